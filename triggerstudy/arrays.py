@@ -1,0 +1,7 @@
+"""The one array type that the package passes around."""
+
+from typing import Any
+
+from numpy.typing import NDArray
+
+Array = NDArray[Any]

@@ -1,0 +1,1 @@
+"""The study file: YAML text to a frozen, validated description."""
