@@ -1,0 +1,1 @@
+"""Event files: their headers, and the values of the branches that a study needs."""

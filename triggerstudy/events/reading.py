@@ -1,0 +1,109 @@
+"""A range of a file's entries to flat columns."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from triggerstudy.arrays import Array
+from triggerstudy.events import baskets
+from triggerstudy.events.baskets import Baskets
+from triggerstudy.events.cache import Cache
+from triggerstudy.events.headers import Header, attempted, branches_behind, stamp_of
+from triggerstudy.events.sources import Source
+from triggerstudy.expressions.branches import LENGTHS, Branch
+from triggerstudy.expressions.kernels import offsets_from_lengths
+from triggerstudy.expressions.program import Chunk, Column
+
+
+@dataclass(frozen=True)
+class Portion:
+    """All that a worker needs to read some entries of a file. It pickles, and holds nothing open."""
+
+    source: Source
+    start: int
+    stop: int
+    columns: tuple[str, ...]
+    branches: dict[str, Branch]
+    baskets: dict[str, Baskets | None]
+    identity: str
+    version: str
+    stamp: str
+
+    def read(self, cache: Cache | None = None) -> Chunk:
+        return attempted(self.source, lambda: _Reader(self, cache if self.source.array is None else None).chunk())
+
+
+def portions(source: Source, header: Header, columns: tuple[str, ...], entries: int, size: int) -> Iterator[Portion]:
+    """The first `entries` of a file, cut at its own boundaries into ranges of about `size`."""
+    branches, start = branches_behind(header.schema, columns), 0
+    edges = [edge for edge in header.boundaries if 0 < edge < entries] + [entries]
+    for stop, following in zip(edges, [*edges[1:], None]):
+        if stop > start and (following is None or following - start > size):
+            own = source if source.array is None else replace(source, array=source.array[start:stop])
+            yield Portion(
+                own, start, stop, columns, branches, header.baskets, header.identity, header.version, header.stamp
+            )
+            start = stop
+
+
+class _Reader:
+    def __init__(self, portion: Portion, cache: Cache | None) -> None:
+        self._portion, self._source, self._cache = portion, portion.source, cache
+        self._known: dict[tuple[str, int, int], Column] = {}
+
+    def chunk(self) -> Chunk:
+        portion = self._portion
+        columns = {name: self._column(name, portion.start, portion.stop) for name in portion.columns}
+        if self._source.array is None and not self._source.remote and stamp_of(self._source) != portion.stamp:
+            raise ValueError("it changed while it was being read")
+        return Chunk(columns, 0, portion.stop - portion.start)
+
+    def _column(self, name: str, start: int, stop: int) -> Column:
+        if (name, start, stop) not in self._known:
+            make = self._lengths if name.startswith(LENGTHS) else self._cached
+            self._known[name, start, stop] = make(self._portion.branches[name.removeprefix(LENGTHS)], start, stop)
+        return self._known[name, start, stop]
+
+    def _lengths(self, branch: Branch, start: int, stop: int) -> Column:
+        values, offsets = self._column(branch.name, start, stop)
+        if offsets is None and values.min(initial=0) < 0:
+            raise ValueError(f"the counter {branch.name} is negative")
+        return Column(np.empty(0, bool), offsets_from_lengths(values) if offsets is None else offsets)
+
+    def _offsets(self, branch: Branch, start: int, stop: int) -> Array:
+        offsets = self._column(f"{LENGTHS}{branch.lists}", start, stop).offsets
+        assert offsets is not None
+        return offsets
+
+    def _cached(self, branch: Branch, start: int, stop: int) -> Column:
+        key = f"column {self._portion.version} {branch.name} {start} {stop}"
+        borrows = branch.lists not in (None, branch.name)
+        if not (self._cache and (arrays := self._cache.get(key))):
+            values, offsets = self._decoded(branch, start, stop)
+            if borrows and offsets is not None and not np.array_equal(offsets, self._offsets(branch, start, stop)):
+                raise ValueError(f"the lists of {branch.name} do not match their counter {branch.lists}")
+            if (len(offsets) - 1 if offsets is not None else stop - start if borrows else len(values)) != stop - start:
+                raise ValueError(f"{branch.name} does not have as many entries as its tree")
+            arrays = [values] if borrows or offsets is None else [values, offsets]
+            if self._cache:
+                self._cache.put(key, arrays)
+        return Column(arrays[0], self._offsets(branch, start, stop)) if borrows else Column(*arrays)
+
+    def _decoded(self, branch: Branch, start: int, stop: int) -> Column:
+        if self._source.array is not None:
+            from triggerstudy.events.layouts import column
+
+            return column(self._source.array[branch.path], branch)
+        if (found := self._portion.baskets.get(branch.name)) is None:
+            from triggerstudy.events.trees import event_file
+
+            file = event_file(self._source, self._portion.stamp)
+            if not self._portion.version.startswith(file.version):
+                raise ValueError("it changed while it was being read")
+            if (found := file.baskets(branch)) is None:
+                return file.read(branch, start, stop)
+        with Path(self._source.location).open("rb", buffering=0) as stream:
+            offsets_of = (lambda first, last: self._offsets(branch, first, last)) if branch.lists else None
+            return Column(baskets.read(stream, found, start, stop, offsets_of))

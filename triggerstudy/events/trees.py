@@ -1,0 +1,268 @@
+"""ROOT files through uproot: which tree is meant, and what it holds."""
+
+import re
+import threading
+from collections import OrderedDict
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import uproot
+
+from triggerstudy.arrays import Array
+from triggerstudy.errors import StudyError, suggest
+from triggerstudy.events import layouts
+from triggerstudy.events.baskets import Baskets
+from triggerstudy.events.sources import Source, is_url
+from triggerstudy.expressions.branches import Branch, Schema
+from triggerstudy.expressions.program import Column
+
+TIMEOUT = 30  # seconds for one remote request
+_OPEN_FILES = 6  # a NanoAOD tree holds 26 MB
+_TREE_CLASSES = ("TTree", "TNtuple", "TNtupleD", "ROOT::RNTuple")
+_EVENT_TREES = ("Events", "CollectionTree", "Delphes", "events")
+_BOOKKEEPING = re.compile(r"(?i).*(metadata.*|/LumiTuple)|runs|LuminosityBlocks|ParameterSets|Parentage|POOL.*|##.*")
+
+
+class _LocalFile(uproot.source.chunk.Source):  # type: ignore[misc]
+    """Holds no descriptor between reads, so that any number of files can be open, and none needs closing."""
+
+    closed = False
+
+    def __init__(self, file_path: str, **options: Any) -> None:
+        super().__init__()
+        self._file_path, self._num_bytes = file_path, Path(file_path).stat().st_size
+
+    def __enter__(self) -> "_LocalFile":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        pass
+
+    def chunk(self, start: int, stop: int) -> Any:
+        with Path(self._file_path).open("rb") as file:
+            file.seek(start)
+            content = file.read(max(0, min(stop, self._num_bytes) - start))
+        return uproot.source.chunk.Chunk(self, start, stop, uproot.source.futures.TrivialFuture(content))
+
+    def chunks(self, ranges: list[tuple[int, int]], notifications: Any) -> list[Any]:
+        chunks = [self.chunk(*span) for span in ranges]
+        for chunk in chunks:
+            notifications.put(chunk)
+        return chunks
+
+
+def open_file(location: str) -> Any:
+    """A file's top directory, once it is known to be whole."""
+    options: dict[str, Any] = {"handler": _LocalFile}
+    if location.startswith("http") and is_url(location):
+        from aiohttp import ClientTimeout
+
+        options = {"client_kwargs": {"timeout": ClientTimeout(sock_connect=TIMEOUT, sock_read=TIMEOUT)}}
+    elif is_url(location):
+        options = {"timeout": TIMEOUT}
+    file = uproot.ReadOnlyFile(location, array_cache=None, object_cache=None, **options)
+    if (size := file.source.num_bytes) is not None and size < file.fEND:
+        raise ValueError(f"it is truncated: {size:,} of {file.fEND:,} bytes")
+    if not file.root_directory.fSeekKeys:
+        raise ValueError("the job that wrote it never closed it")
+    return file.root_directory
+
+
+def tree_names(directory: Any) -> list[str]:
+    return [name for name, kind in directory.classnames(cycle=False).items() if kind in _TREE_CLASSES]
+
+
+def event_trees(names: list[str]) -> list[str]:
+    """The trees that could be meant where none is named."""
+    usual = [name for name in _EVENT_TREES if name in names]
+    return usual or [name for name in names if not _BOOKKEEPING.fullmatch(name)]
+
+
+class EventFile:
+    """A source's tree, with its friends. A file that holds no tree of events has no entries."""
+
+    def __init__(self, source: Source) -> None:
+        self._source, self._directory = source, open_file(source.location)
+        self._names = tree_names(self._directory)
+        self.tree_name = self._chosen()
+        self._trees = {"": self._directory[self.tree_name]} if self.tree_name else {}
+        self.entries = int(self._trees[""].num_entries) if self._trees else 0
+        for prefix, name in source.friends if self.entries else ():
+            friend = self._trees[prefix] = self._directory[self._existing(name)]
+            if friend.num_entries != self.entries:
+                message = f"the friend {name} has {friend.num_entries} entries and {self.tree_name} has {self.entries}"
+                raise StudyError(f"in {source.name}, {message}.", source.place)
+        self._stored: dict[str, Any] = {}
+        self._lock = threading.Lock()
+
+    def _existing(self, name: str) -> str:
+        name = name.strip("/")
+        if name.partition(";")[0] not in self._names or name not in self._directory:
+            raise StudyError(f"{self._source.name} has no tree {name}.{suggest(name, self._names)}", self._source.place)
+        return name
+
+    def _chosen(self) -> str:
+        named, candidates = self._source.tree, event_trees(self._names)
+        if named and (candidates or named in self._names):
+            return self._existing(named)
+        if len(candidates) > 1:
+            message = f"{self._source.name} has several trees: {', '.join(candidates)}. Choose one with `tree:`."
+            raise StudyError(message, self._source.place)
+        return candidates[0] if candidates else ""
+
+    @property
+    def uuid(self) -> str:
+        return str(self._directory.file.uuid)
+
+    @property
+    def size(self) -> int:
+        return int(self._directory.file.fEND)
+
+    @property
+    def version(self) -> str:
+        """Changes whenever the tree is written again."""
+        key = self._directory.key(self.tree_name) if self.tree_name else None
+        return f"{self.uuid} {self.size} {key and (key.fSeekKey, key.fDatime)}"
+
+    @cached_property
+    def schema(self) -> Schema:
+        branches = []
+        for prefix, tree in self._trees.items():
+            own = _ttree_branches(tree) if isinstance(tree, uproot.TTree) else layouts.branches_of(tree.to_akform()[0])
+            branches += [
+                b._replace(name=f"{prefix}.{b.name}", lists=b.lists and f"{prefix}.{b.lists}", friend=prefix)
+                if prefix
+                else b
+                for b in own
+            ]
+        return Schema(tuple(branches), tuple(getattr(self._trees.get(""), "aliases", {}).items()))
+
+    def boundaries(self) -> Array:
+        """The entries at which reading can start without decompressing anything twice, or as little as can be."""
+        tree = self._trees.get("")
+        if tree is None or not self.entries:
+            return np.zeros(1, np.int64)
+        if not isinstance(tree, uproot.TTree):
+            return np.array([*(cluster.num_first_entry for cluster in tree.cluster_summaries), self.entries])
+        starts = [b.member("fBasketEntry")[: b.member("fWriteBasket") + 1] for b in tree.itervalues() if not b.branches]
+        distinct = {np.union1d(each[each < self.entries], [0, self.entries]).tobytes() for each in starts}
+        edges = [np.frombuffer(each, np.int64) for each in distinct] or [np.array([0, self.entries])]
+        entry, uses = np.unique(np.concatenate(edges), return_counts=True)
+        common, typical = entry[uses == len(edges)], sorted(edges, key=len)[len(edges) // 2]
+        return common if np.diff(common).max() <= max(1_000_000, np.diff(typical).max()) else typical
+
+    def generator_sums(self) -> dict[str, float]:
+        if "Runs" not in self._names:
+            return {}
+        runs = self._directory["Runs"]
+        stored = runs.keys()
+        names = {name.rstrip("_"): name for name in stored if name.rstrip("_") in ("genEventSumw", "genEventCount")}
+        return {key: float(np.sum(np.asarray(runs[name].array(), float))) for key, name in names.items()}
+
+    def _find(self, branch: Branch) -> Any:
+        with self._lock:
+            if branch.name not in self._stored:
+                stored = self._stored[branch.name] = self._trees[branch.friend][branch.path]
+                getattr(stored, "embedded_baskets", None)  # read on first use, which threads must not share
+            return self._stored[branch.name]
+
+    def baskets(self, branch: Branch) -> Baskets | None:
+        """Where the branch lies in the file, if it is plain enough to be read from there directly."""
+        stored = self._find(branch)
+        if self._source.remote or not isinstance(stored, uproot.TBranch) or branch.lists == branch.name:
+            return None
+        dtype, count = _plain_dtype(stored.interpretation), stored.member("fWriteBasket")
+        edges, seeks = stored.member("fBasketEntry")[: count + 1], stored.member("fBasketSeek")[:count]
+        is_whole = len(edges) == count + 1 and edges[-1] == self.entries and seeks.all()
+        if dtype is None or not is_whole or getattr(stored.interpretation, "header_bytes", 0):
+            return None
+        return Baskets(
+            dtype.str, seeks.astype(np.int64), stored.member("fBasketBytes")[:count].copy(), edges.astype(np.int64)
+        )
+
+    def read(self, branch: Branch, start: int, stop: int) -> Column:
+        return layouts.column(self._find(branch).array(entry_start=start, entry_stop=stop, array_cache=None), branch)
+
+
+def _plain_dtype(interpretation: Any) -> np.dtype[Any] | None:
+    content = interpretation.content if isinstance(interpretation, uproot.AsJagged) else interpretation
+    return content.from_dtype if type(content) is uproot.AsDtype and content.from_dtype.kind in "biuf" else None
+
+
+def _ttree_branches(tree: Any) -> list[Branch]:
+    stored = {path: (branch, _name(path)) for path, branch in tree.iteritems()}
+    counters = {
+        id(branch.member("fLeaves")[0]): name
+        for branch, name in stored.values()
+        if len(branch.member("fLeaves")) == 1
+        and type(branch.interpretation) is uproot.AsDtype
+        and branch.interpretation.from_dtype.kind in "iu"
+    }
+    found = []
+    for path, (branch, name) in stored.items():
+        interpretation, leaves = branch.interpretation, branch.member("fLeaves")
+        counter = counters.get(id(leaves[0].member("fLeafCount"))) if len(leaves) == 1 else None
+        if (dtype := _plain_dtype(interpretation)) is not None:
+            lists = (counter or name) if isinstance(interpretation, uproot.AsJagged) else None
+            found.append(Branch(name, dtype.name + "[]" * bool(lists), dtype.name, lists, path))
+        elif not branch.branches:
+            found += _composite(branch, name, path, counter)
+    return found
+
+
+def _composite(branch: Any, name: str, path: str, counter: str | None) -> list[Branch]:
+    """The usable fields of a leaf list, a fixed array or an unsplit object; or else the branch, as unusable."""
+    try:
+        form = branch.interpretation.awkward_form(branch.file)
+        leaves = [leaf for leaf in layouts.leaves(form) if leaf.dtype and not any("@" in part for part in leaf.path)]
+    except Exception:  # uproot has many ways to say that it cannot read a class
+        leaves = []
+    if not leaves or branch.typename.startswith("std::map"):
+        return [Branch(name, branch.typename, None, None, path)]
+    found, leaders = [], {}
+    for leaf in leaves:
+        own = ".".join((name, *leaf.path))
+        lists = None if leaf.lists is None else leaders.setdefault(leaf.lists, counter or own)
+        found.append(Branch(own, leaf.typename if leaf.path else branch.typename, leaf.dtype, lists, path, leaf.path))
+    return found
+
+
+def _name(path: str) -> str:
+    """Jet/Jet.PT is Jet.PT, and Event/run is Event.run."""
+    name = ""
+    for part in re.sub(r"\[\w*\]", "", path).split("/"):
+        part = part.rstrip(".")
+        name = part if not name or part.startswith(name + ".") else f"{name}.{part}"
+    return name
+
+
+_open: OrderedDict[tuple[Source, str], EventFile] = OrderedDict()
+_open_lock = threading.Lock()
+
+
+def event_file(source: Source, stamp: str) -> EventFile:
+    """The open file, from the few that this process keeps. `stamp` changes when the file does."""
+    # Opening a local file is pure Python, so threads gain nothing by doing it at once, and might do it twice.
+    with _open_lock:
+        found = _open.pop((source, stamp), None) or (None if source.remote else EventFile(source))
+        if found:
+            _keep(source, stamp, found)
+    if found is None:
+        found = EventFile(source)
+        with _open_lock:
+            _keep(source, stamp, found)
+    return found
+
+
+def _keep(source: Source, stamp: str, file: EventFile) -> None:
+    _open[source, stamp] = file
+    while len(_open) > _OPEN_FILES:
+        _open.popitem(last=False)
+
+
+def forget(source: Source) -> None:
+    with _open_lock:
+        for key in [key for key in _open if key[0] == source]:
+            del _open[key]

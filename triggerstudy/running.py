@@ -1,0 +1,141 @@
+"""One pass over a study's files: from its survey to each sample's tally."""
+
+import hashlib
+import io
+import json
+import pickle
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
+
+import numpy as np
+
+from triggerstudy import __version__
+from triggerstudy.arrays import Array
+from triggerstudy.engine import Engine, progress_bar
+from triggerstudy.errors import FileError, error_at
+from triggerstudy.events.cache import Cache, DiskCache
+from triggerstudy.events.reading import Portion, portions
+from triggerstudy.plan.survey import InputFile, SampleInputs
+from triggerstudy.tallies.curves import ScoreTable
+from triggerstudy.tallies.events import Tally, merged
+from triggerstudy.tallies.sample import Plan
+
+CHUNK_EVENTS = 300_000
+
+
+@dataclass
+class SampleTally:
+    inputs: SampleInputs
+    tally: Tally = field(default_factory=dict)
+
+
+def tally_portion(plan: Plan, portion: Portion, chunk_size: int, cache: Cache | None) -> Tally:
+    """The one task that threads, processes and clusters all run."""
+    return plan.tally(portion.read(cache), chunk_size, portion.source.name, portion.identity, portion.start)
+
+
+@dataclass(frozen=True)
+class _Job:
+    sample: SampleTally
+    file: InputFile
+    plan: Plan
+    entries: int
+    checkpoint: str
+
+
+@dataclass(frozen=True)
+class Pass:
+    engine: Engine
+    chunk_size: int = CHUNK_EVENTS
+    cache: Cache | None = None
+    checkpoints: DiskCache | None = None
+    max_events: int | None = None
+    skip_bad_files: bool = False
+    progress: bool | None = False
+
+    def run(self, inputs: list[SampleInputs]) -> list[SampleTally]:
+        samples = [SampleTally(sample, sample.compiled.plan.empty_tally()) for sample in inputs]
+        jobs = [job for sample in samples for job in self._jobs(sample)]
+        remaining = [job for job in jobs if not self._resumed(job)]
+        tasks = (
+            partial(tally_portion, job.plan, portion, self.chunk_size, self.cache)
+            for job in remaining
+            for portion in self._portions(job)
+        )
+        results = self.engine.map(tasks)
+        with progress_bar("Reading events", sum(job.entries for job in remaining), self.progress) as advance:
+            for job in remaining:
+                # A file joins its sample only when it is whole, so that one that fails midway leaves no trace.
+                total: Tally | FileError = {}
+                for portion, result in zip(self._portions(job), results):
+                    if isinstance(result, FileError) and not self.skip_bad_files:
+                        raise result
+                    if not isinstance(total, FileError):
+                        total = result if isinstance(result, FileError) else merged(total, result)
+                    advance(portion.stop - portion.start)
+                self._finish(job, total)
+        for job in jobs if self.checkpoints else ():
+            assert self.checkpoints
+            self.checkpoints.remove(job.checkpoint)
+        for sample in inputs:
+            if sample.skipped and not any(file.compiled for file in sample.files):
+                raise error_at(
+                    sample.name, "no file of this sample can be read.\n" + "\n".join(sample.skipped.values())
+                )
+        return samples
+
+    def _jobs(self, sample: SampleTally) -> Iterator[_Job]:
+        left = self.max_events
+        digests = {id(c.plan): _digest(c.plan) for _, c in sample.inputs.plans.values()} if self.checkpoints else {}
+        for file in sample.inputs.files:
+            entries = file.header.entries if left is None else min(left, file.header.entries)
+            if file.compiled and entries:
+                plan = file.compiled.plan
+                key = f"tally {digests.get(id(plan))} {file.header.version} {entries}" * (file.source.array is None)
+                yield _Job(sample, file, plan, entries, key)
+                left = left and left - entries
+
+    def _portions(self, job: _Job) -> Iterator[Portion]:
+        return portions(job.file.source, job.file.header, job.plan.program.branches, job.entries, self.chunk_size)
+
+    def _resumed(self, job: _Job) -> bool:
+        if arrays := self.checkpoints and job.checkpoint and self.checkpoints.get(job.checkpoint):
+            job.sample.tally = merged(job.sample.tally, _decoded(arrays))
+        return bool(arrays)
+
+    def _finish(self, job: _Job, total: Tally | FileError) -> None:
+        inputs = job.sample.inputs
+        if isinstance(total, FileError):
+            inputs.files = [file for file in inputs.files if file is not job.file]
+            inputs.skipped[job.file.source.name] = str(total)
+            return
+        job.sample.tally = merged(job.sample.tally, total)
+        if self.checkpoints and job.checkpoint:
+            self.checkpoints.put(job.checkpoint, _encoded(total))
+
+
+def _digest(plan: Plan) -> str:
+    text = io.BytesIO()
+    pickler = pickle.Pickler(text)
+    pickler.fast = True  # so that equal plans give equal bytes, whichever objects they share
+    pickler.dump((__version__, plan))
+    return hashlib.sha256(text.getvalue()).hexdigest()
+
+
+def _encoded(tally: Tally) -> list[Array]:
+    """As plain arrays: a cache may be shared, and a pickle from it could run code."""
+    values = {id(value): value for value in tally.values()}
+    numbers = {identity: number for number, identity in enumerate(values)}
+    settings = [(v.shift, v.strict, v.most_cells) if isinstance(v, ScoreTable) else None for v in values.values()]
+    index = json.dumps([[(key, numbers[id(value)]) for key, value in tally.items()], settings])
+    arrays = [array for v in values.values() for array in ((v.keys, v.counts) if isinstance(v, ScoreTable) else (v,))]
+    return [np.frombuffer(index.encode(), np.uint8), *map(np.asarray, arrays)]
+
+
+def _decoded(stored: list[Array]) -> Tally:
+    keys, settings = json.loads(stored[0].tobytes())
+    arrays = islice(stored, 1, None)
+    values = [ScoreTable(next(arrays), next(arrays), *each) if each else next(arrays) for each in settings]
+    return {tuple(key): values[number] for key, number in keys}

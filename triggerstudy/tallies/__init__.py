@@ -1,0 +1,1 @@
+"""What a chunk of events adds up to: raw sums that merge."""
