@@ -1,0 +1,1 @@
+"""Tallies to normalised, frozen values that are saved and loaded as JSON."""

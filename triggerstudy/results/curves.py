@@ -1,0 +1,217 @@
+"""Every figure as a function of one threshold."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from triggerstudy.arrays import Array
+from triggerstudy.goals import Constraint, figures_of
+from triggerstudy.plan.builder import CurveLabel
+from triggerstudy.results.rows import Row, rows_of
+from triggerstudy.results.values import Band, Estimate, Named, Real, Reals, Shown, estimates
+from triggerstudy.stats import roc
+from triggerstudy.stats.intervals import as_sums
+from triggerstudy.stats.metrics import Metrics, Population
+from triggerstudy.tallies.curves import ScoreTable, aligned
+
+BANDS = ("efficiency", "background_efficiency", "purity", "f1", "rate")
+_HISTOGRAM_BINS = 40
+
+
+@dataclass(frozen=True)
+class Point:
+    threshold: Real
+    row: Row
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """The share of each role's yield in each bin; the end bins hold what lies beyond them."""
+
+    edges: Reals
+    shares: dict[str, Reals]
+    errors: dict[str, Reals]
+    missing: dict[str, Real]
+
+
+@dataclass(frozen=True, repr=False)
+class Curve(Shown):
+    """Events pass where `variable` `operator` threshold. Points run from the tightest threshold to the loosest."""
+
+    name: str
+    variable: str
+    operator: str
+    auc: Estimate
+    thresholds: Reals
+    efficiency: Band | None
+    background_efficiency: Band | None
+    purity: Band | None
+    f1: Band | None
+    rate: Band | None
+    chosen: Point | None
+    best_f1: Point | None
+    working_points: dict[str, Point | None]
+    distribution: Distribution | None = None
+
+    def to_pandas(self) -> Any:
+        """Its points."""
+        from triggerstudy.report.tables import curve_points
+
+        return curve_points(self).to_pandas()
+
+
+class Curves(Named[Curve]):
+    pass
+
+
+def same_score(curves: Mapping[str, Curve]) -> list[list[str]]:
+    """The curves' names, grouped where they differ only in the threshold that was chosen."""
+    groups: dict[tuple[bytes, ...], list[str]] = {}
+    for name, curve in curves.items():
+        bands = (band.value for band in (curve.efficiency, curve.background_efficiency) if band)
+        groups.setdefault(tuple(array.tobytes() for array in (curve.thresholds, *bands)), []).append(name)
+    return list(groups.values())
+
+
+class Sweep:
+    """The sums at every threshold of one score. Intervals are slow, so they are made only where they are shown."""
+
+    def __init__(
+        self, population: Population, tables: Sequence[ScoreTable], points: int | None, ceiling: float | None = None
+    ) -> None:
+        self._population, self._points, self._ceiling = population, points, ceiling
+        self._edges, self._counts = aligned(tables)
+        self._strict = tables[0].strict
+        always, finite = int(np.sum(self._edges == np.inf)), self._edges[np.isfinite(self._edges)]
+        if not len(finite):
+            self._levels = np.zeros(1)
+        elif self._strict:
+            self._levels = np.append(finite, finite[-1] - max(1, abs(finite[-1])))
+        else:
+            self._levels = np.insert(finite, 0, finite[0] + max(1, abs(finite[0])))
+        running = (
+            np.vstack([np.zeros(3), counts.cumsum(axis=0)])[always : always + len(self._levels)]
+            for counts in self._counts
+        )
+        self._passed = [as_sums(counts, 1 if ceiling is None else ceiling) for counts in running]
+        self._values = Metrics(population.values_only(), self._passed)
+
+    def _metrics(self, index: Any) -> Metrics:
+        return Metrics(self._population, [sums[index] for sums in self._passed], ceiling=self._ceiling)
+
+    def _role_counts(self, role: str) -> Array:
+        strata = self._population.strata
+        return sum(
+            (strata[i].normalised(self._counts[i]) for i in self._population.members(role)),
+            np.zeros((len(self._edges), 3)),
+        )
+
+    @cached_property
+    def _auc(self) -> Estimate:
+        signal, background = self._role_counts("signal"), self._role_counts("background")
+        (area,) = estimates(roc.auc(signal, background, self._population.method))
+        if area.known and ((signal[:, 1] < 0).any() or (background[:, 1] < 0).any()):
+            return Estimate(area.value, area.low, area.high, "negative weights make the curve step back in places")
+        return area
+
+    @cached_property
+    def _shown(self) -> Array:
+        """Points that are spread evenly on each axis that a curve is drawn on."""
+        last = len(self._levels) - 1
+        if self._points is None or last < self._points:
+            return np.arange(last + 1)
+        even = np.linspace(0, 1, self._points // 4)
+        picks = [np.array([0, 1, last - 1, last]), np.rint(even[::2] * last)]
+        for fraction in (self._values.efficiency.value, self._values.background_efficiency.value):
+            rising = np.fmax.accumulate(np.nan_to_num(fraction))
+            if rising[-1] > 0:
+                smallest = rising[np.searchsorted(rising, 0, "right")]
+                picks.append(
+                    np.searchsorted(rising, [*(even * rising[-1]), *np.geomspace(smallest, rising[-1], len(even))])
+                )
+        return np.unique(np.minimum(np.concatenate(picks), last)).astype(int)
+
+    @cached_property
+    def _bands(self) -> dict[str, Band | None]:
+        metrics = self._metrics(self._shown)
+        return {name: Band.of(getattr(metrics, name)) for name in BANDS}
+
+    @cached_property
+    def _best_f1(self) -> int | None:
+        f1 = np.where(self._values.background_yield.value < 0, np.nan, self._values.f1.value)
+        return int(np.nanargmax(f1)) if np.isfinite(f1).any() else None
+
+    def _meeting(self, constraints: Sequence[Constraint]) -> int | None:
+        """The loosest threshold that meets them; or the tightest, where it is loosening that meets them."""
+        at_ends = any(constraint.margin.uses_ends for constraint in constraints)
+        figures = figures_of(self._metrics(slice(None)) if at_ends else self._values)
+        met = np.logical_and.reduce([constraint.holds(constraint.margin(figures)) for constraint in constraints])
+        if not met.any():
+            return None
+        about_signal = all(
+            name.startswith(("efficiency", "miss_rate", "S")) for c in constraints for name in c.margin.names
+        )
+        return int(np.flatnonzero(met)[0 if about_signal and not met[0] else -1])
+
+    def curve(
+        self, name: str, label: CurveLabel, chosen: Row | None, at: Mapping[str, Sequence[Constraint]], histogram: bool
+    ) -> Curve:
+        sign = 1 if ">" in label.operator else -1
+        wanted = [self._best_f1, *map(self._meeting, at.values())]
+        found = [index for index in wanted if index is not None]
+        rows = dict(zip(found, rows_of(self._metrics(found)))) if found else {}
+        best, *points = (None if i is None else Point(float(sign * self._levels[i]) + 0.0, rows[i]) for i in wanted)
+        return Curve(
+            *(name, label.variable, label.operator, self._auc, sign * self._levels[self._shown] + 0.0),
+            **self._bands,
+            chosen=Point(label.chosen, chosen) if chosen and label.chosen is not None else None,
+            best_f1=best,
+            working_points=dict(zip(at, points)),
+            distribution=self._distribution(sign, label.chosen) if histogram else None,
+        )
+
+    def _distribution(self, sign: int, chosen: float | None) -> Distribution | None:
+        finite = np.isfinite(self._edges)
+        roles = {role: self._role_counts(role) for role in ("signal", "background", "data")}
+        roles = {
+            role: counts / [1, total, total**2] for role, counts in roles.items() if (total := counts[:, 1].sum()) > 0
+        }
+        if not roles or not finite.any():
+            return None
+        values = sign * self._edges[finite]
+        edges = _histogram_edges(values, [counts[finite, 1] for counts in roles.values()], chosen)
+        # A cell lies on one side of its edge, and so does a value that is exactly at the cut.
+        bins = np.clip(
+            np.searchsorted(edges, values, "left" if self._strict == (sign > 0) else "right") - 1, 0, len(edges) - 2
+        )
+        sums = {
+            role: [np.bincount(bins, counts[finite, k], len(edges) - 1) for k in (1, 2)]
+            for role, counts in roles.items()
+        }
+        return Distribution(
+            edges,
+            {role: weights for role, (weights, _) in sums.items()},
+            {role: np.sqrt(squares) for role, (_, squares) in sums.items()},
+            {role: float(counts[~finite, 1].sum()) for role, counts in roles.items()},
+        )
+
+
+def _histogram_edges(values: Array, shares: list[Array], chosen: float | None) -> Array:
+    """Round bins over the bulk of each role, with the cut on an edge."""
+    order = np.argsort(values)
+    ends = [] if chosen is None or not math.isfinite(chosen) else [chosen]
+    for share in shares:
+        running = np.abs(share[order]).cumsum()
+        ends += list(values[order][np.searchsorted(running, running[-1] * np.array([0.002, 0.99]))])
+    low, high = min(ends), max(ends)
+    if np.all(values % 1 == 0) and high - low <= 2 * _HISTOGRAM_BINS:
+        return np.arange(math.floor(low) - 0.5, high + 1)
+    rough = (high - low) / _HISTOGRAM_BINS or max(abs(low), 1) / 10
+    power = 10.0 ** math.floor(math.log10(rough))
+    width = power * next(step for step in (1, 2, 2.5, 5, 10, 20) if step * power >= rough)
+    origin = ends[0] if len(ends) % 2 else 0
+    return origin + width * np.arange(math.floor((low - origin) / width), math.floor((high - origin) / width) + 2)
