@@ -1,0 +1,237 @@
+"""Runs the search on the training half, and measures its answer on the other."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from triggerstudy.config.menus import lineage
+from triggerstudy.engine import progress_bar
+from triggerstudy.errors import Place, StudyError, Text
+from triggerstudy.expressions.syntax import parse
+from triggerstudy.goals import GoalCompiler, split_name
+from triggerstudy.optimize.boxes import Point
+from triggerstudy.optimize.candidates import Axis, Half, candidates
+from triggerstudy.optimize.problem import Problem
+from triggerstudy.optimize.search import Found, Search
+from triggerstudy.optimize.targets import UNSOUND, Cells, Position, Target
+from triggerstudy.optimize.walker import Walker
+from triggerstudy.results.assembly import record_fields
+from triggerstudy.results.optimization import Front, FrontPoint, Optimization, Profile
+from triggerstudy.results.rows import Row, figure, rows_of
+from triggerstudy.results.samples import Tallied
+from triggerstudy.results.values import Estimate, finite
+from triggerstudy.stats.metrics import Metrics
+
+if TYPE_CHECKING:
+    from triggerstudy.study import Study
+
+_FEWEST_ON_FRONT = 3  # background events
+
+
+def optimized(
+    problem: Problem,
+    tallied: Tallied,
+    recorded: dict[str, Any],
+    replaced: Callable[..., "Study"],
+    progress: bool | None,
+) -> Optimization:
+    axes, *halves = candidates(problem, tallied)
+    path_names = list(problem.menu.paths) if problem.menu else []
+    names = [
+        split_name(name)
+        for formula in (problem.goal, *(c.margin for c in problem.constraints))
+        for name in formula.names
+    ]
+    watched = {path: path_names.index(path) for kind, path in names if kind == "rate" and path}
+    train, test = (Position(half, axes, watched) for half in halves)
+    start, target = test.point, Target(problem.goal, problem.constraints)
+
+    with progress_bar("Searching", 1 + problem.settings.front, progress) as advance:
+        search = Search(train, problem.study.statistics.seed, advance)
+        best = search.best(target)
+        if not best.merit.feasible:
+            raise _infeasible(problem, train, best)
+        front = _front(problem, search, train, best)
+
+    cells = {"train": _at(train, best.point), "start": _at(test, start), "test": _at(test, best.point)}
+    rows = {name: rows_of(each.metrics())[0] for name, each in cells.items()}
+    points = [FrontPoint(_values(axes, point), *(_row(half, point) for half in (train, test))) for point in front]
+    parameters, cuts = _values(axes, best.point), _added_cuts(axes, best.point)
+    fields = record_fields(tallied, recorded)
+    fields["notes"] += _remarks(problem, axes, best.point, target, cells["test"])
+    result = Optimization(
+        **fields,
+        goal=problem.goal_text,
+        constraints=[constraint.text for constraint in problem.constraints],
+        exhaustive=search.exhaustive,
+        grid_points=float(min(search.points, 10**300)),
+        parameters=parameters,
+        start_parameters=_values(axes, start),
+        cuts=cuts,
+        goal_values={
+            name: float(finite(problem.goal(each.figures(intervals=True)))[0]) for name, each in cells.items()
+        },
+        **rows,
+        path_rates={
+            str(name): {
+                key: _rate(halves[1].only(number), point) for key, point in (("start", start), ("test", best.point))
+            }
+            for number, name in enumerate(path_names)
+        },
+        front=Front(points, rows["test"], rows["start"]),
+        profiles={name: _profile(problem, name, best.point, target, train, test) for name in parameters},
+    )
+    return result.with_study(replaced(**_changes(problem, axes, parameters, cuts)))
+
+
+def _at(position: Position, point: Point) -> Cells:
+    position.move(point)
+    cells = position.here()
+    is_prescaled = position.half.prescales(point).in_use
+    return cells if is_prescaled or len(cells.sums) > 1 else replace(cells, ceilings=None)
+
+
+def _row(position: Position, point: Point) -> Row:
+    return rows_of(_at(position, point).metrics())[0]
+
+
+def _rate(path: Half, point: Point) -> Estimate:
+    chance = path.prescales(point).ceiling()
+    metrics = Metrics(path.population, list(Walker(path, point).sums), ceiling=chance if chance < 1 else None)
+    return figure(metrics, "rate")[0]
+
+
+def _values(axes: dict[str, Axis], point: Point) -> dict[str, float]:
+    return {name: float(axis.values[point[name]]) for name, axis in axes.items() if point[name] != axis.off}
+
+
+def _added_cuts(axes: dict[str, Axis], point: Point) -> dict[str, str]:
+    cuts = {}
+    for name, axis in axes.items():
+        if axis.variable is not None and name.endswith("_min"):
+            low, high = (
+                end if point[end] != axes[end].off else None for end in (name, name.removesuffix("min") + "max")
+            )
+            variable = " ".join(axis.variable.split())
+            operand = variable if parse(axis.variable).form in ("name", "member", "call", "index") else f"({variable})"
+            if low or high:
+                cuts[variable] = (
+                    f"{low} < {operand} < {high}" if low and high else f"{operand} {'>' if low else '<'} {low or high}"
+                )
+    return cuts
+
+
+def _changes(
+    problem: Problem, axes: dict[str, Axis], parameters: dict[str, float], cuts: dict[str, str]
+) -> dict[str, Any]:
+    """What turns the study into the optimised one."""
+    study, menu = problem.study, problem.settings.menu
+    written = {name: f"{value:.15g}" for name, value in parameters.items()}
+    # A value that the menu sets for itself is changed there, since the study's own would not reach it.
+    overridden = {name for layer in lineage(study, menu) for name in study.menus[layer].parameters} if menu else set()
+    changes: dict[str, Any] = {"parameters": {name: value for name, value in written.items() if name not in overridden}}
+    if in_menu := {name: value for name, value in written.items() if name in overridden}:
+        changes["menus"] = {menu: {"parameters": in_menu}}
+    if problem.settings.variables:
+        for name in (name for name in parameters if axes[name].variable is not None):
+            levels = axes[name].values[np.isfinite(axes[name].values)]
+            changes["parameters"][name] = {
+                "value": written[name],
+                "min": f"{levels[0]:.15g}",
+                "max": f"{levels[-1]:.15g}",
+            }
+        taken = {*study.cuts, *study.scans}
+        changes["cuts"] = {f"{name} (optimised)" if name in taken else name: cut for name, cut in cuts.items()}
+        changes["optimize"] = {"variables": None}
+    return {key: value for key, value in changes.items() if value}
+
+
+def _front(problem: Problem, search: Search, train: Position, best: Found) -> list[dict[str, int]]:
+    """The most signal at each of a range of background efficiencies. Limits on single paths stay in force."""
+    population = train.half.population
+    optimum = float(_at(train, best.point).values("background_efficiency").value[0])
+    events = sum(population.strata[i].total[0] for i in population.members("background"))
+    low, high = (optimum / 10, optimum * 10) if problem.menu else (min(optimum / 3, _FEWEST_ON_FRONT / events), 1)
+    budgets = np.geomspace(low, min(high, 1), problem.settings.front)
+    if not len(budgets):
+        return []
+    goal = (
+        problem.goal if all(name.startswith("efficiency") for name in problem.goal.names) else problem.mean_efficiency
+    )
+    per_path = [c for c in problem.constraints if all(name.startswith("rate(") for name in c.margin.names)]
+    compiler = GoalCompiler(problem.study)
+    targets = [
+        Target(goal, [*compiler.constraints(Text(f"background_efficiency.value <= {b:.6e}")), *per_path])
+        for b in budgets
+    ]
+    found = search.front(targets, best.point, int(np.searchsorted(budgets, optimum)))
+    # Only what no tighter point already beats.
+    points, most = [], -np.inf
+    for each in sorted(
+        (each for each in found if each.merit.feasible),
+        key=lambda each: (-each.merit.less_background, -each.merit.goal),
+    ):
+        if each.merit.goal > most:
+            points.append(each.point)
+            most = each.merit.goal
+    return points
+
+
+def _profile(problem: Problem, name: str, best: Point, target: Target, train: Position, test: Position) -> Profile:
+    axis, lines = train.axes[name], []
+    indices = axis.allowed[np.isfinite(axis.values[axis.allowed])]
+    indices = np.union1d(indices[:: len(indices) // 200 + 1], best[name])
+    for position in (train, test):
+        if position.point != best:
+            position.move(best)
+        lines.append(position.scan({name: indices}))
+    goals = (finite(problem.goal(line.figures(problem.goal.uses_ends))) for line in lines)
+    feasible = (target.shortfall(lines[0], cautious=True) == 0) & lines[0].sound
+    return Profile(
+        name,
+        problem.goal_text,
+        float(axis.values[best[name]]),
+        axis.values[indices],
+        next(goals),
+        next(goals),
+        feasible.tolist(),
+    )
+
+
+def _remarks(problem: Problem, axes: dict[str, Axis], best: Point, target: Target, test: Cells) -> list[str]:
+    notes = [
+        f"On the test half, `{constraint.text}` does not hold at its central value."
+        for constraint, margin in zip(target.constraints, target.margins(test, cautious=False))
+        if margin[0] < 0
+    ]
+    own = {name: axis for name, axis in axes.items() if axis.variable is None and len(axis.allowed) > 2}
+    if at_ends := [name for name, axis in own.items() if best[name] in axis.allowed[[0, -1]]]:
+        notes.append(f"At an end of its range, so a wider one may do better: {', '.join(at_ends)}.")
+    if not problem.constraints and all(name.startswith("efficiency") for name in problem.goal.names):
+        notes.append(
+            "Nothing limits the background, so the loosest cuts win. Add `subject_to`, or choose from the front."
+        )
+    return notes
+
+
+def _infeasible(problem: Problem, train: Position, closest: Found) -> StudyError:
+    texts = problem.settings.subject_to
+    place = texts[0].place if texts else Place("optimize", next(iter(problem.study.samples)).place.file)
+    if closest.merit == UNSOUND:
+        return StudyError(
+            "no point that was tried keeps both signal and background events, with a goal that can be computed.", place
+        )
+    figures = _at(train, closest.point).figures(intervals=True)
+    names = dict.fromkeys(name for constraint in problem.constraints for name in constraint.margin.names)
+    values = ", ".join(f"{name} = {value:g}" for name, value in _values(train.axes, closest.point).items()) or "no cuts"
+    lines = [
+        "    {} = {:.4g}, from {:.4g} to {:.4g}".format(name, *(end[0] for end in figures(name))) for name in names
+    ]
+    message = (
+        f"no feasible point: none meets {' and '.join(c.text for c in problem.constraints)}. The closest is {values}, with\n"
+        + "\n".join(lines)
+        + "\nA constraint must hold at the cautious end of its interval; add .value to a figure to use its central value."
+    )
+    return StudyError(message, place)
