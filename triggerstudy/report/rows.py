@@ -1,0 +1,58 @@
+"""The cells that a row of figures gives a table."""
+
+from collections.abc import Iterable
+
+from triggerstudy.report.numbers import Quantity
+from triggerstudy.report.table import Cell
+from triggerstudy.results.rows import Row
+from triggerstudy.results.values import Estimate
+
+LABELS = {
+    "efficiency": "Efficiency",
+    "background_efficiency": "Background efficiency",
+    "rejection": "Rejection 1−εB",
+    "rejection_factor": "Rejection 1/εB",
+    "purity": "Purity",
+    "rate": "Rate",
+    "miss_rate": "Miss rate",
+    "false_alarm_rate": "False-alarm rate",
+    "accuracy": "Accuracy",
+    "f1": "F1",
+    "f_beta": "Fβ",
+    "data_efficiency": "Efficiency in data",
+}
+MAIN = ("efficiency", "rejection", "rejection_factor", "purity", "rate")
+FURTHER = ("miss_rate", "false_alarm_rate", "accuracy", "f1", "f_beta")
+
+
+def quantity(figure: str, estimate: Estimate, change: bool = False) -> Quantity:
+    unit = "Hz" if figure == "rate" else "" if figure in ("rejection_factor", "f1", "f_beta") else "%"
+    return Quantity(estimate, unit, change)
+
+
+def cells(row: Row, figures: Iterable[str] = MAIN) -> dict[str, Cell]:
+    found: dict[str, Cell] = {LABELS[name]: quantity(name, getattr(row, name)) for name in figures}
+    if not (row.efficiency.known or row.background_efficiency.known):  # a study of data alone
+        found |= {f"Efficiency in {name}": Quantity(sample.efficiency, "%") for name, sample in row.samples.items()}
+    return found
+
+
+def confusion_cells(row: Row) -> dict[str, Cell]:
+    return {name.upper(): value for name, value in vars(row.confusion).items()}
+
+
+def sample_rows(row: Row) -> list[dict[str, Cell]]:
+    parts = {}
+    for name, sample in row.samples.items():
+        labelled = {f"{name} ({role})": part for role in ("signal", "background") if (part := getattr(sample, role))}
+        parts |= labelled or {name: sample}
+    return [
+        {
+            "Sample": name,
+            "Passed": s.passed,
+            "Total": s.total,
+            "Efficiency": Quantity(s.efficiency, "%"),
+            "Rate": Quantity(s.rate, "Hz"),
+        }
+        for name, s in parts.items()
+    ]
