@@ -1,0 +1,1 @@
+"""A toy experiment, and a study of it."""
