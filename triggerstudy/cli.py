@@ -1,5 +1,6 @@
 """The command line. Each command is a call of the public API."""
 
+import ctypes
 import gc
 import json
 import os
@@ -209,10 +210,19 @@ def schema() -> None:
     click.echo(json.dumps(triggerstudy.Study.json_schema(), indent=1))
 
 
+def _keep_freed_memory() -> None:
+    """glibc hands large arrays back to the kernel, and every chunk then pays to touch fresh pages."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        trim_threshold, top_pad, mmap_threshold = -1, -2, -3
+        for option, size in ((trim_threshold, 256 << 20), (top_pad, 64 << 20), (mmap_threshold, 32 << 20)):
+            mallopt(option, size)
+
+
 def main() -> None:
     # The work is spread over threads of our own; the BLAS's would only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(50_000)  # start-up makes many objects and no garbage
+    _keep_freed_memory()
     try:
         commands.main(standalone_mode=False)
     except StudyError as error:

@@ -149,7 +149,7 @@ class GoalCompiler:
         }
         columns = [column for name in names for column in (name, *(f"{name}.{end}" for end in _ENDS))]
         stored = Stored(Schema(tuple(Branch(column, "double", "float64") for column in columns)), {}, "the figures")
-        fixed = {name: p.value for name, p in self._study.parameters.items() if name not in names}
+        fixed = {str(name): p.value for name, p in self._study.parameters.items() if name not in names}
         node = Compiler(stored, _DERIVED, fixed).number(text, tree=tree)
         if ranged := [name for name in node.parameters if self._study.parameters[Text(name)].min is not None]:
             raise error_at(text, f"{ranged[0]} has a range, and only fixed parameters can stand here.", tree.span)

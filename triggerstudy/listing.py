@@ -103,7 +103,9 @@ def add_disagreement(first: str, second: str, builder: PlanBuilder) -> None:
     add = builder.program.add
     numbers = (builder.stored_number(names) for names in (RUN_NAMES, BLOCK_NAMES, EVENT_NAMES))
     selections = add(_selection(first, builder), Place(first)), add(_selection(second, builder), Place(second))
-    builder.counters.append(_DisagreementCounter(selections, tuple(n and add(graph.unwrap(n)[0]) for n in numbers)))
+    builder.counters.append(
+        _DisagreementCounter(selections, tuple(add(graph.unwrap(n)[0]) if n else None for n in numbers))
+    )
 
 
 def event_list(first: str, second: str, samples: list[SampleTally]) -> EventList:

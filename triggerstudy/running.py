@@ -56,6 +56,8 @@ class Pass:
     progress: bool | None = False
 
     def run(self, inputs: list[SampleInputs]) -> list[SampleTally]:
+        # Once a block of this size has been freed, glibc reuses the memory of smaller arrays, which is much faster.
+        np.empty(33_000_000, np.uint8)
         samples = [SampleTally(sample, sample.compiled.plan.empty_tally()) for sample in inputs]
         jobs = [job for sample in samples for job in self._jobs(sample)]
         remaining = [job for job in jobs if not self._resumed(job)]

@@ -109,7 +109,7 @@ def _variables(samples: dict[str, dict[str, Any]], branches: list[Branch]) -> li
         usual
         or sorted(physics, key=lambda b: (not _ENERGY.fullmatch(b.name), not str(b.dtype).startswith("float")))[:30]
     )
-    parts = {}
+    parts: dict[str, Any] = {}
     for name, sample in samples.items():
         label, unweighted = sample.get("is_signal"), {"role": "data", "files": sample["files"]}
         parts |= (
@@ -141,7 +141,7 @@ def _variable(branch: Branch, signal: Any, background: Any) -> _Variable | None:
     lead = 0.0
     if background is not None and len(background):
         ordered = np.sort(np.nan_to_num(background, nan=-np.inf))
-        below = sum(np.searchsorted(ordered, np.nan_to_num(signal, nan=-np.inf), side) for side in ("left", "right"))  # type: ignore[call-overload]
+        below = sum(np.searchsorted(ordered, np.nan_to_num(signal, nan=-np.inf), side) for side in ("left", "right"))
         lead = float(np.mean(below)) / len(ordered) / 2 - 0.5
     low, threshold, high = np.quantile(present, [0.005, 0.2 if lead >= 0 else 0.8, 0.995])
     step = 10.0 ** np.floor(np.log10((high - low or np.ptp(present)) / 15))

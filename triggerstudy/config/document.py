@@ -56,8 +56,7 @@ def from_python(value: Any, key: str = "", depth: int = 0) -> Any:
     """A dict as if it had been read from YAML. Arrays of events pass through."""
     if depth > limits.STUDY_NESTING:
         raise StudyError(f"nested deeper than the limit of {limits.STUDY_NESTING} levels.", Place(key))
-    if isinstance(value, Mapping) and not any(hasattr(item, "ndim") and item.ndim and key.endswith((".files", ".events"))
-                                              for item in value.values()):  # fmt: skip
+    if isinstance(value, Mapping):
         keys = {name: _join(key, str(name)) for name in value}
         return {_text(name, keys[name]): from_python(item, keys[name], depth + 1) for name, item in value.items()}
     if isinstance(value, list | tuple | range):
@@ -90,7 +89,7 @@ class _Builder:
         self._values = 0
 
     def document(self) -> Any:
-        documents = []
+        documents: list[Any] = []
         try:
             self._refuse_deep_brackets()
             for event in self._events:

@@ -36,7 +36,7 @@ def with_includes(data: Any, origin: Place) -> dict[Any, Any]:
         raise StudyError("a study is a YAML mapping that starts with `samples:`.", origin)
     data = dict(data)
     listed = data.pop("include", None) or []
-    included: dict[str, dict[Text, Any]] = {}
+    included: dict[Text, dict[Text, Any]] = {}
     for name in dict.fromkeys(map(_file_name, listed if isinstance(listed, list) else [listed])):
         for section, entries in _read_mapping(name).items():
             if section not in INCLUDED_SECTIONS or not isinstance(entries, dict):

@@ -28,6 +28,9 @@ class FullMenu:
     paths: dict[str, Decision]
     rate_vs: dict[Text, RateAxis]
 
+    def seed_cut(self, path: Decision) -> Text | None:
+        return None if path.seed is None else self.seeds[path.seed].cut
+
     def prescale(self, decision: Decision, parameters: Mapping[str, float] | None = None) -> float:
         return prescale_value(decision.prescale, parameters or self.parameters)
 
@@ -42,7 +45,7 @@ def prescale_value(text: Text, parameters: Mapping[str, float]) -> float:
     return value
 
 
-def lineage(study: StudyConfig, name: str) -> list[str]:
+def lineage(study: StudyConfig, name: Text) -> list[Text]:
     """The menu and those that it extends, nearest first."""
     names = {name: None}
     while (parent := study.menus[name].extends) is not None:
@@ -90,5 +93,5 @@ def _merged(layers: list[Menu], section: str, working_points: tuple[Text, ...]) 
     for name, keys in merged.items():
         if "cut" not in keys:
             raise error_at(name, f"{name} needs a cut.{suggest(name, set(merged) - {name})}")
-    defaults = {"prescale": Text("1"), "at": working_points}
+    defaults: dict[str, Any] = {"prescale": Text("1"), "at": working_points}
     return {name: Decision(**(defaults | keys)) for name, keys in merged.items()}

@@ -10,8 +10,8 @@ def check_rules(study: StudyConfig, faults: Faults) -> None:
     for name in study.menus:
         with faults.collect():
             full_menu(study, name)
-    sections = (study, *study.samples.values(), *study.menus.values())
-    for name in (name for section in sections for name in section.define if name in study.parameters):
+    defines = [study.define, *(s.define for s in study.samples.values()), *(m.define for m in study.menus.values())]
+    for name in (name for section in defines for name in section if name in study.parameters):
         faults.add(error_at(name, f"{name} is both a define and a parameter; rename one."))
     for name in (name for name in study.scans if name in study.cuts):
         faults.add(error_at(name, f"{name} is also a cut, whose curve has this name; rename one."))

@@ -95,35 +95,41 @@ class Style(Keys):
     experiment: Annotated[
         Literal["CMS", "ATLAS", "LHCb", "ALICE"] | None,
         BeforeValidator(lambda name: name.upper().replace("LHCB", "LHCb") if isinstance(name, str) else name),
-    ] = Field(None, description="The experiment whose plot style and name to use")
-    label: Label = Field("", description="Text beside the experiment's name, such as Preliminary")
-    energy: Label = Field("", description="Text at the top right of plots, such as 13.6 TeV")
-    math: bool = Field(False, description="Whether $...$ in x_label and y_label is set as mathematics")
+    ] = Field(default=None, description="The experiment whose plot style and name to use")
+    label: Label = Field(default="", description="Text beside the experiment's name, such as Preliminary")
+    energy: Label = Field(default="", description="Text at the top right of plots, such as 13.6 TeV")
+    math: bool = Field(default=False, description="Whether $...$ in x_label and y_label is set as mathematics")
 
 
 class Statistics(Keys):
     interval: Annotated[IntervalName, BeforeValidator(_lower)] = "clopper_pearson"
-    confidence: float = Field(ONE_SIGMA, gt=0, lt=1, description="The confidence level of every interval")
-    beta: Positive = Field(1, le=1e6, description="The beta of F-beta")
-    seed: int = Field(0, ge=0, description="Seeds the optimiser's split into training and test events")
+    confidence: float = Field(default=ONE_SIGMA, gt=0, lt=1, description="The confidence level of every interval")
+    beta: Positive = Field(default=1, le=1e6, description="The beta of F-beta")
+    seed: int = Field(default=0, ge=0, description="Seeds the optimiser's split into training and test events")
 
 
 class Sample(Keys):
     role: Annotated[Role | None, BeforeValidator(_lower)] = None
-    is_signal: Expression | None = Field(None, description="In place of role: true for a labelled sample's signal")
-    files: Names = Field((), description="Paths, globs, URLs or .txt lists, each with an optional :tree")
-    events: Any = Field(None, description="In Python, an awkward array in place of files")
+    is_signal: Expression | None = Field(
+        default=None, description="In place of role: true for a labelled sample's signal"
+    )
+    files: Names = Field(default=(), description="Paths, globs, URLs or .txt lists, each with an optional :tree")
+    events: Any = Field(default=None, description="In Python, an awkward array in place of files")
     tree: Name | None = None
     weight: Expression | None = None
-    where: Expression | None = Field(None, description="The events that count: every efficiency's denominator")
+    where: Expression | None = Field(default=None, description="The events that count: every efficiency's denominator")
     cross_section: Annotated[float, _quantity(units.cross_section)] | None = None
-    sum_of_weights: Positive | None = Field(None, description="The generated sum, where the files cannot give it")
-    rate: Annotated[float, _quantity(units.rate)] | None = Field(None, description="The rate of all its events")
-    bunches: Positive | None = Field(None, description="In place of rate: colliding LHC bunch pairs")
-    additive: bool = Field(False, description="This rate adds to the other backgrounds, and does not include them")
-    lumi_mask: Name | None = Field(None, description="A JSON file of certified runs and lumi blocks")
-    defaults: dict[Name, Expression] = Field({}, description="The value of a branch in the files that lack it")
-    friends: dict[Name, Name] = Field({}, description="Parallel trees, by the prefix that their branches get")
+    sum_of_weights: Positive | None = Field(
+        default=None, description="The generated sum, where the files cannot give it"
+    )
+    rate: Annotated[float, _quantity(units.rate)] | None = Field(default=None, description="The rate of all its events")
+    bunches: Positive | None = Field(default=None, description="In place of rate: colliding LHC bunch pairs")
+    additive: bool = Field(
+        default=False, description="This rate adds to the other backgrounds, and does not include them"
+    )
+    lumi_mask: Name | None = Field(default=None, description="A JSON file of certified runs and lumi blocks")
+    defaults: dict[Name, Expression] = Field(default={}, description="The value of a branch in the files that lack it")
+    friends: dict[Name, Name] = Field(default={}, description="Parallel trees, by the prefix that their branches get")
     define: dict[Name, Expression] = {}
 
     @classmethod
@@ -168,7 +174,7 @@ class Parameter(Keys):
     value: Number
     min: Number | None = None
     max: Number | None = None
-    step: Positive | None = Field(None, description="A hundredth of the range if absent")
+    step: Positive | None = Field(default=None, description="A hundredth of the range if absent")
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -218,18 +224,20 @@ Bins = Annotated[
 class Scan(Keys):
     score: Expression
     keep: Annotated[Literal["above", "below"], BeforeValidator(_lower)] = "above"
-    at: Names = Field((), description="Working points to report, such as efficiency >= 0.9")
+    at: Names = Field(default=(), description="Working points to report, such as efficiency >= 0.9")
 
 
 class Seed(Keys):
     cut: Expression | None = None
-    prescale: Expression = Field(Text("1"), description="A number or a parameter: 0 is off, otherwise at least 1")
+    prescale: Expression = Field(
+        default=Text("1"), description="A number or a parameter: 0 is off, otherwise at least 1"
+    )
 
 
 class TriggerPath(Seed):
     seed: Name | None = None
     group: Name | None = None
-    at: Names = Field((), description="Thresholds to report, such as rate <= 10 kHz")
+    at: Names = Field(default=(), description="Thresholds to report, such as rate <= 10 kHz")
 
 
 class RateAxis(Keys):
@@ -245,21 +253,21 @@ PathOrCut = Annotated[
 
 
 class Menu(Keys):
-    extends: Name | None = Field(None, description="A menu to start from; a path set to null is removed")
+    extends: Name | None = Field(default=None, description="A menu to start from; a path set to null is removed")
     parameters: dict[Name, Number] = {}
     define: dict[Name, Expression] = {}
     seeds: dict[Name, SeedOrCut] = {}
-    paths: dict[Name, PathOrCut] = Field({}, max_length=limits.MENU_PATHS)
-    at: Names = Field((), description="Thresholds to report for every path that has one")
-    rate_vs: dict[Name, RateAxis] = Field({}, description="Event variables to give the rate against")
+    paths: dict[Name, PathOrCut] = Field(default={}, max_length=limits.MENU_PATHS)
+    at: Names = Field(default=(), description="Thresholds to report for every path that has one")
+    rate_vs: dict[Name, RateAxis] = Field(default={}, description="Event variables to give the rate against")
 
 
 class TurnOn(Keys):
-    loops: Expression | None = Field(None, alias="for", description="One entry per combination, as: mu in Muon")
+    loops: Expression | None = Field(default=None, alias="for", description="One entry per combination, as: mu in Muon")
     where: Expression | None = None
-    passes: Expression | None = Field(None, alias="pass")
-    score: Expression | None = Field(None, description="In place of pass: one curve for each of the thresholds")
-    thresholds: tuple[Number, ...] = Field((), max_length=100)
+    passes: Expression | None = Field(default=None, alias="pass")
+    score: Expression | None = Field(default=None, description="In place of pass: one curve for each of the thresholds")
+    thresholds: tuple[Number, ...] = Field(default=(), max_length=100)
     x: Expression
     bins: Bins
     y: Expression | None = None
@@ -267,9 +275,9 @@ class TurnOn(Keys):
     x_label: Label | None = None
     y_label: Label | None = None
     fit: Annotated[FitModel | None, BeforeValidator(_lower)] = None
-    samples: Names = Field((), description="The samples to measure; all if absent")
-    regions: dict[Name, Expression] = Field({}, max_length=100)
-    ratio: tuple[Name, Name] | None = Field(None, description="Numerator and denominator: samples, or roles")
+    samples: Names = Field(default=(), description="The samples to measure; all if absent")
+    regions: dict[Name, Expression] = Field(default={}, max_length=100)
+    ratio: tuple[Name, Name] | None = Field(default=None, description="Numerator and denominator: samples, or roles")
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -293,11 +301,11 @@ class TurnOn(Keys):
 
 
 class Optimize(Keys):
-    menu: Name | None = Field(None, description="The menu to optimise; without it, the cuts")
-    variables: Names = Field((), max_length=50, description="Expressions to find cuts or windows on")
-    maximize: Expression | None = Field(None, description="The mean signal efficiency if absent")
+    menu: Name | None = Field(default=None, description="The menu to optimise; without it, the cuts")
+    variables: Names = Field(default=(), max_length=50, description="Expressions to find cuts or windows on")
+    maximize: Expression | None = Field(default=None, description="The mean signal efficiency if absent")
     subject_to: Names = ()
-    front: int = Field(20, ge=0, le=1000, description="How many points of the trade-off to find")
+    front: int = Field(default=20, ge=0, le=1000, description="How many points of the trade-off to find")
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -315,14 +323,14 @@ class StudyConfig(Keys):
     """A triggerstudy study."""
 
     title: Label = ""
-    include: Names = Field((), description="Files of further parameters, defines and menus")
+    include: Names = Field(default=(), description="Files of further parameters, defines and menus")
     luminosity: Annotated[units.Luminosity, _quantity(units.luminosity)] | None = None
     style: Style = Field(default_factory=Style)
     statistics: Statistics = Field(default_factory=Statistics)
     samples: dict[Name, Sample] = Field(min_length=1)
     parameters: dict[Name, ParameterOrValue] = {}
     define: dict[Name, Expression] = {}
-    cuts: dict[Name, Expression] = Field({}, max_length=limits.MENU_PATHS)
+    cuts: dict[Name, Expression] = Field(default={}, max_length=limits.MENU_PATHS)
     scans: dict[Name, ScanOrScore] = {}
     menus: dict[Name, MenuOrFile] = {}
     turn_ons: dict[Name, TurnOn] = {}

@@ -163,4 +163,5 @@ def _block(section: dict[Any, Any], depth: int = 0) -> Iterator[str]:
             yield f"{'  ' * depth}{scalar(key)}:"
             yield from _block(value, depth + 1)
         else:
-            yield f"{'  ' * depth}{scalar(key)}: {scalar(value, in_block=True) if isinstance(value, str) else _flow(value)}"
+            text = scalar(value, in_block=True) if isinstance(value, str) else _flow(value)
+            yield f"{'  ' * depth}{scalar(key)}: {text}"

@@ -13,10 +13,10 @@ from triggerstudy.demo import toy
 from triggerstudy.report.files import staged
 
 _SAMPLES = {
-    "top_pairs": (toy.TOP_PAIRS, 40_000),
-    "invisible_higgs": (toy.INVISIBLE_HIGGS, 30_000),
-    "muon_data": (toy.MUON_DATA, 30_000),
-    "zero_bias": (toy.ZERO_BIAS, 400_000),
+    "w_bosons": (toy.W_BOSONS, 30_000),
+    "top_pairs": (toy.TOP_PAIRS, 10_000),
+    "muon_data": (toy.MUON_DATA, 10_000),
+    "level_1_stream": (toy.LEVEL_1_STREAM, 450_000),
 }
 _BASKET_EVENTS = 100_000
 

@@ -1,6 +1,6 @@
 """Toy collisions. The shapes are plausible, and none of the numbers is a measurement."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import awkward as ak
@@ -18,14 +18,15 @@ class Process:
     jets: float = 0
     jet_pt: float = 1
     invisible: float = 0
+    soft_muons: float = 0.1
     negative_weights: float = 0
     level_1_efficiency: float = 0.95
 
 
-TOP_PAIRS = Process(muons=1.1, muon_pt=21, jets=4, jet_pt=30, invisible=45, negative_weights=0.05)
-INVISIBLE_HIGGS = Process(jets=2, jet_pt=42, invisible=85)
-ZERO_BIAS = Process()
-MUON_DATA = Process(muons=1.1, muon_pt=19, jets=1, jet_pt=25, invisible=20, level_1_efficiency=0.92)
+W_BOSONS = Process(muons=0.95, muon_pt=15, jets=0.3, jet_pt=14, invisible=38, negative_weights=0.05)
+TOP_PAIRS = Process(muons=0.3, muon_pt=21, jets=5, jet_pt=30, invisible=45)
+LEVEL_1_STREAM = Process(jets=1.2, jet_pt=14, soft_muons=0.8)
+MUON_DATA = replace(W_BOSONS, negative_weights=0, level_1_efficiency=0.92)
 
 
 class _Objects:
@@ -63,7 +64,12 @@ def events(process: Process, size: int, random: np.random.Generator) -> dict[str
         return values + width * random.normal(size=len(values))
 
     muons = _Objects(
-        random, random.poisson(process.muons, size), process.muon_pt, random.poisson(pile_up / 160), 3, 2.6
+        random,
+        random.poisson(process.muons, size),
+        process.muon_pt,
+        random.poisson(process.soft_muons * pile_up / 40),
+        4,
+        2.0,
     )
     in_detector = np.abs(muons.eta) < 2.4
     isolation = random.exponential(np.where(muons.is_hard, 0.03 + pile_up[muons.event] / 1500, 0.55))
@@ -96,7 +102,10 @@ def events(process: Process, size: int, random: np.random.Generator) -> dict[str
         "PV_npvs": random.binomial(pile_up, 0.8).astype(np.int32),
         "Muon": muons.collection(
             in_detector,
-            pt=offline_muon_pt, eta=muons.eta, phi=muons.phi, relIso=isolation,
+            pt=offline_muon_pt,
+            eta=muons.eta,
+            phi=muons.phi,
+            relIso=isolation,
             charge=random.choice(np.array([-1, 1], np.int32), len(barrel)),
             tightId=random.random(len(barrel)) < np.where(muons.is_hard, 0.97, 0.6),
         ),

@@ -176,7 +176,7 @@ class EventFile:
         dtype, count = _plain_dtype(stored.interpretation), stored.member("fWriteBasket")
         edges, seeks = stored.member("fBasketEntry")[: count + 1], stored.member("fBasketSeek")[:count]
         is_whole = len(edges) == count + 1 and edges[-1] == self.entries and seeks.all()
-        if dtype is None or not is_whole or getattr(stored.interpretation, "header_bytes", 0):
+        if dtype is None or not is_whole or getattr(stored.interpretation, "header_bytes", False):
             return None
         return Baskets(
             dtype.str, seeks.astype(np.int64), stored.member("fBasketBytes")[:count].copy(), edges.astype(np.int64)
@@ -221,7 +221,8 @@ def _composite(branch: Any, name: str, path: str, counter: str | None) -> list[B
         leaves = []
     if not leaves or branch.typename.startswith("std::map"):
         return [Branch(name, branch.typename, None, None, path)]
-    found, leaders = [], {}
+    found = []
+    leaders: dict[str, str] = {}
     for leaf in leaves:
         own = ".".join((name, *leaf.path))
         lists = None if leaf.lists is None else leaders.setdefault(leaf.lists, counter or own)

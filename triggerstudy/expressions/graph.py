@@ -253,4 +253,4 @@ def nth(value: Node, owner: Node, size: Node, rank: Node) -> Node:
     value = spread(floating(value), length(owner))
     if rank is constant(1):
         return reduce("max", value, owner, size)
-    return node("nth", node("ranked", value, owner, size, kind=value.kind), rank, kind=value.kind)
+    return node("nth", node("ranked", value, owner, size, kind=value.kind), size, rank, kind=value.kind)

@@ -36,13 +36,14 @@ def _lookup(values: Array, index: Array) -> Array:
 
 def offsets_from_lengths(lengths: Array) -> Array:
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
-    return offsets
+    offsets[1:] = lengths
+    return np.cumsum(offsets, out=offsets)
 
 
 def owners(offsets: Array) -> Array:
     # Unlike np.repeat, this has no branch to mispredict on short lists.
-    return np.bincount(offsets[1:-1], minlength=offsets[-1] + 1)[:-1].cumsum()
+    starts = np.bincount(offsets[1:-1], minlength=offsets[-1] + 1)[:-1]
+    return np.cumsum(starts, out=starts)
 
 
 def members(offsets: Array, groups: Array, most: float = np.inf) -> tuple[Array, Array]:
@@ -72,21 +73,30 @@ def _descending(values: Array, owner: Array) -> Array:
     return keys.argsort(kind="stable")
 
 
+def _present(values: Array, owner: Array) -> tuple[Array, Array]:
+    if values.dtype.kind != "f" or not np.isnan(values.min(initial=0)):
+        return values, owner
+    rows = np.flatnonzero(values == values)
+    return _take(values, rows), _take(owner, rows)
+
+
 def _ranked(values: Array, owner: Array, size: int) -> tuple[Array, Array]:
-    if (missing := np.isnan(values)).any():
-        rows = np.flatnonzero(~missing)
-        values, owner = _take(values, rows), _take(owner, rows)
+    """Each group's values, highest first, with their owners."""
+    values, owner = _present(values, owner)
     if ((values[1:] > values[:-1]) & (owner[1:] == owner[:-1])).any():
         values = _take(values, _descending(values, owner))
-    return values, offsets_from_lengths(np.bincount(owner, minlength=size))
+    return values, owner
 
 
-def _nth(ranked: tuple[Array, Array], rank: int) -> Array:
-    values, offsets = ranked
-    result = np.full(len(offsets) - 1, np.nan, values.dtype)
+def _nth(ranked: tuple[Array, Array], size: int, rank: int) -> Array:
+    values, owner = ranked
+    result = np.full(size, np.nan, values.dtype)
     if 1 <= rank <= len(values):
-        groups = np.flatnonzero(np.diff(offsets) >= rank)
-        result[groups] = _take(values[rank - 1 :], _take(offsets, groups))
+        # The rows that have rank - 1 of their own group before them, and no more.
+        here = owner[rank - 1 :] == owner[: len(owner) - rank + 1]
+        here[1:] &= owner[rank:] != owner[:-rank]
+        rows = np.flatnonzero(here)
+        result[_take(owner, rows)] = _take(values[rank - 1 :], rows)
     return result
 
 
@@ -98,8 +108,7 @@ def _any(mask: Array, owner: Array, size: int) -> Array:
 
 def _sum(values: Array, owner: Array, size: int, dtype: str) -> Array:
     if values.dtype.kind == "f":
-        if (missing := np.isnan(values)).any():
-            values = np.where(missing, 0, values)
+        values, owner = _present(values, owner)
         return np.bincount(owner, values, size).astype(float, copy=False)
     result = np.zeros(size, dtype)
     np.add.at(result, owner, values.astype(dtype))
@@ -107,9 +116,9 @@ def _sum(values: Array, owner: Array, size: int, dtype: str) -> Array:
 
 
 def _extreme(ufunc: np.ufunc, values: Array, owner: Array, size: int) -> Array:
+    values, owner = _present(values, owner)
     result = np.full(size, np.nan if values.dtype.kind == "f" else 0, values.dtype)
-    if values.dtype.kind != "f":
-        result[owner] = values
+    result[owner] = values
     ufunc.at(result, owner, values)
     return result
 
@@ -173,34 +182,63 @@ def _certified(run: Array, block: Array, edges: bytes) -> Array:
     return np.searchsorted(np.frombuffer(edges, np.int64), keys, "right") % 2 == 1
 
 
-def _typed(ufunc: np.ufunc) -> Callable[..., Any]:
+def _typed(ufunc: Any) -> Callable[..., Any]:
     return lambda *operands, dtype: ufunc(*map(np.asarray, operands), dtype=dtype, casting="unsafe")
 
 
-MATH = {
-    "sqrt": np.sqrt, "exp": np.exp, "log": np.log, "log10": np.log10, "hypot": np.hypot, "atan2": np.arctan2,
-    "sin": np.sin, "cos": np.cos, "tan": np.tan, "sinh": np.sinh, "cosh": np.cosh, "tanh": np.tanh,
-    "asinh": np.arcsinh, "atan": np.arctan, "floor": np.floor,
+MATH: dict[str, Any] = {
+    "sqrt": np.sqrt,
+    "exp": np.exp,
+    "log": np.log,
+    "log10": np.log10,
+    "hypot": np.hypot,
+    "atan2": np.arctan2,
+    "sin": np.sin,
+    "cos": np.cos,
+    "tan": np.tan,
+    "sinh": np.sinh,
+    "cosh": np.cosh,
+    "tanh": np.tanh,
+    "asinh": np.arcsinh,
+    "atan": np.arctan,
+    "floor": np.floor,
 }
-_TYPED_UFUNCS = {
-    "+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "%": np.mod, "negative": np.negative,
-    "&": np.bitwise_and, "|": np.bitwise_or, "~": np.invert, "<<": np.left_shift, ">>": np.right_shift,
-    "abs": np.abs, "lower": np.minimum, "higher": np.maximum, "higher_present": np.fmax,
+_TYPED_UFUNCS: dict[str, Any] = {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": np.divide,
+    "%": np.mod,
+    "negative": np.negative,
+    "&": np.bitwise_and,
+    "|": np.bitwise_or,
+    "~": np.invert,
+    "<<": np.left_shift,
+    ">>": np.right_shift,
+    "abs": np.abs,
+    "lower": np.minimum,
+    "higher": np.maximum,
+    "higher_present": np.fmax,
     **MATH,
 }
 
 # These take the node's dtype as a keyword.
 TYPED: dict[str, Callable[..., Any]] = {
-    **{op: _typed(ufunc) for op, ufunc in _TYPED_UFUNCS.items()},  # type: ignore[arg-type]
+    **{op: _typed(ufunc) for op, ufunc in _TYPED_UFUNCS.items()},
     "cast": lambda values, dtype: np.asarray(values).astype(dtype),
-    "where": lambda condition, first, second, dtype: np.where(condition, first, second).astype(dtype, copy=False),
+    "where": lambda test, first, second, dtype: np.asarray(np.where(test, first, second), dtype),
     "spread": lambda value, size, dtype: np.full(size, value, dtype),
     "sum": _sum,
 }
 
 # These take the node's data, if it has any, after its arguments.
 PLAIN: dict[str, Callable[..., Any]] = {
-    "<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal, "==": np.equal, "!=": np.not_equal,
+    "<": np.less,
+    "<=": np.less_equal,
+    ">": np.greater,
+    ">=": np.greater_equal,
+    "==": np.equal,
+    "!=": np.not_equal,
     "differs": lambda left, right: np.less(left, right) | np.greater(left, right),
     "constant": lambda value: value,
     "parameter": lambda named: named[1],
@@ -230,8 +268,8 @@ PLAIN: dict[str, Callable[..., Any]] = {
     "entries": lambda owner, offsets, size: np.diff(offsets),
     "any": _any,
     "count": lambda mask, owner, size: np.bincount(_take(owner, np.flatnonzero(mask)), minlength=size),
-    "max": lambda *args: _extreme(np.fmax, *args),
-    "min": lambda *args: _extreme(np.fmin, *args),
+    "max": lambda *args: _extreme(np.maximum, *args),
+    "min": lambda *args: _extreme(np.minimum, *args),
     "ranked": _ranked,
     "nth": _nth,
 }

@@ -134,7 +134,7 @@ def _score(node: Node, name: str, of: Callable[[Node], Score | None]) -> Score |
 
 
 def at_least(node: Node) -> tuple[tuple[Node, ...], int, bool] | None:
-    """For a test of a count against a number: the count's arguments, the n of `count >= n`, and whether it is negated."""
+    """A test of a count as `count >= n`: the count's arguments, n, and whether the test is the negation of that."""
     if node.op not in ("<", "<=", ">", ">=", "==", "!=") or node.args[0].op != "count" or not node.args[1].constant:
         return None
     limit = constant_value(node.args[1])

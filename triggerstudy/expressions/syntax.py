@@ -77,7 +77,11 @@ _HINTS = {
 
 _OR, _AND, _NOT, _COMPARE, _BIT_OR, _BIT_AND, _SHIFT, _SUM, _PRODUCT, _UNARY, _POWER = range(1, 12)
 _PRECEDENCE = {
-    "or": _OR, "and": _AND, "|": _BIT_OR, "&": _BIT_AND, "**": _POWER,
+    "or": _OR,
+    "and": _AND,
+    "|": _BIT_OR,
+    "&": _BIT_AND,
+    "**": _POWER,
     **dict.fromkeys(("<", "<=", ">", ">=", "==", "!=", "in", "not"), _COMPARE),
     **dict.fromkeys(("<<", ">>"), _SHIFT),
     **dict.fromkeys("+-", _SUM),

@@ -18,6 +18,7 @@ class Threshold:
     score: scores.Score
     variable: str
     value: float | None
+    decision: Node | None = None  # the cut itself, from the score that is computed anyway
 
 
 class _Comparison(NamedTuple):
@@ -39,12 +40,15 @@ def single_threshold(compiler: Compiler, text: Text, parameters: Collection[str]
             return None
     if not found or followed & {piece.value for piece in tree.walk() if piece.form == "name"}:
         return None
-    cut = compiler.condition(text, tree=tree, thresholds=[each.threshold for each in found])
-    score = scores.score(scores.loosened(graph.all_of([cut, also]), [THRESHOLD]), THRESHOLD)
-    if score is None:
+    cut = graph.all_of([compiler.condition(text, tree=tree, thresholds=[each.threshold for each in found]), also])
+    loose = scores.loosened(cut, [THRESHOLD])
+    if (score := scores.score(loose, THRESHOLD)) is None:
         return None
-    start, stop = found[0].variable.span
-    return Threshold(score, " ".join(text[start:stop].split()), constant_value(score.threshold))
+    value, (start, stop) = constant_value(score.threshold), found[0].variable.span
+    # Loosening drops the checks on stored flags, and a score holds integers exactly only up to 2**53.
+    is_same = loose is cut and abs(value) < 2**53
+    decision = graph.compare(">" if score.strict else ">=", score.values, graph.constant(score.sign * value))
+    return Threshold(score, " ".join(text[start:stop].split()), value, decision if is_same else None)
 
 
 def _comparisons(compiler: Compiler, tree: Syntax, text: Text) -> list[_Comparison]:

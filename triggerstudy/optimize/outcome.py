@@ -73,7 +73,9 @@ def optimized(
         goal_values={
             name: float(finite(problem.goal(each.figures(intervals=True)))[0]) for name, each in cells.items()
         },
-        **rows,
+        train=rows["train"],
+        test=rows["test"],
+        start=rows["start"],
         path_rates={
             str(name): {
                 key: _rate(halves[1].only(number), point) for key, point in (("start", start), ("test", best.point))
@@ -229,9 +231,7 @@ def _infeasible(problem: Problem, train: Position, closest: Found) -> StudyError
     lines = [
         "    {} = {:.4g}, from {:.4g} to {:.4g}".format(name, *(end[0] for end in figures(name))) for name in names
     ]
-    message = (
-        f"no feasible point: none meets {' and '.join(c.text for c in problem.constraints)}. The closest is {values}, with\n"
-        + "\n".join(lines)
-        + "\nA constraint must hold at the cautious end of its interval; add .value to a figure to use its central value."
-    )
+    wanted = " and ".join(constraint.text for constraint in problem.constraints)
+    hint = "A constraint must hold at the cautious end of its interval; add .value to a figure for its central value."
+    message = "\n".join([f"no feasible point: none meets {wanted}. The closest is {values}, with", *lines, hint])
     return StudyError(message, place)

@@ -82,7 +82,7 @@ class Problem:
             " To optimise a menu, name it under `optimize: {menu: NAME}`." if self.study.menus and not self.menu else ""
         )
         message = (
-            f"nothing is free to optimise: no parameter with a min and a max stands in {'the menu' if self.menu else 'the cuts'}. "
+            f"nothing is free to optimise: no parameter of the {'menu' if self.menu else 'cuts'} has a min and a max. "
             f"Give one a range, or list `variables` under optimize.{hint}"
         )
         return StudyError(message, Place("optimize", self._anchor.place.file))

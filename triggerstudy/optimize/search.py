@@ -59,7 +59,7 @@ class Search:
         return self._exhaust([target])[0] if self.exhaustive else self._search(target, thorough=True)
 
     def front(self, targets: Sequence[Target], start: Point, nearest: int) -> list[Found]:
-        """The best point for each of a series of budgets, working outwards from the one `nearest` to a known optimum."""
+        """The best point for each of a series of budgets, outwards from the one `nearest` to a known optimum."""
         if self.exhaustive:
             return self._exhaust(targets)
         found, prices = (

@@ -55,7 +55,7 @@ class Cells:
     def sound(self) -> Array:
         """Both roles have events, and no sample's yield is negative."""
         n, weights = self.sums[0, ..., 0], self.sums[0, ..., 1]
-        sound = ((weights >= 0) | (n < 0.5)).all(axis=0)
+        sound: Any = ((weights >= 0) | (n < 0.5)).all(axis=0)
         for role in ("signal", "background"):
             sound &= ((n > 0.5) & (weights > 0))[self.population.members(role)].any(axis=0)
         return sound

@@ -5,6 +5,7 @@ Sums have the shape (stratum, ..., 4).
 
 from collections.abc import Collection, Iterable, Mapping
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +25,7 @@ class Walker:
         self._plain = half.sure == (True,)  # one selection, with nothing to overlap and no prescale
         self._unsure = [path for path, sure in enumerate(half.sure) if not sure]
         self._fired = [np.zeros(self._size, bool) for _ in half.paths]
-        self._sure_paths = np.zeros(self._size, np.uint8 if len(half.paths) < 256 else np.uint16)  # that fired
+        self._sure_paths: Array = np.zeros(self._size, np.uint8 if len(half.paths) < 256 else np.uint16)  # that fired
         self._fire(range(len(half.paths)))
         self.sums = self.recount()
 
@@ -99,7 +100,7 @@ class Walker:
 
     def scan(self, block: Block) -> Array:
         shape, paths = tuple(map(len, block.values())), self._affected(block)
-        here = (slice(None), *(int(np.searchsorted(indices, self.point[name])) for name, indices in block.items()))
+        here: Any = (slice(None), *(int(np.searchsorted(indices, self.point[name])) for name, indices in block.items()))
         prescaled = not self.half.prescale_parameters.isdisjoint(block)
         if not paths and not prescaled:
             found = np.zeros((self._strata, *shape, 4))

@@ -96,24 +96,22 @@ class PlanBuilder:
         return -1
 
     def path(self, menu: FullMenu, path: Decision, compiler: Compiler) -> Node:
-        return graph.all_of([compiler.condition(path.cut), _seed(menu, path, compiler)])
+        return graph.all_of(compiler.condition(text) for text in (path.cut, menu.seed_cut(path)) if text is not None)
 
     def add_study(self) -> None:
         study = self.study
-        for text in (text for part in (study, self.sample, *study.menus.values()) for text in part.define.values()):
+        defines = [study.define, self.sample.define, *(menu.define for menu in study.menus.values())]
+        for text in (text for part in defines for text in part.values()):
             with self.faults.collect():
                 parse(text)
-        if study.cuts:
-            self.counters.append(CutCounter(tuple(map(self.condition, study.cuts.values()))))
-        for name, cut in study.cuts.items():
-            with self.faults.collect():
-                self._add_threshold(("scan", name), self.compiler, cut, graph.TRUE, SCAN_CELLS)
+        if cuts := [self._decision(("scan", name), self.compiler, cut, None) for name, cut in study.cuts.items()]:
+            self.counters.append(CutCounter(tuple(cuts)))
         for name, scan in study.scans.items():
             with self.faults.collect():
                 score, sign = self.compiler.number(scan.score), 1 if scan.keep == "above" else -1
                 score = score if sign > 0 else graph.elementwise("negative", [score], score.kind)
                 found = Threshold(Score(score, graph.MISSING, sign, True), " ".join(scan.score.split()), None)
-                self._add_curve(("scan", name), found, scan.score, SCAN_CELLS)
+                self._add_curve(("scan", name), found, scan.score)
         if study.menus:
             self.counters.append(MenuCounter({str(name): self._menu(name) for name in study.menus}))
         for name, turn_on in study.turn_ons.items():
@@ -121,12 +119,20 @@ class PlanBuilder:
                 with self.faults.collect():
                     self.counters.append(self._turn_on(name, turn_on))
 
-    def _add_threshold(self, key: Key, compiler: Compiler, cut: Text, also: Node, cells: int) -> None:
-        if found := single_threshold(compiler, cut, self.study.parameters, also):
-            self._add_curve(key, found, cut, cells)
+    def _decision(self, key: Key, compiler: Compiler, cut: Text, seed: Text | None) -> Slot:
+        """A cut or a path, and its curve if it has one."""
+        with self.faults.collect():
+            also = graph.TRUE if seed is None else compiler.condition(seed)
+            decision = graph.all_of([compiler.condition(cut), also])
+            if found := single_threshold(compiler, cut, self.study.parameters, also):
+                self._add_curve(key, found, cut)
+                decision = found.decision or decision
+            return self.program.add(decision, cut.place)
+        return -1
 
-    def _add_curve(self, key: Key, found: Threshold, text: Text, cells: int) -> None:
+    def _add_curve(self, key: Key, found: Threshold, text: Text) -> None:
         score, key = found.score, tuple(map(str, key))
+        cells = SCAN_CELLS if key[0] == "scan" else PATH_CELLS
         self._curves[key] = CurveLabel(found.variable, "<>"[score.sign > 0] + "=" * (not score.strict), found.value)
         self._scores[self.program.add(score.values, text.place), score.strict, cells].append(key)
 
@@ -136,11 +142,7 @@ class PlanBuilder:
         for seed in menu.seeds.values():
             self.condition(seed.cut, compiler)
         for path_name, path in menu.paths.items():
-            with self.faults.collect():
-                slots.append(self.program.add(self.path(menu, path, compiler), path.cut.place))
-                self._add_threshold(
-                    ("path", name, path_name), compiler, path.cut, _seed(menu, path, compiler), PATH_CELLS
-                )
+            slots.append(self._decision(("path", name, path_name), compiler, path.cut, menu.seed_cut(path)))
         axes = {str(key): (self.number(axis.x, compiler), axis.bins) for key, axis in menu.rate_vs.items()}
         return MenuSlots(tuple(slots), prescales_of(menu), tuple(groups_of(menu).values()), axes)
 
@@ -178,7 +180,9 @@ class PlanBuilder:
         """genWeight, if the weight is a product in which it stands once, as a plain factor."""
         if self.sample.weight is None or not self.sample.cross_section:
             return None
-        pending, factors, others = [self.compiler.single(self.sample.weight)], [], []
+        pending = [self.compiler.single(self.sample.weight)]
+        factors: list[Node] = []
+        others: list[Node] = []
         while pending and len(factors) + len(others) < 1000:
             factor = pending.pop()
             if factor.op in ("*", "/"):
@@ -197,7 +201,7 @@ class PlanBuilder:
             factor = self._generator_factor()
         self.faults.raise_any()
         curves = [CurveCounter(*score, tuple(names)) for score, names in self._scores.items()]
-        generator_weight = factor and self.program.add(factor)
+        generator_weight = None if factor is None else self.program.add(factor)
         place = None if sample.weight is None else sample.weight.place
         counters = (*self.counters, *curves)
         plan = Plan(
@@ -208,10 +212,6 @@ class PlanBuilder:
 
 def _is_generator_weight(node: Node) -> bool:
     return node.op == "branch" and node.data == GENERATOR_WEIGHT
-
-
-def _seed(menu: FullMenu, path: Decision, compiler: Compiler) -> Node:
-    return graph.TRUE if path.seed is None else compiler.condition(menu.seeds[path.seed].cut)
 
 
 def _default(text: Text) -> Node:

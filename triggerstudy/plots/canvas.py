@@ -23,15 +23,24 @@ DASHES: tuple[Any, ...] = ("-", "--", "-.", (0, (5, 1)), (0, (3, 1, 1, 1, 1, 1))
 GREY = "#717581"
 SIZE = (6.4, 5.2)
 
-_SIZES: dict[str, Any] = {
-    "font.size": 12.5, "axes.labelsize": 13.5, "legend.fontsize": 10.5, "legend.title_fontsize": 11,
-    "legend.frameon": False, "lines.linewidth": 1.7, "lines.markersize": 5.5, "pdf.fonttype": 42,
+_SIZES: dict[Any, Any] = {
+    "font.size": 12.5,
+    "axes.labelsize": 13.5,
+    "legend.fontsize": 10.5,
+    "legend.title_fontsize": 11,
+    "legend.frameon": False,
+    "lines.linewidth": 1.7,
+    "lines.markersize": 5.5,
+    "pdf.fonttype": 42,
     **{
         f"{axis}tick.{key}": value
         for axis in "xy"
         for key, value in (("direction", "in"), ("major.size", 6), ("minor.size", 3))
     },
-    "xtick.top": True, "ytick.right": True, "xtick.major.pad": 6, "axes.formatter.useoffset": False,
+    "xtick.top": True,
+    "ytick.right": True,
+    "xtick.major.pad": 6,
+    "axes.formatter.useoffset": False,
 }
 
 
@@ -42,7 +51,7 @@ class NothingToDraw(StudyError):
 @contextmanager
 def styled(style: PlotStyle) -> Iterator[None]:
     """An experiment's fonts and conventions, at our own sizes."""
-    own: dict[str, Any] = {}
+    own: dict[Any, Any] = {}
     if style.experiment:
         import mplhep
 

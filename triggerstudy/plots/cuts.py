@@ -65,7 +65,7 @@ def draw_confusion(row: Row, canvas: Canvas) -> None:
     for y, line in enumerate(cells):
         for x, (name, estimate, amount) in enumerate(line):
             text = f"{name}\n{Quantity(estimate, '%').text()}" + (
-                f"\nyield {amount:,.6g}" if np.isfinite(amount) else ""
+                f"\nyield {float(f'{amount:.4g}'):,.9g}" if np.isfinite(amount) else ""
             )
             ax.text(
                 x,

@@ -83,13 +83,8 @@ def draw_path_changes(comparison: Comparison, canvas: Canvas) -> None:
             color=COLOURS[number % 10],
             label=plain(label, 30),
         )
-    _path_axis(
-        canvas,
-        [paths[i] for i in order],
-        len(paths),
-        AXIS_LABELS[name],
-        np.concatenate([each.value[order] for each in found]),
-    )
+    ends = np.concatenate([np.where(each.value > 0, each.value, each.high)[order] for each in found])
+    _path_axis(canvas, [paths[i] for i in order], len(paths), AXIS_LABELS[name], ends)
     canvas.legend("lower right")
 
 

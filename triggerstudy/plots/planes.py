@@ -87,7 +87,7 @@ def _limits(name: str, values: Any, zoom: bool) -> tuple[float, float, bool]:
 
 def draw_plane(canvas: Canvas, kind: str, series: Sequence[Series], zoom: bool = False) -> None:
     ax, names = canvas.ax, PLANES[kind]
-    found = []
+    found: list[tuple[Series, Any, Any]] = []
     for each in series:
         line, mark = (
             [figure_of(source, name) for name in names] for source in (each.line, [each.mark] if each.mark else [])
@@ -99,6 +99,8 @@ def draw_plane(canvas: Canvas, kind: str, series: Sequence[Series], zoom: bool =
     spans = []
     for axis, name in enumerate(names):
         parts: list[Any] = [part[axis] for _, line, mark in found for part in (line, mark) if part]
+        if name == "purity":  # that of the last few events is noise
+            parts = [p[1].at(p[0].value >= 0.01 * np.nanmax(p[0].value)) for _, *pair in found for p in pair if p]
         spans.append(
             _limits(name, np.concatenate([end for part in parts for end in (part if zoom else part[:1])]), zoom)
         )
@@ -111,7 +113,7 @@ def draw_plane(canvas: Canvas, kind: str, series: Sequence[Series], zoom: bool =
         colour, marker = COLOURS[number % len(COLOURS)], MARKERS[number % len(MARKERS)]
         style: dict[str, Any] = {"color": colour, "ls": DASHES[number % len(DASHES)] if line else "none"}
         if line:
-            x, y = (part.at(np.isfinite(line[0].value + line[1].value)) for part in line)  # type: ignore[union-attr]
+            x, y = (part.at(np.isfinite(line[0].value + line[1].value)) for part in line)
             ax.plot(x.value, y.value, marker="" if isinstance(each.line, Curve) else ".", **style)
             _band(canvas, x, y, colour, ([left / 10, bottom / 10], [right * 10, top * 10]))
         if mark:
@@ -148,7 +150,9 @@ def draw_curves(kind: str, curves: Mapping[str, Curve], canvas: Canvas) -> None:
     def label(name: str, curve: Curve) -> str:
         return plain(name, 36) + (f" (AUC {curve.auc.value:.3f})" if kind == "roc" and curve.auc.known else "")
 
-    draw_plane(canvas, kind, [Series(label(name, c), c, c.chosen and c.chosen.row) for name, c in curves.items()])
+    draw_plane(
+        canvas, kind, [Series(label(name, c), c, c.chosen.row if c.chosen else None) for name, c in curves.items()]
+    )
 
 
 def draw_rows(kind: str, rows: Mapping[str, Row], canvas: Canvas) -> None:

@@ -38,9 +38,9 @@ def draw_metrics(curve: Curve, canvas: Canvas) -> None:
         if values:
             _steps(canvas, curve, values, color=COLOURS[(0, 1, 2, 4)[number]], ls=DASHES[number], label=label)
     if curve.chosen:
-        ax.axvline(curve.chosen.threshold, color="black", lw=1.1, label="Cut")
+        ax.axvline(curve.chosen.threshold, ymax=0.83, color="black", lw=1.1, label="Cut")
     if curve.best_f1:
-        ax.axvline(curve.best_f1.threshold, color=GREY, lw=1.1, ls=":", label="Best F1")
+        ax.axvline(curve.best_f1.threshold, ymax=0.83, color=GREY, lw=1.1, ls=":", label="Best F1")
     if curve.distribution:
         ax.set_xlim(curve.distribution.edges[0], curve.distribution.edges[-1])
     ax.set(xlabel=_threshold_label(curve), ylabel="Fraction", ylim=(0, 1.26), yticks=np.linspace(0, 1, 6))
@@ -64,9 +64,7 @@ def draw_distribution(curve: Curve, canvas: Canvas) -> None:
     if curve.chosen:
         cut = _between_bins(curve, curve.chosen.threshold, edges)
         ax.axvline(cut, ymax=0.72, color="black", lw=1.2)
-        ax.axvspan(
-            *((edges[0], cut) if ">" in curve.operator else (cut, edges[-1])), ymax=0.72, color=GREY, alpha=0.12, lw=0
-        )
+        ax.axvspan(cut, edges[0 if ">" in curve.operator else -1], ymax=0.72, color=GREY, alpha=0.12, lw=0)
         ax.plot([], [], color="black", lw=1.2, label=f"Cut: keeps {curve.operator} {curve.chosen.threshold:.6g}")
     positive = np.concatenate([shares[shares > 0] for shares in found.shares.values()])
     top = positive.max(initial=1e-9)
@@ -80,7 +78,7 @@ def draw_distribution(curve: Curve, canvas: Canvas) -> None:
 
 
 def _between_bins(curve: Curve, threshold: float, edges: Array) -> float:
-    """Integers sit in the middle of their bins, and the line goes between the last that fails and the first that passes."""
+    """Integers sit in the middle of their bins, so the line goes between two of them."""
     if np.isclose(edges, threshold).any():
         return threshold
     return np.floor(threshold) + 0.5 if curve.operator in (">", "<=") else np.ceil(threshold) - 0.5
@@ -94,18 +92,19 @@ def draw_rate_vs_threshold(curves: Mapping[str, Curve], canvas: Canvas) -> None:
     if name is None:
         raise NothingToDraw("this plot needs a background, and a path with one threshold.")
     groups, marked = same_score({key: curve for key, curve in curves.items() if getattr(curve, name)}), 0
-    lowest, reach = np.inf, []
+    lowest = np.inf
+    reach: list[float] = []
     for number, group in enumerate(groups[:_MOST_RATE_CURVES]):
         curve, colour = curves[group[0]], COLOURS[number]
         values = figure_of(curve, name)
         assert values
         _steps(canvas, curve, values, color=colour, ls=DASHES[number % len(DASHES)])
-        filled = values.value > 0
+        filled = values.value > 2 * values.up  # a long tail of single events would squeeze the rest
         lowest, reach = min(lowest, values.value[filled].min(initial=np.inf)), [*reach, *curve.thresholds[filled]]
         for key in group:
             if (chosen := curves[key].chosen) and (point := figure_of([chosen.row], name)):
                 label = f"{plain(key, 30)} at {chosen.threshold:.6g}" if marked < 36 else None
-                style = {
+                style: dict[str, Any] = {
                     "color": colour,
                     "mec": "black",
                     "mew": 0.7,

@@ -217,7 +217,8 @@ def draw_scaling(turn_on: TurnOn, canvas: Canvas) -> None:
     ]
     for number, (sample, point, line) in enumerate(lines):
         values = intervals_of([getattr(each.samples[sample].fit, point) for each in turn_on.thresholds.values()])
-        label = f"{plain(sample, 20)}, {point[1:]} %: {line.slope:.3g} × threshold {'+' if line.offset >= 0 else '−'} {abs(line.offset):.3g}"
+        sign = "+" if line.offset >= 0 else "−"
+        label = f"{plain(sample, 20)}, {point[1:]} %: {line.slope:.3g} × threshold {sign} {abs(line.offset):.3g}"
         colour = COLOURS[number % len(COLOURS)]
         ax.errorbar(
             thresholds, values.value, errors(values), fmt=MARKERS[number % len(MARKERS)], color=colour, label=label

@@ -7,7 +7,7 @@ from typing import Any
 from triggerstudy.report.numbers import Quantity
 from triggerstudy.report.rows import LABELS, cells, quantity
 from triggerstudy.report.table import Cell, Table
-from triggerstudy.report.tables import by_sample, curve_points, cut_table, filled, signal_table, tables_of
+from triggerstudy.report.tables import by_sample, curve_points, cut_table, filled, path_figures, signal_table, tables_of
 from triggerstudy.results.comparison import COMPARED, Comparison
 from triggerstudy.results.curves import Curves, same_score
 from triggerstudy.results.cuts import VIEWS
@@ -129,7 +129,10 @@ def _menu_section(menu: Menu) -> Section:
     ]
     rows = {"(whole menu)": menu.total, **menu.paths}
     details = filled(
-        signal_table(menu), by_sample(f"{prefix}_by_sample", f"{menu.name} by sample", "Path", rows), *profiles
+        path_figures(menu),
+        signal_table(menu),
+        by_sample(f"{prefix}_by_sample", f"{menu.name} by sample", "Path", rows),
+        *profiles,
     )
     return Section(
         f"Menu {menu.name}",

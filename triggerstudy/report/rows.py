@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from triggerstudy.report.numbers import Quantity
 from triggerstudy.report.table import Cell
-from triggerstudy.results.rows import Row
+from triggerstudy.results.rows import Row, SampleRow
 from triggerstudy.results.values import Estimate
 
 LABELS = {
@@ -42,7 +42,7 @@ def confusion_cells(row: Row) -> dict[str, Cell]:
 
 
 def sample_rows(row: Row) -> list[dict[str, Cell]]:
-    parts = {}
+    parts: dict[str, SampleRow] = {}
     for name, sample in row.samples.items():
         labelled = {f"{name} ({role})": part for role in ("signal", "background") if (part := getattr(sample, role))}
         parts |= labelled or {name: sample}

@@ -8,6 +8,7 @@ import shutil
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from html import escape
 from typing import Any
 
@@ -18,24 +19,52 @@ Cell = str | int | float | Quantity | None
 
 # No colour is fixed, so that it reads in light and dark themes alike.
 CSS = """
-table.triggerstudy { border-collapse: collapse; margin: .8em 0 .3em; color: inherit; font-variant-numeric: tabular-nums; }
+table.triggerstudy { border-collapse: collapse; margin: .8em 0 .3em; color: inherit;
+  font-variant-numeric: tabular-nums; }
 table.triggerstudy caption { caption-side: top; text-align: left; font-weight: 600; padding: .3em 0; color: inherit; }
 table.triggerstudy th, table.triggerstudy td {
   padding: .3em .7em; text-align: right; white-space: nowrap; border-bottom: 1px solid rgba(128, 128, 128, .3); }
 table.triggerstudy th { vertical-align: bottom; white-space: normal; }
 table.triggerstudy .text { text-align: left; white-space: normal; }
 table.triggerstudy .doubt { background: rgba(248, 156, 32, .22); }
-.triggerstudy-errors { display: inline-block; font-size: .72em; line-height: 1.05; text-align: left; vertical-align: middle; }
+.triggerstudy-errors { display: inline-block; font-size: .72em; line-height: 1.05;
+  text-align: left; vertical-align: middle; }
 .triggerstudy-note { margin: .15em 0; font-size: .85em; opacity: .8; }
 """
+_GREEK = (
+    "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi o pi rho varsigma sigma tau "
+    "upsilon phi chi psi omega"
+)
+_LATEX_MATH = {
+    **{chr(ord("α") + i): "\\" * (name != "o") + name for i, name in enumerate(_GREEK.split())},
+
+        "<": "<",
+        ">": ">",
+        "−": "-",
+        "×": r"\times",
+        "→": r"\to",
+        "≥": r"\geq",
+        "≤": r"\leq",
+        "±": r"\pm",
+        "Δ": r"\Delta"
+    ,
+}
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
+    **{character: f"${command}$" for character, command in _LATEX_MATH.items()},
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}",
-    "<": "$<$", ">": "$>$", "[": "{[}", "]": "{]}", "*": "{*}", "`": r"\textasciigrave{}", "\n": " ",
-    "−": "$-$", "–": "--", "×": r"$\times$", "→": r"$\to$", "≥": r"$\geq$", "≤": r"$\leq$", "±": r"$\pm$",
-    "ε": r"$\varepsilon$", "β": r"$\beta$", "η": r"$\eta$", "φ": r"$\phi$", "Δ": r"$\Delta$", "γ": r"$\gamma$",  # noqa: RUF001
-    "μ": r"$\mu$", "τ": r"$\tau$", "ν": r"$\nu$", "π": r"$\pi$",  # noqa: RUF001
+
+        "[": "{[}",
+        "]": "{]}",
+        "*": "{*}",
+        "`": r"\textasciigrave{}",
+        "–": "--",
+        "†": r"\dag{}",
+        "‡": r"\ddag{}",
+        "§": r"\S{}"
+    ,
 }
+_MARKS = "*†‡§"
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
@@ -82,9 +111,18 @@ class Table:
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
 
-    def _footnotes(self) -> list[str]:
+    @cached_property
+    def _marks(self) -> dict[str, str]:
         doubts = dict.fromkeys(filter(None, (_doubt(cell) for cells in self.columns.values() for cell in cells)))
-        return [*(f"* {doubt[0].upper()}{doubt[1:]}." for doubt in doubts), *self.notes]
+        return {
+            doubt: _MARKS[number % len(_MARKS)] * (1 + number // len(_MARKS)) for number, doubt in enumerate(doubts)
+        }
+
+    def _mark(self, cell: Cell) -> str:
+        return self._marks.get(_doubt(cell) or "", "")
+
+    def _footnotes(self) -> list[str]:
+        return [*(f"{mark} {doubt[0].upper()}{doubt[1:]}." for doubt, mark in self._marks.items()), *self.notes]
 
     def _is_text(self, key: str) -> bool:
         return any(isinstance(cell, str) for cell in self.columns[key])
@@ -116,7 +154,7 @@ class Table:
     def _text_column(self, key: str, most_rows: int) -> list[str]:
         cells = self.columns[key][:most_rows]
         marked = any(map(_doubt, cells))
-        body = [_plain(cell) + ("*" if _doubt(cell) else " " * marked) for cell in cells]
+        body = [_plain(cell) + (self._mark(cell) or " " * marked) for cell in cells]
         size = max([*map(len, body), *map(len, key.split()), len(key) // 2 + 3 if len(key) > 12 else len(key), 1])
         head = textwrap.wrap(_plain(key), size, break_on_hyphens=False)
         align = str.ljust if self._is_text(key) else str.rjust
@@ -126,7 +164,7 @@ class Table:
         def cell_html(tag: str, key: str, cell: Cell) -> str:
             content = quantity_html(cell) if isinstance(cell, Quantity) else escape(_plain(cell))
             if doubt := _doubt(cell):
-                return f'<td class="doubt" title="{escape(doubt)}">{content}*</td>'
+                return f'<td class="doubt" title="{escape(doubt)}">{content}{self._mark(cell)}</td>'
             return f'<{tag} class="text">{content}</{tag}>' if key in texts else f"<{tag}>{content}</{tag}>"
 
         texts = set(filter(self._is_text, self.columns))
@@ -182,7 +220,7 @@ class Table:
                 re.sub(r"e([+-]\d+)", r"{\\times}10^{\1}", part.replace("−", "-")) for part in cell.parts()
             )
             error = f"{{}}^{{+{up}}}_{{-{down}}}" if down else rf" \pm {up}" * bool(up)
-            return f"${value}{error}$" + (rf"\,{cell_latex(unit)}" if unit else "") + "$^*$" * bool(_doubt(cell))
+            return f"${value}{error}$" + (rf"\,{cell_latex(unit)}" if unit else "") + cell_latex(self._mark(cell))
 
         head, *rows = (
             " & ".join(map(cell_latex, row)) + r" \\" for row in (self.columns, *zip(*self.columns.values()))

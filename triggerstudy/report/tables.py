@@ -84,12 +84,12 @@ def _test(curve: Curve, threshold: float) -> str:
 
 
 def working_points(curves: Mapping[str, Curve], name: str = "working_points", label: str = "Curve") -> Table:
-    rows = [
+    rows: list[Cells] = [
         {
             label: key,
             "Asked for": wish,
             "Threshold": _test(curve, point.threshold) if point else "none meets it",
-            **(cells(point.row) if point else {}),
+            **(_menu_figures(point.row) if point else {}),
         }
         for key, curve in curves.items()
         for wish, point in curve.working_points.items()
@@ -135,14 +135,26 @@ def _(menus: Menus) -> list[Table]:
     return [Table.of("menus", "Menus", rows)]
 
 
+def _beside(row: Row) -> tuple[str, ...]:
+    """A rate already tells what is rejected; the rest of a path's figures have a table of their own."""
+    return () if row.rate.known else ("rejection_factor", "purity")
+
+
+def path_figures(menu: Menu) -> Table:
+    rows = {
+        **menu.paths,
+        **{f"(group {name})": group for name, group in menu.groups.items()},
+        "(whole menu)": menu.total,
+    }
+    found = ({"Path": name, **cells(row)} for name, row in rows.items())
+    return Table.of(f"menu_{menu.name}_figures", f"Rejection and purity of {menu.name}", found)
+
+
 def _share(share: Share) -> Cells:
     found: Cells = {"Prescale": share.prescale} if isinstance(share, Path) else {}
     found |= {"Rate": quantity("rate", share.rate), "Pure rate": quantity("rate", share.pure_rate)}
     found |= {"Proportional rate": quantity("rate", share.proportional_rate), **cells(share, ("efficiency",))}
-    return found | {
-        "Efficiency only it brings": Quantity(share.pure_efficiency, "%"),
-        **cells(share, ("rejection_factor", "purity")),
-    }
+    return found | {"Efficiency only it brings": Quantity(share.pure_efficiency, "%"), **cells(share, _beside(share))}
 
 
 @tables_of.register
@@ -153,7 +165,9 @@ def _(menu: Menu) -> list[Table]:
     groups = ({"Group": name, **_share(group)} for name, group in menu.groups.items())
     return filled(
         Table.of(
-            f"menu_{menu.name}", f"Menu {menu.name}", [*paths, {"Path": "(whole menu)", **_menu_figures(menu.total)}]
+            f"menu_{menu.name}",
+            f"Menu {menu.name}",
+            [*paths, {"Path": "(whole menu)", **cells(menu.total, ("rate", "efficiency", *_beside(menu.total)))}],
         ),
         Table.of(f"menu_{menu.name}_groups", f"Groups of {menu.name}", groups),
         working_points(
@@ -165,7 +179,7 @@ def _(menu: Menu) -> list[Table]:
 
 
 def signal_table(menu: Menu) -> Table:
-    rows = [
+    rows: list[Cells] = [
         {
             "Path": name,
             "Signal": signal,
@@ -213,7 +227,7 @@ def _fit_rows(turn_on: TurnOn) -> Iterator[Cells]:
 
 
 def _turn_on_summary(turn_ons: Mapping[str, TurnOn]) -> list[Table]:
-    lines = [
+    lines: list[Cells] = [
         {
             "Turn-on": family.name,
             "Sample": sample,
@@ -273,7 +287,7 @@ def _(turn_on: TurnOn) -> list[Table]:
 
 @tables_of.register
 def _(samples: Samples) -> list[Table]:
-    rows = (
+    rows: Iterator[Cells] = (
         {
             "Sample": name,
             "Role": s.role,
@@ -308,7 +322,9 @@ def _(results: Results) -> list[Table]:
 
 @tables_of.register
 def _(comparison: Comparison) -> list[Table]:
-    changes, samples, parts = [], [], []
+    changes: list[Cells] = []
+    samples: list[Cells] = []
+    parts: list[Cells] = []
     for name, difference in comparison.differences.items():
         change = difference.change
         for figure in (figure for figure in COMPARED if getattr(change, figure).known):
@@ -343,8 +359,8 @@ def _(comparison: Comparison) -> list[Table]:
         "Errors are paired: both saw the same events."
         if paired
         else (
-            "Errors are unpaired, because these are separate runs. If they read the same events, the errors are too large: "
-            "put the menus in one study."
+            "Errors are unpaired, because these are separate runs. If they read the same events, the errors are too "
+            "large: put the menus in one study."
         )
     )
     return filled(
@@ -401,7 +417,7 @@ def _(result: Optimization) -> list[Table]:
         }
         for key, label in stages.items()
     )
-    rates = (
+    rates: Iterator[Cells] = (
         {
             "Path": name,
             "Rate at the start": quantity("rate", r["start"]),

@@ -99,9 +99,8 @@ def _unpaired(first: Row, second: Row) -> Change:
         name: SampleChange(less(second.samples[name].efficiency, first.samples[name].efficiency), None, None)
         for name in shared
     }
-    return Change(
-        False, samples=samples, **{name: less(getattr(second, name), getattr(first, name)) for name in COMPARED}
-    )  # type: ignore[arg-type]
+    efficiency, background, rate = (less(getattr(second, name), getattr(first, name)) for name in COMPARED)
+    return Change(False, efficiency, background, rate, samples)
 
 
 def paired_change(tallied: Tallied, first: Text, second: Text) -> Change:

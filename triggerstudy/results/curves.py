@@ -20,6 +20,7 @@ from triggerstudy.tallies.curves import ScoreTable, aligned
 
 BANDS = ("efficiency", "background_efficiency", "purity", "f1", "rate")
 _HISTOGRAM_BINS = 40
+_VISIBLE_STEP = 1e-3  # of an efficiency
 
 
 @dataclass(frozen=True)
@@ -114,7 +115,8 @@ class Sweep:
     def _auc(self) -> Estimate:
         signal, background = self._role_counts("signal"), self._role_counts("background")
         (area,) = estimates(roc.auc(signal, background, self._population.method))
-        if area.known and ((signal[:, 1] < 0).any() or (background[:, 1] < 0).any()):
+        running = [counts[:, 1].cumsum() for counts in (signal, background)]
+        if area.known and any((np.maximum.accumulate(r) - r).max() > _VISIBLE_STEP * r[-1] for r in running):
             return Estimate(area.value, area.low, area.high, "negative weights make the curve step back in places")
         return area
 
@@ -136,7 +138,7 @@ class Sweep:
         return np.unique(np.minimum(np.concatenate(picks), last)).astype(int)
 
     @cached_property
-    def _bands(self) -> dict[str, Band | None]:
+    def _bands(self) -> dict[str, Any]:
         metrics = self._metrics(self._shown)
         return {name: Band.of(getattr(metrics, name)) for name in BANDS}
 
@@ -166,7 +168,11 @@ class Sweep:
         rows = dict(zip(found, rows_of(self._metrics(found)))) if found else {}
         best, *points = (None if i is None else Point(float(sign * self._levels[i]) + 0.0, rows[i]) for i in wanted)
         return Curve(
-            *(name, label.variable, label.operator, self._auc, sign * self._levels[self._shown] + 0.0),
+            name,
+            label.variable,
+            label.operator,
+            self._auc,
+            sign * self._levels[self._shown] + 0.0,
             **self._bands,
             chosen=Point(label.chosen, chosen) if chosen and label.chosen is not None else None,
             best_f1=best,

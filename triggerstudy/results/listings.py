@@ -37,7 +37,8 @@ class BranchGroup:
     members: list[str]
 
     def summary(self, everything: bool) -> str:
-        shown, length = [], 0
+        shown: list[str] = []
+        length = 0
         for member in self.members:
             if (length := length + len(member) + 2) > _SUMMARY_LENGTH and shown and not everything:
                 return f"{', '.join(shown)}, and {len(self.members) - len(shown):,} more"

@@ -145,8 +145,8 @@ def menu_of(tallied: Tallied, name: Text, curve_of: Callable[[str, Decision, Row
         found = _shares(population, [[sums[i] for sums in each("groups")] for i in range(3)], most, most)
         groups = {group: Share(**share) for group, share in zip(members, found)}
 
-    most = prescales.ceiling() if scaled or not effective.any() else None
-    (total,) = rows_of(Metrics(population, each("total"), ceiling=most))
+    highest = prescales.ceiling() if scaled or not effective.any() else None
+    (total,) = rows_of(Metrics(population, each("total"), ceiling=highest))
     both = prescales.both()
     quantity, overlap = _cost(
         Metrics(population, [as_sums(counts, both) for counts in each("overlaps")], ceiling=ceiling(both))

@@ -94,7 +94,7 @@ def compare(runs: dict[str, Results], *menus: str) -> Comparison:
 
     Which events each run kept is not saved, so the errors are those of independent samples.
     """
-    entrants = {}
+    entrants: dict[str, Entrant] = {}
     for label, results in runs.items():
         own = results.entrants()
         names = [name for name in menus if name in own] if menus else list(results.menus) or list(own)

@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 
 @cache
-def _field_names(kind: type) -> list[tuple[str, bool]]:
+def _field_names(kind: Any) -> list[tuple[str, bool]]:
     """Each field, and whether it is left out when None."""
     return [(field.name, field.default is None) for field in dataclasses.fields(kind)]
 
@@ -33,7 +33,8 @@ def plain(value: Any) -> Any:
         return [plain(item) for item in value]
     if not dataclasses.is_dataclass(value):
         return value
-    items = ((name, getattr(value, name), optional) for name, optional in _field_names(type(value)))
+    kind: Any = type(value)
+    items = ((name, getattr(value, name), optional) for name, optional in _field_names(kind))
     return {name: plain(item) for name, item, optional in items if item is not None or not optional}
 
 

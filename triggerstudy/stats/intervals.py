@@ -170,7 +170,7 @@ def stratified(
     value = np.where(np.abs(value - 1) < 1e-12, 1.0, value)
     if method.name is None:
         return Interval(value, value, value)
-    shares, also = [], 0
+    shares, also = [], np.zeros(())
     for part, sums, total in zip(parts, passed, totals):
         usable = np.isfinite(part.value)
         shares.append(Interval(*(np.where(usable, end, 0) for end in part.scaled(total[..., 1] / whole))))

@@ -206,7 +206,7 @@ class Metrics:
 
     @quiet
     def support(self, members: Sequence[int]) -> tuple[Array, Array]:
-        """The stratum that dominates the upper error, and the effective number of passing events behind the estimate."""
+        """The stratum that dominates the upper error, and how many effective events the estimate rests on."""
         dominant = np.argmax([np.nan_to_num(self.yields[i].up) for i in members], axis=0)
         sums = np.array([self._strata[i].normalised(self.passed[i]) for i in members])
         each, together = (np.nan_to_num(np.maximum(s[..., 1], 0) ** 2 / s[..., 3]) for s in (sums, sums.sum(axis=0)))

@@ -1,4 +1,4 @@
-"""Tallies of cuts and menus. Events are first grouped by which decisions fired, so the rest is done once per pattern."""
+"""Tallies of cuts and menus. Events are grouped by which decisions fired, so the rest is done once per pattern."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
