@@ -74,11 +74,10 @@ def suggest(name: str, choices: Iterable[str]) -> str:
     """A sentence that offers the nearest of the choices, or all of a few; it starts with a space."""
     by_case = {choice.lower(): choice for choice in choices}
     wanted = name.lower()[:200]
-    close = difflib.get_close_matches(wanted, by_case, n=8)
-    if close:
-        # Swapped letters are the commonest slip, and difflib undervalues them.
-        nearest = min(close, key=lambda choice: sorted(choice) != sorted(wanted))
-        return f" Did you mean {by_case[nearest]}?"
+    # Swapped letters are the commonest slip, and difflib undervalues them.
+    swapped = [choice for choice in by_case if len(choice) == len(wanted) and sorted(choice) == sorted(wanted)]
+    if close := difflib.get_close_matches(wanted, swapped, 1, 0.5) or difflib.get_close_matches(wanted, by_case, 1):
+        return f" Did you mean {by_case[close[0]]}?"
     return f" Choose from: {', '.join(by_case.values())}." if 0 < len(by_case) <= 25 else ""
 
 

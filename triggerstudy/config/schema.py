@@ -104,7 +104,7 @@ class Style(Keys):
 class Statistics(Keys):
     interval: Annotated[IntervalName, BeforeValidator(_lower)] = "clopper_pearson"
     confidence: float = Field(default=ONE_SIGMA, gt=0, lt=1, description="The confidence level of every interval")
-    beta: Positive = Field(default=1, le=1e6, description="The beta of F-beta")
+    beta: Positive = Field(default=1.0, le=1e6, description="The beta of F-beta")
     seed: int = Field(default=0, ge=0, description="Seeds the optimiser's split into training and test events")
 
 
@@ -230,7 +230,7 @@ class Scan(Keys):
 class Seed(Keys):
     cut: Expression | None = None
     prescale: Expression = Field(
-        default=Text("1"), description="A number or a parameter: 0 is off, otherwise at least 1"
+        default_factory=lambda: Text("1"), description="A number or a parameter: 0 is off, otherwise at least 1"
     )
 
 

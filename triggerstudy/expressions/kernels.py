@@ -226,7 +226,7 @@ _TYPED_UFUNCS: dict[str, Any] = {
 TYPED: dict[str, Callable[..., Any]] = {
     **{op: _typed(ufunc) for op, ufunc in _TYPED_UFUNCS.items()},
     "cast": lambda values, dtype: np.asarray(values).astype(dtype),
-    "where": lambda test, first, second, dtype: np.asarray(np.where(test, first, second), dtype),
+    "where": lambda test, first, second, dtype: np.where(test, np.asarray(first, dtype), np.asarray(second, dtype)),
     "spread": lambda value, size, dtype: np.full(size, value, dtype),
     "sum": _sum,
 }

@@ -15,7 +15,7 @@ from triggerstudy.optimize.walker import Block, Walker
 from triggerstudy.stats.intervals import Interval
 from triggerstudy.stats.metrics import Metrics, Population
 
-_PRICE_OF_A_CUT = 0.002  # the share of the goal that a cut of the optimiser's own must gain to be kept
+_PRICE_OF_A_CUT = 0.1
 
 
 @dataclass(frozen=True)
@@ -83,8 +83,13 @@ class Target:
 
     def goal_of(self, cells: Cells) -> Array:
         goal = self.goal(cells.figures(intervals=True) if self.goal.uses_ends else cells.values)
-        goal = goal - _PRICE_OF_A_CUT * cells.added_cuts * np.abs(goal)
-        return np.where(cells.sound & np.isfinite(goal), goal, -np.inf)
+        usable = cells.sound & np.isfinite(goal)
+        goal = np.where(usable, goal, 0)
+        if cells.added_cuts.any():
+            # A cut of the optimiser's own must gain more than luck would among this many background events.
+            events = cells.sums[0, cells.population.members("background"), :, 0].sum(axis=0)
+            goal -= _PRICE_OF_A_CUT * cells.added_cuts * np.abs(goal) / np.sqrt(np.maximum(events, 25))
+        return np.where(usable, goal, -np.inf)
 
     def margins(self, cells: Cells, cautious: bool) -> list[Array]:
         needs_intervals = any(c.margin.uses_ends or (cautious and c.margin.uses_bare) for c in self.constraints)
