@@ -18,15 +18,25 @@ needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the public files 
 
 
 def lists(rows, dtype="float32"):
-    return ak.unflatten(np.array([value for row in rows for value in row], dtype), np.array([len(row) for row in rows], int))
+    return ak.unflatten(
+        np.array([value for row in rows for value in row], dtype), np.array([len(row) for row in rows], int)
+    )
 
 
 def write(path, basket=None, tree="Events", compression=None, runs=None, **branches):
     """A TTree. Records become collections with a counter, and `basket` is the number of events in each."""
-    branches = {name: values if isinstance(values, ak.Array) else np.asarray(values) for name, values in branches.items()}
-    types = {name: v.type.content if isinstance(v, ak.Array) else np.dtype((v.dtype, v.shape[1:])) for name, v in branches.items()}
+    branches = {
+        name: values if isinstance(values, ak.Array) else np.asarray(values) for name, values in branches.items()
+    }
+    types = {
+        name: v.type.content if isinstance(v, ak.Array) else np.dtype((v.dtype, v.shape[1:]))
+        for name, v in branches.items()
+    }
     size = len(next(iter(branches.values())))
-    with Path(path).open("w+b") as stream, uproot.recreate(stream, **({"compression": compression} if compression else {})) as file:
+    with (
+        Path(path).open("w+b") as stream,
+        uproot.recreate(stream, **({"compression": compression} if compression else {})) as file,
+    ):
         made = file.mktree(tree, types)
         for start in range(0, size, basket or size or 1):
             made.extend({name: values[start : start + (basket or size)] for name, values in branches.items()})
@@ -106,7 +116,9 @@ def numbers(results):
 
 
 def assert_same(first, second):
-    close = {key: pytest.approx(v, rel=1e-6, abs=1e-9) if isinstance(v, float) else v for key, v in numbers(second).items()}
+    close = {
+        key: pytest.approx(v, rel=1e-6, abs=1e-9) if isinstance(v, float) else v for key, v in numbers(second).items()
+    }
     found = numbers(first)
     assert found.keys() == close.keys()
     assert not [(key, value, close[key]) for key, value in found.items() if value != close[key]]

@@ -21,7 +21,12 @@ def test_processes_give_the_same_results(demo, demo_results):
 
 @pytest.fixture(scope="module")
 def cluster():
-    options = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": "127.0.0.1:0", "silence_logs": 60}
+    options = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "worker_dashboard_address": "127.0.0.1:0",
+        "silence_logs": 60,
+    }
     with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
         yield cluster
 
@@ -52,4 +57,6 @@ def test_the_scheduler_option(demo, demo_results, cluster, tmp_path):
     cli("run", demo, "-o", tmp_path, "--no-plots", "--scheduler", cluster.scheduler_address)
     assert_same(Results.load(tmp_path), demo_results)
     broken = Study.load(demo).replace(cuts={"flag": "any(Muon.charge)"})
-    assert "cuts.flag: Muon_charge is used as a truth value" in error_of(lambda: broken.run(executor=cluster.scheduler_address))
+    assert "cuts.flag: Muon_charge is used as a truth value" in error_of(
+        lambda: broken.run(executor=cluster.scheduler_address)
+    )

@@ -6,9 +6,9 @@ from collections import defaultdict
 from fnmatch import fnmatchcase
 
 from triggerstudy.errors import StudyError
+from triggerstudy.events.files import open_file, tree_names
 from triggerstudy.events.headers import attempted, read_header, stamp_of
 from triggerstudy.events.sources import Source, split_tree
-from triggerstudy.events.trees import open_file, tree_names
 from triggerstudy.expressions.branches import Branch, Schema
 from triggerstudy.results.listings import BranchGroup, Contents, TreeContents
 

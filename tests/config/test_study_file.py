@@ -47,13 +47,21 @@ def folder(tmp_path):
         ("menus:\n  m:\n    paths:\n      A: {cut: x > 1, prescale: 0.5}\n", 6, "at least 1"),
         ("menus:\n  m:\n    paths:\n      A: {cut: x > 1, seed: L1}\n", 6, "no seed L1"),
         ("menus:\n  m: {extends: n, paths: {A: x}}\n  n: {extends: m}\n", 5, "extend each other"),
-        ("menus:\n  m: {paths: {Single: x}}\n  n: {extends: m, paths: {Singel: {prescale: 2}}}\n", 5, "Did you mean Single?"),
+        (
+            "menus:\n  m: {paths: {Single: x}}\n  n: {extends: m, paths: {Singel: {prescale: 2}}}\n",
+            5,
+            "Did you mean Single?",
+        ),
         ("scans:\n  a: {score: x, at: [rate <= 1 kHz]}\n", 4, "needs a background"),
         ("turn_ons:\n  t: {pass: x, x: x, bins: [2, 1]}\n", 4, "rising"),
         ("turn_ons:\n  t: {pass: x, x: x, bins: {min: 0, max: 1, step: 1e-9}}\n", 4, "limit of 10,000"),
         ("title: " + "[" * 5000 + "\n", 3, "limit of 20"),
         ("title:\n" + "".join(f"{' ' * i}- \n" for i in range(1, 99)), 24, "limit of 20"),
-        ("a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(40)), 18, "limit of 200,000"),
+        (
+            "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(40)),
+            18,
+            "limit of 200,000",
+        ),
     ],
     ids=lambda value: repr(value)[:40],
 )
@@ -63,12 +71,16 @@ def test_an_error_names_the_file_line_and_cause(folder, text, line, words):
 
 
 def test_check_reports_every_error(folder):
-    message = error_of(lambda: load(folder, HEAD + "cuts:\n  a: y > 1\n  b: x > 1\n  c: x >\nscans: {d: sqr(x)}\n").check())
+    message = error_of(
+        lambda: load(folder, HEAD + "cuts:\n  a: y > 1\n  b: x > 1\n  c: x >\nscans: {d: sqr(x)}\n").check()
+    )
     assert [f"study.yaml:{line}:" in message for line in (4, 5, 6, 7)] == [True, False, True, True]
 
 
 def test_an_empty_weight_or_where_is_not_taken_for_none(folder):
-    assert "weight has no value" in error_of(lambda: load(folder, "samples:\n  s:\n    role: signal\n    files: a.root\n    weight:\n"))
+    assert "weight has no value" in error_of(
+        lambda: load(folder, "samples:\n  s:\n    role: signal\n    files: a.root\n    weight:\n")
+    )
 
 
 def test_a_huge_or_binary_file_is_refused(folder):
@@ -90,7 +102,9 @@ CLEAN = HEAD + "parameters:\n  t: 2\ncuts:\n  on: x > t\n"
         CLEAN.replace("signal", "Signal").replace("t: 2", "t: '2.0'"),
         CLEAN.replace("x > t", "x\u00a0>\u00a0t  # a comment") + "scans:\nmenus:\n",
         CLEAN.replace("x > t", ">\n    x\n    > t"),
-        CLEAN.replace("s: {", "r: &base {role: data, files: a.root}\n  s: {<<: *base, ").replace(", files: a.root}\npar", "}\npar"),
+        CLEAN.replace("s: {", "r: &base {role: data, files: a.root}\n  s: {<<: *base, ").replace(
+            ", files: a.root}\npar", "}\npar"
+        ),
     ],
 )
 def test_a_study_as_people_save_it_gives_the_same_result(folder, text):
@@ -101,8 +115,21 @@ def test_a_study_as_people_save_it_gives_the_same_result(folder, text):
 @pytest.mark.parametrize(
     ("text", "per_pb", "instantaneous"),
     [
-        *((text, 59_800, False) for text in ("59.8 /fb", "59.8/fb", "59.8 fb^-1", "59.8 fb-1", "59.8 fb⁻¹", "59800 pb^{-1}")),
-        *((text, 0.02, True) for text in ("2e34 cm^-2 s^-1", "2E+34 cm-2s-1", "2 × 10³⁴ cm⁻² s⁻¹", "2x10^34 /cm2/s", "20 Hz/nb", "20 /nb/s")),
+        *(
+            (text, 59_800, False)
+            for text in ("59.8 /fb", "59.8/fb", "59.8 fb^-1", "59.8 fb-1", "59.8 fb⁻¹", "59800 pb^{-1}")
+        ),
+        *(
+            (text, 0.02, True)
+            for text in (
+                "2e34 cm^-2 s^-1",
+                "2E+34 cm-2s-1",
+                "2 × 10³⁴ cm⁻² s⁻¹",
+                "2x10^34 /cm2/s",
+                "20 Hz/nb",
+                "20 /nb/s",
+            )
+        ),
     ],
 )
 def test_luminosities(text, per_pb, instantaneous):
@@ -111,7 +138,12 @@ def test_luminosities(text, per_pb, instantaneous):
 
 
 def test_other_units():
-    assert (units.cross_section("80 mb"), units.cross_section("2 µb"), units.rate("31MHz"), units.rate("3 mHz")) == (8e10, 2e6, 31e6, 0.003)
+    assert (units.cross_section("80 mb"), units.cross_section("2 µb"), units.rate("31MHz"), units.rate("3 mHz")) == (
+        8e10,
+        2e6,
+        31e6,
+        0.003,
+    )
 
 
 def test_menus_and_defines_can_have_files_of_their_own(folder):
@@ -120,7 +152,9 @@ def test_menus_and_defines_can_have_files_of_their_own(folder):
     (folder / "parts/v1.yaml").write_text("paths:\n  A: big\n  B: y > 1\n")
     text = HEAD + "include: parts/objects.yaml\nparameters: {t: 3}\nmenus:\n  v1: parts/v1.yaml\n"
     assert "v1.yaml:3: paths.B" in error_of(lambda: load(folder, text).check())
-    study = load(folder, text + "  v2: {extends: v1, paths: {B: x < 2}}\n").replace(menus={"v1": {"paths": {"B": None}}})
+    study = load(folder, text + "  v2: {extends: v1, paths: {B: x < 2}}\n").replace(
+        menus={"v1": {"paths": {"B": None}}}
+    )
     assert [menu.total.samples["s"].passed for menu in study.run().menus.values()] == [1, 2]
 
 
@@ -156,8 +190,36 @@ menus:
 turn_ons: {o: {x: x, pass: y, bins: {min: 0, max: 5, step: 1}, ratio: [s, b]}}
 optimize: {menu: m, maximize: purity, subject_to: [rate(A) < 1 kHz]}
 """
-SCRAPS = ["", "[]", "{}", "null", "true", "0", "-1", "1e999", ".nan", "x", "*s", "[[1]]", "{a: b}", "<<: ", "\n", "\t", '"\\0"', '"\\ud800"', "? ", "- ", "%", "s", "m"]
-EDITS = st.lists(st.tuples(st.integers(0, len(FULL)), st.booleans(), st.one_of(st.sampled_from(SCRAPS), st.text(max_size=3))), min_size=1, max_size=2)
+SCRAPS = [
+    "",
+    "[]",
+    "{}",
+    "null",
+    "true",
+    "0",
+    "-1",
+    "1e999",
+    ".nan",
+    "x",
+    "*s",
+    "[[1]]",
+    "{a: b}",
+    "<<: ",
+    "\n",
+    "\t",
+    '"\\0"',
+    '"\\ud800"',
+    "? ",
+    "- ",
+    "%",
+    "s",
+    "m",
+]
+EDITS = st.lists(
+    st.tuples(st.integers(0, len(FULL)), st.booleans(), st.one_of(st.sampled_from(SCRAPS), st.text(max_size=3))),
+    min_size=1,
+    max_size=2,
+)
 
 
 @settings(max_examples=1200, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck))
@@ -166,7 +228,11 @@ def test_any_edit_gives_a_result_or_our_own_error(folder, edits):
     text = FULL
     for position, whole_value, scrap in edits:
         start = text.find(": ", position) + 2 if whole_value else position
-        stop = min(found for mark in ",}\n" if (found := (text + mark).find(mark, start)) >= 0) if whole_value else start + 1
+        stop = (
+            min(found for mark in ",}\n" if (found := (text + mark).find(mark, start)) >= 0)
+            if whole_value
+            else start + 1
+        )
         text = text[:start] + scrap + text[stop:]
     with contextlib.suppress(StudyError):
         study = load(folder, text)

@@ -6,13 +6,16 @@ import pytest
 from helpers import assert_same, random_events, write
 
 from triggerstudy import Study
-from triggerstudy.events import baskets
+from triggerstudy.events.baskets import Baskets
 from triggerstudy.events.cache import MemoryCache
 
 
 def study(files, memory_mb=0):
     cuts = {"jet": "any(Jet.pt > t)", "x": "x > 1"}
-    return Study({"samples": {"s": {"role": "signal", "files": files, "weight": "w"}}, "parameters": {"t": 20}, "cuts": cuts}, memory_mb=memory_mb)
+    return Study(
+        {"samples": {"s": {"role": "signal", "files": files, "weight": "w"}}, "parameters": {"t": 20}, "cuts": cuts},
+        memory_mb=memory_mb,
+    )
 
 
 @pytest.fixture
@@ -23,8 +26,8 @@ def files(tmp_path):
 @pytest.fixture
 def decompressed(monkeypatch):
     """The names of the files whose baskets are read."""
-    names, read = [], baskets.read
-    monkeypatch.setattr(baskets, "read", lambda file, *rest: names.append(file.name) or read(file, *rest))
+    names, read = [], Baskets.read
+    monkeypatch.setattr(Baskets, "read", lambda self, file, *rest: names.append(file.name) or read(self, file, *rest))
     return names
 
 

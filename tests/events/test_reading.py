@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import awkward as ak
 import numpy as np
@@ -8,15 +9,21 @@ from helpers import SHARED, assert_same, error_of, lists, load, needs_shared, ra
 
 import triggerstudy
 from triggerstudy import Study
+from triggerstudy.events.files import open_file, tree_names
 from triggerstudy.events.headers import read_header
+from triggerstudy.events.plain_trees import plain_tree
 from triggerstudy.events.reading import Portion, portions
 from triggerstudy.events.sources import Source
-from triggerstudy.events.trees import open_file, tree_names
+from triggerstudy.events.ttrees import TTree
 
 CODECS = [uproot.ZLIB(1), uproot.ZSTD(1), uproot.LZMA(1), uproot.LZ4(1), uproot.ZLIB(0)]
 PUBLIC = sorted(SHARED.glob("data/*/*.root"))
 WORK = {
-    "cuts": {"jets": "count(Jet.pt > 20) >= 2", "x": "x > 0.5", "pair": "any(mass(a, b) > 30 for a in Mu for b in Jet[good])"},
+    "cuts": {
+        "jets": "count(Jet.pt > 20) >= 2",
+        "x": "x > 0.5",
+        "pair": "any(mass(a, b) > 30 for a in Mu for b in Jet[good])",
+    },
     "menus": {"m": {"paths": {"A": "met > 40", "B": {"cut": "any(Mu.pt > 15)", "prescale": 3}}}},
     "turn_ons": {"t": {"for": "j in Jet", "x": "j.pt", "pass": "j.good", "bins": [0, 10, 30, 500]}},
 }
@@ -34,7 +41,10 @@ def values(files, expression="x", **sample):
 def test_results_depend_on_no_layout_chunking_or_file_order(tmp_path, codec):
     events = ak.Array(random_events(1, 3000))
     parts = [events[:1700], events[1700:1701], events[1701:]]
-    files = [write(tmp_path / f"{i}.root", 400, compression=codec, **{f: part[f] for f in part.fields}) for i, part in enumerate(parts)]
+    files = [
+        write(tmp_path / f"{i}.root", 400, compression=codec, **{f: part[f] for f in part.fields})
+        for i, part in enumerate(parts)
+    ]
     with uproot.recreate(tmp_path / "rntuple.root", compression=codec) as file:
         file["Events"] = {name: events[name] for name in events.fields}
     expected = study(events).run()
@@ -48,7 +58,7 @@ def test_any_range_of_large_baskets_is_read_right(tmp_path, codec):
     events = random_events(2, 90_000)
     source = Source(write(tmp_path / "a.root", 40_000, compression=codec, **events))
     header = read_header(source, ["Mu_pt"])
-    assert header.baskets["Mu_pt"] is not None
+    assert header.storage["Mu_pt"] is not None
     (whole,) = portions(source, header, ("Mu_pt",), header.entries, 10**6)
     for start, stop in [(0, 90_000), (39_999, 40_001), (50_000, 50_010)]:
         column = Portion(**vars(whole) | {"start": start, "stop": stop}).read().columns["Mu_pt"]
@@ -60,13 +70,14 @@ def test_any_range_of_large_baskets_is_read_right(tmp_path, codec):
 def test_every_usable_branch_of_a_public_file_is_what_uproot_reads(path):
     for name in tree_names(open_file(str(path)))[:4]:
         source, tree = Source(str(path), name), uproot.open(path)[name]
+        stored = dict(tree.iteritems()) if isinstance(tree, uproot.TTree) else tree
         usable = [branch for branch in read_header(source).schema.branches if branch.dtype]
         branches = usable[:: len(usable) // 150 + 1]
         header = read_header(source, columns := tuple(branch.name for branch in branches))
         for portion in portions(source, header, columns, header.entries, 10**6):
             chunk = portion.read()
             for branch in branches:
-                expected = tree[branch.path].array()
+                expected = stored[branch.path].array()
                 for field in branch.leaf:
                     expected = expected[field]
                 found, offsets = chunk.columns[branch.name]
@@ -95,8 +106,13 @@ def test_public_layouts():
     friends = {"emu": "l1UpgradeEmuTree/L1UpgradeTree", "ev": "l1EventTree/L1EventTree"}
     l1 = "cms-l1ntuple/L1Ntuple.root:l1UpgradeTree/L1UpgradeTree"
     assert first(l1, "ev.run + count(emu.jetEt) - emu.nJets", friends=friends) == 320040
-    assert "triggerMap" in (message := error_of(lambda: first("skhep-testdata/uproot-issue243.root", "triggerMap"))) and "std::map" in message
-    assert "std::vector<std::vector<double>>" in error_of(lambda: first("skhep-testdata/uproot-vectorVectorDouble.root", "x"))
+    assert (
+        "triggerMap" in (message := error_of(lambda: first("skhep-testdata/uproot-issue243.root", "triggerMap")))
+        and "std::map" in message
+    )
+    assert "std::vector<std::vector<double>>" in error_of(
+        lambda: first("skhep-testdata/uproot-vectorVectorDouble.root", "x")
+    )
 
 
 def test_split_names_with_nested_fields_and_fixed_arrays(tmp_path):
@@ -110,7 +126,12 @@ def test_split_names_with_nested_fields_and_fixed_arrays(tmp_path):
 
 def test_files_may_differ_in_a_branchs_presence_and_type(tmp_path):
     files = [
-        write(tmp_path / "new.root", x=np.array([2.4], "float32"), bit=[True], Mu=ak.zip({"pt": lists([[1, 2]]), "id": lists([[0, 1]], "int8")})),
+        write(
+            tmp_path / "new.root",
+            x=np.array([2.4], "float32"),
+            bit=[True],
+            Mu=ak.zip({"pt": lists([[1, 2]]), "id": lists([[0, 1]], "int8")}),
+        ),
         write(tmp_path / "old.root", x=np.array([3], "int16"), Mu=ak.zip({"pt": lists([[5, 6]])})),
     ]
     assert values(files, "x > 2.4") == [False, True]
@@ -152,15 +173,28 @@ def test_a_friend_must_have_as_many_entries(tmp_path):
 @pytest.mark.parametrize("names", [("run", "luminosityBlock"), ("runNumber", "lumiBlock"), ("Run", "LS")])
 def test_a_lumi_mask_holds_both_ends_of_its_ranges(tmp_path, names):
     numbers = [[1, 1, 1, 1, 1, 2, 3], [4, 5, 7, 8, 20, 5, 5]]
-    path = write(tmp_path / "a.root", x=np.arange(7), **{name: np.array(v, "uint32") for name, v in zip(names, numbers)})
+    path = write(
+        tmp_path / "a.root", x=np.arange(7), **{name: np.array(v, "uint32") for name, v in zip(names, numbers)}
+    )
     (tmp_path / "mask.json").write_text('{"3": [], "1": [[20, 20], [6, 7]], "1": [[5, 6]]}')
     assert values(path, lumi_mask=tmp_path / "mask.json") == [1, 2, 4]
 
 
-@pytest.mark.parametrize(("text", "words"), [('{\n"1": [[1, 2]],\n}', "mask.json:3"), ('{\n"1": [[2, 1]]}', "mask.json:2: run 1"), ("[]", "lists runs"), ("[" * 10**5, "lists runs")], ids=range(4))
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ('{\n"1": [[1, 2]],\n}', "mask.json:3"),
+        ('{\n"1": [[2, 1]]}', "mask.json:2: run 1"),
+        ("[]", "lists runs"),
+        ("[" * 10**5, "lists runs"),
+    ],
+    ids=range(4),
+)
 def test_a_bad_lumi_mask_is_refused(tmp_path, text, words):
     (tmp_path / "mask.json").write_text(text)
-    assert words in error_of(lambda: values(write(tmp_path / "a.root", x=[1], run=[1], lumi=[1]), lumi_mask=tmp_path / "mask.json"))
+    assert words in error_of(
+        lambda: values(write(tmp_path / "a.root", x=[1], run=[1], lumi=[1]), lumi_mask=tmp_path / "mask.json")
+    )
 
 
 def damaged_copy(path, position):
@@ -192,4 +226,49 @@ def test_skipped_files_are_listed_and_left_out_of_the_normalisation(tmp_path):
     results = all_files.run(skip_bad_files=True, chunk_size=500)
     assert_same(results, all_files.replace(samples={"s": {"files": good}}).run())
     assert results.samples["s"].total == 500 and len(results.samples["s"].skipped) == len(results.notes) == 3
-    assert "sum_of_weights" in error_of(lambda: all_files.replace(samples={"s": {"sum_of_weights": 1}}).run(skip_bad_files=True))
+    assert "sum_of_weights" in error_of(
+        lambda: all_files.replace(samples={"s": {"sum_of_weights": 1}}).run(skip_bad_files=True)
+    )
+
+
+def assert_skimmed_as_uproot_reads_it(key):
+    plain, full = plain_tree(key), TTree(key.get())
+    assert (plain.entries, plain.branches(), plain.aliases) == (full.entries, full.branches(), full.aliases)
+    assert [starts.tolist() for starts in plain.starts()] == [starts.tolist() for starts in full.starts()]
+    for branch in full.branches():
+        np.testing.assert_equal(plain.storage(branch), full.storage(branch))
+
+
+def test_a_plain_trees_record_is_skimmed_as_uproot_reads_it(tmp_path):
+    assert_skimmed_as_uproot_reads_it(
+        uproot.open(write(tmp_path / "a.root", 30, **random_events(1, 500))).key("Events")
+    )
+    assert plain_tree(uproot.open(write(tmp_path / "b.root", fixed=np.zeros((2, 3)))).key("Events")) is None
+
+
+@needs_shared
+def test_public_plain_trees_are_skimmed_as_uproot_reads_them():
+    keys = [file.key(name) for file in map(uproot.open, PUBLIC) for name in tree_names(file)]
+    plain = [key for key in keys if key.fClassName == "TTree" and plain_tree(key)]
+    assert len(plain) > 20 and any("DYto2E" in key.file.file_path for key in plain)
+    for key in plain:
+        assert_skimmed_as_uproot_reads_it(key)
+
+
+def test_rntuple_clusters_records_and_optional_values(tmp_path):
+    events = ak.Array(
+        [{"Mu": [{"p": {"x": 1.0 * i}, "q": -i}] * (i % 3), "o": i % 2 or None, "name": "a"} for i in range(9)]
+    )
+    with uproot.recreate(tmp_path / "a.root") as file:
+        file["Events"] = events[:4]
+        file["Events"].extend(events[4:])
+    assert values(tmp_path / "a.root", "Mu.p.x - 2 * Mu.q") == (events.Mu.p.x * 3).tolist()
+    assert values(tmp_path / "a.root", "o > 0") == [bool(i % 2) for i in range(9)]
+    assert "string" in error_of(lambda: values(tmp_path / "a.root", "name"))
+
+
+@needs_shared
+def test_a_damaged_rntuple_page_fails_its_checksum(tmp_path):
+    path = Path(shutil.copyfile(SHARED / "data/coffea/nano_dy_rntuple.root", tmp_path / "a.root"))
+    position = read_header(Source(str(path)), ["Jet_pt"]).storage["Jet_pt"].clusters[0][0][0]
+    assert "checksum" in error_of(lambda: values(damaged_copy(path, position + 20), "Jet.pt"))

@@ -17,13 +17,15 @@ from aiohttp import web
 from helpers import assert_same, error_of, random_events, write
 
 from triggerstudy import Results, Study
-from triggerstudy.events import trees
+from triggerstudy.events import files as event_files
 
 TOKEN = "s3cr3t-t0ken"
 
 
 def study(files):
-    return Study({"samples": {"s": {"role": "signal", "files": files}}, "cuts": {"c": "count(Jet.pt > 20) >= 2", "x": "x > 1"}})
+    return Study(
+        {"samples": {"s": {"role": "signal", "files": files}}, "cuts": {"c": "count(Jet.pt > 20) >= 2", "x": "x > 1"}}
+    )
 
 
 @pytest.fixture(scope="module")
@@ -77,9 +79,11 @@ def test_http_gives_the_local_result_through_passing_failures(served):
 
 
 def test_retries_and_waiting_are_bounded_and_errors_hold_no_token(served, monkeypatch):
-    monkeypatch.setattr(trees, "TIMEOUT", 0.2)
+    monkeypatch.setattr(event_files, "TIMEOUT", 0.2)
     with Web(served) as server:
-        messages = [error_of(study(f"{server.url}/{name}").run) for name in (f"b.root?token={TOKEN}", f"a.root?token={TOKEN}x")]
+        messages = [
+            error_of(study(f"{server.url}/{name}").run) for name in (f"b.root?token={TOKEN}", f"a.root?token={TOKEN}x")
+        ]
         server.requests, server.failing = 0, range(10**6)
         messages.append(error_of(study(f"{server.url}/a.root?token={TOKEN}").run))
         assert server.requests <= 12
@@ -97,11 +101,19 @@ def test_https_works_and_no_output_holds_the_token(served, tmp_path):
     tls.load_cert_chain(certificate, key)
     with Web(served, tls) as server:
         url = f"{server.url.replace('//', f'//me:{TOKEN}@')}/a.root?token={TOKEN}"
-        (tmp_path / "study.yaml").write_text(f"samples:\n  s:\n    role: signal\n    files: {url}\ncuts: {{c: count(Jet.pt > 20) >= 2, x: x > 1}}\n")
+        (tmp_path / "study.yaml").write_text(
+            f"samples:\n  s:\n    role: signal\n    files: {url}\ncuts: {{c: count(Jet.pt > 20) >= 2, x: x > 1}}\n"
+        )
         command = [sys.executable, "-m", "triggerstudy", "run", tmp_path / "study.yaml", "-o", tmp_path / "out"]
-        done = subprocess.run(command, env=os.environ | {"SSL_CERT_FILE": str(certificate)}, capture_output=True, check=True)
+        done = subprocess.run(
+            command, env=os.environ | {"SSL_CERT_FILE": str(certificate)}, capture_output=True, check=True
+        )
     assert_same(Results.load(tmp_path / "out"), study(served / "a.root").run())
-    outputs = [done.stdout, done.stderr, *(path.read_bytes() for path in (tmp_path / "out").rglob("*") if path.is_file())]
+    outputs = [
+        done.stdout,
+        done.stderr,
+        *(path.read_bytes() for path in (tmp_path / "out").rglob("*") if path.is_file()),
+    ]
     assert not any(TOKEN.encode() in output for output in outputs)
 
 
@@ -109,10 +121,14 @@ def test_https_works_and_no_output_holds_the_token(served, tmp_path):
 def test_xrootd(served):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    (served / "xrootd.cfg").write_text(f"all.export {served}\nall.adminpath {served}/admin\nall.pidpath {served}/admin\n")
+    (served / "xrootd.cfg").write_text(
+        f"all.export {served}\nall.adminpath {served}/admin\nall.pidpath {served}/admin\n"
+    )
     user = "nobody" if os.geteuid() == 0 else None
     command = [shutil.which("xrootd"), "-p", str(port), "-I", "v4", "-c", served / "xrootd.cfg"]
-    with subprocess.Popen(command, user=user, cwd=served, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+    with subprocess.Popen(
+        command, user=user, cwd=served, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as server:
         try:
             for _ in range(100):
                 with socket.socket() as client:

@@ -10,7 +10,14 @@ import numpy as np
 import pytest
 from helpers import random_events, study_of
 
-COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "==": operator.eq, "!=": operator.ne}
+COMPARISONS = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
 ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 
 
@@ -49,9 +56,13 @@ class Generator:
             ]
         if not scope and depth > 1:
             condition, test = self.truth(depth - 1, ["it"])
-            return f"{text}[{condition}]", lambda event, held: [o for o in source(event, held) if test(event, {"it": o})]
+            return f"{text}[{condition}]", lambda event, held: [
+                o for o in source(event, held) if test(event, {"it": o})
+            ]
         limit = self.random.choice([10, 20])
-        return f"{text}[pt > {limit} or not good]", lambda event, held: [o for o in source(event, held) if o["pt"] > limit or not o["good"]]
+        return f"{text}[pt > {limit} or not good]", lambda event, held: [
+            o for o in source(event, held) if o["pt"] > limit or not o["good"]
+        ]
 
     def loop(self, depth, scope, body):
         """A generator's text, and a function that lists its values."""
@@ -88,13 +99,21 @@ class Generator:
             name = self.random.choice(scope)
             return f"{name}.{field}", lambda event, held: held[name][field]
         if kind <= 3:
-            (left, a), (right, b), op = self.number(depth - 1, scope), self.number(depth - 1, scope), self.random.choice("+-*")
+            (left, a), (right, b), op = (
+                self.number(depth - 1, scope),
+                self.number(depth - 1, scope),
+                self.random.choice("+-*"),
+            )
             return f"({left} {op} {right})", lambda *at: unless_missing(ARITHMETIC[op], a(*at), b(*at))
         if kind == 4:
             (text, source), index = self.objects(depth - 1, scope), self.random.randrange(3)
             return f"{text}[{index}].{field}", lambda *at: [*(o[field] for o in source(*at)), None, None, None][index]
         if kind == 5:
-            (condition, test), (left, a), (right, b) = self.truth(depth - 1, scope), self.number(0, scope), self.number(depth - 1, scope)
+            (condition, test), (left, a), (right, b) = (
+                self.truth(depth - 1, scope),
+                self.number(0, scope),
+                self.number(depth - 1, scope),
+            )
             return f"where({condition}, {left}, {right})", lambda *at: a(*at) if test(*at) else b(*at)
         if kind == 6:
             text, values = self.loop(depth, scope, self.number)
@@ -103,24 +122,37 @@ class Generator:
             text, values = f"{text}.{field}", lambda *at: [o[field] for o in source(*at)]
         name = self.random.choice(["sum", "max", "min", "count"] + ["nth"] * (kind == 7))
         reduction = {
-            **{"sum": sum, "count": len, "max": lambda v: max(v, default=None), "min": lambda v: min(v, default=None)},
+            "sum": sum, "count": len, "max": lambda v: max(v, default=None), "min": lambda v: min(v, default=None),
             "nth": lambda v: sorted(v)[-2] if len(v) > 1 else None,
         }[name]
-        return f"{name}({text}{', 2' * (name == 'nth')})", lambda *at: reduction([v for v in values(*at) if v is not None])
+        return f"{name}({text}{', 2' * (name == 'nth')})", lambda *at: reduction(
+            [v for v in values(*at) if v is not None]
+        )
 
     def truth(self, depth, scope):
         kind = self.random.randrange(7 if depth else 2)
         if kind == 0 and len(scope) > 1:
-            (a, b), (function, limit) = self.random.sample(scope, 2), self.random.choice([(delta_r, 2.05), (mass, 30.5)])
+            (a, b), (function, limit) = (
+                self.random.sample(scope, 2),
+                self.random.choice([(delta_r, 2.05), (mass, 30.5)]),
+            )
             return f"{function.__name__}({a}, {b}) > {limit}", lambda event, held: function(held[a], held[b]) > limit
         if kind <= 2:
-            (text, value), op, limit = self.number(depth, scope), self.random.choice(list(COMPARISONS)), self.random.choice([0, 1, 2, 15, 30])
+            (text, value), op, limit = (
+                self.number(depth, scope),
+                self.random.choice(list(COMPARISONS)),
+                self.random.choice([0, 1, 2, 15, 30]),
+            )
             return f"{text} {op} {limit}", lambda *at: bool(unless_missing(COMPARISONS[op], value(*at), limit))
         if kind == 3:
             text, test = self.truth(depth - 1, scope)
             return f"not ({text})", lambda *at: not test(*at)
         if kind == 4:
-            (left, a), (right, b), word = self.truth(depth - 1, scope), self.truth(depth - 1, scope), self.random.choice(["and", "or"])
+            (left, a), (right, b), word = (
+                self.truth(depth - 1, scope),
+                self.truth(depth - 1, scope),
+                self.random.choice(["and", "or"]),
+            )
             return f"({left}) {word} ({right})", lambda *at: (all if word == "and" else any)([a(*at), b(*at)])
         text, values = self.loop(depth, scope, self.truth)
         name = self.random.choice(["any", "any", "all", "count"])
@@ -154,4 +186,6 @@ def test_mass_with_masses_matches_four_vectors():
     study = study_of(EVENTS, define={"j": "zip(Jet, M=pt / 4)"})
     for row, found in zip(ROWS, study.evaluate("mass(j[0], j[1], j[2])").tolist()):
         total = sum(map(energy_and_momentum, row["Jet"][:3]), np.zeros(4))
-        assert found == (pytest.approx(math.sqrt(total[0] ** 2 - total[1:] @ total[1:])) if len(row["Jet"]) > 2 else None)
+        assert found == (
+            pytest.approx(math.sqrt(total[0] ** 2 - total[1:] @ total[1:])) if len(row["Jet"]) > 2 else None
+        )

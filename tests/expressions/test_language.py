@@ -11,7 +11,13 @@ from hypothesis import strategies as st
 from triggerstudy import Study, StudyError
 
 EVENTS = {
-    "Jet": ak.zip({"pt": lists([[50, 60], [], [20], [35, 90, 31]]), "eta": lists([[2.4, 1], [], [0], [0, 0.05, 3]]), "id": lists([[6, 0], [], [2], [1, 2, 7]], "int32")}),
+    "Jet": ak.zip(
+        {
+            "pt": lists([[50, 60], [], [20], [35, 90, 31]]),
+            "eta": lists([[2.4, 1], [], [0], [0, 0.05, 3]]),
+            "id": lists([[6, 0], [], [2], [1, 2, 7]], "int32"),
+        }
+    ),
     "Mu": ak.zip({"pt": lists([[10], [5], [], [7, 8]]), "jetIdx": lists([[1], [-1], [], [2, 5]], "int16")}),
     "a": np.array([3, 5, 0, 200], "uint8"),
     "b": np.array([5, 3, 0, 100], "uint8"),
@@ -172,7 +178,9 @@ NESTED = st.recursive(ATOMS, lambda inner: st.builds(str.format, TEMPLATES, inne
 
 
 @settings(max_examples=1500, deadline=None, derandomize=True, database=None)
-@given(st.one_of(NESTED, NESTED, st.lists(st.sampled_from(WORDS.split()), max_size=12).map(" ".join), st.text(max_size=20)))
+@given(
+    st.one_of(NESTED, NESTED, st.lists(st.sampled_from(WORDS.split()), max_size=12).map(" ".join), st.text(max_size=20))
+)
 def test_any_text_gives_a_result_or_our_own_error(text):
     with contextlib.suppress(StudyError):
         assert len(study_of(EVENTS).evaluate(text, workers=1)) == 4

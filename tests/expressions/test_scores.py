@@ -42,7 +42,9 @@ def test_thresholding_the_score_equals_evaluating_the_cut(cut, op):
         assert curve.efficiency.value[i] == pytest.approx(ak.mean(passed))
 
 
-@pytest.mark.parametrize("cut", ["met > 1 and n > 1", "1 < met < 50", "n == 2", "any(Jet.good)", "count(Jet.pt > 30) == 2"])
+@pytest.mark.parametrize(
+    "cut", ["met > 1 and n > 1", "1 < met < 50", "n == 2", "any(Jet.good)", "count(Jet.pt > 30) == 2"]
+)
 def test_a_cut_without_exactly_one_threshold_has_no_curve(cut):
     assert not study_of(EVENTS, cuts={"c": cut}).run().scans
 
@@ -50,4 +52,7 @@ def test_a_cut_without_exactly_one_threshold_has_no_curve(cut):
 def test_thresholds_in_defines_are_fixed_unless_the_cut_is_only_that_define():
     define = {"jet": "Jet[pt > 30]", "hard": "met >= 40"}
     scans = study_of(EVENTS, define=define, cuts={"jets": "count(jet) >= 2", "met": "hard"}).run().scans
-    assert [(c.variable, c.operator, c.chosen.threshold) for c in scans.values()] == [("count(jet)", ">=", 2), ("met", ">=", 40)]
+    assert [(c.variable, c.operator, c.chosen.threshold) for c in scans.values()] == [
+        ("count(jet)", ">=", 2),
+        ("met", ">=", 40),
+    ]

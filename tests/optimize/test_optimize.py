@@ -29,7 +29,10 @@ CUTS = [
 MENUS = [
     {"A": "met > t", "B": "any(Mu.pt > u)", "C": "x > v + 1"},
     {"A": "any(Jet.pt > t + 30)", "B": "count(Jet.pt > t) >= 2 and met > u", "C": {"cut": "x > v", "prescale": 5}},
-    {"A": {"cut": "met > u", "prescale": "p", "seed": "L"}, "B": {"cut": "any(a.pt > t and b.pt > u for a in Jet for b in Jet)", "seed": "L"}},
+    {
+        "A": {"cut": "met > u", "prescale": "p", "seed": "L"},
+        "B": {"cut": "any(a.pt > t and b.pt > u for a in Jet for b in Jet)", "seed": "L"},
+    },
     {"A": "u < met < u + 10", "B": {"cut": "x > v", "prescale": "p"}, "C": "any(Mu.pt > t)"},
 ]
 
@@ -66,7 +69,11 @@ def test_both_searches_reach_the_brute_force_optimum(selection, monkeypatch):
     rows = [selection_row(training, dict(zip(grids, values))) for values in product(*grids.values())]
     best = max(row.efficiency.value for row in rows if 0 < row.background_efficiency.value <= 0.25)
     assert result.exhaustive and result.train.efficiency.value == pytest.approx(best)
-    for half, parameters, row in [(False, result.parameters, result.test), (False, result.start_parameters, result.start), (False, (last := result.front.points[-1]).parameters, last.test)]:
+    for half, parameters, row in [
+        (False, result.parameters, result.test),
+        (False, result.start_parameters, result.start),
+        (False, (last := result.front.points[-1]).parameters, last.test),
+    ]:
         expected = selection_row(on_half(study, half), parameters)
         assert [s.passed for s in row.samples.values()] == [s.passed for s in expected.samples.values()]
         assert row.efficiency.interval == pytest.approx(expected.efficiency.interval)
@@ -81,13 +88,17 @@ def test_both_searches_reach_the_brute_force_optimum(selection, monkeypatch):
 @pytest.mark.parametrize("seed", range(12))
 def test_the_local_search_comes_within_a_percent_on_random_finer_problems(seed, monkeypatch):
     random = np.random.default_rng(seed)
-    tests = random.permutation(["met > a", "any(Jet.pt > b)", "any(Mu.pt > c)", "count(Jet.pt > d) >= 2", "x > e / 20"])[:4].tolist()
+    tests = random.permutation(
+        ["met > a", "any(Jet.pt > b)", "any(Mu.pt > c)", "count(Jet.pt > d) >= 2", "x > e / 20"]
+    )[:4].tolist()
     study = problem(tests if seed % 2 else dict(zip("ABCD", tests)), seed, round(random.uniform(0.03, 0.3), 3))
     fine = {name: {"value": 50, "min": 0, "max": 120, "step": 10 if seed % 2 == 0 else 5} for name in "abcde"}
     study = study.replace(parameters=fine, optimize={"front": 0})
     exact = study.optimize()
     monkeypatch.setattr(search, "_EXHAUSTIVE_WORK", 0)
-    assert exact.exhaustive and 0.99 <= study.optimize().train.efficiency.value / exact.train.efficiency.value <= 1 + 1e-9
+    assert (
+        exact.exhaustive and 0.99 <= study.optimize().train.efficiency.value / exact.train.efficiency.value <= 1 + 1e-9
+    )
 
 
 @pytest.mark.parametrize(
@@ -97,7 +108,14 @@ def test_the_local_search_comes_within_a_percent_on_random_finer_problems(seed, 
         ("efficiency(s)", "purity >= 0.7", lambda r: r.efficiency.value, lambda r: r.purity.low >= 0.7),
         ("f1", "1 / background_efficiency > 8", lambda r: r.f1.value, lambda r: r.background_efficiency.high < 1 / 8),
         ("significance", None, lambda r: r.confusion.tp / np.sqrt(r.confusion.tp + r.confusion.fp), lambda r: True),
-        ("asimov", None, lambda r: np.sqrt(2 * ((r.confusion.tp + r.confusion.fp) * np.log1p(r.confusion.tp / r.confusion.fp) - r.confusion.tp)), lambda r: True),
+        (
+            "asimov",
+            None,
+            lambda r: np.sqrt(
+                2 * ((r.confusion.tp + r.confusion.fp) * np.log1p(r.confusion.tp / r.confusion.fp) - r.confusion.tp)
+            ),
+            lambda r: True,
+        ),
     ],
 )
 def test_goals_and_cautious_constraints(goal, limit, value, holds):
@@ -108,7 +126,9 @@ def test_goals_and_cautious_constraints(goal, limit, value, holds):
 
 
 def test_a_limit_on_one_paths_rate():
-    study = problem(MENUS[0]).replace(samples={"b": {"rate": "1 kHz"}}, optimize={"subject_to": ["rate <= 0.4 kHz", "rate(A) <= 90 Hz"]})
+    study = problem(MENUS[0]).replace(
+        samples={"b": {"rate": "1 kHz"}}, optimize={"subject_to": ["rate <= 0.4 kHz", "rate(A) <= 90 Hz"]}
+    )
     result = study.optimize()
     assert result.parameters["t"] == 70 and result.train.rate.high <= 400
     assert result.path_rates["A"]["test"].value < result.path_rates["A"]["start"].value
@@ -121,19 +141,29 @@ def test_the_optimum_never_rests_on_no_background_or_a_negative_yield():
         "b": {"role": "background", "events": ak.Array({"x": x}), "weight": "where(x > 9.5, -1, 1)"},
     }
     parameters = {"t": {"value": 0, "min": 0, "max": 15, "step": 0.25}}
-    result = Study({"samples": samples, "parameters": parameters, "cuts": {"c": "x > t"}, "optimize": {"maximize": "purity"}}).optimize()
+    result = Study(
+        {"samples": samples, "parameters": parameters, "cuts": {"c": "x > t"}, "optimize": {"maximize": "purity"}}
+    ).optimize()
     assert result.train.confusion.fp > 0 and 8.5 <= result.parameters["t"] <= 9
 
 
 def test_variables_get_a_direction_a_window_or_no_cut():
     random = np.random.default_rng(1)
     signal = {"peak": random.normal(50, 2, 8000), "low": random.exponential(1, 8000), "noise": random.random(8000)}
-    background = {"peak": random.uniform(0, 100, 8000), "low": random.exponential(8, 8000), "noise": random.random(8000)}
-    both = ak.Array({key: np.concatenate([signal[key], background[key]]) for key in signal} | {"y": np.arange(16_000) < 8000})
+    background = {
+        "peak": random.uniform(0, 100, 8000),
+        "low": random.exponential(8, 8000),
+        "noise": random.random(8000),
+    }
+    both = ak.Array(
+        {key: np.concatenate([signal[key], background[key]]) for key in signal} | {"y": np.arange(16_000) < 8000}
+    )
     optimize = {"variables": list(signal), "subject_to": "background_efficiency <= 0.02", "front": 0}
     result = Study({"samples": {"mc": {"is_signal": "y", "events": both}}, "optimize": optimize}).optimize()
     assert result.cuts == {"peak": "peak_min < peak < peak_max", "low": "low < low_max"}
-    assert result.study.run().cuts.selection.samples["mc"].passed == sum(row.samples["mc"].passed for row in (result.train, result.test))
+    assert result.study.run().cuts.selection.samples["mc"].passed == sum(
+        row.samples["mc"].passed for row in (result.train, result.test)
+    )
 
 
 @pytest.mark.parametrize(
@@ -188,10 +218,20 @@ def test_optimized_yaml_keeps_the_layout_and_gives_the_counts_that_were_seen(fol
     load(folder, TEXT + extra)
     cli("optimize", folder / "study.yaml", "-o", out := folder / "deep/out", "--no-plots")
     result, text = Optimization.load(out), (out / "optimized.yaml").read_text()
-    assert all(part in text for part in ("# My study\n", "]}   # two files\n    b:\n        role", ",   min: 10, max: 70, step: 1}   # GeV\n"))
+    assert all(
+        part in text
+        for part in (
+            "# My study\n",
+            "]}   # two files\n    b:\n        role",
+            ",   min: 10, max: 70, step: 1}   # GeV\n",
+        )
+    )
     results = Study.load(out / "optimized.yaml").run()
     row = results.menus["m"].total if "menu" in extra else results.cuts.selection
-    assert all(row.samples[name].passed == result.train.samples[name].passed + result.test.samples[name].passed for name in "sb")
+    assert all(
+        row.samples[name].passed == result.train.samples[name].passed + result.test.samples[name].passed
+        for name in "sb"
+    )
     cli("optimize", out / "optimized.yaml", "-o", out, "--no-plots")
     assert (out / "optimized.yaml").read_text() == text and (out / "optimized-2.yaml").exists()
 

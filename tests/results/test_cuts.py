@@ -42,14 +42,19 @@ def test_samples_combine_by_yield_after_where_and_rates_are_shares_of_all_events
 
 def test_an_empty_heavy_sample_is_named_as_dominating_the_error():
     many = ak.Array({"x": np.arange(1000.0)})
-    samples = {"light": {"role": "background", "events": many}, "heavy": {"role": "background", "events": TEN, "weight": 1e4}}
+    samples = {
+        "light": {"role": "background", "events": many},
+        "heavy": {"role": "background", "events": TEN, "weight": 1e4},
+    }
     row = Study({"samples": samples, "cuts": {"c": "x > 500"}}).run().cuts.selection
     assert "of heavy" in row.background_efficiency.note and "dominates" in row.rejection_factor.note
     assert row.samples["light"].efficiency.note is None
 
 
 def test_an_efficiency_outside_its_range_is_kept_raw_and_shown_clipped():
-    results = Study({"samples": {"s": {"role": "signal", "events": TEN, "weight": "where(x > 8, -1, 1)"}}, "cuts": {"c": "x < 9"}}).run()
+    results = Study(
+        {"samples": {"s": {"role": "signal", "events": TEN, "weight": "where(x > 8, -1, 1)"}}, "cuts": {"c": "x < 9"}}
+    ).run()
     assert results.cuts.selection.efficiency.value == 9 / 8
     assert "100 +0" in repr(results.cuts) and "outside [0, 1]" in repr(results.cuts)
 
@@ -68,10 +73,17 @@ def test_an_efficiency_outside_its_range_is_kept_raw_and_shown_clipped():
     ],
 )
 def test_the_generated_sum(tmp_path, runs, keys, generated, selected):
-    write(tmp_path / "a.root", x=[1.0, 2, 3, 4], genWeight=[10.0, 10, 10, -10], runs=runs and {"genEventSumw_": [60.0, 40], "genEventCount_": [6, 6]})
+    write(
+        tmp_path / "a.root",
+        x=[1.0, 2, 3, 4],
+        genWeight=[10.0, 10, 10, -10],
+        runs=runs and {"genEventSumw_": [60.0, 40], "genEventCount_": [6, 6]},
+    )
     write(tmp_path / "b.root", x=np.zeros(0), runs=runs and {"genEventSumw": [100.0], "genEventCount": [12]})
     text = f"luminosity: 2 /fb\ndefine: {{twice: 2 * genWeight}}\nsamples: {{s: {{role: signal, files: '*.root', cross_section: 1 pb, {keys}}}}}\n"
-    assert load(tmp_path, text + "cuts: {c: x < 3.5}").run().cuts.selection.confusion.tp == pytest.approx(2000 * selected / generated)
+    assert load(tmp_path, text + "cuts: {c: x < 3.5}").run().cuts.selection.confusion.tp == pytest.approx(
+        2000 * selected / generated
+    )
 
 
 @pytest.mark.parametrize(
@@ -80,9 +92,18 @@ def test_the_generated_sum(tmp_path, runs, keys, generated, selected):
         ("samples: {s: {role: signal, files: a.root, cross_section: 1 pb}}", "needs the study's luminosity"),
         ("luminosity: 1 /fb\nsamples: {s: {role: background, files: a.root, rate: 1 Hz}}", "integrated"),
         ("samples: {s: {role: signal, files: a.root, rate: 1 Hz}, t: {role: signal, files: a.root}}", "t is not"),
-        ("samples: {s: {role: background, files: a.root, bunches: 9}, t: {role: background, files: a.root, bunches: 9}}", "additive"),
-        ("luminosity: 1 /fb\nsamples: {s: {role: signal, files: a.root, cross_section: 1 pb, weight: x}}", "sum_of_weights"),
-        ("luminosity: 1 /fb\nsamples: {s: {role: signal, files: '*.root', cross_section: 1 pb}}", "b.root has no genEventCount"),
+        (
+            "samples: {s: {role: background, files: a.root, bunches: 9}, t: {role: background, files: a.root, bunches: 9}}",
+            "additive",
+        ),
+        (
+            "luminosity: 1 /fb\nsamples: {s: {role: signal, files: a.root, cross_section: 1 pb, weight: x}}",
+            "sum_of_weights",
+        ),
+        (
+            "luminosity: 1 /fb\nsamples: {s: {role: signal, files: '*.root', cross_section: 1 pb}}",
+            "b.root has no genEventCount",
+        ),
         ("samples: {s: {role: signal, files: a.root, weight: 1 / (x - 2)}}", "inf in entry 1 of"),
         ("samples: {s: {role: background, files: a.root, weight: -1, rate: 1 Hz}}", "cannot be normalised"),
     ],
@@ -97,7 +118,10 @@ def test_a_doubtful_normalisation_is_an_error(tmp_path, text, words):
 def test_a_quick_look_keeps_yields_right(tmp_path, keys):
     for name in "ab":
         write(tmp_path / f"{name}.root", 30, x=np.arange(200) % 10, runs={"genEventCount": [1000]})
-    study = load(tmp_path, f"luminosity: 1e34 /cm2/s\nsamples: {{b: {{role: background, files: '*.root', {keys}}}}}\ncuts: {{c: x > 6}}")
+    study = load(
+        tmp_path,
+        f"luminosity: 1e34 /cm2/s\nsamples: {{b: {{role: background, files: '*.root', {keys}}}}}\ncuts: {{c: x > 6}}",
+    )
     for events in (50, 250):
         quick = study.run(max_events=events)
         assert quick.cuts.selection.samples["b"].total == events and f"first {events} of 400" in quick.notes[0]
@@ -112,14 +136,26 @@ def test_with_one_role_normalised_purity_is_null_with_the_reason():
 
 
 def test_nans_are_counted():
-    assert study_of({"x": np.array([1, np.nan, np.nan])}, cuts={"c": "x > 0"}).run().notes == ["s: 2 NaN in x, taken as missing."]
+    assert study_of({"x": np.array([1, np.nan, np.nan])}, cuts={"c": "x > 0"}).run().notes == [
+        "s: 2 NaN in x, taken as missing."
+    ]
 
 
 def test_working_points_are_the_thresholds_that_just_meet_their_conditions():
     samples = {"s": {"role": "signal", "events": TEN}, "b": {"role": "background", "events": TEN, "rate": "1 kHz"}}
     at = ["efficiency >= 0.75", "rate <= 0.25 kHz", "efficiency > 2", "efficiency.low >= 0.45"]
-    points = Study({"samples": samples, "scans": {"x": {"score": "x", "keep": "below", "at": at}}}).run().scans["x"].working_points
-    assert [point and (point.threshold, point.row.samples["s"].passed) for point in points.values()] == [(8, 8), (2, 2), None, (7, 7)]
+    points = (
+        Study({"samples": samples, "scans": {"x": {"score": "x", "keep": "below", "at": at}}})
+        .run()
+        .scans["x"]
+        .working_points
+    )
+    assert [point and (point.threshold, point.row.samples["s"].passed) for point in points.values()] == [
+        (8, 8),
+        (2, 2),
+        None,
+        (7, 7),
+    ]
 
 
 def test_saved_results_load_whole(demo_results, tmp_path):
@@ -136,9 +172,14 @@ def test_cms_open_data():
     def sample(role, name):
         return {"role": role, "files": SHARED / f"data/cms-htautau/{name}Skim.root", "weight": "weight"}
 
-    backgrounds = {name: sample("background", name) for name in ("DYJetsToLL", "TTbar", "W1JetsToLNu", "W2JetsToLNu", "W3JetsToLNu")}
+    backgrounds = {
+        name: sample("background", name)
+        for name in ("DYJetsToLL", "TTbar", "W1JetsToLNu", "W2JetsToLNu", "W3JetsToLNu")
+    }
     cuts = {"jets": "njets >= 2", "mass": "mjj > 400", "gap": "abs(jdeta) > 3"}
     results = Study({"samples": {"vbf": sample("signal", "VBF_HToTauTau"), **backgrounds}, "cuts": cuts}).run()
     row = results.cuts.selection
     assert row.efficiency.interval == pytest.approx((0.20689655, 0.19399353, 0.22039914))
-    assert (row.purity.value, row.rejection_factor.value, results.scans["mass"].auc.value) == pytest.approx((0.02406988, 67.959718, 0.83554399))
+    assert (row.purity.value, row.rejection_factor.value, results.scans["mass"].auc.value) == pytest.approx(
+        (0.02406988, 67.959718, 0.83554399)
+    )

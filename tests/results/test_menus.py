@@ -8,7 +8,7 @@ from triggerstudy import Study
 
 SIZE, RATE = 400, 1000.0
 RANDOM = np.random.default_rng(1)
-FIRED = {name: RANDOM.random(SIZE) < chance for name, chance in dict(a=0.5, b=0.3, c=0.6, d=0.2, e=0.4, l1=0.7).items()}
+FIRED = {name: RANDOM.random(SIZE) < chance for name, chance in {"a": 0.5, "b": 0.3, "c": 0.6, "d": 0.2, "e": 0.4, "l1": 0.7}.items()}
 WEIGHTS, PILE_UP = RANDOM.exponential(1, SIZE), RANDOM.integers(0, 30, SIZE)
 PATHS = {
     "A": {"cut": "a", "prescale": 3, "seed": "L", "group": "g"},
@@ -19,10 +19,21 @@ PATHS = {
 }
 STUDY = Study(
     {
-        "samples": {"zb": {"role": "background", "events": ak.Array(FIRED | {"w": WEIGHTS, "pu": PILE_UP}), "weight": "w", "rate": "1 kHz"}},
+        "samples": {
+            "zb": {
+                "role": "background",
+                "events": ak.Array(FIRED | {"w": WEIGHTS, "pu": PILE_UP}),
+                "weight": "w",
+                "rate": "1 kHz",
+            }
+        },
         "parameters": {"p": 5},
         "menus": {
-            "old": {"seeds": {"L": {"cut": "l1", "prescale": 2}}, "paths": PATHS, "rate_vs": {"pu": {"x": "pu", "bins": [0, 10, 25]}}},
+            "old": {
+                "seeds": {"L": {"cut": "l1", "prescale": 2}},
+                "paths": PATHS,
+                "rate_vs": {"pu": {"x": "pu", "bins": [0, 10, 25]}},
+            },
             "new": {"extends": "old", "parameters": {"p": 2}, "paths": {"D": None, "F": "a and e"}},
         },
     }
@@ -37,7 +48,12 @@ def test_rates_agree_with_prescales_drawn_event_by_event():
         return pytest.approx(RATE * np.average(np.mean(accepted, axis=0)[among], weights=WEIGHTS[among]), abs=0.7)
 
     seed = FIRED["l1"] & drawn(2)
-    accepts = {"A": FIRED["a"] & seed & drawn(3), "B": FIRED["b"] & seed, "C": FIRED["c"] & drawn(5), "D": FIRED["d"] & drawn(1)}
+    accepts = {
+        "A": FIRED["a"] & seed & drawn(3),
+        "B": FIRED["b"] & seed,
+        "C": FIRED["c"] & drawn(5),
+        "D": FIRED["d"] & drawn(1),
+    }
     count, menu = np.sum(list(accepts.values()), axis=0), STUDY.run(chunk_size=150).menus["old"]
     assert menu.total.rate.value == rate(count > 0)
     for i, (name, accepted) in enumerate(accepts.items()):
@@ -47,7 +63,9 @@ def test_rates_agree_with_prescales_drawn_event_by_event():
     group = accepts["A"] | accepts["C"]
     assert menu.groups["g"].rate.value == rate(group)
     assert menu.groups["g"].pure_rate.value == rate(group & ~accepts["B"] & ~accepts["D"])
-    assert menu.groups["g"].proportional_rate.value == pytest.approx(sum(menu.paths[name].proportional_rate.value for name in "AC"))
+    assert menu.groups["g"].proportional_rate.value == pytest.approx(
+        sum(menu.paths[name].proportional_rate.value for name in "AC")
+    )
     assert sum(path.proportional_rate.value for path in menu.paths.values()) == pytest.approx(menu.total.rate.value)
     assert menu.rate_vs["pu"].total.value[0] == rate(count > 0, PILE_UP < 10)
     assert menu.rate_vs["pu"].paths["C"].value[1] == rate(accepts["C"], (PILE_UP >= 10) & (PILE_UP < 25))
@@ -59,18 +77,35 @@ def test_many_paths_match_numpy():
     fired = np.random.default_rng(2).random((150, 2000)) < 0.01
     events = ak.Array({f"b{i}": bits for i, bits in enumerate(fired)})
     paths = {name: name for name in events.fields}
-    menu = Study({"samples": {"b": {"role": "background", "events": events, "rate": "2 kHz"}}, "menus": {"m": {"paths": paths}}}).run().menus["m"]
+    menu = (
+        Study(
+            {
+                "samples": {"b": {"role": "background", "events": events, "rate": "2 kHz"}},
+                "menus": {"m": {"paths": paths}},
+            }
+        )
+        .run()
+        .menus["m"]
+    )
     assert menu.overlaps.both.value == pytest.approx(fired.astype(int) @ fired.T)
-    assert [path.pure_rate.value for path in menu.paths.values()] == pytest.approx((fired & (fired.sum(axis=0) == 1)).sum(axis=1))
+    assert [path.pure_rate.value for path in menu.paths.values()] == pytest.approx(
+        (fired & (fired.sum(axis=0) == 1)).sum(axis=1)
+    )
 
 
 def test_a_path_has_the_interval_of_the_same_cut_and_nothing_firing_gives_a_limit():
-    paths = {"A": "met > 30", "Scaled": {"cut": "met > 10", "prescale": 10, "at": "rate <= 30 Hz"}, "Never": "met > 1e6"}
+    paths = {
+        "A": "met > 30",
+        "Scaled": {"cut": "met > 10", "prescale": 10, "at": "rate <= 30 Hz"},
+        "Never": "met > 1e6",
+    }
     samples = two_samples(signal={"weight": "w"}, background={"rate": "1 kHz"})
     results = Study({"samples": samples, "cuts": {"c": "met > 30"}, "menus": {"m": {"paths": paths}}}).run()
     found = results.menus["m"].paths
     assert found["A"].efficiency.interval == pytest.approx(results.cuts["c"].alone.efficiency.interval)
-    assert found["Never"].rate.interval == pytest.approx((0, 0, 1000 * (1 - 0.158655254 ** (1 / 3000)))) and "< 0.61 Hz" in repr(results)
+    assert found["Never"].rate.interval == pytest.approx(
+        (0, 0, 1000 * (1 - 0.158655254 ** (1 / 3000)))
+    ) and "< 0.61 Hz" in repr(results)
     point, met = found["Scaled"].curve.working_points["rate <= 30 Hz"], samples["b"]["events"].met
     assert point.row.rate.value == pytest.approx(100 * ak.mean(met > point.threshold))
     assert point.row.rate.value <= 30 < 100 * ak.mean(met > point.threshold - 1)
@@ -78,7 +113,10 @@ def test_a_path_has_the_interval_of_the_same_cut_and_nothing_firing_gives_a_limi
 
 def test_menus_of_one_run_compare_with_paired_errors():
     results = STUDY.run()
-    difference, (old, new) = results.compare("old", "new").differences["new"], (menu.total for menu in results.menus.values())
+    difference, (old, new) = (
+        results.compare("old", "new").differences["new"],
+        (menu.total for menu in results.menus.values()),
+    )
     assert (difference.added, difference.removed, difference.changed) == (["F"], ["D"], {"C": ["prescale: 5 → 2"]})
     change = difference.change
     assert change.paired and change.rate.value == pytest.approx(new.rate.value - old.rate.value)
@@ -88,7 +126,14 @@ def test_menus_of_one_run_compare_with_paired_errors():
 
 
 def test_a_small_change_has_a_small_error_unless_the_runs_are_separate():
-    study = Study({"samples": two_samples(), "parameters": {"t": 30}, "define": {"hard": "met > t"}, "menus": {"m": {"paths": {"A": "hard"}}}})
+    study = Study(
+        {
+            "samples": two_samples(),
+            "parameters": {"t": 30},
+            "define": {"hard": "met > t"},
+            "menus": {"m": {"paths": {"A": "hard"}}},
+        }
+    )
     paired = study.replace(menus={"n": {"extends": "m", "parameters": {"t": 31}}}).run().compare().differences["n"]
     separate = triggerstudy.compare({"before": study.run(), "after": study.replace(parameters={"t": 31}).run()})
     unpaired = separate.differences["after"]
@@ -100,8 +145,18 @@ def test_a_small_change_has_a_small_error_unless_the_runs_are_separate():
 
 def test_disagreeing_events_are_listed(tmp_path):
     big = 2**63 + 5
-    path = write(tmp_path / "a.root", run=[7, 7, 8], lumi=[1, 2, 3], event=np.array([1, big, 3], "uint64"), x=[9.0, 9, 0], HLT_X=[True, False, True])
+    path = write(
+        tmp_path / "a.root",
+        run=[7, 7, 8],
+        lumi=[1, 2, 3],
+        event=np.array([1, big, 3], "uint64"),
+        x=[9.0, 9, 0],
+        HLT_X=[True, False, True],
+    )
     study = Study({"samples": {"d": {"role": "data", "files": path}}, "menus": {"m": {"paths": {"X": "x > 5"}}}})
     columns = study.disagreements("m/X", "HLT_X", chunk_size=1).columns
-    assert list(zip(*(columns[key] for key in ("run", "lumi block", "event", "passes only", "entry")))) == [(7, 2, big, "m/X", 1), (8, 3, 3, "HLT_X", 2)]
+    assert list(zip(*(columns[key] for key in ("run", "lumi block", "event", "passes only", "entry")))) == [
+        (7, 2, big, "m/X", 1),
+        (8, 3, 3, "HLT_X", 2),
+    ]
     assert len(study.disagreements("m", "x > 1")) == 0

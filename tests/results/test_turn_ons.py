@@ -11,14 +11,22 @@ from scipy import stats
 from triggerstudy import Study
 
 BINS, ETA_BINS = [5, 10, 20, 40, 400], [-2.4, 0, 2.4]
-PROBES = {"for": "tag in Jet for probe in Jet", "where": "tag.good and tag.charge != probe.charge", "pass": "probe.good", "x": "probe.pt", "bins": BINS}
+PROBES = {
+    "for": "tag in Jet for probe in Jet",
+    "where": "tag.good and tag.charge != probe.charge",
+    "pass": "probe.good",
+    "x": "probe.pt",
+    "bins": BINS,
+}
 
 
 def test_tag_and_probe_in_regions_and_two_variables_matches_an_event_loop():
     events = ak.Array(random_events(1, 600))
     turn_on = PROBES | {"y": "probe.eta", "y_bins": ETA_BINS, "regions": {"busy": "n > 2"}}
     sample = {"role": "data", "events": events, "weight": "w", "where": "met > 5"}
-    found = Study({"samples": {"d": sample}, "turn_ons": {"t": turn_on}}).run(chunk_size=100).turn_ons["t"].regions["busy"]
+    found = (
+        Study({"samples": {"d": sample}, "turn_ons": {"t": turn_on}}).run(chunk_size=100).turn_ons["t"].regions["busy"]
+    )
     total, passed = np.zeros((2, 4, 2))
     for event in events.tolist():
         for tag, probe in permutations(event["Jet"], 2) if event["met"] > 5 and event["n"] > 2 else ():
@@ -32,7 +40,12 @@ def test_tag_and_probe_in_regions_and_two_variables_matches_an_event_loop():
 
 def test_bins_hold_their_lower_edge_as_it_is_stored():
     x = np.array([0.7, 56, 58, 60, 62, np.nan], "float32")
-    binned = study_of({"x": x}, turn_ons={"t": {"pass": "x >= 58", "x": "x", "bins": [0, 0.7, 56, 58, 60, 62]}}).run().turn_ons["t"].samples["s"]
+    binned = (
+        study_of({"x": x}, turn_ons={"t": {"pass": "x >= 58", "x": "x", "bins": [0, 0.7, 56, 58, 60, 62]}})
+        .run()
+        .turn_ons["t"]
+        .samples["s"]
+    )
     assert (binned.total, binned.passed, binned.efficiency[0].known) == ([0, 1, 1, 1, 1], [0, 0, 0, 1, 1], False)
 
 
@@ -53,7 +66,11 @@ def test_scale_factors_cover_and_can_be_taken_against_a_role():
         x = np.arange(bins).repeat(size)
         return {"role": role, "weight": weight, "events": ak.Array({"x": x, "p": random.random(len(x)) < chance})}
 
-    samples = {"d": sample("data", 300, 0.72), "light": sample("background", 400, 0.9), "heavy": sample("background", 100, 0.7, 4)}
+    samples = {
+        "d": sample("data", 300, 0.72),
+        "light": sample("background", 400, 0.9),
+        "heavy": sample("background", 100, 0.7, 4),
+    }
     turn_on = {"x": "x", "pass": "p", "bins": list(range(bins + 1)), "ratio": ["data", "background"]}
     values = Study({"samples": samples, "turn_ons": {"t": turn_on}}).run().turn_ons["t"].ratio.values
     assert np.mean([each.value for each in values]) == pytest.approx(0.9, abs=0.005)
@@ -61,12 +78,17 @@ def test_scale_factors_cover_and_can_be_taken_against_a_role():
 
 
 def test_exports_are_read_back(tmp_path):
-    turn_ons = {"one": PROBES | {"bins": [0, *BINS], "ratio": ["s", "b"]}, "two": PROBES | {"y": "probe.eta", "y_bins": ETA_BINS}}
+    turn_ons = {
+        "one": PROBES | {"bins": [0, *BINS], "ratio": ["s", "b"]},
+        "two": PROBES | {"y": "probe.eta", "y_bins": ETA_BINS},
+    }
     results = Study({"samples": two_samples(signal={"weight": "w"}), "turn_ons": turn_ons}).run()
     results.save(tmp_path, plots=False)
     one, two = results.turn_ons.values()
     corrections = correctionlib.CorrectionSet.from_file(str(tmp_path / "exports/turn_ons.json"))
-    assert tuple(corrections["one_scale_factor"].evaluate(key, 15.0) for key in ("nominal", "down", "up")) == pytest.approx(one.ratio.values[2].interval)
+    assert tuple(
+        corrections["one_scale_factor"].evaluate(key, 15.0) for key in ("nominal", "down", "up")
+    ) == pytest.approx(one.ratio.values[2].interval)
     assert [corrections["one_scale_factor"].evaluate(key, 1.0) for key in ("nominal", "measured")] == [1, 0]
     assert corrections["two_s"].evaluate("nominal", 25.0, -1.0) == pytest.approx(two.samples["s"].efficiency[4].value)
     file = uproot.open(tmp_path / "exports/turn_ons.root")
@@ -82,8 +104,19 @@ def test_tag_and_probe_on_cms_collisions():
         "ele": "zip(Electron[cutBased == 4], matched=any(delta_r(it, t) < 0.1 for t in fired))",
     }
     where = "tag.matched and tag.pt > 35 and tag.charge != probe.charge and 60 < mass(tag, probe) < 120"
-    turn_on = {"for": "tag in ele for probe in ele", "where": where, "pass": "probe.matched", "x": "probe.pt", "bins": [5, 20, 28, 30, 32, 34, 36, 40, 50, 1000]}
+    turn_on = {
+        "for": "tag in ele for probe in ele",
+        "where": where,
+        "pass": "probe.matched",
+        "x": "probe.pt",
+        "bins": [5, 20, 28, 30, 32, 34, 36, 40, 50, 1000],
+    }
     samples = {"d": {"role": "data", "files": SHARED / "data/cms-egamma-tnp/DYto2E.root"}}
     binned = Study({"samples": samples, "define": define, "turn_ons": {"t": turn_on}}).run().turn_ons["t"].samples["d"]
-    assert (binned.passed, binned.total) == ([0, 0, 2, 36, 52, 58, 205, 441, 122], [43, 72, 48, 49, 62, 66, 221, 487, 137])
-    assert binned.efficiency[3].interval[1:] == pytest.approx(tuple(stats.binomtest(36, 49).proportion_ci(0.682689492137)))
+    assert (binned.passed, binned.total) == (
+        [0, 0, 2, 36, 52, 58, 205, 441, 122],
+        [43, 72, 48, 49, 62, 66, 221, 487, 137],
+    )
+    assert binned.efficiency[3].interval[1:] == pytest.approx(
+        tuple(stats.binomtest(36, 49).proportion_ci(0.682689492137))
+    )

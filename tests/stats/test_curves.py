@@ -26,8 +26,12 @@ def test_curves_match_scikit_learn(seed, digits, weighted):
     assert curve.efficiency.value == pytest.approx(tpr)
     assert curve.purity.value[1:] == pytest.approx(precision[::-1][1:])
     assert curve.auc.value == pytest.approx(sk.roc_auc_score(labels, scores, sample_weight=weights))
-    assert curve.best_f1.row.f1.value == pytest.approx(np.max(2 * precision * recall / np.maximum(precision + recall, 1e-9)))
-    assert curve.best_f1.row.f1.value == pytest.approx(sk.f1_score(labels, scores > curve.best_f1.threshold, sample_weight=weights))
+    assert curve.best_f1.row.f1.value == pytest.approx(
+        np.max(2 * precision * recall / np.maximum(precision + recall, 1e-9))
+    )
+    assert curve.best_f1.row.f1.value == pytest.approx(
+        sk.f1_score(labels, scores > curve.best_f1.threshold, sample_weight=weights)
+    )
 
 
 def test_metrics_match_scikit_learn():
@@ -35,7 +39,11 @@ def test_metrics_match_scikit_learn():
     row, args = triggerstudy.metrics(labels, scores > 0.5, weights, beta=2), (labels, scores > 0.5)
     tn, fp, fn, tp = sk.confusion_matrix(*args, sample_weight=weights).ravel()
     assert vars(row.confusion) == pytest.approx({"tp": tp, "fp": fp, "tn": tn, "fn": fn})
-    for estimate, theirs in [(row.efficiency, sk.recall_score), (row.purity, sk.precision_score), (row.accuracy, sk.accuracy_score)]:
+    for estimate, theirs in [
+        (row.efficiency, sk.recall_score),
+        (row.purity, sk.precision_score),
+        (row.accuracy, sk.accuracy_score),
+    ]:
         assert estimate.value == pytest.approx(theirs(*args, sample_weight=weights))
     assert row.f_beta.value == pytest.approx(sk.fbeta_score(*args, beta=2, sample_weight=weights))
     assert (row.miss_rate.value, row.rejection_factor.value) == pytest.approx((fn / (tp + fn), (fp + tn) / fp))
@@ -65,10 +73,15 @@ def test_the_auc_interval_covers():
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_a_coarse_table_is_exact_at_its_edges_whatever_the_chunks(strict, dtype):
     random = np.random.default_rng(7)
-    scores = np.concatenate([random.normal(0, 3, 3000), expit(random.normal(0, 12, 3000)), [0, -0.0, 1, -1, 0.5, np.nan, np.inf]]).astype(dtype)
+    scores = np.concatenate(
+        [random.normal(0, 3, 3000), expit(random.normal(0, 12, 3000)), [0, -0.0, 1, -1, 0.5, np.nan, np.inf]]
+    ).astype(dtype)
     weights = random.normal(1, 1, len(scores))
     whole = ScoreTable.of(scores, weights, strict, 200)
-    first, *rest = (ScoreTable.of(scores[rows], weights[rows], strict, 200) for rows in np.array_split(random.permutation(len(scores)), 40))
+    first, *rest = (
+        ScoreTable.of(scores[rows], weights[rows], strict, 200)
+        for rows in np.array_split(random.permutation(len(scores)), 40)
+    )
     merged = sum(rest, first)
     assert len(whole.keys) <= 200 and np.array_equal(whole.keys, merged.keys)
     assert merged.counts == pytest.approx(whole.counts)
@@ -82,5 +95,9 @@ def test_a_saturating_score_keeps_its_auc_past_the_limit_on_cells():
     random = np.random.default_rng(8)
     labels = random.random(300_000) < 0.5
     scores = expit(random.normal(14 + 3 * labels, 4))
-    study = triggerstudy.Study({"samples": {"mc": {"is_signal": "y", "events": ak.Array({"y": labels, "s": scores})}}, "scans": {"net": "s"}})
-    assert study.run(chunk_size=70_000).scans["net"].auc.value == pytest.approx(sk.roc_auc_score(labels, scores), abs=1e-6)
+    study = triggerstudy.Study(
+        {"samples": {"mc": {"is_signal": "y", "events": ak.Array({"y": labels, "s": scores})}}, "scans": {"net": "s"}}
+    )
+    assert study.run(chunk_size=70_000).scans["net"].auc.value == pytest.approx(
+        sk.roc_auc_score(labels, scores), abs=1e-6
+    )

@@ -12,12 +12,22 @@ TOYS = 120
 def fit_of(x, passed, bins, weights=None, model="erf"):
     events = ak.Array({"x": x, "p": passed, "w": np.ones(len(x)) if weights is None else weights})
     turn_ons = {"t": {"x": "x", "pass": "p", "bins": bins, "fit": model}}
-    return Study({"samples": {"s": {"role": "data", "events": events, "weight": "w"}}, "turn_ons": turn_ons}).run().turn_ons["t"].samples["s"].fit
+    return (
+        Study({"samples": {"s": {"role": "data", "events": events, "weight": "w"}}, "turn_ons": turn_ons})
+        .run()
+        .turn_ons["t"]
+        .samples["s"]
+        .fit
+    )
 
 
 def test_models_match_scipys_distributions():
     x = np.linspace(0, 80, 30)
-    for model, shape, tail in [("erf", stats.norm(30, 4), 1), ("logistic", stats.logistic(30, 4), 1), *(("tail", stats.exponnorm(k, 30, 2), k) for k in (0.05, 2, 19))]:
+    for model, shape, tail in [
+        ("erf", stats.norm(30, 4), 1),
+        ("logistic", stats.logistic(30, 4), 1),
+        *(("tail", stats.exponnorm(k, 30, 2), k) for k in (0.05, 2, 19)),
+    ]:
         assert turn_on(model, x, 0.9, *shape.ppf([0.5, 0.95]), tail) == pytest.approx(0.9 * shape.cdf(x), abs=1e-8)
 
 
@@ -38,7 +48,9 @@ def test_fits_are_unbiased_and_cover(spectrum, bins, plateau, spread, model):
     fits = []
     for _ in range(TOYS):
         x = spectrum.rvs(6000, random_state=random)
-        fits.append(fit_of(x, random.random(len(x)) < plateau * shape.cdf(x), bins, random.lognormal(0, spread, len(x)), model))
+        fits.append(
+            fit_of(x, random.random(len(x)) < plateau * shape.cdf(x), bins, random.lognormal(0, spread, len(x)), model)
+        )
     assert not any(fit.failure for fit in fits)
     assert np.mean([fit.p_value < 0.05 for fit in fits]) < 0.13
     for name, truth in {"plateau": plateau, "x50": shape.ppf(0.5), "x95": shape.ppf(0.95)}.items():

@@ -28,7 +28,9 @@ def test_intervals_match_roots_tefficiency():
         assert (low, high) == pytest.approx((float(row["lower"]), float(row["upper"])), abs=1e-9), row
 
 
-@pytest.mark.parametrize(("name", "theirs"), [("clopper_pearson", "exact"), ("wilson", "wilson"), ("guarded", "exact"), ("kish", "exact")])
+@pytest.mark.parametrize(
+    ("name", "theirs"), [("clopper_pearson", "exact"), ("wilson", "wilson"), ("guarded", "exact"), ("kish", "exact")]
+)
 @pytest.mark.parametrize("weight", [1, 1e-6, 3e5])
 def test_equal_weights_give_scipys_binomial_interval(name, theirs, weight):
     for k, n in [(0, 1), (1, 1), (0, 10), (3, 10), (10, 10), (1, 10**6), (999_999, 10**6)]:
@@ -51,7 +53,9 @@ def test_intervals_are_ordered_for_any_signed_weights():
     random = np.random.default_rng(0)
     w, x = random.normal(1, 1.2, (5000, 8)), random.choice([0, 0, 0.01, 1], (5000, 8))
     passed = np.stack([(x > 0).sum(1), (w * x).sum(1), (w * w * x).sum(1), ((w * x) ** 2).sum(1)], axis=1)
-    value, low, high = efficiency(passed, np.stack([np.full(5000, 8), w.sum(1), (w * w).sum(1)], axis=1), DEFAULT).at(w.sum(1) > 0)
+    value, low, high = efficiency(passed, np.stack([np.full(5000, 8), w.sum(1), (w * w).sum(1)], axis=1), DEFAULT).at(
+        w.sum(1) > 0
+    )
     assert ((low >= 0) & (low <= value.clip(0, 1)) & (value.clip(0, 1) <= high) & (high <= 1) & (low < high)).all()
 
 
@@ -79,7 +83,9 @@ def test_one_sample_covers(weights, chance):
 def test_several_samples_and_their_derived_figures_cover(heavy_chance):
     random = np.random.default_rng(2)
     samples = [("signal", 2000, 0.6, 5.0), ("background", 10_000, heavy_chance, 40.0), ("background", 3000, 0.3, 0.5)]
-    strata = tuple(Stratum(str(i), role, counts(n), counts(n), scale, "Hz") for i, (role, n, _, scale) in enumerate(samples))
+    strata = tuple(
+        Stratum(str(i), role, counts(n), counts(n), scale, "Hz") for i, (role, n, _, scale) in enumerate(samples)
+    )
     passed = [draw(random, n, [1], chance)[0] for _, n, chance, _ in samples]
     metrics = Metrics(Population(strata, DEFAULT, beta=2), passed)
     (s, tp), *backgrounds = [(n * scale, n * scale * chance) for _, n, chance, scale in samples]

@@ -13,9 +13,8 @@ import numpy as np
 import xxhash
 
 from triggerstudy.errors import FileError, StudyError
-from triggerstudy.events.baskets import Baskets
 from triggerstudy.events.cache import Cache
-from triggerstudy.events.sources import Source
+from triggerstudy.events.sources import Source, Storage
 from triggerstudy.expressions.branches import LENGTHS, Branch, Schema
 
 ATTEMPTS = 3
@@ -33,7 +32,7 @@ class Header:
     boundaries: list[int]
     schema: Schema
     stamp: str = ""  # names the open file
-    baskets: dict[str, Baskets | None] = field(default_factory=dict)
+    storage: dict[str, Storage | None] = field(default_factory=dict)
 
 
 def branches_behind(schema: Schema, columns: Collection[str]) -> dict[str, Branch]:
@@ -66,7 +65,7 @@ def attempted(source: Source, action: Callable[[], T]) -> T:
             raise StudyError(f"{source.name} needs triggerstudy's `{extra}` extra ({error}).", source.place) from None
         except Exception as error:  # a damaged file fails in any part of uproot, or of a decompressor
             if source.remote and attempt < ATTEMPTS and not isinstance(error, FileNotFoundError | PermissionError):
-                from triggerstudy.events.trees import forget
+                from triggerstudy.events.files import forget
 
                 forget(source)
                 time.sleep(attempt / 2)
@@ -80,7 +79,7 @@ def attempted(source: Source, action: Callable[[], T]) -> T:
 
 
 def read_header(source: Source, columns: Collection[str] = (), cache: Cache | None = None) -> Header:
-    """With the baskets of these columns, so that the file need not be opened again to read them."""
+    """With the storage of these columns, so that the file need not be opened again to read them."""
     if source.array is not None:
         return _array_header(source)
     return attempted(source, lambda: _file_header(source, columns, cache))
@@ -89,11 +88,11 @@ def read_header(source: Source, columns: Collection[str] = (), cache: Cache | No
 def _array_header(source: Source) -> Header:
     import awkward as ak
 
-    from triggerstudy.events.layouts import branches_of
+    from triggerstudy.events.layouts import branches_of, leaves
 
     if not isinstance(source.array, ak.Array) or source.array.ndim > 1 or not source.array.fields:
         raise StudyError("events must be an awkward array with one record for each event.", source.place)
-    entries, schema = len(source.array), Schema(tuple(branches_of(source.array.layout.form)))
+    entries, schema = len(source.array), Schema(tuple(branches_of(leaves(source.array.layout.form))))
     return Header("array", entries, 0, source.name, "", {}, [*range(0, entries, 50_000), entries], schema)
 
 
@@ -104,7 +103,7 @@ def _file_header(source: Source, columns: Collection[str], cache: Cache | None) 
     if cache and not source.remote and (found := cache.get(key)):
         return Header(*json.loads(found[0].tobytes()), _decoded_schema(found[1].tobytes()), stamp)  # type: ignore[call-arg]
 
-    from triggerstudy.events.trees import event_file
+    from triggerstudy.events.files import event_file
 
     file = event_file(source, stamp)
     facts = (
@@ -116,7 +115,7 @@ def _file_header(source: Source, columns: Collection[str], cache: Cache | None) 
         parts = facts, (file.schema.branches, file.schema.aliases)
         cache.put(key, [np.frombuffer(json.dumps(part).encode(), np.uint8) for part in parts])
     header = Header(*facts, file.schema, stamp)
-    return replace(header, baskets={name: file.baskets(b) for name, b in branches_behind(file.schema, columns).items()})
+    return replace(header, storage={name: file.storage(b) for name, b in branches_behind(file.schema, columns).items()})
 
 
 @lru_cache(maxsize=8)

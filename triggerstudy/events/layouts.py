@@ -1,7 +1,7 @@
 """Awkward's forms and arrays to branches and flat columns."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import awkward as ak
@@ -16,6 +16,7 @@ class Leaf(NamedTuple):
     dtype: str | None
     lists: str | None  # equal for the leaves of one list of records
     typename: str
+    key: str | None = None  # of its form, if its values are stored as they are
 
 
 def leaves(form: Any, path: tuple[str, ...] = (), lists: str | None = None, optional: bool = False) -> Iterator[Leaf]:
@@ -35,12 +36,18 @@ def leaves(form: Any, path: tuple[str, ...] = (), lists: str | None = None, opti
         dtype = form.primitive if form.is_numpy and np.dtype(form.primitive).kind in "biuf" else None
         if dtype == "float16" or (dtype and optional and dtype != "float32"):
             dtype = "float64"
-        yield Leaf(path, dtype, lists, str(form.type) if lists is None else f"var * {form.type}")
+        yield Leaf(
+            path,
+            dtype,
+            lists,
+            str(form.type) if lists is None else f"var * {form.type}",
+            None if optional else form.form_key,
+        )
 
 
-def branches_of(form: Any) -> list[Branch]:
+def branches_of(leaves: Iterable[Leaf]) -> list[Branch]:
     """The branches of an RNTuple, or of an array of records."""
-    found = {".".join(leaf.path): leaf for leaf in leaves(form) if not leaf.path[0].startswith("_collection")}
+    found = {".".join(leaf.path): leaf for leaf in leaves}
     sharing = defaultdict(list)
     for name, leaf in found.items():
         if leaf.dtype and leaf.lists is not None:

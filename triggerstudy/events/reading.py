@@ -7,11 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from triggerstudy.arrays import Array
-from triggerstudy.events import baskets
-from triggerstudy.events.baskets import Baskets
 from triggerstudy.events.cache import Cache
 from triggerstudy.events.headers import Header, attempted, branches_behind, stamp_of
-from triggerstudy.events.sources import Source
+from triggerstudy.events.sources import Source, Storage
 from triggerstudy.expressions.branches import LENGTHS, Branch
 from triggerstudy.expressions.kernels import offsets_from_lengths
 from triggerstudy.expressions.program import Chunk, Column
@@ -26,7 +24,7 @@ class Portion:
     stop: int
     columns: tuple[str, ...]
     branches: dict[str, Branch]
-    baskets: dict[str, Baskets | None]
+    storage: dict[str, Storage | None]
     identity: str
     version: str
     stamp: str
@@ -43,7 +41,7 @@ def portions(source: Source, header: Header, columns: tuple[str, ...], entries: 
         if stop > start and (following is None or following - start > size):
             own = source if source.array is None else replace(source, array=source.array[start:stop])
             yield Portion(
-                own, start, stop, columns, branches, header.baskets, header.identity, header.version, header.stamp
+                own, start, stop, columns, branches, header.storage, header.identity, header.version, header.stamp
             )
             start = stop
 
@@ -96,14 +94,14 @@ class _Reader:
             from triggerstudy.events.layouts import column
 
             return column(self._source.array[branch.path], branch)
-        if (found := self._portion.baskets.get(branch.name)) is None:
-            from triggerstudy.events.trees import event_file
+        if (found := self._portion.storage.get(branch.name)) is None:
+            from triggerstudy.events.files import event_file
 
             file = event_file(self._source, self._portion.stamp)
             if not self._portion.version.startswith(file.version):
                 raise ValueError("it changed while it was being read")
-            if (found := file.baskets(branch)) is None:
+            if (found := file.storage(branch)) is None:
                 return file.read(branch, start, stop)
         with Path(self._source.location).open("rb", buffering=0) as stream:
             offsets_of = (lambda first, last: self._offsets(branch, first, last)) if branch.lists else None
-            return Column(baskets.read(stream, found, start, stop, offsets_of))
+            return found.read(stream, start, stop, offsets_of)

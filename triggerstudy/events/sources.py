@@ -3,16 +3,18 @@
 import glob
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, Protocol
 
 from triggerstudy import limits
+from triggerstudy.arrays import Array
 from triggerstudy.config.document import read_text
 from triggerstudy.config.loading import resolve
 from triggerstudy.config.schema import Sample
 from triggerstudy.errors import Place, Text, error_at, redact, suggest
+from triggerstudy.expressions.program import Column
 
 LIST_SUFFIXES = (".txt", ".list")
 _WITH_TREE = re.compile(r"(.*\.(?:root|txt|list)(?:[.?][^:]*)?):([^:?]+)")
@@ -36,6 +38,12 @@ class Source:
     @property
     def name(self) -> str:
         return redact(self.location)
+
+
+class Storage(Protocol):
+    """Where a branch's values lie in a local file. It pickles, so that a worker need not open the tree."""
+
+    def read(self, file: BinaryIO, start: int, stop: int, offsets_of: Callable[[int, int], Array] | None) -> Column: ...
 
 
 def is_url(location: str) -> bool:

@@ -37,32 +37,31 @@ _GREEK = (
 )
 _LATEX_MATH = {
     **{chr(ord("α") + i): "\\" * (name != "o") + name for i, name in enumerate(_GREEK.split())},
-
-        "<": "<",
-        ">": ">",
-        "−": "-",
-        "×": r"\times",
-        "→": r"\to",
-        "≥": r"\geq",
-        "≤": r"\leq",
-        "±": r"\pm",
-        "Δ": r"\Delta"
-    ,
+    "<": "<",
+    ">": ">",
+    "−": "-",
+    "×": r"\times",
+    "→": r"\to",
+    "≥": r"\geq",
+    "≤": r"\leq",
+    "±": r"\pm",
+    "Δ": r"\Delta",
 }
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
     **{character: f"${command}$" for character, command in _LATEX_MATH.items()},
-    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}",
-
-        "[": "{[}",
-        "]": "{]}",
-        "*": "{*}",
-        "`": r"\textasciigrave{}",
-        "–": "--",
-        "†": r"\dag{}",
-        "‡": r"\ddag{}",
-        "§": r"\S{}"
-    ,
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    "`": r"\textasciigrave{}",
+    "–": "--",
+    "†": r"\dag{}",
+    "‡": r"\ddag{}",
+    "§": r"\S{}",
 }
 _MARKS = "*†‡§"
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")

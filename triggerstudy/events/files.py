@@ -12,9 +12,10 @@ import uproot
 
 from triggerstudy.arrays import Array
 from triggerstudy.errors import StudyError, suggest
-from triggerstudy.events import layouts
-from triggerstudy.events.baskets import Baskets
-from triggerstudy.events.sources import Source, is_url
+from triggerstudy.events.plain_trees import PlainTree, plain_tree
+from triggerstudy.events.rntuples import RNTuple
+from triggerstudy.events.sources import Source, Storage, is_url
+from triggerstudy.events.ttrees import TTree
 from triggerstudy.expressions.branches import Branch, Schema
 from triggerstudy.expressions.program import Column
 
@@ -87,15 +88,19 @@ class EventFile:
         self._source, self._directory = source, open_file(source.location)
         self._names = tree_names(self._directory)
         self.tree_name = self._chosen()
-        self._trees = {"": self._directory[self.tree_name]} if self.tree_name else {}
-        self.entries = int(self._trees[""].num_entries) if self._trees else 0
+        self._trees = {"": self._tree(self.tree_name)} if self.tree_name else {}
+        self.entries = self._trees[""].entries if self._trees else 0
         for prefix, name in source.friends if self.entries else ():
-            friend = self._trees[prefix] = self._directory[self._existing(name)]
-            if friend.num_entries != self.entries:
-                message = f"the friend {name} has {friend.num_entries} entries and {self.tree_name} has {self.entries}"
+            friend = self._trees[prefix] = self._tree(self._existing(name))
+            if friend.entries != self.entries:
+                message = f"the friend {name} has {friend.entries} entries and {self.tree_name} has {self.entries}"
                 raise StudyError(f"in {source.name}, {message}.", source.place)
-        self._stored: dict[str, Any] = {}
-        self._lock = threading.Lock()
+
+    def _tree(self, name: str) -> PlainTree | TTree | RNTuple:
+        key = self._directory.key(name)
+        if key.fClassName == "ROOT::RNTuple":
+            return RNTuple(key.get())
+        return plain_tree(key) or TTree(key.get())
 
     def _existing(self, name: str) -> str:
         name = name.strip("/")
@@ -128,27 +133,21 @@ class EventFile:
 
     @cached_property
     def schema(self) -> Schema:
-        branches = []
-        for prefix, tree in self._trees.items():
-            own = _ttree_branches(tree) if isinstance(tree, uproot.TTree) else layouts.branches_of(tree.to_akform()[0])
-            branches += [
-                b._replace(name=f"{prefix}.{b.name}", lists=b.lists and f"{prefix}.{b.lists}", friend=prefix)
-                if prefix
-                else b
-                for b in own
-            ]
-        return Schema(tuple(branches), tuple(getattr(self._trees.get(""), "aliases", {}).items()))
+        branches = [
+            b._replace(name=f"{prefix}.{b.name}", lists=b.lists and f"{prefix}.{b.lists}", friend=prefix)
+            if prefix
+            else b
+            for prefix, tree in self._trees.items()
+            for b in tree.branches()
+        ]
+        return Schema(tuple(branches), self._trees[""].aliases if self._trees else ())
 
     def boundaries(self) -> Array:
         """The entries at which reading can start without decompressing anything twice, or as little as can be."""
-        tree = self._trees.get("")
-        if tree is None or not self.entries:
+        if not self.entries:
             return np.zeros(1, np.int64)
-        if not isinstance(tree, uproot.TTree):
-            return np.array([*(cluster.num_first_entry for cluster in tree.cluster_summaries), self.entries])
-        starts = [b.member("fBasketEntry")[: b.member("fWriteBasket") + 1] for b in tree.itervalues() if not b.branches]
-        distinct = {np.union1d(each[each < self.entries], [0, self.entries]).tobytes() for each in starts}
-        edges = [np.frombuffer(each, np.int64) for each in distinct] or [np.array([0, self.entries])]
+        distinct = {starts.tobytes(): starts for starts in self._trees[""].starts()}.values()
+        edges = [np.union1d(each[each < self.entries], [0, self.entries]) for each in distinct or [np.zeros(1, int)]]
         entry, uses = np.unique(np.concatenate(edges), return_counts=True)
         common, typical = entry[uses == len(edges)], sorted(edges, key=len)[len(edges) // 2]
         return common if np.diff(common).max() <= max(1_000_000, np.diff(typical).max()) else typical
@@ -161,82 +160,12 @@ class EventFile:
         names = {name.rstrip("_"): name for name in stored if name.rstrip("_") in ("genEventSumw", "genEventCount")}
         return {key: float(np.sum(np.asarray(runs[name].array(), float))) for key, name in names.items()}
 
-    def _find(self, branch: Branch) -> Any:
-        with self._lock:
-            if branch.name not in self._stored:
-                stored = self._stored[branch.name] = self._trees[branch.friend][branch.path]
-                getattr(stored, "embedded_baskets", None)  # read on first use, which threads must not share
-            return self._stored[branch.name]
-
-    def baskets(self, branch: Branch) -> Baskets | None:
+    def storage(self, branch: Branch) -> Storage | None:
         """Where the branch lies in the file, if it is plain enough to be read from there directly."""
-        stored = self._find(branch)
-        if self._source.remote or not isinstance(stored, uproot.TBranch) or branch.lists == branch.name:
-            return None
-        dtype, count = _plain_dtype(stored.interpretation), stored.member("fWriteBasket")
-        edges, seeks = stored.member("fBasketEntry")[: count + 1], stored.member("fBasketSeek")[:count]
-        is_whole = len(edges) == count + 1 and edges[-1] == self.entries and seeks.all()
-        if dtype is None or not is_whole or getattr(stored.interpretation, "header_bytes", False):
-            return None
-        return Baskets(
-            dtype.str, seeks.astype(np.int64), stored.member("fBasketBytes")[:count].copy(), edges.astype(np.int64)
-        )
+        return None if self._source.remote else self._trees[branch.friend].storage(branch)
 
     def read(self, branch: Branch, start: int, stop: int) -> Column:
-        return layouts.column(self._find(branch).array(entry_start=start, entry_stop=stop, array_cache=None), branch)
-
-
-def _plain_dtype(interpretation: Any) -> np.dtype[Any] | None:
-    content = interpretation.content if isinstance(interpretation, uproot.AsJagged) else interpretation
-    return content.from_dtype if type(content) is uproot.AsDtype and content.from_dtype.kind in "biuf" else None
-
-
-def _ttree_branches(tree: Any) -> list[Branch]:
-    stored = {path: (branch, _name(path)) for path, branch in tree.iteritems()}
-    counters = {
-        id(branch.member("fLeaves")[0]): name
-        for branch, name in stored.values()
-        if len(branch.member("fLeaves")) == 1
-        and type(branch.interpretation) is uproot.AsDtype
-        and branch.interpretation.from_dtype.kind in "iu"
-    }
-    found = []
-    for path, (branch, name) in stored.items():
-        interpretation, leaves = branch.interpretation, branch.member("fLeaves")
-        counter = counters.get(id(leaves[0].member("fLeafCount"))) if len(leaves) == 1 else None
-        if (dtype := _plain_dtype(interpretation)) is not None:
-            lists = (counter or name) if isinstance(interpretation, uproot.AsJagged) else None
-            found.append(Branch(name, dtype.name + "[]" * bool(lists), dtype.name, lists, path))
-        elif not branch.branches:
-            found += _composite(branch, name, path, counter)
-    return found
-
-
-def _composite(branch: Any, name: str, path: str, counter: str | None) -> list[Branch]:
-    """The usable fields of a leaf list, a fixed array or an unsplit object; or else the branch, as unusable."""
-    try:
-        form = branch.interpretation.awkward_form(branch.file)
-        leaves = [leaf for leaf in layouts.leaves(form) if leaf.dtype and not any("@" in part for part in leaf.path)]
-    except Exception:  # uproot has many ways to say that it cannot read a class
-        leaves = []
-    if not leaves or branch.typename.startswith("std::map"):
-        return [Branch(name, branch.typename, None, None, path)]
-    found = []
-    leaders: dict[str, str] = {}
-    for leaf in leaves:
-        own = ".".join((name, *leaf.path))
-        lists = None if leaf.lists is None else leaders.setdefault(leaf.lists, counter or own)
-        found.append(Branch(own, leaf.typename if leaf.path else branch.typename, leaf.dtype, lists, path, leaf.path))
-    return found
-
-
-def _name(path: str) -> str:
-    """Jet/Jet.PT is Jet.PT, and Event/run is Event.run."""
-    name = ""
-    for part in re.sub(r"\[\w*\]", "", path).split("/"):
-        part = part.rstrip(".")
-        name = part if not name or part.startswith(name + ".") else f"{name}.{part}"
-    return name
+        return self._trees[branch.friend].read(branch, start, stop)
 
 
 _open: OrderedDict[tuple[Source, str], EventFile] = OrderedDict()
