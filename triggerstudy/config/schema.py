@@ -305,7 +305,7 @@ class Optimize(Keys):
     variables: Names = Field(default=(), max_length=50, description="Expressions to find cuts or windows on")
     maximize: Expression | None = Field(default=None, description="The mean signal efficiency if absent")
     subject_to: Names = ()
-    front: int = Field(default=20, ge=0, le=1000, description="How many points of the trade-off to find")
+    front: int = Field(default=12, ge=0, le=1000, description="How many points of the trade-off to find")
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -33,6 +33,11 @@ class Boxes:
     def one_per_event(self) -> bool:
         return bool((self.event[1:] != self.event[:-1]).all())
 
+    @cached_property
+    def _extremes(self) -> tuple[dict[str, int], dict[str, int]]:
+        lows = {name: int(ends.max(initial=0)) for name, ends in self.low.items()}
+        return lows, {name: int(ends.min(initial=LAST)) for name, ends in self.high.items()}
+
     def taken(self, rows: Array, event: Array | None = None) -> "Boxes":
         low, high = ({name: ends.take(rows) for name, ends in side.items()} for side in (self.low, self.high))
         return Boxes(self.event.take(rows) if event is None else event, low, high)
@@ -45,10 +50,11 @@ class Boxes:
     def reaching(self, first: Point, last: Point) -> Array:
         """The rows whose boxes reach into a range of the grid."""
         inside = np.ones(len(self.event), bool)
-        for name, low in self.low.items():
-            inside &= low <= last[name]
-        for name, high in self.high.items():
-            inside &= high >= first[name]
+        highest_low, lowest_high = self._extremes
+        for name in (name for name in self.low if last[name] < highest_low[name]):
+            inside &= self.low[name] <= last[name]
+        for name in (name for name in self.high if first[name] > lowest_high[name]):
+            inside &= self.high[name] >= first[name]
         return np.flatnonzero(inside)
 
     def only(self, rows: Array, names: Collection[str]) -> "Boxes":

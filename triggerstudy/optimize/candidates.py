@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -46,6 +47,13 @@ class Half:
     prescale_parameters: frozenset[str] = frozenset()
     sure: tuple[bool, ...] = (True,)  # for each path, whether it is never prescaled
     variables: list[Array] = field(default_factory=list)
+
+    @cached_property
+    def equal_weights(self) -> Array | None:
+        """Each stratum's weight, if it has only one: then counting its events is enough."""
+        weights = np.zeros(len(self.population.strata))
+        weights[self.stratum] = self.weight
+        return weights if np.array_equal(weights[self.stratum], self.weight) else None
 
     def only(self, path: int) -> "Half":
         def prescales(point: Point) -> Prescales:
@@ -150,7 +158,9 @@ def _levels(half: Half, values: Array) -> Array:
 def _with_window(half: Half, values: Array, stem: str, levels: Array) -> Half:
     """With the cut `stem_min < value < stem_max`. A missing value passes only where both are off."""
     rounded, missing = levels.astype(values.dtype), np.isnan(values)
-    below, not_above = (np.searchsorted(rounded, values, side).astype(INDEX) for side in ("left", "right"))
+    below = np.searchsorted(rounded, values).astype(INDEX)
+    not_above, tied = below.copy(), rounded.take(below, mode="clip") == values
+    not_above[tied] = np.searchsorted(rounded, values[tied], "right")
     below[missing] = 0
     (table,) = half.paths
     low, high = {f"{stem}_max": not_above.take(table.event)}, {f"{stem}_min": below.take(table.event)}

@@ -40,6 +40,10 @@ class Search:
         self._prices: Array | None = None
         self._alone: dict[str, Cells] = {}
         self._work = 0.0
+        self._is_menu = len(position.half.paths) > 1
+        lows, highs = ({name for t in position.half.paths for name in getattr(t, side)} for side in ("low", "high"))
+        one_sided = (lows ^ highs) - position.half.prescale_parameters
+        self._tight_end = {name: 0 if name in lows else -1 for name in self._axes if name in one_sided}
         self._block = self._largest_block()
         self.points = math.prod(len(axis.allowed) for axis in self._axes.values())
         cells = math.prod(len(self._allowed[name]) for name in self._block)
@@ -103,8 +107,13 @@ class Search:
             {name: int(allowed[np.abs(allowed - point[name]).argmin()]) for name, allowed in self._allowed.items()}
         )
         self._work = 0
-        best = self._polished(target, self._priced(target, steps=24 if thorough else 5), thorough)
-        prices = self._prices
+        best = self._polished(target, self._priced(target, steps=24 if thorough else 4), thorough)
+        if thorough and self._is_menu:
+            # From the other side too, where paths open only as far as they pay.
+            self._position.move(self._tightest())
+            other = self._polished(target, self._priced(target, steps=8), thorough)
+            best = max(best, other, key=lambda found: found.merit)
+        prices, before_jolts = self._prices, best
         for _ in range(30 if thorough else 0):
             if self._work > _RESTART_WORK:
                 break
@@ -114,30 +123,30 @@ class Search:
             start = self._priced(target, steps=4, frozen=jolted[:1])
             best = max(best, self._polished(target, start, thorough=False), key=lambda found: found.merit)
             self._prices = prices
-        best = self._polished(target, best, thorough) if thorough else best
+        if best is not before_jolts:
+            best = self._polished(target, best, thorough)
         self._advance(1)
         return best
 
     def _within_budget(self, target: Target) -> dict[str, Array]:
         """Leaves out the values at which one path alone would break a budget. Most background lies beyond them."""
         allowed = {name: axis.allowed for name, axis in self._axes.items()}
-        half = self._position.half
-        budgets = [
-            c for c in target.constraints if all(split_name(name)[0] in OF_BACKGROUND for name in c.margin.names)
-        ]
-        lows, highs = ({name for table in half.paths for name in getattr(table, side)} for side in ("low", "high"))
-        if len(half.paths) == 1 or not budgets or lows & highs or half.prescale_parameters:
+        budgets = [c for c in target.constraints if all(split_name(n)[0] in OF_BACKGROUND for n in c.margin.names)]
+        if not self._is_menu or not budgets or len(self._tight_end) < len(allowed):
             return allowed
         if not self._alone:
             point = self._position.point
-            self._position.move({name: int(indices[0 if name in lows else -1]) for name, indices in allowed.items()})
+            self._position.move(self._tightest())
             self._alone = {name: self._position.scan({name: indices}) for name, indices in allowed.items()}
             self._position.move(point)
         for name, cells in self._alone.items():
             fits = replace(target, constraints=budgets).shortfall(cells, cautious=False) == 0
-            if fits[0 if name in lows else -1]:
+            if fits[self._tight_end[name]]:
                 allowed[name] = allowed[name][fits]
         return allowed
+
+    def _tightest(self) -> dict[str, int]:
+        return {name: int(self._axes[name].allowed[end]) for name, end in self._tight_end.items()}
 
     def _priced(self, target: Target, steps: int, frozen: Sequence[str] = ()) -> Found:
         """The best point met while the price of each constraint is brought to where it just holds."""
@@ -152,13 +161,13 @@ class Search:
             broken = np.array([margin[0] < 0 for margin in target.margins(self._position.here(), cautious=True)], bool)
             if was_broken is not None:
                 factors = np.where(broken != was_broken, np.sqrt(factors), factors * (1.2 if warm else 1))
-            if not ((factors > 1.04) & (broken | (prices > 1e-5))).any():
+            if not ((factors > 1.06) & (broken | (prices > 1e-5))).any():
                 break
             prices, was_broken = np.where(broken, prices * factors, prices / factors), broken
             # Cuts that are too tight leave few events to steer by, so each step starts from the loose side.
             if broken.any():
                 loose = here
-            elif len(self._position.half.paths) == 1 and not loose.merit.feasible and loose.merit > UNSOUND:
+            elif not self._is_menu and not loose.merit.feasible and loose.merit > UNSOUND:
                 self._position.move(loose.point)
         self._prices = prices
         return best
@@ -176,20 +185,25 @@ class Search:
                 )
                 if not np.isfinite(worth).any():  # nothing here is sound: head for more events
                     worth = cells.sums[0, :, :, 0].sum(axis=0)
-                cell, current = int(worth.argmax()), int(np.searchsorted(indices, self._position.point[name]))
-                if (
-                    current >= len(indices)
-                    or indices[current] != self._position.point[name]
-                    or worth[cell] > worth[current] + 1e-12
-                ):
+                cell = self._preferred(name, indices, np.flatnonzero(worth >= worth.max() - 1e-11))
+                if indices[cell] != self._position.point[name]:
                     self._position.move({name: int(indices[cell])}, cells[[cell]])
                     moved = True
             if not moved:
                 return
 
+    def _preferred(self, name: str, indices: Array, ties: Array) -> int:
+        """Of equal values, the one that gets out of the others' way: a path's tightest, and a cut's loosest.
+
+        Two paths that accept the same events would otherwise each see no gain in tightening.
+        """
+        if name not in self._tight_end:
+            return int(ties[np.abs(indices[ties] - self._position.point[name]).argmin()])
+        return int(ties[self._tight_end[name] if self._is_menu else -1 - self._tight_end[name]])
+
     def _polished(self, target: Target, best: Found, thorough: bool) -> Found:
         self._position.move(best.point)
-        for _ in range(40 if thorough else 3):
+        for _ in range(40 if thorough else 2):
             before = best
             best = self._improved(target, best, ({name: indices} for name, indices in self._allowed.items()))
             best = self._traded(target, best)

@@ -56,6 +56,8 @@ class Walker:
 
     def _terms(self, events: Array, after: Array | None, before: Array | None = None) -> list[Array | None]:
         """What each event adds to the sums when its chance to pass goes from `before` (0) to `after` (1)."""
+        if after is None and self.half.equal_weights is not None:
+            return [None]
         weight = self.half.weight.take(events)
         if after is None:
             return [None, weight, weight * weight]
@@ -64,8 +66,11 @@ class Walker:
         return [(after > 0) * 1.0 - (before > 0), weight * change, squares * change, squares * (after**2 - before**2)]
 
     def _histogram(self, events: Array, cell: Array | int, cells: int, terms: list[Array | None]) -> Array:
-        labels = self.half.stratum.take(events).astype(np.intp) * cells + cell
+        labels = np.multiply(self.half.stratum.take(events), cells, dtype=np.intp)
+        labels += cell
         sums = [np.bincount(labels, term, self._strata * cells) for term in terms]
+        if len(sums) == 1 and self.half.equal_weights is not None:
+            sums += [sums[0] * self.half.equal_weights.repeat(cells) ** power for power in (1, 2)]
         return np.stack([*sums, sums[-1]][:4], axis=-1, dtype=float).reshape(self._strata, cells, 4)
 
     def _summed(self, events: Array, chance: Array | None) -> Array:
