@@ -200,7 +200,8 @@ def compare(
 @click.option("-o", "--output", type=_PATH, metavar="DIR", help="Where to write.  [default: beside SAVED]")
 def report(saved: Path, output: Path | None) -> None:
     """Draw the plots and report of SAVED results again, without their event files."""
-    kind = triggerstudy.Optimization if saved.name == "optimization.json" else triggerstudy.Results
+    is_optimization = saved.name == "optimization.json" or (saved.is_dir() and not (saved / "results.json").exists())
+    kind = triggerstudy.Optimization if is_optimization else triggerstudy.Results
     _show(kind.load(saved), output or (saved if saved.is_dir() else saved.parent), no_plots=False)
 
 

@@ -122,7 +122,10 @@ class Generator:
             text, values = f"{text}.{field}", lambda *at: [o[field] for o in source(*at)]
         name = self.random.choice(["sum", "max", "min", "count"] + ["nth"] * (kind == 7))
         reduction = {
-            "sum": sum, "count": len, "max": lambda v: max(v, default=None), "min": lambda v: min(v, default=None),
+            "sum": sum,
+            "count": len,
+            "max": lambda v: max(v, default=None),
+            "min": lambda v: min(v, default=None),
             "nth": lambda v: sorted(v)[-2] if len(v) > 1 else None,
         }[name]
         return f"{name}({text}{', 2' * (name == 'nth')})", lambda *at: reduction(

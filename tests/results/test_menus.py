@@ -8,7 +8,10 @@ from triggerstudy import Study
 
 SIZE, RATE = 400, 1000.0
 RANDOM = np.random.default_rng(1)
-FIRED = {name: RANDOM.random(SIZE) < chance for name, chance in {"a": 0.5, "b": 0.3, "c": 0.6, "d": 0.2, "e": 0.4, "l1": 0.7}.items()}
+FIRED = {
+    name: RANDOM.random(SIZE) < chance
+    for name, chance in {"a": 0.5, "b": 0.3, "c": 0.6, "d": 0.2, "e": 0.4, "l1": 0.7}.items()
+}
 WEIGHTS, PILE_UP = RANDOM.exponential(1, SIZE), RANDOM.integers(0, 30, SIZE)
 PATHS = {
     "A": {"cut": "a", "prescale": 3, "seed": "L", "group": "g"},

@@ -57,7 +57,7 @@ def optimized(
 
     cells = {"train": _at(train, best.point), "start": _at(test, start), "test": _at(test, best.point)}
     rows = {name: rows_of(each.metrics())[0] for name, each in cells.items()}
-    points = [FrontPoint(_values(axes, point), *(_row(half, point) for half in (train, test))) for point in front]
+    points = [_front_point(problem, point, train, test) for point in front]
     parameters, cuts = _values(axes, best.point), _added_cuts(axes, best.point)
     fields = record_fields(tallied, recorded)
     fields["notes"] += _remarks(problem, axes, best.point, target, cells["test"])
@@ -82,7 +82,7 @@ def optimized(
             }
             for number, name in enumerate(path_names)
         },
-        front=Front(points, rows["test"], rows["start"]),
+        front=Front(problem.front_text, points, rows["test"], rows["start"]),
         profiles={name: _profile(problem, name, best.point, target, train, test) for name in parameters},
     )
     return result.with_study(replaced(**_changes(problem, axes, parameters, cuts)))
@@ -95,8 +95,10 @@ def _at(position: Position, point: Point) -> Cells:
     return cells if is_prescaled or len(cells.sums) > 1 else replace(cells, ceilings=None)
 
 
-def _row(position: Position, point: Point) -> Row:
-    return rows_of(_at(position, point).metrics())[0]
+def _front_point(problem: Problem, point: Point, train: Position, test: Position) -> FrontPoint:
+    halves = _at(train, point), _at(test, point)
+    goal = float(finite(problem.front_goal(halves[1].figures(intervals=True)))[0])
+    return FrontPoint(_values(train.axes, point), goal, *(rows_of(cells.metrics())[0] for cells in halves))
 
 
 def _rate(path: Half, point: Point) -> Estimate:
@@ -159,13 +161,10 @@ def _front(problem: Problem, search: Search, train: Position, best: Found) -> li
     budgets = np.geomspace(low, min(high, 1), problem.settings.front)
     if not len(budgets):
         return []
-    goal = (
-        problem.goal if all(name.startswith("efficiency") for name in problem.goal.names) else problem.mean_efficiency
-    )
     per_path = [c for c in problem.constraints if all(name.startswith("rate(") for name in c.margin.names)]
     compiler = GoalCompiler(problem.study)
     targets = [
-        Target(goal, [*compiler.constraints(Text(f"background_efficiency.value <= {b:.6e}")), *per_path])
+        Target(problem.front_goal, [*compiler.constraints(Text(f"background_efficiency.value <= {b:.6e}")), *per_path])
         for b in budgets
     ]
     found = search.front(targets, best.point, int(np.searchsorted(budgets, optimum)))
@@ -211,7 +210,7 @@ def _remarks(problem: Problem, axes: dict[str, Axis], best: Point, target: Targe
     own = {name: axis for name, axis in axes.items() if axis.variable is None and len(axis.allowed) > 2}
     if at_ends := [name for name, axis in own.items() if best[name] in axis.allowed[[0, -1]]]:
         notes.append(f"At an end of its range, so a wider one may do better: {', '.join(at_ends)}.")
-    if not problem.constraints and all(name.startswith("efficiency") for name in problem.goal.names):
+    if not problem.constraints and problem.goal is problem.front_goal:
         notes.append(
             "Nothing limits the background, so the loosest cuts win. Add `subject_to`, or choose from the front."
         )

@@ -37,12 +37,12 @@ class Problem:
 
         goals = GoalCompiler(study, self.menu.paths if self.menu else ())
         signals = [f"efficiency(`{name}`)" for name in study.with_role("signal")]
-        self.mean_efficiency = goals.formula(
-            Text(f"({' + '.join(signals)}) / {len(signals)}" if signals[1:] else "efficiency")
-        )
-        own = self.settings.maximize
-        self.goal = self.mean_efficiency if own is None else goals.formula(own)
-        self.goal_text = str(own or ("mean signal efficiency" if signals[1:] else "efficiency"))
+        mean = goals.formula(Text(f"({' + '.join(signals)}) / {len(signals)}" if signals[1:] else "efficiency"))
+        own, mean_text = self.settings.maximize, "mean signal efficiency" if signals[1:] else "efficiency"
+        self.goal, self.goal_text = (mean, mean_text) if own is None else (goals.formula(own), str(own))
+        # The front trades signal against background, so its goal may not hold the background too.
+        is_signal_only = all(name.startswith("efficiency") for name in self.goal.names)
+        self.front_goal, self.front_text = (self.goal, self.goal_text) if is_signal_only else (mean, mean_text)
         self.constraints = [each for text in self.settings.subject_to for each in goals.constraints(text)]
 
     def add_candidates(self, builder: PlanBuilder) -> None:

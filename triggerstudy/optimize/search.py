@@ -6,9 +6,9 @@ thresholds against each other in pairs and blocks. Effort is counted in work, ne
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations, product
+from itertools import combinations, count, islice, product
 
 import numpy as np
 
@@ -39,6 +39,7 @@ class Search:
         self._allowed = {name: axis.allowed for name, axis in self._axes.items()}
         self._prices: Array | None = None
         self._alone: dict[str, Cells] = {}
+        self._whole_grid: list[tuple[int, Cells]] = []  # kept for the front, where it is small
         self._work = 0.0
         self._is_menu = len(position.half.paths) > 1
         lows, highs = ({name for t in position.half.paths for name in getattr(t, side)} for side in ("low", "high"))
@@ -77,16 +78,30 @@ class Search:
                 found[number] = self._search(targets[number], thorough=False)
         return [found[number] for number in range(len(targets))]
 
-    def _exhaust(self, targets: Sequence[Target]) -> list[Found]:
+    def _every_point(self) -> Iterator[tuple[int, Cells]]:
+        """The whole grid in batches, each with the number of its first cell."""
         block = {name: self._axes[name].allowed for name in self._block}
-        outer = [name for name in self._axes if name not in block]
+        outer = {name: axis.allowed.tolist() for name, axis in self._axes.items() if name not in block}
+        size, corners = math.prod(map(len, block.values())), product(*outer.values())
+        for first in count(0, (blocks := max(1, _BLOCK_CELLS // size)) * size):
+            scans = []
+            for corner in islice(corners, blocks):
+                self._position.move(dict(zip(outer, corner)))
+                scans.append(self._position.scan(block))
+            if not scans:
+                return
+            yield first, Cells.joined(scans)
+
+    def _exhaust(self, targets: Sequence[Target]) -> list[Found]:
+        if not self._whole_grid and self.points <= _BLOCK_CELLS:
+            self._whole_grid = list(self._every_point())
+        order = [*(name for name in self._axes if name not in self._block), *self._block]
+        grid = {name: self._axes[name].allowed for name in order}
         best = [Found(self._position.point, UNSOUND) for _ in targets]
-        for indices in product(*(self._axes[name].allowed.tolist() for name in outer)):
-            self._position.move(dict(zip(outer, indices)))
-            cells = self._position.scan(block)
+        for first, cells in self._whole_grid or self._every_point():
             for number, target in enumerate(targets):
                 if better := target.best(cells, best[number].merit):
-                    best[number] = Found(self._position.point | point_in(block, better[0]), better[1])
+                    best[number] = Found(point_in(grid, first + better[0]), better[1])
         self._advance(len(targets))
         return best
 
@@ -150,9 +165,9 @@ class Search:
 
     def _priced(self, target: Target, steps: int, frozen: Sequence[str] = ()) -> Found:
         """The best point met while the price of each constraint is brought to where it just holds."""
-        count, warm = len(target.constraints), self._prices is not None
-        prices = self._prices.copy() if self._prices is not None else np.full(count, 0.01)
-        factors, was_broken = np.full(count, 1.3 if warm else 4.0), None
+        limits, warm = len(target.constraints), self._prices is not None
+        prices = self._prices.copy() if self._prices is not None else np.full(limits, 0.01)
+        factors, was_broken = np.full(limits, 1.3 if warm else 4.0), None
         best = loose = self._here(target)
         for step in range(steps):
             self._climb(target, prices, [name for name in self._axes if name not in frozen], 1 if warm else 3)
@@ -253,11 +268,8 @@ class Search:
         first, second = np.nonzero(owner[:, None] < owner)
         if not len(first):
             return best
-        here = self._position.here()
-        sums, added = (
-            np.concatenate([getattr(line, key) for line in lines], axis=axis)
-            for key, axis in (("sums", 2), ("added_cuts", 0))
-        )
+        here, joined = self._position.here(), Cells.joined(lines)
+        sums, added = joined.sums, joined.added_cuts
         ceilings = None if here.ceilings is None else here.ceilings.repeat(len(first), axis=1)
         pairs = replace(
             here,

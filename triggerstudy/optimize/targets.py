@@ -1,7 +1,7 @@
 """How good a point of the grid is."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -31,6 +31,16 @@ class Cells:
     def __getitem__(self, cells: Any) -> "Cells":
         ceilings = None if self.ceilings is None else self.ceilings[:, cells]
         return Cells(self.population, self.paths, self.sums[:, :, cells], ceilings, self.added_cuts[cells])
+
+    @staticmethod
+    def joined(parts: Sequence["Cells"]) -> "Cells":
+        ceilings = [part.ceilings for part in parts if part.ceilings is not None]
+        return replace(
+            parts[0],
+            sums=np.concatenate([part.sums for part in parts], axis=2),
+            ceilings=np.concatenate(ceilings, axis=1) if ceilings else None,
+            added_cuts=np.concatenate([part.added_cuts for part in parts]),
+        )
 
     def metrics(self, selection: int = 0, intervals: bool = True) -> Metrics:
         population = self.population if intervals else self.population.values_only()

@@ -68,7 +68,7 @@ def styled(style: PlotStyle) -> Iterator[None]:
 def plain(text: str, most: int = 60) -> str:
     """A user's text, which matplotlib must neither typeset nor, for a leading underscore, hide."""
     text = " ".join(text.split())
-    text = text if len(text) <= most else text[: most - 1] + "…"
+    text = text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2) :]}"
     return " " * text.startswith("_") + text.replace("$", r"\$")
 
 

@@ -29,7 +29,7 @@ def _highest(values: Array, most: int = _MOST_PATHS) -> Array:
 def _path_axis(canvas: Canvas, names: Sequence[str], total: int, label: str, ends: Array) -> None:
     """Rows of paths, against a figure whose values reach to `ends`."""
     ax, positive = canvas.ax, ends[ends > 0]
-    ax.set_yticks(range(len(names)), [plain(name, 44) for name in names], size=11 if len(names) <= 25 else 8.5)
+    ax.set_yticks(range(len(names)), [plain(name, 60) for name in names], size=11 if len(names) <= 25 else 8.5)
     ax.tick_params(axis="y", which="both", length=0)
     ax.set(
         ylim=(len(names) - 0.4, -0.6),
@@ -42,7 +42,7 @@ def _path_axis(canvas: Canvas, names: Sequence[str], total: int, label: str, end
     ax.grid(axis="x", alpha=0.25)
     ax.set_axisbelow(True)
     canvas.resize(
-        SIZE[0] + 0.055 * min(44, max(map(len, names))),
+        SIZE[0] + 0.055 * min(60, max(map(len, names))),
         max(SIZE[1] - 1, 1.3 + 0.16 * len(names), min(SIZE[1] + 1, 0.3 * len(names))),
     )
 
@@ -94,7 +94,7 @@ def draw_overlaps(overlaps: Overlaps, canvas: Canvas) -> None:
     ax, own = canvas.ax, np.diagonal(overlaps.both.value)
     kept = np.sort(_highest(own))
     shares = 100 * overlaps.both.value[np.ix_(kept, kept)] / np.where(own[kept] > 0, own[kept], np.nan)[:, None]
-    names, size = [plain(overlaps.paths[i], 36) for i in kept], 11 if len(kept) <= 12 else 8.5 if len(kept) <= 40 else 7
+    names, size = [plain(overlaps.paths[i], 44) for i in kept], 11 if len(kept) <= 12 else 8.5 if len(kept) <= 40 else 7
     image = ax.imshow(shares, cmap="Blues", vmin=0, vmax=100, aspect="auto", interpolation="none")
     ax.set_xticks(
         range(len(kept)),

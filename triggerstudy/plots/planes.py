@@ -123,7 +123,10 @@ def draw_plane(canvas: Canvas, kind: str, series: Sequence[Series], zoom: bool =
         diagonal = np.geomspace(left, 1, 100) if log_x else np.array([0, 1])
         ax.plot(diagonal, diagonal, ls=":", color=GREY, lw=1.2, label="Random guess", zorder=1)
     ax.set(xlabel=AXIS_LABELS[names[0]], ylabel=AXIS_LABELS[names[1]])
-    canvas.legend("best" if kind == "purity" or zoom else "upper right" if kind == "rejection" else "lower right")
+    is_inverted = any(isinstance(each.line, Curve) and each.line.auc.value < 0.5 for each in series)
+    canvas.legend(
+        "best" if kind == "purity" or zoom or is_inverted else "upper right" if kind == "rejection" else "lower right"
+    )
 
 
 def _mark(canvas: Canvas, mark: list[Any], marker: str, colour: str) -> None:
@@ -164,7 +167,7 @@ def draw_comparison(kind: str, comparison: Comparison, canvas: Canvas) -> None:
 
 
 def draw_front(kind: str, front: Front, canvas: Canvas) -> None:
-    line = Series("Best found, on the test half", [point.test for point in front.points])
+    line = Series(f"Best {plain(front.goal, 32)} found", [point.test for point in front.points])
     draw_plane(
         canvas, kind, [line, Series("Start", mark=front.start), Series("Optimum", mark=front.optimum)], zoom=True
     )

@@ -51,10 +51,9 @@ def draw_distribution(curve: Curve, canvas: Canvas) -> None:
     if (found := curve.distribution) is None:
         raise NothingToDraw("this curve has no distribution.")
     ax, edges = canvas.ax, found.edges
+    absent = "have no value" if found.placeholder is None else f"at {found.placeholder:.5g} or missing"
     for role, shares in found.shares.items():
-        label = role.capitalize() + (
-            f" ({100 * found.missing[role]:.3g} % have no value)" if found.missing[role] else ""
-        )
+        label = role.capitalize() + (f" ({100 * found.missing[role]:.3g} % {absent})" if found.missing[role] else "")
         spread, colour = found.errors[role], {"signal": COLOURS[0], "background": COLOURS[1]}.get(role, "black")
         if role == "data":
             ax.errorbar((edges[1:] + edges[:-1]) / 2, shares, spread, fmt="o", ms=3.5, lw=1, color=colour, label=label)

@@ -84,10 +84,10 @@ def _overlay(canvas: Canvas, turn_on: TurnOn, series: dict[str, Binned]) -> None
             "95 % point": Quantity(fit.x95),
         }
         lines = [f"Fit ({fit.model})", *(f"{name}: {value.text()}" for name, value in figures.items())]
-        ax.plot(
+        ax.errorbar(
             [],
             [],
-            color=ax.lines[-2].get_color(),
+            color=COLOURS[0],
             ls="none" if fit.failure else "-",
             label="The fit failed" if fit.failure else "\n".join(lines),
         )
@@ -158,7 +158,11 @@ def _map(canvas: Canvas, turn_on: TurnOn, values: Sequence[Estimate], label: str
     for cell, (i, j) in enumerate(np.ndindex(grid.shape) if grid.size <= 150 else ()):
         if np.isfinite(grid[i, j]):
             narrow = (x[i + 1] - x[i]) / np.ptp(x) < 0.085
-            text = f"{grid[i, j]:.2f}" + ("" if narrow else "\n") + f"±{errors(found)[:, cell].max():.2f}"
+            text = (
+                f"{grid[i, j]:.2f}"
+                + ("" if narrow or (y[j + 1] - y[j]) / np.ptp(y) < 0.08 else "\n")
+                + f"±{errors(found)[:, cell].max():.2f}"
+            )
             is_dark = np.dot(mesh.to_rgba(grid[i, j])[:3], [0.3, 0.59, 0.11]) < 0.5
             ax.text(
                 (x[i] + x[i + 1]) / 2,

@@ -54,13 +54,12 @@ class Quantity:
         up, down = max(high - value, 0), max(value - low, 0)
         if not (errors := [error for error in (up, down) if error > 1e-12 * abs(value)]):
             return Parts(_rounded(value, 6), unit=unit)
-        decimals = 1 - math.floor(math.log10(max(min(errors), max(errors) / 30)))
+        are_alike = abs(up - down) <= 0.15 * max(errors)
+        decimals = 1 - math.floor(math.log10(max(errors) if are_alike else max(min(errors), max(errors) / 30)))
         shown, upper, lower = (_fixed(number, decimals) for number in (value, up, down))
         shown = "+" + shown if self.change and value > 0 else shown
         return (
-            Parts(shown, _fixed(max(up, down), decimals), "", unit)
-            if abs(up - down) <= 0.15 * max(errors)
-            else Parts(shown, upper, lower, unit)
+            Parts(shown, _fixed(max(up, down), decimals), "", unit) if are_alike else Parts(shown, upper, lower, unit)
         )
 
     def text(self) -> str:

@@ -380,8 +380,11 @@ def _(comparison: Comparison) -> list[Table]:
 @tables_of.register
 def _(front: Front) -> list[Table]:
     figures = ("efficiency", "rejection_factor", "purity", "rate")
-    rows = ({"Point": i, **cells(point.test, figures), **point.parameters} for i, point in enumerate(front.points, 1))
-    return [Table.of("front", "The trade-off, measured on the test half", rows)]
+    rows = (
+        {"Point": i, "Goal": float(f"{point.goal:.4g}"), **cells(point.test, figures), **point.parameters}
+        for i, point in enumerate(front.points, 1)
+    )
+    return [Table.of("front", f"The best {front.goal} for each background, on the test half", rows)]
 
 
 @tables_of.register

@@ -37,6 +37,7 @@ class Distribution:
     shares: dict[str, Reals]
     errors: dict[str, Reals]
     missing: dict[str, Real]
+    placeholder: Real | None = None  # a value such as -999, which is left out with the missing ones
 
 
 @dataclass(frozen=True, repr=False)
@@ -188,6 +189,10 @@ class Sweep:
         }
         if not roles or not finite.any():
             return None
+        if (
+            placeholder := _placeholder(self._edges, sum(np.abs(counts[:, 1]) for counts in roles.values()))
+        ) is not None:
+            finite &= self._edges != placeholder
         values = sign * self._edges[finite]
         edges = _histogram_edges(values, [counts[finite, 1] for counts in roles.values()], chosen)
         # A cell lies on one side of its edge, and so does a value that is exactly at the cut.
@@ -203,7 +208,19 @@ class Sweep:
             {role: weights for role, (weights, _) in sums.items()},
             {role: np.sqrt(squares) for role, (_, squares) in sums.items()},
             {role: float(counts[~finite, 1].sum()) for role, counts in roles.items()},
+            None if placeholder is None else sign * placeholder,
         )
+
+
+def _placeholder(edges: Array, shares: Any) -> float | None:
+    """A common value that lies alone at one end, far from the bulk of the rest."""
+    values, shares = edges[np.isfinite(edges)], shares[np.isfinite(edges)]
+    for end, neighbour, rest in ((0, 1, slice(1, None)), (-1, -2, slice(-1))) if len(values) > 2 else ():
+        running = shares[rest].cumsum()
+        bulk = np.ptp(values[rest][np.searchsorted(running, running[-1] * np.array([0.1, 0.9]))])
+        if shares[end] > 0.002 and abs(values[end] - values[neighbour]) > bulk * (1 if len(values) > 50 else 10) > 0:
+            return float(values[end])
+    return None
 
 
 def _histogram_edges(values: Array, shares: list[Array], chosen: float | None) -> Array:

@@ -17,14 +17,16 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class FrontPoint:
     parameters: dict[str, Real]
+    goal: Real  # on the test half
     train: Row
     test: Row
 
 
 @dataclass(frozen=True, repr=False)
 class Front(Shown):
-    """The most signal that was found for each amount of background, from the tightest point to the loosest."""
+    """The most signal that was found for each amount of background, tightest first. Plots show the test half."""
 
+    goal: str
     points: list[FrontPoint]
     optimum: Row
     start: Row
