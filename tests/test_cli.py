@@ -41,7 +41,7 @@ def test_from_inspect_through_init_run_and_optimize_to_compare(here):
     assert "signal: 1,600 events in 2 files" in cli("check", "sub/study.yaml")
     assert "1/εB" in cli("run", "sub/study.yaml", "-o", "before", "--no-plots")
     assert "Best, test half" in cli("optimize", "sub/study.yaml")
-    cli("run", "optimization/optimized.yaml", "-o", "after", "--no-plots", "--set", "cut_met=1.5")
+    cli("run", "optimization/optimized.yaml", "-o", "after", "--no-plots", "--set", "cut_Jet_pt=1.5")
     compared = cli("compare", "before", "after/results.json", "-o", "both")
     assert "unpaired" in compared and "→ 1.5" in compared and (here / "both/plots/comparison_roc.pdf").exists()
     assert "events on which HLT_Mu and n > 2 disagree" in cli(

@@ -43,8 +43,10 @@ def is_trigger_bit(branch: Branch) -> bool:
 
 def collection_and_field(branch: Branch) -> tuple[str, str]:
     """Jet_pt and Jet.pt are the field pt of Jet. A name with no prefix has no collection."""
-    prefix, _, field = branch.name.partition("." if "." in branch.name else "_")
-    return (prefix, field) if prefix and field else ("", branch.name)
+    # The members of a split class need no prefix, and are not one collection.
+    name = branch.path.rpartition("/")[2] if "/" in branch.path and "." not in branch.path else branch.name
+    prefix, _, field = name.partition("." if "." in name else "_")
+    return (prefix, field) if prefix and field else ("", name)
 
 
 def _groups(schema: Schema, match: str | None) -> list[BranchGroup]:
@@ -57,9 +59,7 @@ def _groups(schema: Schema, match: str | None) -> list[BranchGroup]:
         elif is_trigger_bit(branch):
             members[prefix if prefix.isupper() else "", "trigger bits"].append(branch.name)
         else:
-            members[prefix, "collection" if branch.lists else "per event"].append(
-                field if prefix.isidentifier() else branch.name
-            )
+            members[prefix, "collection" if branch.lists else "per event"].append(field)
     # A prefix that few branches share is only part of their names.
     for prefix, kind in [
         key for key, fields in members.items() if key[0] and key[1] == "per event" and len(fields) < 3

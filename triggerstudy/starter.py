@@ -194,9 +194,8 @@ def _text(samples: dict[str, dict[str, Any]], variables: list[_Variable], bits: 
     lines += ["", "cuts:                             # in order; an event is kept if it passes them all"]
     for name, variable in zip(names, variables):
         test = f"{variable.expression} {variable.operator} {name}"
-        lines.append(
-            f"  {scalar(variable.branch.name)}: {scalar(f'any({test})' if variable.branch.lists else test, True)}"
-        )
+        test = f"{'any' if '>' in variable.operator else 'all'}({test})" if variable.branch.lists else test
+        lines.append(f"  {scalar(variable.branch.name)}: {scalar(test, True)}")
     lines += ["  every event: true               # no branch here varies, or has a type that cuts can use"] * (
         not variables
     )

@@ -97,6 +97,7 @@ CLEAN = HEAD + "parameters:\n  t: 2\ncuts:\n  on: x > t\n"
     [
         CLEAN.replace("\n", "\r\n"),
         "\ufeff" + CLEAN,
+        CLEAN.replace(" ", "\u00a0"),
         "---\n" + CLEAN + "...\n",
         CLEAN.replace("\n", "   \n\n").rstrip(),
         CLEAN.replace("signal", "Signal").replace("t: 2", "t: '2.0'"),

@@ -176,19 +176,20 @@ def test_a_lumi_mask_holds_both_ends_of_its_ranges(tmp_path, names):
     path = write(
         tmp_path / "a.root", x=np.arange(7), **{name: np.array(v, "uint32") for name, v in zip(names, numbers)}
     )
-    (tmp_path / "mask.json").write_text('{"3": [], "1": [[20, 20], [6, 7]], "1": [[5, 6]]}')
+    (tmp_path / "mask.json").write_text('{"3":[],\r\n\t"1":[[20, "20"], [6, 7], [5, 6],],\n}')
     assert values(path, lumi_mask=tmp_path / "mask.json") == [1, 2, 4]
 
 
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ('{\n"1": [[1, 2]],\n}', "mask.json:3"),
-        ('{\n"1": [[2, 1]]}', "mask.json:2: run 1"),
+        ('{\n"1": [[1, 2]],\n"1": []}', "mask.json:3"),
+        ('{"1": [[1, 2]', "mask.json:1: not valid JSON"),
+        ('{\n"1": [[2, 1]]}', "mask.json:2: 1: expected"),
         ("[]", "lists runs"),
-        ("[" * 10**5, "lists runs"),
+        ("[" * 10**5, "limit"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_a_bad_lumi_mask_is_refused(tmp_path, text, words):
     (tmp_path / "mask.json").write_text(text)

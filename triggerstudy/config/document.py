@@ -82,7 +82,9 @@ class _Builder:
     """Builds from the parser's events, since its own loaders drop tags and expand aliases without limit."""
 
     def __init__(self, text: str, path: Path) -> None:
-        self._text = text
+        # Text copied from a web page or a PDF has no-break spaces, which YAML would take as part of a key.
+        self._text = text = text.replace("\u00a0", " ")
+        self._language = "JSON" if "json" in path.name.lower() else "YAML"
         self._origin = Place(file=str(path), folder=path.absolute().parent)
         self._events: Iterator[Any] = YAML(typ="safe", pure=True).parse(text)
         self._anchors: dict[str, tuple[Any, int]] = {}
@@ -103,7 +105,7 @@ class _Builder:
             place = replace(self._origin, line=self._text.count("\n", 0, error.position) + 1)
             raise StudyError("this line holds a control character; save the file as UTF-8 text.", place) from None
         except (YAMLError, AssertionError, ValueError, OverflowError) as error:
-            raise StudyError(f"not valid YAML: {error}", self._origin) from None
+            raise StudyError(f"not valid {self._language}: {error}", self._origin) from None
         return documents[0] if documents else None
 
     def _refuse_deep_brackets(self) -> None:
@@ -120,7 +122,9 @@ class _Builder:
             hint = "Use spaces, not tabs."
         elif "mapping values" in error.problem or "<block" in error.problem or "':'" in error.problem:
             hint = f"Check the indentation, and that a space follows each key's colon. {_QUOTE_HINT}"
-        return self._error(mark, f"not valid YAML: {error.problem}. {hint}")
+        return self._error(
+            mark, f"not valid {self._language}: {error.problem}." + f" {hint}" * (self._language == "YAML")
+        )
 
     def _error(self, mark: Any, message: str) -> StudyError:
         start = self._text.rfind("\n", 0, mark.index) + 1

@@ -1,14 +1,16 @@
 """CMS-style lists of certified lumi blocks: {"run": [[first, last], ...]}."""
 
-import json
+import re
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from triggerstudy import limits
-from triggerstudy.config.document import read_text
+from triggerstudy.config import document
 from triggerstudy.config.loading import resolve
-from triggerstudy.errors import Place, StudyError, Text
+from triggerstudy.errors import Place, StudyError, Text, error_at
 
 RUN_NAMES = (
     "run",
@@ -30,25 +32,22 @@ _LAST_BLOCK = 2**32 - 2
 def read_lumi_mask(name: Text) -> bytes:
     """The rising starts and ends of the certified ranges of run << 32 | block, as int64."""
     path = resolve(name)
-    text = read_text(path, limits.LIST_FILE_BYTES, name.place)
-    try:
-        # As tuples of pairs, so that a run listed twice keeps both entries.
-        runs = json.loads(text, object_pairs_hook=tuple)
-    except json.JSONDecodeError as error:
-        raise StudyError(f"not valid JSON: {error.msg}.", Place("", str(path), error.lineno)) from None
-    except (RecursionError, ValueError):
-        runs = None
-    if not isinstance(runs, tuple) or not runs:
+    return _edges(document.read_text(path, limits.LUMI_MASK_BYTES, name.place), path)
+
+
+@lru_cache(maxsize=8)
+def _edges(text: str, path: Path) -> bytes:
+    # As YAML, of which JSON is a part: that forgives hand edits such as a last comma, and gives line numbers.
+    runs = document.parse(text.expandtabs(), path)
+    if not isinstance(runs, dict) or not runs:
         raise StudyError('a lumi mask lists runs, as {"316000": [[1, 50], [60, 99]]}.', Place("", str(path), 1))
     ranges = []
-    for run, blocks in runs:
-        is_run = run.strip().isdecimal() and len(run) < 12 and int(run) < 2**31
-        if not (is_run and isinstance(blocks, list) and all(map(_is_range, blocks))):
-            place = Place(f"run {run}", str(path), text.count("\n", 0, max(0, text.find(f'"{run}"'))) + 1)
-            raise StudyError("expected a run number with ranges of lumi blocks, as [[first, last], ...].", place)
-        ranges += [
-            (int(run) << 32 | int(first), (int(run) << 32 | min(int(last), _LAST_BLOCK)) + 1) for first, last in blocks
-        ]
+    for run, blocks in runs.items():
+        for pair in blocks if isinstance(blocks, list) else [None]:
+            number, first, last = map(_whole, (run, *pair) if isinstance(pair, list) and len(pair) == 2 else "???")
+            if not (0 <= number < 2**31 and 0 <= first <= min(last, _LAST_BLOCK)):
+                raise error_at(run, "expected a run number with ranges of lumi blocks, as [[first, last], ...].")
+            ranges.append((number << 32 | first, (number << 32 | min(last, _LAST_BLOCK)) + 1))
     edges: list[int] = []
     for start, stop in sorted(ranges):
         if edges and start <= edges[-1]:
@@ -58,7 +57,7 @@ def read_lumi_mask(name: Text) -> bytes:
     return np.array(edges, np.int64).tobytes()
 
 
-def _is_range(blocks: Any) -> bool:
-    is_pair = isinstance(blocks, list) and len(blocks) == 2
-    is_whole = is_pair and all(type(end) in (int, float) and end % 1 == 0 for end in blocks)
-    return is_whole and 0 <= blocks[0] <= min(blocks[1], _LAST_BLOCK)
+def _whole(value: Any) -> int:
+    """-1 for anything but a whole number."""
+    found = isinstance(value, str) and re.fullmatch(r"\s*([0-9]{1,18})(\.0)?\s*", value)
+    return int(found[1]) if found else -1

@@ -19,7 +19,7 @@ from triggerstudy.optimize.targets import UNSOUND, Cells, Position, Target
 from triggerstudy.optimize.walker import Walker
 from triggerstudy.results.assembly import record_fields
 from triggerstudy.results.optimization import Front, FrontPoint, Optimization, Profile
-from triggerstudy.results.rows import Row, figure, rows_of
+from triggerstudy.results.rows import figure, rows_of
 from triggerstudy.results.samples import Tallied
 from triggerstudy.results.values import Estimate, finite
 from triggerstudy.stats.metrics import Metrics
@@ -203,7 +203,7 @@ def _profile(problem: Problem, name: str, best: Point, target: Target, train: Po
 
 def _remarks(problem: Problem, axes: dict[str, Axis], best: Point, target: Target, test: Cells) -> list[str]:
     notes = [
-        f"On the test half, `{constraint.text}` does not hold at its central value."
+        f"The test half misses {constraint.text}. The halves differ by chance, so leave a margin below a hard limit."
         for constraint, margin in zip(target.constraints, target.margins(test, cautious=False))
         if margin[0] < 0
     ]

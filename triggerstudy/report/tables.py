@@ -80,7 +80,8 @@ def _(cuts: Cuts) -> list[Table]:
 
 
 def _test(curve: Curve, threshold: float) -> str:
-    return f"{curve.variable} {curve.operator} {threshold:.7g}"
+    # In full: rounded, it could fall on the other side of many equal values.
+    return f"{curve.variable} {curve.operator} {threshold!r}".removesuffix(".0")
 
 
 def working_points(curves: Mapping[str, Curve], name: str = "working_points", label: str = "Curve") -> Table:

@@ -1,5 +1,6 @@
 """Every figure as a function of one threshold."""
 
+import decimal
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -87,7 +88,7 @@ class Sweep:
     ) -> None:
         self._population, self._points, self._ceiling = population, points, ceiling
         self._edges, self._counts = aligned(tables)
-        self._strict = tables[0].strict
+        self._strict, self._exact = tables[0].strict, not any(table.shift for table in tables)
         always, finite = int(np.sum(self._edges == np.inf)), self._edges[np.isfinite(self._edges)]
         if not len(finite):
             self._levels = np.zeros(1)
@@ -160,6 +161,20 @@ class Sweep:
         )
         return int(np.flatnonzero(met)[0 if about_signal and not met[0] else -1])
 
+    def _round_level(self, index: int) -> float:
+        """A number with few digits that makes the same cut, in float32 too."""
+        level, neighbour = float(self._levels[index]), index + (-1 if self._strict else 1)
+        if not self._exact:
+            return level  # the edge of a cell, with unknown scores on either side
+        side = 1 if self._strict else -1
+        gap = abs(self._levels[neighbour] - level) if 0 <= neighbour < len(self._levels) else math.inf
+        for digits in range(3, 16):
+            rounding = decimal.Context(digits, decimal.ROUND_CEILING if self._strict else decimal.ROUND_FLOOR)
+            short = float(rounding.create_decimal_from_float(level))
+            if abs(short) < 1e38 and all(0 <= side * (float(x) - level) < gap for x in (short, np.float32(short))):
+                return short
+        return level
+
     def curve(
         self, name: str, label: CurveLabel, chosen: Row | None, at: Mapping[str, Sequence[Constraint]], histogram: bool
     ) -> Curve:
@@ -167,7 +182,7 @@ class Sweep:
         wanted = [self._best_f1, *map(self._meeting, at.values())]
         found = [index for index in wanted if index is not None]
         rows = dict(zip(found, rows_of(self._metrics(found)))) if found else {}
-        best, *points = (None if i is None else Point(float(sign * self._levels[i]) + 0.0, rows[i]) for i in wanted)
+        best, *points = (None if i is None else Point(sign * self._round_level(i) + 0.0, rows[i]) for i in wanted)
         return Curve(
             name,
             label.variable,

@@ -1,0 +1,229 @@
+"""Times every feature beside its peers, and prints the tables of docs/performance.md.
+
+usage: python benchmarks/run.py FOLDER [SECTION...]
+
+FOLDER gets ROOT (through micromamba), the compiled peers and about 20 GB of events. The sections are peers, cache,
+features, optimizer and scale. Whole processes are timed, in turn, on a warm page cache.
+"""
+
+import importlib.util
+import json
+import os
+import resource
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from typing import NamedTuple
+
+from datasets import HERE, Events, Home, flat_table
+
+CORES = len(os.sched_getaffinity(0))
+THOUSAND, MILLION, TEN_MILLION = Events(10**3), Events(10**6), Events(10**7)
+IN_PYTHON = "import sys, triggerstudy; triggerstudy.Study.load(sys.argv[1]).run().save(sys.argv[2], plots=False)"
+
+
+class Timing(NamedTuple):
+    seconds: float
+    megabytes: float
+    printed: str
+
+
+def once(command, status=0, open_files=None):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (open_files, open_files))
+
+    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
+        start = time.perf_counter()
+        process = subprocess.Popen(
+            list(map(str, command)),
+            env=home.environment,
+            stdout=out,
+            stderr=errors,
+            preexec_fn=limit if open_files else None,
+        )
+        _, code, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        out.seek(0), errors.seek(0)
+        if os.waitstatus_to_exitcode(code) != status:
+            sys.exit(f"{command} failed:\n{errors.read()}")
+        return Timing(seconds, usage.ru_maxrss / 1024, out.read())
+
+
+def in_turn(commands, rounds=3, **options):
+    """The median of each command, after a round that warms the caches."""
+    runs = [{name: once(command, **options) for name, command in commands.items()} for _ in range(rounds + 1)][1:]
+    return {name: sorted(run[name] for run in runs)[rounds // 2] for name in commands}
+
+
+def ours(verb, study, *options):
+    return ["triggerstudy", verb, study, "-o", OUT, "--no-plots", *options]
+
+
+def row(*cells):
+    print(
+        "| " + " | ".join(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True
+    )
+
+
+def heading(*cells):
+    print()
+    row(*cells)
+    row(*["---"] * len(cells))
+
+
+def peers_of(feature, folder):
+    work, name = [CORES, *sorted(folder.glob("*.root"))], "menu" if feature == "compare" else feature
+    root = [home.program("peers/menu_root.cpp")] if name == "menu" else [home.program("peers/studies_root.cpp"), name]
+    found = {"ROOT": [*root, *work], "awkward": [sys.executable, HERE / f"peers/{name}_awkward.py", *work]}
+    if feature == "menu" and importlib.util.find_spec("coffea") and "rntuple" not in folder.name:
+        found["coffea"] = [sys.executable, HERE / "peers/menu_coffea.py", *work]
+    return found
+
+
+def counts(feature):
+    """What the peers print, from our results."""
+    results = json.loads((OUT / "results.json").read_text())
+    if feature == "turn_on":
+        return results["turn_ons"]["isolation"]["samples"]["data"]["passed"]
+    menu = results["menus"].get("benchmark")
+    rows = [*menu["paths"].values(), menu["total"]] if menu else [cut["cumulative"] for cut in results["cuts"].values()]
+    return [sum(sample["passed"] for sample in each["samples"].values()) for each in rows]
+
+
+def race(feature, events, *options):
+    folder = home.events(events)
+    study, peers = folder / f"{feature}.yaml", peers_of(feature, folder)
+    commands = {"command": ours("compare" if feature == "compare" else "run", study, *options)}
+    times = in_turn(peers | commands | ({} if options else {"python": [sys.executable, "-c", IN_PYTHON, study, OUT]}))
+    for peer in peers:
+        if counts(feature) != [int(n) for n in times[peer].printed.split()]:
+            sys.exit(f"{feature} on {events}: {peer} counts {times[peer].printed}, and we count {counts(feature)}")
+    return times, min(times[peer].seconds for peer in peers) / times["command"].seconds
+
+
+def peers():
+    heading("Study", "Events", "Command", "Python", "MB", "ROOT", "awkward", "coffea", "Floor", "Speed-up")
+    cases = [
+        (feature, events)
+        for feature in ("cuts", "menu", "compare", "turn_on")
+        for events in (THOUSAND, MILLION, TEN_MILLION)
+    ]
+    layouts = [Events(10**7, "zlib"), Events(10**7, "lz4"), Events(10**6, "lzma"), Events(10**7, layout="rntuple")]
+    layouts += [Events(10**7, layout="small"), Events(10**6, layout="wide")]
+    for feature, events in cases + [("menu", events) for events in layouts]:
+        times, ratio = race(feature, events)
+        floor = ""
+        if feature == "menu" and events.layout != "rntuple":
+            floor = float(
+                once([sys.executable, HERE / "peers/floor.py", CORES, *home.events(events).glob("*.root")]).printed
+            )
+        seconds = [
+            times[name].seconds if name in times else "" for name in ("command", "python", "ROOT", "awkward", "coffea")
+        ]
+        row(
+            feature.replace("_", "-"),
+            events,
+            *seconds[:2],
+            round(times["command"].megabytes),
+            *seconds[2:],
+            floor,
+            f"{ratio:.1f}",
+        )
+
+
+def cache():
+    heading("Menu with a filled `--cache`", "Command", "Fastest peer", "Speed-up")
+    for events in (TEN_MILLION, Events(10**6, "lzma")):
+        times, ratio = race("menu", events, "--cache", OUT / "cache")
+        row(events, times["command"].seconds, ratio * times["command"].seconds, f"{ratio:.1f}")
+
+
+def features():
+    import triggerstudy
+
+    narrow, wide = home.events(MILLION), home.events(Events(10**6, layout="wide"))
+    file, ten = wide / "signal_1.root", narrow / "ten_cuts.yaml"
+    commands = {
+        "`--help`": ["triggerstudy", "--help"],
+        "`demo`, with its report": ["triggerstudy", "demo", "-o", OUT / "demo"],
+        "`inspect`, 2,000 branches": ["triggerstudy", "inspect", file],
+        "uproot's `tree.show()` on that file": [
+            sys.executable,
+            "-c",
+            "import sys, uproot; uproot.open(sys.argv[1])['Events'].show()",
+            file,
+        ],
+        "A menu of 600 stored bits": ours("run", wide / "bits.yaml"),
+        "A menu of 200 expressions": ours("run", narrow / "expressions.yaml"),
+        "Ten cuts, `--no-plots`": ours("run", ten),
+        "Ten cuts, with plots and report": ours("run", ten)[:-1],
+    }
+    heading("On a million events", "Seconds", "MB")
+    for name, timing in in_turn(commands).items():
+        row(name, timing.seconds, round(timing.megabytes))
+    for name, change in {
+        "cuts": lambda t: {"cuts": {"muon": f"any(mu.pt > {t})"}},
+        "menu": lambda t: {"menus": {"benchmark": {"paths": {"Mu18": f"any(mu.pt > {t})"}}}},
+    }.items():
+        study, seconds = triggerstudy.Study.load(narrow / f"{name}.yaml"), []
+        for threshold in range(15, 23):
+            start = time.perf_counter()
+            study.replace(**change(threshold)).run(progress=False)
+            seconds.append(time.perf_counter() - start)
+        row(f"A changed threshold in the loaded {name} study", statistics.median(seconds[1:]), "")
+
+
+def optimizer():
+    def optimized(study, rounds=3):
+        timing = in_turn({"": ours("optimize", study)}, rounds)[""]
+        return timing, json.loads((OUT / "optimization.json").read_text())["test"]
+
+    folder = home.events(TEN_MILLION)
+    path, variables = flat_table(folder)
+    samples = {role: {"role": role, "files": f"{path}:{role}"} for role in ("signal", "background")}
+    heading("Optimisation", "Seconds", "MB", "Held-out efficiency", "Held-out background")
+    for budget, front in ((7.75e-4, 12), (8.835e-3, 12), (8.835e-3, 100)):
+        optimize = {"variables": variables, "subject_to": f"background_efficiency.value <= {budget}", "front": front}
+        (OUT / "flat.yaml").write_text(json.dumps({"samples": samples, "optimize": optimize}))
+        timing, test = optimized(OUT / "flat.yaml")
+        figures = f"{test['efficiency']['value']:.3f}", f"{test['background_efficiency']['value']:.2e}"
+        row(f"Six variables at {budget:.3e}, and a front of {front}", timing.seconds, round(timing.megabytes), *figures)
+    timing, test = optimized(folder / "free_menu.yaml", rounds=1)
+    figures = f"{test['efficiency']['value']:.4f}", f"{test['rate']['value'] / 1e3:.1f} kHz"
+    row("The menu's 30 thresholds, and a front of 12", timing.seconds, round(timing.megabytes), *figures)
+    efficiency, rate, tried = once(
+        [sys.executable, HERE / "peers/menu_evolution.py", folder / "free_menu.yaml", 10 * timing.seconds]
+    ).printed.split()
+    row(
+        f"The same by differential evolution, {int(tried):,} trials",
+        10 * timing.seconds,
+        "",
+        f"{float(efficiency):.4f}",
+        f"{float(rate) / 1e3:.1f} kHz",
+    )
+
+
+def scale():
+    many = home.copies(THOUSAND, 500)
+    sizes = {"10 million events": home.events(TEN_MILLION), "100 million events": home.copies(TEN_MILLION, 10)}
+    times = in_turn({name: ours("run", folder / "cuts.yaml") for name, folder in sizes.items()})
+    times |= in_turn(
+        {"2,000 small files, with 256 open files allowed": ours("run", many / "cuts.yaml")}, open_files=256
+    )
+    times |= in_turn({"A misspelt branch among them": ours("run", many / "misspelt.yaml")}, status=2)
+    heading("Six cuts", "Seconds", "MB")
+    for name, timing in times.items():
+        row(name, timing.seconds, round(timing.megabytes))
+
+
+if __name__ == "__main__":
+    home = Home(sys.argv[1] if len(sys.argv) > 1 else sys.exit(__doc__))
+    OUT = home.folder / "out"
+    shutil.rmtree(OUT, ignore_errors=True)
+    OUT.mkdir()
+    sections = {section.__name__: section for section in (peers, cache, features, optimizer, scale)}
+    for name in sys.argv[2:] or sections:
+        sections[name]()
