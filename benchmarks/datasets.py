@@ -95,12 +95,8 @@ def studies():
     found["expressions"] = (
         head + "menus:\n  many:\n    paths:\n" + "".join(f"      P{i}: {cut}\n" for i, cut in enumerate(many))
     )
-    more = [
-        "electron: any(Electron.pt > 8)",
-        "b tag: any(Jet.btag > 0.1)",
-        "vertices: PV_npvs < 50",
-        "central: min(abs(jet.eta)) < 2",
-    ]
+    more = ["electron: any(Electron.pt > 8)", "b tag: any(Jet.btag > 0.1)", "vertices: PV_npvs < 50"]
+    more += ["central: min(abs(jet.eta)) < 2"]
     found["ten_cuts"] = found["cuts"] + "".join(f"  {cut}\n" for cut in more)
     found["misspelt"] = found["cuts"].replace("MET_pt", "MET_tp")
     parameters = []

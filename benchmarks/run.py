@@ -87,7 +87,7 @@ def counts(feature):
     """What the peers print, from our results."""
     results = json.loads((OUT / "results.json").read_text())
     if feature == "turn_on":
-        return results["turn_ons"]["isolation"]["samples"]["data"]["passed"]
+        return results["turn_ons"]["Mu20"]["samples"]["data"]["passed"]
     menu = results["menus"].get("benchmark")
     rows = [*menu["paths"].values(), menu["total"]] if menu else [cut["cumulative"] for cut in results["cuts"].values()]
     return [sum(sample["passed"] for sample in each["samples"].values()) for each in rows]

@@ -1,6 +1,8 @@
 import multiprocessing
 import os
 import signal
+import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -60,3 +62,51 @@ def test_the_scheduler_option(demo, demo_results, cluster, tmp_path):
     assert "cuts.flag: Muon_charge is used as a truth value" in error_of(
         lambda: broken.run(executor=cluster.scheduler_address)
     )
+
+
+FORKING = """
+import os, sys, time
+from triggerstudy import cli, running
+running._EVENTS_PER_FORK, tally = 1, running.tally_portion
+
+def tally_portion(*arguments):
+    print(os.getpid(), flush=True)
+    time.sleep(float(os.environ["PAUSE"]))
+    return tally(*arguments)
+
+running.tally_portion = tally_portion
+cli.main()
+"""
+
+
+def forking(demo, folder, pause):
+    command = [
+        sys.executable,
+        "-c",
+        FORKING,
+        "run",
+        demo,
+        "-o",
+        folder,
+        "--no-plots",
+        "--workers",
+        "2",
+        "--cache",
+        folder / "cache",
+    ]
+    return subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, env=os.environ | {"PAUSE": str(pause)}
+    )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="workers are forked only on Linux")
+def test_forked_workers_give_the_same_results_and_never_outlive_the_run(demo, demo_results, tmp_path):
+    with forking(demo, tmp_path, 0) as run:
+        assert int(run.communicate()[0].split()[0]) != run.pid
+    assert_same(Results.load(tmp_path), demo_results)
+    for victim, status in (("parent", -signal.SIGKILL), ("worker", 2)):
+        with forking(demo, tmp_path, 600) as run:
+            worker = int(run.stdout.readline())
+            os.kill(run.pid if victim == "parent" else worker, signal.SIGKILL)
+            run.communicate(timeout=60)  # returns once every process has closed the pipes
+        assert run.returncode == status

@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import io
 import json
 import os
 import sys
@@ -42,7 +43,9 @@ def _output(default: str | None) -> Callable[[Command], Command]:
 
 _reading = _options(
     click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", help="Change a parameter."),
-    click.option("--workers", type=_COUNT, metavar="N", help="Threads to read with.  [default: every core]"),
+    click.option(
+        "--workers", type=_COUNT, metavar="N", help="Threads or processes to read with.  [default: every core]"
+    ),
     click.option("--chunk-size", type=_COUNT, metavar="EVENTS", help="Events evaluated at a time."),
     click.option("--cache", type=_PATH, metavar="DIR", help="Keep decoded branches here, and resume a killed run."),
     click.option("--cache-gb", type=float, metavar="GB", help="The most that the cache holds.  [default: 20]"),
@@ -220,10 +223,12 @@ def _keep_freed_memory() -> None:
 
 
 def main() -> None:
-    # The work is spread over threads of our own; the BLAS's would only slow the start.
+    # The work is spread over workers of our own; the BLAS's would only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(50_000)  # start-up makes many objects and no garbage
+    gc.set_threshold(200_000)  # start-up makes many objects and no garbage
     _keep_freed_memory()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
         commands.main(standalone_mode=False)
     except StudyError as error:
@@ -234,6 +239,6 @@ def main() -> None:
         sys.exit(error.exit_code)
     except click.Abort:
         click.echo("Stopped. Earlier outputs are unchanged.", err=True)
-        os._exit(130)  # without waiting for the threads' current chunks
+        os._exit(130)  # without waiting for the workers' current chunks
     finally:
         gc.freeze()  # spares the exit a last collection

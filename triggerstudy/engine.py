@@ -1,11 +1,15 @@
 """Runs tasks on any executor: a bounded number at a time, with results in order."""
 
+import multiprocessing
 import os
+import signal
 import sys
+import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -26,42 +30,73 @@ def _caught(task: Callable[[], T]) -> T | FileError:
         return error
 
 
+def can_fork() -> bool:
+    """Forking is safe only on Linux and without threads. A fresh process would run the user's script again."""
+    return sys.platform == "linux" and threading.active_count() == 1 and not multiprocessing.current_process().daemon
+
+
+def _follow_parent() -> None:
+    """A worker leaves Ctrl-C to its parent, and ends when that does, however it is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()
+
+
+@contextmanager
+def local_pool(workers: int, fork: bool) -> Iterator[Executor]:
+    pool: Executor
+    if fork and workers > 1 and can_fork():
+        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _follow_parent)
+    else:
+        pool = ThreadPoolExecutor(workers, "triggerstudy")
+    try:
+        yield pool
+        pool.shutdown()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
 @dataclass(frozen=True)
 class Engine:
-    executor: Executor
-    in_flight: int
+    executor: Executor | None  # without one, tasks run on this machine
+    workers: int | None
 
-    def map(self, tasks: Iterable[Callable[[], T]]) -> Iterator[T | FileError]:
-        """Each task's result. An unreadable file is a result too, since the caller may go on without it."""
-        running: deque[Future[T | FileError]] = deque()
-        try:
-            for task in tasks:
-                running.append(self.executor.submit(_caught, task))
-                if len(running) >= self.in_flight:
+    def map(self, tasks: Iterable[Callable[[], T]], forks: int = 0) -> Generator[T | FileError, None, None]:
+        """Each task's result. An unreadable file is a result too, since the caller may go on without it.
+
+        Threads share memory and start at once, but about a quarter of the work holds the GIL. `forks` is how many
+        processes the tasks would repay.
+        """
+        workers, running = self.workers or cores(), deque[Future[T | FileError]]()
+        local = (
+            local_pool(min(workers, forks), fork=True) if forks > 1 and can_fork() else local_pool(workers, fork=False)
+        )
+        in_flight = _CLUSTER_TASKS if self.executor and not self.workers else 3 * workers
+        with nullcontext(self.executor) if self.executor else local as executor:
+            try:
+                for task in tasks:
+                    running.append(executor.submit(_caught, task))
+                    if len(running) >= in_flight:
+                        yield running.popleft().result()
+                while running:
                     yield running.popleft().result()
-            while running:
-                yield running.popleft().result()
-        finally:
-            for future in running:
-                future.cancel()
+            except BrokenProcessPool:
+                raise StudyError("a worker was killed, perhaps for lack of memory. Try fewer --workers.") from None
+            finally:
+                for future in running:
+                    future.cancel()
 
 
 @contextmanager
 def engine_for(executor: Any, workers: int | None) -> Iterator[Engine]:
-    """On an executor, a Dask client or a Dask scheduler's address; or, with none, on threads."""
-    if isinstance(executor, str):
-        with _connected(executor) as client, engine_for(client, workers) as engine:
-            yield engine
-    elif executor is not None:
-        own = executor.get_executor(pure=False) if hasattr(executor, "get_executor") else executor
-        yield Engine(own, 3 * workers if workers else _CLUSTER_TASKS)
-    else:
-        threads = ThreadPoolExecutor(workers or cores(), "triggerstudy")
-        try:
-            yield Engine(threads, 3 * (workers or cores()))
-            threads.shutdown()
-        finally:
-            threads.shutdown(wait=False, cancel_futures=True)
+    """On an executor, a Dask client or a Dask scheduler's address; or, with none, on this machine."""
+    with _connected(executor) if isinstance(executor, str) else nullcontext(executor) as given:
+        yield Engine(given.get_executor(pure=False) if hasattr(given, "get_executor") else given, workers)
 
 
 def _connected(address: str) -> Any:
@@ -73,17 +108,3 @@ def _connected(address: str) -> Any:
         return Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
         raise StudyError(f"cannot reach the scheduler at {address}: {error}") from None
-
-
-@contextmanager
-def progress_bar(description: str, total: int, wanted: bool | None) -> Iterator[Callable[[int], None]]:
-    """Gives a function that advances the bar. By default it shows on a terminal and in notebooks."""
-    if not (wanted or (wanted is None and (sys.stderr.isatty() or "ipykernel" in sys.modules))):
-        yield lambda _: None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False, redirect_stderr=False) as bar:
-        task = bar.add_task(description, total=total)
-        yield lambda amount: bar.advance(task, amount)

@@ -19,6 +19,11 @@ def redact(text: str) -> str:
     return _URL_QUERY.sub(r"\1", _URL_LOGIN.sub("", text))
 
 
+def without_secrets(value: str) -> str:
+    """As `redact`, for a value that may be one URL: then its query goes whatever it holds."""
+    return redact(value.partition("?")[0] if re.match(r"\s*[\w+]+://", value) else value)
+
+
 @dataclass(frozen=True)
 class Place:
     """Where a value was written. A study made from a dict has keys, but no file or line."""

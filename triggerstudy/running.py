@@ -5,6 +5,7 @@ import io
 import json
 import pickle
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
@@ -13,16 +14,18 @@ import numpy as np
 
 from triggerstudy import __version__
 from triggerstudy.arrays import Array
-from triggerstudy.engine import Engine, progress_bar
+from triggerstudy.engine import Engine
 from triggerstudy.errors import FileError, error_at
 from triggerstudy.events.cache import Cache, DiskCache
 from triggerstudy.events.reading import Portion, portions
-from triggerstudy.plan.survey import InputFile, SampleInputs
+from triggerstudy.plan.survey import InputFile, SampleInputs, forks_for
+from triggerstudy.progress import progress_bar
 from triggerstudy.tallies.curves import ScoreTable
 from triggerstudy.tallies.events import Tally, merged
 from triggerstudy.tallies.sample import Plan
 
 CHUNK_EVENTS = 300_000
+_EVENTS_PER_FORK = 400_000
 
 
 @dataclass
@@ -54,6 +57,7 @@ class Pass:
     max_events: int | None = None
     skip_bad_files: bool = False
     progress: bool | None = False
+    small_tallies: bool = False  # whether they are cheap to send between processes
 
     def run(self, inputs: list[SampleInputs]) -> list[SampleTally]:
         # Once a block of this size has been freed, glibc reuses the memory of smaller arrays, which is much faster.
@@ -66,8 +70,12 @@ class Pass:
             for job in remaining
             for portion in self._portions(job)
         )
-        results = self.engine.map(tasks)
-        with progress_bar("Reading events", sum(job.entries for job in remaining), self.progress) as advance:
+        events = sum(job.entries for job in remaining)
+        forks = forks_for(
+            events // _EVENTS_PER_FORK + len(remaining) // 8, (job.file.source for job in remaining), self.cache
+        )
+        results = self.engine.map(tasks, forks * self.small_tallies)
+        with progress_bar("Reading events", events, self.progress) as advance, closing(results):
             for job in remaining:
                 # A file joins its sample only when it is whole, so that one that fails midway leaves no trace.
                 total: Tally | FileError = {}
@@ -78,6 +86,7 @@ class Pass:
                         total = result if isinstance(result, FileError) else merged(total, result)
                     advance(portion.stop - portion.start)
                 self._finish(job, total)
+            next(results, None)  # lets the workers end
         for job in jobs if self.checkpoints else ():
             assert self.checkpoints
             self.checkpoints.remove(job.checkpoint)

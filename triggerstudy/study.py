@@ -32,7 +32,7 @@ CACHE_GB = 20.0
 class RunOptions(TypedDict, total=False):
     """How events are read. Only `max_events` and `skip_bad_files` can change a number."""
 
-    workers: int | None  # threads; every core by default
+    workers: int | None  # every core by default
     chunk_size: int | None  # events evaluated at a time
     executor: Any  # a concurrent.futures.Executor, a Dask client, or a Dask scheduler's address
     cache: PathLike | None  # a folder that keeps decoded branches between runs
@@ -73,14 +73,10 @@ class Study:
 
     def replace(self, **changes: Any) -> "Study":
         """A study with these keys merged in, as `replace(parameters={"mu_pt": 26})`. None removes a key."""
-        merged = document.from_python(changes)
-        for name, value in (merged.get("parameters") or {}).items():
-            if isinstance(value, str):
-                if name not in self.config.parameters and not changes.keys() - {"parameters"}:
-                    raise StudyError(f"the study has no parameter {name}.{suggest(name, self.config.parameters)}")
-                if isinstance((self._data.get("parameters") or {}).get(name), dict):
-                    merged["parameters"][name] = {Text("value", name.place): value}
-        data = loading.updated(self._data, merged)
+        if changes.keys() == {"parameters"}:  # alone, a new parameter could only be a slip
+            for name in (changes["parameters"] or {}).keys() - self.config.parameters.keys():
+                raise StudyError(f"the study has no parameter {name}.{suggest(name, self.config.parameters)}")
+        data = loading.updated(self._data, document.from_python(changes))
         return type(self).__new__(type(self))._open(data, self.path, self._text, self._memory)
 
     def to_yaml(self, folder: PathLike = ".") -> str:
@@ -105,7 +101,7 @@ class Study:
 
     def run(self, **options: Unpack[RunOptions]) -> Results:
         """Reads the events once, for every cut, scan, menu and turn-on."""
-        with self._surveyed(self.config, PlanBuilder.add_study, options, resumable=True) as (inputs, read):
+        with self._surveyed(self.config, PlanBuilder.add_study, options, sums_only=True) as (inputs, read):
             tallies = read()
         return results_of(normalised(self.config, tallies), inputs, loading.recorded(self._data))
 
@@ -150,9 +146,9 @@ class Study:
 
     @contextmanager
     def _surveyed(
-        self, config: StudyConfig, work: Callable[[PlanBuilder], None], options: RunOptions, resumable: bool = False
+        self, config: StudyConfig, work: Callable[[PlanBuilder], None], options: RunOptions, sums_only: bool = False
     ) -> Iterator[tuple[list[SampleInputs], Callable[[], list[SampleTally]]]]:
-        """The checked inputs, and a function that reads them."""
+        """The checked inputs, and a function that reads them. Tallies that are `sums_only` can be saved and sent."""
         _check_options(options)
         executor, skip, progress = (
             options.get("executor"),
@@ -174,10 +170,15 @@ class Study:
                 for sample in inputs:
                     generated_in_runs(config, sample)
             faults.raise_any()
-            size, checkpoints = options.get("chunk_size") or CHUNK_EVENTS, disk if resumable else None
+            if cache is self._memory and sum(sample.decoded_bytes() for sample in inputs) > self._memory.most_bytes:
+                cache = None  # keeping a part would cost more than it saves
+            size, checkpoints = options.get("chunk_size") or CHUNK_EVENTS, disk if sums_only else None
             yield (
                 inputs,
-                partial(Pass(engine, size, cache, checkpoints, options.get("max_events"), skip, progress).run, inputs),
+                partial(
+                    Pass(engine, size, cache, checkpoints, options.get("max_events"), skip, progress, sums_only).run,
+                    inputs,
+                ),
             )
 
     def __repr__(self) -> str:

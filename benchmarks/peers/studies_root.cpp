@@ -35,7 +35,7 @@ int main(int argc, char **argv) {
   else
     frame.ForeachSlot(
         [&](unsigned slot, const RVecF &pt, const RVecF &eta, const RVecF &phi, const RVecF &m, const RVecI &charge,
-            const RVecB &id, const RVecF &iso) {
+            const RVecB &id) {
           static const float edges[] = {3, 5, 8, 12, 16, 20, 25, 30, 40, 60, 100, 1000};
           auto vector = [&](size_t i) { return ROOT::Math::PtEtaPhiMVector(pt[i], eta[i], phi[i], m[i]); };
           for (size_t tag = 0; tag < pt.size(); ++tag)
@@ -45,10 +45,10 @@ int main(int argc, char **argv) {
               int bin = std::upper_bound(edges, edges + 12, pt[probe]) - edges - 1;
               if (mass <= 20 || mass >= 120 || bin < 0 || bin > 10) continue;
               ++slots[slot].total[bin];
-              slots[slot].passed[bin] += id[probe] && iso[probe] < 0.15f;
+              slots[slot].passed[bin] += id[probe] && pt[probe] + 2.0 * eta[probe] > 20;
             }
         },
-        {"Muon_pt", "Muon_eta", "Muon_phi", "Muon_mass", "Muon_charge", "Muon_tightId", "Muon_relIso"});
+        {"Muon_pt", "Muon_eta", "Muon_phi", "Muon_mass", "Muon_charge", "Muon_tightId"});
   for (int i = 0; i < (cuts ? 6 : 11); ++i) {
     long n = 0;
     for (auto &sums : slots) n += sums.passed[i];

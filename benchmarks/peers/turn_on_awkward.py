@@ -1,13 +1,15 @@
-"""turn_on.yaml with uproot and awkward, without its fit. usage: turn_on_awkward.py PROCESSES FILE...
+"""turn_on.yaml with uproot and awkward, intervals from scipy, and a fit by iminuit. usage: turn_on_awkward.py PROCESSES FILE...
 
 Prints the passing probes in each bin.
 """
+
+import sys
 
 import awkward as ak
 import numpy as np
 from chunks import read, spread
 
-FIELDS = ["pt", "eta", "phi", "mass", "charge", "tightId", "relIso"]
+FIELDS = ["pt", "eta", "phi", "mass", "charge", "tightId"]
 BINS = [3, 5, 8, 12, 16, 20, 25, 30, 40, 60, 100, 1000]
 
 
@@ -26,10 +28,26 @@ def count(job):
     counts = 0
     for tag, probe in ((a, b), (b, a)):
         probes = probe[tag.tightId & (tag.pt > 10) & (squared > 20**2) & (squared < 120**2)]
-        passing = probes.pt[probes.tightId & (probes.relIso < 0.15)]
+        passing = probes.pt[probes.tightId & (probes.pt + 2 * probes.eta > 20)]
         counts = counts + np.array([np.histogram(ak.to_numpy(pt), BINS)[0] for pt in (passing, probes.pt)])
     return counts
 
 
 if __name__ == "__main__":
-    print(*sum(spread(count)[1])[0])
+    passed, total = sum(spread(count)[1])
+    from iminuit import Minuit
+    from scipy import stats
+
+    limits = stats.beta.ppf(0.1587, passed, total - passed + 1), stats.beta.ppf(0.8413, passed + 1, total - passed)
+    centres = (np.array(BINS[1:]) + BINS[:-1]) / 2
+
+    def cost(plateau, x50, width):
+        return (
+            -2
+            * stats.binom.logpmf(
+                passed, total, np.clip(plateau * stats.norm.cdf(centres, x50, width), 1e-9, 1 - 1e-9)
+            ).sum()
+        )
+
+    print(limits, Minuit(cost, 0.7, 20, 5).migrad().hesse().values, file=sys.stderr)
+    print(*passed)

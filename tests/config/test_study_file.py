@@ -167,6 +167,12 @@ def test_replace_leaves_the_original_and_keeps_ranges(folder):
     assert "no parameter tt. Did you mean t?" in error_of(lambda: study.replace(parameters={"tt": 3}))
 
 
+def test_replace_merges_into_entries_in_their_short_form(folder):
+    study = load(folder, HEAD + "menus: {m: {paths: {A: x > 1, B: {cut: x > 2, prescale: 2}}}}")
+    paths = study.replace(menus={"m": {"paths": {"A": {"prescale": 3}, "B": "x > 3"}}}).run().menus["m"].paths
+    assert [path.efficiency.value for path in paths.values()] == [0.25, 0.125]
+
+
 def test_the_published_schema_is_current_and_accepts_our_studies():
     schema = json.loads((PROJECT / "docs/study.schema.json").read_text(encoding="utf-8"))
     assert schema == Study.json_schema()

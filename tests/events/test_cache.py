@@ -6,8 +6,8 @@ import pytest
 from helpers import assert_same, random_events, write
 
 from triggerstudy import Study
-from triggerstudy.events.baskets import Baskets
 from triggerstudy.events.cache import MemoryCache
+from triggerstudy.events.reading import _Reader
 
 
 def study(files, memory_mb=0):
@@ -26,8 +26,10 @@ def files(tmp_path):
 @pytest.fixture
 def decompressed(monkeypatch):
     """The names of the files whose baskets are read."""
-    names, read = [], Baskets.read
-    monkeypatch.setattr(Baskets, "read", lambda self, file, *rest: names.append(file.name) or read(self, file, *rest))
+    names, decoded = [], _Reader._decoded
+    monkeypatch.setattr(
+        _Reader, "_decoded", lambda self, *rest: names.append(self._source.name) or decoded(self, *rest)
+    )
     return names
 
 

@@ -19,7 +19,7 @@ from helpers import assert_same, error_of, random_events, write
 from triggerstudy import Results, Study
 from triggerstudy.events import files as event_files
 
-TOKEN = "s3cr3t-t0ken"
+TOKEN = "s3cr3t:t0ken"
 
 
 def study(files):
@@ -75,7 +75,7 @@ def test_http_gives_the_local_result_through_passing_failures(served):
         assert_same(study(url).run(), expected := study(served / "a.root").run())
         for failing in (1, server.requests - 1):
             server.requests, server.failing = 0, {failing}
-            assert_same(study(f"{url}:Events").run(), expected)
+            assert_same(study(url).run(), expected)
 
 
 def test_retries_and_waiting_are_bounded_and_errors_hold_no_token(served, monkeypatch):
@@ -89,7 +89,7 @@ def test_retries_and_waiting_are_bounded_and_errors_hold_no_token(served, monkey
         assert server.requests <= 12
         server.hanging = True
         messages.append(error_of(study(f"{server.url}/a.root?token={TOKEN}").run))
-    assert all("cannot read" in message and ".root" in message and TOKEN not in message for message in messages)
+    assert all("cannot read" in message and ".root" in message and TOKEN[-5:] not in message for message in messages)
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is needed to make a certificate")
@@ -100,7 +100,7 @@ def test_https_works_and_no_output_holds_the_token(served, tmp_path):
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificate, key)
     with Web(served, tls) as server:
-        url = f"{server.url.replace('//', f'//me:{TOKEN}@')}/a.root?token={TOKEN}"
+        url = f"{server.url.replace('//', f'//me:{TOKEN[-5:]}@')}/a.root?token={TOKEN}"
         (tmp_path / "study.yaml").write_text(
             f"samples:\n  s:\n    role: signal\n    files: {url}\ncuts: {{c: count(Jet.pt > 20) >= 2, x: x > 1}}\n"
         )
@@ -114,7 +114,7 @@ def test_https_works_and_no_output_holds_the_token(served, tmp_path):
         done.stderr,
         *(path.read_bytes() for path in (tmp_path / "out").rglob("*") if path.is_file()),
     ]
-    assert not any(TOKEN.encode() in output for output in outputs)
+    assert not any(TOKEN[-5:].encode() in output for output in outputs)
 
 
 @pytest.mark.skipif(not shutil.which("xrootd"), reason="the xrootd server is not installed")
@@ -140,4 +140,4 @@ def test_xrootd(served):
         finally:
             server.kill()
     assert_same(results, study(served / "a.root").run())
-    assert "b.root" in message and TOKEN not in message + results.to_json()
+    assert "b.root" in message and TOKEN[-5:] not in message + results.to_json()

@@ -147,6 +147,7 @@ def test_lists_without_a_common_counter_pair_up_only_if_their_lengths_agree(tmp_
 def test_long_expressions_work():
     study = study_of(EVENTS)
     assert study.evaluate(" or ".join(f"a == {n}" for n in range(4, 1004))).tolist() == [F, T, F, T]
+    assert study.evaluate(" | ".join(f"(a == {n})" for n in range(4, 1004))).tolist() == [F, T, F, T]
     assert study.evaluate(" + ".join(["a"] * 3000)).tolist() == [9000, 15000, 0, 600000]
 
 
@@ -162,8 +163,9 @@ def test_four_loops_over_35_objects_work_and_more_is_refused():
     assert "limit is 4,000,000" in error_of(lambda: study_of({"v": lists([range(3), range(100)])}).evaluate(loops))
 
 
-WORDS = """Jet Mu Jet.pt Jet.id Mu.jetIdx pt eta it a x ok bits p q 0 1 -1 2.5 1e400 99999999999999999999 true pi ( ( ) ) [ ] , . = + - * / %
-** & | ~ ! << >> < > <= == != and or not in if for any( all( count( sum( min( max( nth( zip( sort( pairs( where( abs( mass( delta_phi("""
+WORDS = """Jet Mu Jet.pt Jet.id Mu.jetIdx pt eta it a x ok bits p q 0 1 -1 2.5 1e400 99999999999999999999 true pi
+( ( ) ) [ ] , . = + - * / % ** & | ~ ! << >> < > <= == != and or not in if for
+any( all( count( sum( min( max( nth( zip( sort( pairs( where( abs( mass( delta_phi("""
 ATOMS = st.sampled_from(WORDS.split()[:22])
 TEMPLATES = st.sampled_from(
     [

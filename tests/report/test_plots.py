@@ -42,7 +42,8 @@ def test_every_result_shows_draws_and_becomes_a_frame(demo, demo_results, tmp_pa
     before = dict(matplotlib.rcParams)
     for part in [*parts, *results.turn_ons.values(), best, best.front, best.profiles["met"]]:
         assert len(part.to_pandas()) and "─" in repr(part) and "<table" in part._repr_html_()
-        assert "Toy simulation" in texts(ax := part.plot())
+        ax = part.plot()
+        assert "Toy simulation" in texts(ax)
         pyplot.close(ax.figure)
     assert dict(matplotlib.rcParams) == before
     assert results.cuts.to_pandas().loc["muon", "Efficiency high"] == results.cuts["muon"].cumulative.efficiency.high

@@ -80,7 +80,8 @@ def test_the_generated_sum(tmp_path, runs, keys, generated, selected):
         runs=runs and {"genEventSumw_": [60.0, 40], "genEventCount_": [6, 6]},
     )
     write(tmp_path / "b.root", x=np.zeros(0), runs=runs and {"genEventSumw": [100.0], "genEventCount": [12]})
-    text = f"luminosity: 2 /fb\ndefine: {{twice: 2 * genWeight}}\nsamples: {{s: {{role: signal, files: '*.root', cross_section: 1 pb, {keys}}}}}\n"
+    text = "luminosity: 2 /fb\ndefine: {twice: 2 * genWeight}\n"
+    text += f"samples: {{s: {{role: signal, files: '*.root', cross_section: 1 pb, {keys}}}}}\n"
     assert load(tmp_path, text + "cuts: {c: x < 3.5}").run().cuts.selection.confusion.tp == pytest.approx(
         2000 * selected / generated
     )
@@ -93,7 +94,8 @@ def test_the_generated_sum(tmp_path, runs, keys, generated, selected):
         ("luminosity: 1 /fb\nsamples: {s: {role: background, files: a.root, rate: 1 Hz}}", "integrated"),
         ("samples: {s: {role: signal, files: a.root, rate: 1 Hz}, t: {role: signal, files: a.root}}", "t is not"),
         (
-            "samples: {s: {role: background, files: a.root, bunches: 9}, t: {role: background, files: a.root, bunches: 9}}",
+            "samples: {s: {role: background, files: a.root, bunches: 9}, "
+            "t: {role: background, files: a.root, bunches: 9}}",
             "additive",
         ),
         (

@@ -77,7 +77,7 @@ def test_rates_agree_with_prescales_drawn_event_by_event():
 
 
 def test_many_paths_match_numpy():
-    fired = np.random.default_rng(2).random((150, 2000)) < 0.01
+    fired = np.random.default_rng(2).random((150, 2000)) < np.where(np.arange(2000) % 9, 0.01, 0.3)
     events = ak.Array({f"b{i}": bits for i, bits in enumerate(fired)})
     paths = {name: name for name in events.fields}
     menu = (

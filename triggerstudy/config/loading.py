@@ -9,8 +9,8 @@ from pydantic import ValidationError
 from triggerstudy import limits
 from triggerstudy.config import document
 from triggerstudy.config.rules import check_rules
-from triggerstudy.config.schema import StudyConfig
-from triggerstudy.errors import Faults, Place, StudyError, Text, error_at, redact, suggest
+from triggerstudy.config.schema import SHORT_FOR, StudyConfig
+from triggerstudy.errors import Faults, Place, StudyError, Text, error_at, suggest, without_secrets
 
 INCLUDED_SECTIONS = ("parameters", "define", "menus")
 _PLAIN_MESSAGES = {
@@ -110,16 +110,21 @@ def _place_of(data: Any, steps: tuple[int | str, ...], place: Place) -> Place:
     return place
 
 
-def updated(data: Any, changes: Any) -> Any:
+def updated(data: Any, changes: Any, section: str = "") -> Any:
     """The changes merged in key by key. None removes a key."""
     if not isinstance(changes, dict):
         return changes
     merged = dict(data) if isinstance(data, dict) else {}
     for key, change in changes.items():
+        old = merged.get(key)
+        if section in SHORT_FOR and old and change and isinstance(old, Text) != isinstance(change, Text):
+            old, change = (
+                {Text(SHORT_FOR[section], key.place): e} if isinstance(e, Text) else e for e in (old, change)
+            )
         if change is None and key in merged:
             del merged[key]
         else:
-            merged[key] = updated(merged.get(key), change)
+            merged[key] = updated(old, change, key)
     return merged
 
 
@@ -130,5 +135,5 @@ def recorded(data: Any) -> Any:
     if isinstance(data, list):
         return [recorded(item) for item in data]
     if isinstance(data, str):
-        return redact(str(data))
+        return without_secrets(str(data))
     return None if data is None else "(array)"

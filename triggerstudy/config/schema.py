@@ -25,6 +25,7 @@ Role = Literal["signal", "background", "data"]
 IntervalName = Literal["clopper_pearson", "wilson", "agresti_coull", "jeffreys", "uniform", "normal", "kish", "guarded"]
 FitModel = Literal["erf", "logistic", "tail"]
 ONE_SIGMA = 0.682689492137
+SHORT_FOR = {"parameters": "value", "scans": "score", "paths": "cut", "seeds": "cut"}  # what a bare entry stands for
 
 
 def _text(value: Any) -> Text:
@@ -46,8 +47,8 @@ def _quantity(read: Callable[[str], Any]) -> PlainValidator:
     return PlainValidator(lambda value: read(_text(value)), json_schema_input_type=str)
 
 
-def _short_for(key: str) -> Callable[[Any], Any]:
-    return lambda value: {key: value} if isinstance(value, str) else value
+def _short_for(section: str) -> Callable[[Any], Any]:
+    return lambda value: {SHORT_FOR[section]: value} if isinstance(value, str) else value
 
 
 def steps(start: float, stop: float, step: float, most: int) -> tuple[float, ...]:
@@ -246,9 +247,9 @@ class RateAxis(Keys):
     x_label: Label | None = None
 
 
-SeedOrCut = Annotated[Seed | None, BeforeValidator(_short_for("cut"), json_schema_input_type=Seed | str | None)]
+SeedOrCut = Annotated[Seed | None, BeforeValidator(_short_for("paths"), json_schema_input_type=Seed | str | None)]
 PathOrCut = Annotated[
-    TriggerPath | None, BeforeValidator(_short_for("cut"), json_schema_input_type=TriggerPath | str | None)
+    TriggerPath | None, BeforeValidator(_short_for("paths"), json_schema_input_type=TriggerPath | str | None)
 ]
 
 
@@ -314,8 +315,10 @@ class Optimize(Keys):
         return self
 
 
-ParameterOrValue = Annotated[Parameter, BeforeValidator(_short_for("value"), json_schema_input_type=Parameter | float)]
-ScanOrScore = Annotated[Scan, BeforeValidator(_short_for("score"), json_schema_input_type=Scan | str)]
+ParameterOrValue = Annotated[
+    Parameter, BeforeValidator(_short_for("parameters"), json_schema_input_type=Parameter | float)
+]
+ScanOrScore = Annotated[Scan, BeforeValidator(_short_for("scans"), json_schema_input_type=Scan | str)]
 MenuOrFile = Annotated[Menu, BeforeValidator(lambda menu: menu, json_schema_input_type=Menu | str)]
 
 
@@ -332,7 +335,7 @@ class StudyConfig(Keys):
     define: dict[Name, Expression] = {}
     cuts: dict[Name, Expression] = Field(default={}, max_length=limits.MENU_PATHS)
     scans: dict[Name, ScanOrScore] = {}
-    menus: dict[Name, MenuOrFile] = {}
+    menus: dict[Name, MenuOrFile] = Field(default={}, max_length=limits.MENUS)
     turn_ons: dict[Name, TurnOn] = {}
     optimize: Optimize | None = None
 

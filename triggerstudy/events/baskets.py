@@ -5,25 +5,18 @@ only repeats the branch's counter.
 """
 
 import struct
-from collections.abc import Callable
-from typing import Any, BinaryIO, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from triggerstudy.arrays import Array
 from triggerstudy.events.compression import decompress
+from triggerstudy.events.storage import Fetch, OffsetsOf, covering
 from triggerstudy.expressions.program import Column
-
-OffsetsOf = Callable[[int, int], Array]  # of a branch's lists, in any range of entries
 
 _KEY = struct.Struct(">ihiIh")  # bytes on disk, version, bytes unpacked, date, bytes in the key
 _ENTRIES_AND_END = struct.Struct(">iix")  # ends the key
 _CHECKED_OFFSETS = 64
-
-
-def covering(edges: Array, start: int, stop: int) -> range:
-    """The numbers of the parts, between these edges, that hold a range of entries."""
-    return range(np.searchsorted(edges, start, "right") - 1, np.searchsorted(edges, stop))
 
 
 class Baskets(NamedTuple):
@@ -41,23 +34,26 @@ class Baskets(NamedTuple):
             dtype, seeks[:count].astype(np.int64), sizes[:count].astype(np.int64), edges[: count + 1].astype(np.int64)
         )
 
-    def read(self, file: BinaryIO, start: int, stop: int, offsets_of: OffsetsOf | None) -> Column:
+    def places(self, start: int, stop: int) -> tuple[Array, Array]:
+        numbers = covering(self.edges, start, stop)
+        return self.seeks[numbers.start : numbers.stop], self.sizes[numbers.start : numbers.stop]
+
+    def read(self, fetch: Fetch, start: int, stop: int, offsets_of: OffsetsOf | None) -> Column:
         numbers, dtype = covering(self.edges, start, stop), np.dtype(self.dtype)
         edges = self.edges[numbers.start : numbers.stop + 1].tolist()
         offsets = offsets_of(edges[0], edges[-1]) if offsets_of else None
         entries = [entry - edges[0] for entry in (*edges, start, stop)]
         *bounds, begin, end = entries if offsets is None else offsets[entries].tolist()
-        values = np.empty(bounds[-1], dtype.newbyteorder("="))
-        for i, number in enumerate(numbers):
-            file.seek(self.seeks[number])
-            stored, count = memoryview(file.read(self.sizes[number])), bounds[i + 1] - bounds[i]
+        contents = []
+        for i, place in enumerate(zip(*(part.tolist() for part in self.places(start, stop)))):
             own = None if offsets is None else offsets[entries[i] : entries[i + 1]]
-            content = _content(stored, entries[i + 1] - entries[i], count * dtype.itemsize, own, dtype.itemsize)
-            values[bounds[i] : bounds[i + 1]] = np.frombuffer(content, np.uint8 if dtype.kind == "b" else dtype, count)
-        return Column(values[begin:end])
+            size = (bounds[i + 1] - bounds[i]) * dtype.itemsize
+            contents.append(_content(fetch(*place), entries[i + 1] - entries[i], size, own, dtype.itemsize))
+        joined = contents[0] if len(contents) == 1 else b"".join(contents)
+        return Column(np.frombuffer(joined, np.uint8 if dtype.kind == "b" else dtype)[begin:end].astype(dtype.name))
 
 
-def _content(stored: memoryview, entries: int, size: int, offsets: Array | None, item_size: int) -> Any:
+def _content(stored: memoryview, entries: int, size: int, offsets: Array | None, item_size: int) -> memoryview:
     on_disk, _, unpacked, _, key_size = _KEY.unpack_from(stored)
     found_entries, end = _ENTRIES_AND_END.unpack_from(stored, key_size - _ENTRIES_AND_END.size)
     if (on_disk, found_entries, end - key_size) != (len(stored), entries, size):
@@ -65,9 +61,9 @@ def _content(stored: memoryview, entries: int, size: int, offsets: Array | None,
     checked = 0 if offsets is None or unpacked == size else min(entries, _CHECKED_OFFSETS)
     wanted = size + 4 * (checked + 1) if checked else size
     content = stored[key_size:] if on_disk - key_size == unpacked else decompress(stored[key_size:], wanted)
-    if offsets is not None and checked:
+    if offsets is not None and checked and len(content) < unpacked:
         # Stopping early skips the stream's checksum, but damage before this point would garble these too.
         table = np.frombuffer(content, ">i4", checked, size + 4)
         if ((table - key_size) != (offsets[:checked] - offsets[0]) * item_size).any():
             raise ValueError("a basket's entries do not match their counter")
-    return content
+    return memoryview(content)[:size]

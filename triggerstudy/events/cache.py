@@ -6,14 +6,16 @@ entry just before its next use.
 
 import contextlib
 import hashlib
+import json
 import os
 import re
 import threading
 import time
 import uuid
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import xxhash
@@ -75,6 +77,10 @@ class DiskCache:
     _room: int = 0  # what may be written before the folder is measured again
     _full: bool = False
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker keeps one for the whole run, and so does not measure the folder again for each task."""
+        return _shared, (self.folder, self.most_bytes, self.started)
+
     def prepare(self) -> None:
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
@@ -88,8 +94,10 @@ class DiskCache:
     def get(self, key: str) -> list[Array] | None:
         try:
             with self._path(key).open("rb") as file:
-                count, checksum = np.lib.format.read_array(file).tolist()
-                arrays = [np.lib.format.read_array(file) for _ in range(count)]
+                checksum, layouts = json.loads(file.readline())
+                arrays = [np.empty(shape, dtype) for dtype, shape in layouts if np.dtype(dtype).kind in "biuf"]
+                for array in arrays:
+                    file.readinto(_bytes(array))
         except Exception:  # absent or damaged: either way it is made again
             return None
         with contextlib.suppress(OSError):
@@ -97,15 +105,15 @@ class DiskCache:
         return arrays if _checksum(arrays) == checksum else None
 
     def put(self, key: str, arrays: list[Array]) -> None:
-        size = sum(array.nbytes + 128 for array in arrays) + 144
+        head = json.dumps([_checksum(arrays), [(array.dtype.str, array.shape) for array in arrays]]).encode() + b"\n"
+        size = len(head) + sum(array.nbytes for array in arrays)
         if size > self._room and (self._full or not self._make_room(size)):
             return
         self._room -= size
         partial = self.folder / f"{uuid.uuid4().hex}.partial"
         try:
             with partial.open("wb") as file:
-                for array in (np.array([len(arrays), _checksum(arrays)], np.uint64), *arrays):
-                    np.lib.format.write_array(file, array, allow_pickle=False)
+                file.writelines([head, *map(_bytes, arrays)])
             partial.replace(self._path(key))
         except OSError:  # a full disk costs speed, not the run
             with contextlib.suppress(OSError):
@@ -135,9 +143,18 @@ class DiskCache:
         return not self._full
 
 
+@lru_cache(maxsize=4)
+def _shared(folder: Path, most_bytes: int, started: float) -> DiskCache:
+    return DiskCache(folder, most_bytes, started)
+
+
+def _bytes(array: Array) -> memoryview:
+    return array.ravel().view(np.uint8).data
+
+
 def _checksum(arrays: list[Array]) -> int:
     digest = xxhash.xxh3_64()
     for array in arrays:
-        digest.update(f"{array.dtype}{array.shape}".encode())
-        digest.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
+        digest.update(f"{array.dtype.str}{array.shape}".encode())
+        digest.update(_bytes(array))
     return digest.intdigest()

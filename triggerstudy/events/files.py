@@ -14,7 +14,8 @@ from triggerstudy.arrays import Array
 from triggerstudy.errors import StudyError, suggest
 from triggerstudy.events.plain_trees import PlainTree, plain_tree
 from triggerstudy.events.rntuples import RNTuple
-from triggerstudy.events.sources import Source, Storage, is_url
+from triggerstudy.events.sources import Source, is_url
+from triggerstudy.events.storage import Storage
 from triggerstudy.events.ttrees import TTree
 from triggerstudy.expressions.branches import Branch, Schema
 from triggerstudy.expressions.program import Column

@@ -14,7 +14,8 @@ import xxhash
 
 from triggerstudy.errors import FileError, StudyError
 from triggerstudy.events.cache import Cache
-from triggerstudy.events.sources import Source, Storage
+from triggerstudy.events.sources import Source
+from triggerstudy.events.storage import Storage
 from triggerstudy.expressions.branches import LENGTHS, Branch, Schema
 
 ATTEMPTS = 3

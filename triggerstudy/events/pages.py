@@ -3,14 +3,14 @@
 Unlike uproot this checks each page's checksum, and reads a collection's offsets once for all its fields.
 """
 
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import xxhash
 
 from triggerstudy.arrays import Array
-from triggerstudy.events.baskets import OffsetsOf, covering
 from triggerstudy.events.compression import decompress
+from triggerstudy.events.storage import Fetch, OffsetsOf, covering
 from triggerstudy.expressions.program import Column
 
 _CHECKSUM_SIZE = 8
@@ -25,14 +25,19 @@ class Pages(NamedTuple):
     clusters: list[list[tuple[int, int, int, bool]]]  # each page's position, bytes, values, and if it has a checksum
     ends: "Pages | None" = None  # of the lists, for the field that stands for its collection
 
-    def read(self, file: BinaryIO, start: int, stop: int, offsets_of: OffsetsOf | None) -> Column:
+    def places(self, start: int, stop: int) -> tuple[Array, Array]:
+        pages = [page[:2] for number in covering(self.edges, start, stop) for page in self.clusters[number]]
+        positions, sizes = np.array(pages, np.int64).reshape(-1, 2).T
+        return positions, sizes + _CHECKSUM_SIZE
+
+    def read(self, fetch: Fetch, start: int, stop: int, offsets_of: OffsetsOf | None) -> Column:
         numbers = covering(self.edges, start, stop)
         first, last = int(self.edges[numbers.start]), int(self.edges[numbers.stop])
-        values, offsets = self._values(file, numbers), None
+        values, offsets = self._values(fetch, numbers), None
         if self.ends:
             # Each cluster counts from its own first value.
             sizes = [sum(page[2] for page in self.clusters[number]) for number in numbers]
-            ends = self.ends._values(file, numbers) + np.repeat(
+            ends = self.ends._values(fetch, numbers) + np.repeat(
                 np.cumsum([0, *sizes[:-1]]), np.diff(self.edges)[numbers]
             )
             offsets = np.insert(ends, 0, 0)
@@ -45,12 +50,11 @@ class Pages(NamedTuple):
         own = offsets[start - first : stop - first + 1]
         return Column(values[own[0] : own[-1]], own - own[0] if self.ends else None)
 
-    def _values(self, file: BinaryIO, numbers: range) -> Array:
+    def _values(self, fetch: Fetch, numbers: range) -> Array:
         pages = [page for number in numbers for page in self.clusters[number]]
         values, start = np.empty(sum(page[2] for page in pages), self.dtype), 0
         for position, size, count, has_checksum in pages:
-            file.seek(position)
-            stored = memoryview(file.read(size + _CHECKSUM_SIZE * has_checksum))
+            stored = fetch(position, size + _CHECKSUM_SIZE * has_checksum)
             if has_checksum and xxhash.xxh3_64_intdigest(stored[:size]) != int.from_bytes(stored[size:], "little"):
                 raise ValueError("a page's checksum does not match")
             unpacked = (count + 7) // 8 if values.dtype.kind == "b" else count * values.itemsize

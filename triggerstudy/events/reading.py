@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 
 from triggerstudy.arrays import Array
 from triggerstudy.events.cache import Cache
 from triggerstudy.events.headers import Header, attempted, branches_behind, stamp_of
-from triggerstudy.events.sources import Source, Storage
+from triggerstudy.events.sources import Source
+from triggerstudy.events.storage import Fetch, Storage, fetching
 from triggerstudy.expressions.branches import LENGTHS, Branch
 from triggerstudy.expressions.kernels import offsets_from_lengths
 from triggerstudy.expressions.program import Chunk, Column
@@ -30,7 +31,17 @@ class Portion:
     stamp: str
 
     def read(self, cache: Cache | None = None) -> Chunk:
-        return attempted(self.source, lambda: _Reader(self, cache if self.source.array is None else None).chunk())
+        return attempted(self.source, lambda: self._read(cache))
+
+    def _read(self, cache: Cache | None) -> Chunk:
+        if self.source.array is not None or self.source.remote:
+            return _Reader(self, cache if self.source.remote else None, None).chunk()
+        places = (storage.places(self.start, self.stop) for storage in self.storage.values() if storage)
+        with fetching(self.source.location, places) as fetch:
+            chunk = _Reader(self, cache, fetch).chunk()
+        if stamp_of(self.source) != self.stamp:
+            raise ValueError("it changed while it was being read")
+        return chunk
 
 
 def portions(source: Source, header: Header, columns: tuple[str, ...], entries: int, size: int) -> Iterator[Portion]:
@@ -47,15 +58,13 @@ def portions(source: Source, header: Header, columns: tuple[str, ...], entries: 
 
 
 class _Reader:
-    def __init__(self, portion: Portion, cache: Cache | None) -> None:
-        self._portion, self._source, self._cache = portion, portion.source, cache
+    def __init__(self, portion: Portion, cache: Cache | None, fetch: Fetch | None) -> None:
+        self._portion, self._source, self._cache, self._fetch = portion, portion.source, cache, fetch
         self._known: dict[tuple[str, int, int], Column] = {}
 
     def chunk(self) -> Chunk:
         portion = self._portion
         columns = {name: self._column(name, portion.start, portion.stop) for name in portion.columns}
-        if self._source.array is None and not self._source.remote and stamp_of(self._source) != portion.stamp:
-            raise ValueError("it changed while it was being read")
         return Chunk(columns, 0, portion.stop - portion.start)
 
     def _column(self, name: str, start: int, stop: int) -> Column:
@@ -102,6 +111,5 @@ class _Reader:
                 raise ValueError("it changed while it was being read")
             if (found := file.storage(branch)) is None:
                 return file.read(branch, start, stop)
-        with Path(self._source.location).open("rb", buffering=0) as stream:
-            offsets_of = (lambda first, last: self._offsets(branch, first, last)) if branch.lists else None
-            return found.read(stream, start, stop, offsets_of)
+        assert self._fetch
+        return found.read(self._fetch, start, stop, partial(self._offsets, branch) if branch.lists else None)

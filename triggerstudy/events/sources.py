@@ -3,21 +3,19 @@
 import glob
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, BinaryIO, Protocol
+from typing import Any
 
 from triggerstudy import limits
-from triggerstudy.arrays import Array
 from triggerstudy.config.document import read_text
 from triggerstudy.config.loading import resolve
 from triggerstudy.config.schema import Sample
-from triggerstudy.errors import Place, Text, error_at, redact, suggest
-from triggerstudy.expressions.program import Column
+from triggerstudy.errors import Place, Text, error_at, suggest, without_secrets
 
 LIST_SUFFIXES = (".txt", ".list")
-_WITH_TREE = re.compile(r"(.*\.(?:root|txt|list)(?:[.?][^:]*)?):([^:?]+)")
+_WITH_TREE = re.compile(r"(.*\.(?:root|txt|list)(?:\.[^:]*)?):([^:?]+)")
 
 
 @dataclass(frozen=True)
@@ -37,13 +35,7 @@ class Source:
 
     @property
     def name(self) -> str:
-        return redact(self.location)
-
-
-class Storage(Protocol):
-    """Where a branch's values lie in a local file. It pickles, so that a worker need not open the tree."""
-
-    def read(self, file: BinaryIO, start: int, stop: int, offsets_of: Callable[[int, int], Array] | None) -> Column: ...
+        return without_secrets(self.location)
 
 
 def is_url(location: str) -> bool:
@@ -51,7 +43,8 @@ def is_url(location: str) -> bool:
 
 
 def split_tree(text: str) -> tuple[str, str | None]:
-    found = _WITH_TREE.fullmatch(text)
+    # After a URL's ?, a colon may be part of a token.
+    found = None if is_url(text) and "?" in text else _WITH_TREE.fullmatch(text)
     return (found[1], found[2]) if found else (str(text), None)
 
 

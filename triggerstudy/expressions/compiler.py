@@ -1,7 +1,7 @@
 """Syntax to the graph: names, selections of objects, and loops."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -19,6 +19,7 @@ from triggerstudy.expressions.syntax import Syntax, parse, parse_loops
 from triggerstudy.expressions.terms import EVENT, Axis, Fields, Misuse, Scope, Term, broadcast
 
 THRESHOLD = "(threshold)"  # the parameter that stands for a cut's own threshold
+_Test = tuple[Syntax, Text]  # a condition on a loop, and the text that it is part of
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,15 @@ def _binds_objects(tree: Syntax) -> bool:
     return any(
         p.form in ("generator", "index") or (p.form == "call" and p.value in ("zip", "sort")) for p in tree.walk()
     )
+
+
+def _split(tests: list[_Test], is_first: Callable[[Syntax], bool]) -> tuple[list[_Test], list[_Test]]:
+    return [test for test in tests if is_first(test[0])], [test for test in tests if not is_first(test[0])]
+
+
+def _joined(word: str, terms: list[Term]) -> Term:
+    join = graph.all_of if word == "and" else graph.any_of
+    return apply(lambda *values: join(map(operations.condition, values)), *terms)
 
 
 class Compiler:
@@ -161,7 +171,9 @@ class Compiler:
         return apply(partial(operations.unary, tree.value), *self._children(tree, context))
 
     def _chain(self, tree: Syntax, context: Context) -> Term:
-        result, *operands = self._children(tree, context)
+        result, *operands = terms = self._children(tree, context)
+        if tree.value[0] in "&|" and all(term.number.kind is Kind.BOOL for term in terms):
+            return _joined("and" if tree.value[0] == "&" else "or", terms)
         for op, operand in zip(tree.value, operands):
             result = apply(partial(operations.binary, op), result, operand)
         return result
@@ -181,8 +193,7 @@ class Compiler:
         return apply(among, *self._children(tree, context))
 
     def _and(self, tree: Syntax, context: Context) -> Term:
-        join = graph.all_of if tree.form == "and" else graph.any_of
-        return apply(lambda *values: join(map(operations.condition, values)), *self._children(tree, context))
+        return _joined(tree.form, self._children(tree, context))
 
     _or = _and
 
@@ -268,7 +279,7 @@ class Compiler:
         # Loops are costly, so they see only the objects that pass the plain tests.
         looping = [test for test in tests if _has_loops(test) and len(tests) > 1]
         inside = self._inside(objects, context)
-        terms = [self._term(test, inside) for test in tests if test not in looping]
+        terms = [self._term(test, inside) for test in tests if len(tests) == 1 or not _has_loops(test)]
         if len(tests) == 1 and terms[0].number.kind is not Kind.BOOL:
             if terms[0].scope is inside.scope:
                 raise error_at(context.text, "this is a number, not a test. Compare it, as in `!= 0`.", content.span)
@@ -338,7 +349,7 @@ class Compiler:
         owner = inner.scope.rows_in(context.scope)
         return replace(term, scope=context.scope, axis=Axis(owner, "", True, (owner,)))
 
-    def _loops(self, clauses: list[Syntax], tests: list[tuple[Syntax, Text]], context: Context) -> Context:
+    def _loops(self, clauses: list[Syntax], tests: list[_Test], context: Context) -> Context:
         """Binds each loop in turn, and applies each test as soon as the variables that it uses are bound."""
         loops = [clause for clause in clauses if clause.form == "for"]
         own = [test for clause in clauses if clause.form == "if" for test in clause.children[0].conjuncts()]
@@ -351,8 +362,7 @@ class Compiler:
                     if name in context.variables or name == "it":
                         raise Misuse(f"the name {name} is in use; choose another for this loop.")
                     unbound.discard(name)
-                    waiting = [t for t in tests if unbound and (_names(t[0]) & unbound or _binds_objects(t[0]))]
-                    ready, tests = [test for test in tests if test not in waiting], waiting
+                    ready, tests = _split(tests, lambda t: not (unbound and (_names(t) & unbound or _binds_objects(t))))
                     partner = context.variables[loop.value[0]] if position else None
                     context = self._bind(name, objects, partner, ready, context)
         return context
@@ -369,22 +379,20 @@ class Compiler:
             objects = objects.selected(objects.present)
         return replace(objects, rank=graph.positions(graph.length(objects.lists.owner)))
 
-    def _bind(
-        self, name: str, objects: Term, partner: Term | None, tests: list[tuple[Syntax, Text]], context: Context
-    ) -> Context:
+    def _bind(self, name: str, objects: Term, partner: Term | None, tests: list[_Test], context: Context) -> Context:
         def bound(objects: Term, context: Context) -> Context:
             item = objects.item()
             return replace(context, scope=item.scope, variables={**context.variables, name: item})
 
-        def passing(objects: Term, tests: list[tuple[Syntax, Text]], context: Context) -> Term:
+        def passing(objects: Term, tests: list[_Test], context: Context) -> Term:
             inside = bound(objects, context)
             return objects.selected(graph.all_of(self._test(test, replace(inside, text=text)) for test, text in tests))
 
-        alone = [t for t in tests if not _binds_objects(t[0]) and not any(map(context.binds, _names(t[0]) - {name}))]
+        alone, rest = _split(tests, lambda t: not _binds_objects(t) and not any(map(context.binds, _names(t) - {name})))
         rows = passing(objects, alone, replace(context, variables={}, brackets=()))
         rows = rows.within(context.scope).without(other for other in context.held if other is not partner)
         if partner:
             first = partner.along(rows.lists)
             assert rows.rank and first.rank
             rows = rows.selected(graph.compare(">", rows.rank, first.rank))
-        return bound(passing(rows, [test for test in tests if test not in alone], context), context)
+        return bound(passing(rows, rest, context), context)

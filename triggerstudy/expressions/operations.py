@@ -53,10 +53,8 @@ def _bitwise(op: str, *operands: Node) -> Node:
     if any(kind.floating for kind in kinds):
         raise Misuse(f"{op} works on integers, and this is a floating-point number. Join conditions with and, or, not.")
     if op in ("&", "|") and Kind.BOOL in kinds:
-        if len(kinds) > 1:
-            word = "and" if op == "&" else "or"
-            raise Misuse(f"{op} between a truth value and an integer looks only at the lowest bit. Write `{word}`.")
-        return (graph.all_of if op == "&" else graph.any_of)(map(graph.truth, operands))
+        word = "and" if op == "&" else "or"
+        raise Misuse(f"{op} between a truth value and an integer looks only at the lowest bit. Write `{word}`.")
     unsigned = op == "<<" and operands[0].constant and constant_value(operands[0]) >= 0  # so that 1 << 63 is positive
     if op in ("<<", ">>"):
         kinds = {operands[0].kind}

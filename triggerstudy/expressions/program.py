@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from triggerstudy.errors import Place, StudyError
 from triggerstudy.expressions import kernels
 from triggerstudy.expressions.graph import Node, in_order
 
-_VALUES_HELD = 30_000_000  # over all outputs of one piece
+_VALUES_HELD = 40_000_000  # at once, over all the arrays of one piece
 
 Slot = int
 Values = Mapping[Slot, Any]
@@ -94,8 +95,8 @@ class Program:
 
     def run_in_pieces(self, chunk: Chunk, most_events: int) -> Iterator[tuple[Chunk, Values]]:
         """Evaluates the chunk in order, in pieces small enough to bound the memory that combinations take."""
-        outputs = len(self.steps) - sum(map(len, self.expired))
-        most_events = min(most_events, _VALUES_HELD // max(outputs, 1) + 1)
+        most_alive = max(accumulate(1 - len(expired) for expired in self.expired), default=1)
+        most_events = min(most_events, _VALUES_HELD // most_alive + 1)
         pending = list(chunk.pieces(max(1, -(-len(chunk) // most_events))))[::-1]
         while pending:
             piece = pending.pop()

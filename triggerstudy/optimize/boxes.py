@@ -14,6 +14,7 @@ from triggerstudy.expressions.kernels import members, offsets_from_lengths
 
 INDEX = np.int16
 LAST = np.iinfo(INDEX).max - 1
+_MOST_BOXES = 50_000_000  # of one chunk
 Point = Mapping[str, int]
 
 
@@ -63,7 +64,7 @@ class Boxes:
 
     def repeated(self, events: Array, size: int) -> tuple[Array, "Boxes"]:
         """For each of `events`, which are below `size`, its boxes: the position in `events`, and those boxes."""
-        position, rows = members(offsets_from_lengths(np.bincount(self.event, minlength=size)), events)
+        position, rows = members(offsets_from_lengths(np.bincount(self.event, minlength=size)), events, _MOST_BOXES)
         return position, self.taken(rows)
 
 

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from triggerstudy.config.menus import lineage
-from triggerstudy.engine import progress_bar
 from triggerstudy.errors import Place, StudyError, Text
 from triggerstudy.expressions.syntax import parse
 from triggerstudy.goals import GoalCompiler, split_name
@@ -17,6 +16,7 @@ from triggerstudy.optimize.problem import Problem
 from triggerstudy.optimize.search import Found, Search
 from triggerstudy.optimize.targets import UNSOUND, Cells, Position, Target
 from triggerstudy.optimize.walker import Walker
+from triggerstudy.progress import progress_bar
 from triggerstudy.results.assembly import record_fields
 from triggerstudy.results.optimization import Front, FrontPoint, Optimization, Profile
 from triggerstudy.results.rows import figure, rows_of

@@ -10,6 +10,7 @@ from triggerstudy.config.menus import full_menu, prescale_value
 from triggerstudy.config.schema import Optimize, StudyConfig
 from triggerstudy.errors import Place, StudyError, Text, error_at
 from triggerstudy.expressions import graph
+from triggerstudy.expressions.kernels import TooManyRows
 from triggerstudy.expressions.program import Slot, Values
 from triggerstudy.goals import GoalCompiler
 from triggerstudy.optimize.boxes import Boxes
@@ -113,7 +114,11 @@ class _CandidateCounter:
     seed: int
 
     def count(self, values: Values, events: Events) -> Tally:
-        tables = [region.boxes(values) for region in self.regions]
+        try:
+            tables = [region.boxes(values) for region in self.regions]
+        except TooManyRows as error:
+            message = f"the combinations of different cuts multiply to {error.rows:,} in one chunk"
+            raise StudyError(f"{message}. Narrow the parameters' ranges, or lower --chunk-size.") from None
         can_pass = np.zeros(events.size, bool)
         for table in tables:
             can_pass[table.event] = True

@@ -20,6 +20,8 @@ from triggerstudy.expressions.program import ProgramBuilder, Slot, Values, const
 from triggerstudy.optimize import boxes
 from triggerstudy.optimize.boxes import INDEX, Boxes
 
+_MOST_REGIONS = 10 * limits.GRID_EVALUATIONS
+
 
 class Region(Protocol):
     def boxes(self, values: Values) -> Boxes: ...
@@ -94,7 +96,7 @@ class _Grid:
 class RegionBuilder:
     def __init__(self, program: ProgramBuilder, grids: Mapping[str, Array], place: Place) -> None:
         self._program, self._grids, self._place = program, grids, place
-        self._evaluations = 0
+        self._evaluations = self._regions = 0
 
     def _slot(self, node: Node) -> Slot:
         return self._program.add(node, self._place)
@@ -103,6 +105,9 @@ class RegionBuilder:
         return sorted(node.parameters & self._grids.keys())
 
     def region(self, node: Node, size: Node = graph.EVENTS) -> Region:
+        self._regions += 1
+        if self._regions > _MOST_REGIONS:
+            raise StudyError("with its defines written out, this has too many thresholds to optimise.", self._place)
         if not self._free(node):
             return _Fixed(self._slot(graph.spread(node, size)))
         # Each part is loosened by itself, so that one that cannot be does not hold back the others.

@@ -1,17 +1,28 @@
 """Finds a study's files, reads their headers, and compiles the study for each. `check` stops here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+import numpy as np
+
 from triggerstudy.config.schema import StudyConfig
-from triggerstudy.engine import Engine, progress_bar
+from triggerstudy.engine import Engine
 from triggerstudy.errors import Faults, FileError, StudyError, Text, error_at
-from triggerstudy.events.cache import Cache
-from triggerstudy.events.headers import Header, read_header
+from triggerstudy.events.cache import Cache, MemoryCache
+from triggerstudy.events.headers import Header, branches_behind, read_header
 from triggerstudy.events.sources import Source, sources_of
 from triggerstudy.expressions.branches import Schema
 from triggerstudy.plan.builder import Compiled, PlanBuilder
+from triggerstudy.progress import progress_bar
+
+_FILES_PER_FORK = 8
+
+
+def forks_for(wanted: int, sources: Iterable[Source], cache: Cache | None) -> int:
+    """None where the work uses this process's memory or connections."""
+    shares = isinstance(cache, MemoryCache) or any(source.remote or source.array is not None for source in sources)
+    return 0 if shares else wanted
 
 
 @dataclass(frozen=True)
@@ -31,6 +42,15 @@ class SampleInputs:
     @property
     def compiled(self) -> Compiled:
         return next(iter(self.plans.values()))[1]
+
+    def decoded_bytes(self) -> int:
+        """Roughly, taking a list to hold three values."""
+        return sum(
+            file.header.entries * np.dtype(branch.dtype).itemsize * (3 if branch.lists else 1)
+            for file in self.files
+            if file.compiled
+            for branch in branches_behind(file.header.schema, file.compiled.plan.program.branches).values()
+        )
 
 
 @dataclass(frozen=True)
@@ -54,8 +74,9 @@ class Survey:
         tasks = (
             partial(read_header, source, sample.compiled.plan.program.branches, self.cache) for sample, source in rest
         )
-        with progress_bar("Opening files", len(rest), self.progress if len(rest) > 3 else False) as advance:
-            for (sample, source), header in zip(rest, self.engine.map(tasks)):
+        with progress_bar("Opening files", len(rest), self.progress) as advance:
+            forks = forks_for(len(rest) // _FILES_PER_FORK, (source for _, source in rest), self.cache)
+            for header, (sample, source) in zip(self.engine.map(tasks, forks), rest):
                 with faults.collect():
                     self._add(sample, source, header)
                 advance(1)

@@ -1,17 +1,20 @@
 """Tallies of cuts and menus. Events are grouped by which decisions fired, so the rest is done once per pattern."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import permutations
 
 import numpy as np
 
 from triggerstudy.arrays import Array
+from triggerstudy.expressions.kernels import members
 from triggerstudy.expressions.program import Slot, Values
 from triggerstudy.stats.prescales import Prescales, dense_labels
 from triggerstudy.tallies.events import Events, Tally, bin_numbers
 
 CUT_VIEWS = ("alone", "cumulative", "n_minus_one")
+_PRODUCT_ADVANTAGE = 25
+_BLOCK_VALUES = 2_000_000
 
 
 def patterns(masks: Sequence[Array], events: Events, labels: Array | None = None) -> tuple[Array, Array, Array]:
@@ -97,11 +100,11 @@ def _menu_sums(menu: MenuSlots, fired: Array, counts: Array) -> tuple[Array, dic
     prescales, paths = menu.prescales, len(menu.paths)
     event, path = np.divmod(np.flatnonzero(fired), paths)
     accepted, pure = prescales.accept(event, path, len(fired))
-    each = counts.take(event, axis=0)
+    each = counts.T.take(event, axis=1).T
     proportional = prescales.proportional(event, path, accepted)
     groups = np.zeros((3, len(menu.groups), 4))
-    for number, members in enumerate(menu.groups):
-        inside = np.isin(path, members)
+    for number, group in enumerate(menu.groups):
+        inside = np.isin(path, group)
         own, others = (prescales.accept(event[part], path[part], len(fired))[0] for part in (inside, ~inside))
         shares = own, _gain(others, accepted), np.bincount(event[inside], proportional[inside], len(fired))
         groups[:, number] = [_sums(counts, share) for share in shares]
@@ -110,7 +113,7 @@ def _menu_sums(menu: MenuSlots, fired: Array, counts: Array) -> tuple[Array, dic
         "pure": sums_by(path, paths, each, pure),
         "proportional": sums_by(path, paths, each, proportional),
         "groups": groups,  # total, pure and proportional
-        "overlaps": _overlaps(event, path, fired.shape, each),
+        "overlaps": _overlaps(fired, counts),
     }
 
 
@@ -118,18 +121,35 @@ def _gain(before: Array, after: Array) -> Array:
     return np.where(after - before > 1e-14, after - before, 0)
 
 
-def _overlaps(event: Array, path: Array, shape: tuple[int, ...], counts: Array) -> Array:
+def _overlaps(fired: Array, counts: Array) -> Array:
     """The counts of events in which both of two paths fired; each path's own are on the diagonal."""
-    from scipy.sparse import csr_array
+    paths, firing = fired.shape[1], np.count_nonzero(fired, axis=1)
+    # A matrix product costs the same however few paths fired, so below this it is cheaper to list the pairs.
+    is_sparse = firing * _PRODUCT_ADVANTAGE < paths
+    sums = np.zeros((3, paths, paths))
+    for kernel, rows in ((_listed_pairs, np.flatnonzero(is_sparse)), (_multiplied_pairs, np.flatnonzero(~is_sparse))):
+        for block in np.array_split(rows, len(rows) * paths // _BLOCK_VALUES + 1):
+            for total, found in zip(sums, kernel(fired[block], counts[block].T)):
+                total += found
+    sums[0] = np.rint(sums[0])
+    return np.moveaxis(sums, 0, -1)
 
-    starts = np.searchsorted(event, np.arange(shape[0] + 1))
-    transposed = csr_array((np.ones(len(path)), path, starts), shape).T.tocsr()
 
-    def product(weights: Array) -> Array:
-        return (transposed @ csr_array((weights, path, starts), shape)).toarray()
+def _listed_pairs(fired: Array, counts: Array) -> Iterator[Array]:
+    paths = fired.shape[1]
+    event, path = np.divmod(np.flatnonzero(fired), paths)
+    first, second = members(np.searchsorted(event, np.arange(len(fired) + 1)), event)
+    pair, event = path.take(first) * paths + path.take(second), event.take(first)
+    return (np.bincount(pair, weights.take(event), paths * paths).reshape(paths, paths) for weights in counts)
 
-    n = product(counts[:, 0].copy())
-    return np.stack([n, *(n if np.array_equal(w, counts[:, 0]) else product(w.copy()) for w in counts.T[1:])], axis=-1)
+
+def _multiplied_pairs(fired: Array, counts: Array) -> Iterator[Array]:
+    for weights in counts:
+        # As products of a matrix with itself, which take half the time.
+        positive, negative = (
+            fired[rows] * np.sqrt(np.abs(weights[rows]))[:, None] for rows in (weights > 0, weights < 0)
+        )
+        yield positive.T @ positive - negative.T @ negative
 
 
 def _binned(menu: MenuSlots, values: Values, events: Events, bins: Array, size: int) -> tuple[Array, Array]:
