@@ -104,9 +104,8 @@ def studies():
     def freed(match):
         value = int(match[2])
         step = 1 if value <= 60 else 2 if value < 200 else 5
-        parameters.append(
-            f"  t{len(parameters)}: {{value: {value}, min: {value // 2 // step * step}, max: {4 * value}, step: {step}}}\n"
-        )
+        grid = f"min: {value // 2 // step * step}, max: {4 * value}, step: {step}"
+        parameters.append(f"  t{len(parameters)}: {{value: {value}, {grid}}}\n")
         return f"{match[1]}t{len(parameters) - 1}"
 
     free = re.sub(r"((?:pt|HT) > )(\d+)", freed, paths)

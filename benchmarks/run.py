@@ -9,6 +9,7 @@ features, optimizer and scale. Whole processes are timed, in turn, on a warm pag
 import importlib.util
 import json
 import os
+import re
 import resource
 import shutil
 import statistics
@@ -16,6 +17,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 from typing import NamedTuple
 
 from datasets import HERE, Events, Home, flat_table
@@ -31,31 +33,37 @@ class Timing(NamedTuple):
     printed: str
 
 
-def once(command, status=0, open_files=None):
+def once(command, status=0, open_files=None, watch_memory=False):
     def limit():
         resource.setrlimit(resource.RLIMIT_NOFILE, (open_files, open_files))
 
-    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            list(map(str, command)),
-            env=home.environment,
-            stdout=out,
-            stderr=errors,
-            preexec_fn=limit if open_files else None,
-        )
-        _, code, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        out.seek(0), errors.seek(0)
-        if os.waitstatus_to_exitcode(code) != status:
-            sys.exit(f"{command} failed:\n{errors.read()}")
-        return Timing(seconds, usage.ru_maxrss / 1024, out.read())
+    with tempfile.TemporaryFile("w+") as out:
+        start, peak = time.perf_counter(), 0
+        options = {"stdout": out, "stderr": subprocess.DEVNULL, "preexec_fn": limit if open_files else None}
+        process = subprocess.Popen(list(map(str, command)), env=home.environment, **options)
+        while watch_memory and process.poll() is None:
+            peak = max(peak, megabytes(process.pid))
+            time.sleep(0.01)
+        if process.wait() != status:
+            sys.exit(f"{' '.join(map(str, command))} failed")
+        out.seek(0)
+        return Timing(time.perf_counter() - start, peak, out.read())
+
+
+def megabytes(pid):
+    """Of a process and its workers, with shared pages counted once."""
+    try:
+        own = int(re.search(r"^Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.MULTILINE)[1]) / 1024
+        return own + sum(map(megabytes, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()))
+    except (OSError, TypeError):  # it has ended
+        return 0
 
 
 def in_turn(commands, rounds=3, **options):
-    """The median of each command, after a round that warms the caches."""
-    runs = [{name: once(command, **options) for name, command in commands.items()} for _ in range(rounds + 1)][1:]
-    return {name: sorted(run[name] for run in runs)[rounds // 2] for name in commands}
+    """The median of each command, after a round that warms the caches and watches memory."""
+    peaks = {name: once(command, watch_memory=True, **options).megabytes for name, command in commands.items()}
+    runs = [{name: once(command, **options) for name, command in commands.items()} for _ in range(rounds)]
+    return {name: sorted(run[name] for run in runs)[rounds // 2]._replace(megabytes=peaks[name]) for name in commands}
 
 
 def ours(verb, study, *options):

@@ -1,5 +1,6 @@
-"""turn_on.yaml with uproot and awkward, intervals from scipy, and a fit by iminuit. usage: turn_on_awkward.py PROCESSES FILE...
+"""turn_on.yaml with uproot and awkward, intervals from scipy, and a fit by iminuit.
 
+usage: turn_on_awkward.py PROCESSES FILE...
 Prints the passing probes in each bin.
 """
 

@@ -9,6 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from triggerstudy import Study, StudyError
+from triggerstudy.errors import Text
+from triggerstudy.expressions.branches import Branch, Schema
+from triggerstudy.expressions.compiler import Compiler
+from triggerstudy.expressions.program import Chunk, Column, ProgramBuilder
+from triggerstudy.expressions.stored import Stored
 
 EVENTS = {
     "Jet": ak.zip(
@@ -188,3 +193,11 @@ def test_any_text_gives_a_result_or_our_own_error(text):
         assert len(study_of(EVENTS).evaluate(text, workers=1)) == 4
     with contextlib.suppress(StudyError):
         assert study_of(EVENTS, cuts={"c": f"{text} > 1"}).run(workers=1).cuts["c"].alone.samples["s"].total == 4
+
+
+def test_a_trees_aliases_are_defines_that_the_study_can_replace():
+    schema = Schema((Branch("px", "float", "float32"),), aliases=(("twice", "2*px"), ("hard", "twice>4&&px<9")))
+    for defines, expected in (({}, [F, T]), ({Text("twice"): Text("5 * px")}, [T, T])):
+        builder = ProgramBuilder()
+        slot = builder.add(Compiler(Stored(schema, {}, "a.root"), defines, {}).condition(Text("hard")))
+        assert builder.build().run(Chunk({"px": Column(np.array([1, 3], "float32"))}, 0, 2))[slot].tolist() == expected

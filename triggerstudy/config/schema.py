@@ -20,11 +20,10 @@ from pydantic import (
 from triggerstudy import limits
 from triggerstudy.config import units
 from triggerstudy.errors import Text
+from triggerstudy.stats.intervals import ONE_SIGMA, IntervalName
 
 Role = Literal["signal", "background", "data"]
-IntervalName = Literal["clopper_pearson", "wilson", "agresti_coull", "jeffreys", "uniform", "normal", "kish", "guarded"]
 FitModel = Literal["erf", "logistic", "tail"]
-ONE_SIGMA = 0.682689492137
 SHORT_FOR = {"parameters": "value", "scans": "score", "paths": "cut", "seeds": "cut"}  # what a bare entry stands for
 
 

@@ -102,20 +102,26 @@ def _file_header(source: Source, columns: Collection[str], cache: Cache | None) 
     stamp = uuid.uuid4().hex if source.remote else stamp_of(source)
     key = f"header {source!r} {stamp}"
     if cache and not source.remote and (found := cache.get(key)):
-        return Header(*json.loads(found[0].tobytes()), _decoded_schema(found[1].tobytes()), stamp)  # type: ignore[call-arg]
+        return Header(**json.loads(found[0].tobytes()), schema=_decoded_schema(found[1].tobytes()))
 
     from triggerstudy.events.files import event_file
 
     file = event_file(source, stamp)
-    facts = (
-        *(file.tree_name, file.entries, file.size, f"{file.uuid} {file.tree_name.partition(';')[0]}"),
-        f"{file.version} {file.tree_name} {source.friends} {'' if source.remote else stamp}",
-        *(file.generator_sums() if source.wants_generator_sums else {}, file.boundaries().tolist()),
+    header = Header(
+        tree=file.tree_name,
+        entries=file.entries,
+        size=file.size,
+        identity=f"{file.uuid} {file.tree_name.partition(';')[0]}",
+        version=f"{file.version} {file.tree_name} {source.friends} {'' if source.remote else stamp}",
+        generator_sums=file.generator_sums() if source.wants_generator_sums else {},
+        boundaries=file.boundaries().tolist(),
+        schema=file.schema,
+        stamp=stamp,
     )
     if cache and not source.remote:
+        facts = {name: value for name, value in vars(header).items() if name != "schema"}
         parts = facts, (file.schema.branches, file.schema.aliases)
         cache.put(key, [np.frombuffer(json.dumps(part).encode(), np.uint8) for part in parts])
-    header = Header(*facts, file.schema, stamp)
     return replace(header, storage={name: file.storage(b) for name, b in branches_behind(file.schema, columns).items()})
 
 

@@ -22,8 +22,19 @@ RUN_NAMES = (
     "EventInfoAux.runNumber",
 )
 BLOCK_NAMES = (
-    *("luminosityBlock", "lumi", "lumiBlock", "LumiBlock", "lumiblock", "lumiSection", "LumiSection", "lumi_block"),
-    *("ls", "LS", "lbn", "EventInfoAuxDyn.lumiBlock", "EventInfoAux.lumiBlock"),
+    "luminosityBlock",
+    "lumi",
+    "lumiBlock",
+    "LumiBlock",
+    "lumiblock",
+    "lumiSection",
+    "LumiSection",
+    "lumi_block",
+    "ls",
+    "LS",
+    "lbn",
+    "EventInfoAuxDyn.lumiBlock",
+    "EventInfoAux.lumiBlock",
 )
 EVENT_NAMES = ("event", "eventNumber", "Event", "EventNumber", "evt", "EventInfoAuxDyn.eventNumber")
 _LAST_BLOCK = 2**32 - 2

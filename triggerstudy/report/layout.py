@@ -5,9 +5,12 @@ from functools import singledispatch
 from typing import Any
 
 from triggerstudy.report.numbers import Quantity
-from triggerstudy.report.rows import LABELS, cells, quantity
-from triggerstudy.report.table import Cell, Table
-from triggerstudy.report.tables import by_sample, curve_points, cut_table, filled, path_figures, signal_table, tables_of
+from triggerstudy.report.rows import LABELS, cells, cost_and_gain, quantity
+from triggerstudy.report.table import Cell, Table, filled
+from triggerstudy.report.tables.catalogue import tables_of
+from triggerstudy.report.tables.curves import curve_points
+from triggerstudy.report.tables.cuts import by_sample, cut_table
+from triggerstudy.report.tables.menus import path_figures, signal_table
 from triggerstudy.results.comparison import COMPARED, Comparison
 from triggerstudy.results.curves import Curves, same_score
 from triggerstudy.results.cuts import VIEWS
@@ -89,10 +92,7 @@ def _(results: Results) -> Layout:
         sections.append(Section("Variables", figures=each))
         if not cuts:
             answers["Area under the ROC curve"] = {name: Quantity(curve.auc) for name, curve in items[:6]}
-    answers |= {
-        f"Menu {name}": cells(menu.total, ("rate", "efficiency", "rejection_factor", "purity"))
-        for name, menu in results.menus.items()
-    }
+    answers |= {f"Menu {name}": cost_and_gain(menu.total) for name, menu in results.menus.items()}
     if len(results.menus) > 1:
         sections += layout_of(results.compare()).sections
     sections += map(_menu_section, results.menus.values())

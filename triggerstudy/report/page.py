@@ -13,7 +13,7 @@ from triggerstudy.config.writing import as_text
 from triggerstudy.report.layout import Layout
 from triggerstudy.report.numbers import Quantity
 from triggerstudy.report.table import CSS, quantity_html
-from triggerstudy.report.tables import method_note
+from triggerstudy.report.tables.inputs import method_note
 from triggerstudy.results.results import Record
 
 

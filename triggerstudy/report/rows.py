@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from triggerstudy.report.numbers import Quantity
-from triggerstudy.report.table import Cell
+from triggerstudy.report.table import Cells
 from triggerstudy.results.rows import Row, SampleRow
 from triggerstudy.results.values import Estimate
 
@@ -30,18 +30,22 @@ def quantity(figure: str, estimate: Estimate, change: bool = False) -> Quantity:
     return Quantity(estimate, unit, change)
 
 
-def cells(row: Row, figures: Iterable[str] = MAIN) -> dict[str, Cell]:
-    found: dict[str, Cell] = {LABELS[name]: quantity(name, getattr(row, name)) for name in figures}
+def cells(row: Row, figures: Iterable[str] = MAIN) -> Cells:
+    found: Cells = {LABELS[name]: quantity(name, getattr(row, name)) for name in figures}
     if not (row.efficiency.known or row.background_efficiency.known):  # a study of data alone
         found |= {f"Efficiency in {name}": Quantity(sample.efficiency, "%") for name, sample in row.samples.items()}
     return found
 
 
-def confusion_cells(row: Row) -> dict[str, Cell]:
+def cost_and_gain(row: Row) -> Cells:
+    return cells(row, ("rate", "efficiency", "rejection_factor", "purity"))
+
+
+def confusion_cells(row: Row) -> Cells:
     return {name.upper(): value for name, value in vars(row.confusion).items()}
 
 
-def sample_rows(row: Row) -> list[dict[str, Cell]]:
+def sample_rows(row: Row) -> list[Cells]:
     parts: dict[str, SampleRow] = {}
     for name, sample in row.samples.items():
         labelled = {f"{name} ({role})": part for role in ("signal", "background") if (part := getattr(sample, role))}

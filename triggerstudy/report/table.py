@@ -16,6 +16,7 @@ from triggerstudy.errors import StudyError
 from triggerstudy.report.numbers import UNKNOWN, Quantity
 
 Cell = str | int | float | Quantity | None
+Cells = dict[str, Cell]
 
 # No colour is fixed, so that it reads in light and dark themes alike.
 CSS = """
@@ -249,6 +250,10 @@ class Table:
 
     def _repr_html_(self) -> str:
         return notebook_html([self])
+
+
+def filled(*tables: Table) -> list[Table]:
+    return [table for table in tables if len(table)]
 
 
 def notebook_html(tables: Sequence[Table]) -> str:

@@ -62,7 +62,7 @@ class Curve(Shown):
 
     def to_pandas(self) -> Any:
         """Its points."""
-        from triggerstudy.report.tables import curve_points
+        from triggerstudy.report.tables.curves import curve_points
 
         return curve_points(self).to_pandas()
 

@@ -136,12 +136,18 @@ def normalised(study: StudyConfig, samples: list[SampleTally]) -> Tallied:
         lacking = {key: sum(not h.schema.find(key) for _, h in headers if h.entries) for key in sample.defaults}
         strata += own
         records[name] = SampleRecord(
-            *(sample.role or "labelled", read, int(whole[0]), int(selected), scale, unit, float(scale * weights)),
-            normalisation,
-            [FileRecord(path, h.tree, h.entries, h.size, h.identity) for path, h in headers],
-            inputs.skipped,
-            {key[2]: int(count) for key, count in tally.items() if key[:2] == (SAMPLE, "nan")},
-            {str(key): files for key, files in lacking.items() if files},
+            role=sample.role or "labelled",
+            events=read,
+            certified=int(whole[0]),
+            selected=int(selected),
+            scale=scale,
+            unit=unit,
+            total=float(scale * weights),
+            normalisation=normalisation,
+            files=[FileRecord(path, h.tree, h.entries, h.size, h.identity) for path, h in headers],
+            skipped=inputs.skipped,
+            nans={key[2]: int(count) for key, count in tally.items() if key[:2] == (SAMPLE, "nan")},
+            defaults_used={str(key): files for key, files in lacking.items() if files},
         )
     statistics = study.statistics
     population = Population(tuple(strata), Method(statistics.interval, statistics.confidence), statistics.beta)

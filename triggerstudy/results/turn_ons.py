@@ -97,10 +97,9 @@ class TurnOns(Named[TurnOn]):
 
 
 def turn_on_of(tallied: Tallied, name: Text, config: schema.TurnOn) -> TurnOn:
-    blank = TurnOn(
-        *(str(name), config.x_label or str(config.x), np.array(config.bins)),
-        *((config.y_label or str(config.y), np.array(config.y_bins)) if config.y_bins else (None, None)),
-    )
+    blank = TurnOn(str(name), config.x_label or str(config.x), np.array(config.bins), None, None)
+    if config.y_bins:
+        blank = replace(blank, y_label=config.y_label or str(config.y), y_edges=np.array(config.y_bins))
     sources = _sources(tallied, name, config)
 
     def variant(region: int, selection: int, label: str) -> TurnOn:

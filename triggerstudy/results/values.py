@@ -86,7 +86,7 @@ class Shown:
     style: PlotStyle = PlotStyle()
 
     def tables(self) -> list["Table"]:
-        from triggerstudy.report.tables import tables_of
+        from triggerstudy.report.tables.catalogue import tables_of
 
         return tables_of(self)
 

@@ -7,14 +7,15 @@ event, *sums* are (n, Σwx, Σw²x, Σw²x²), where n counts the events with x 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
 from triggerstudy.arrays import Array
 
 ONE_SIGMA = 0.682689492137
-METHODS = ("clopper_pearson", "wilson", "agresti_coull", "jeffreys", "uniform", "normal", "kish", "guarded")
+IntervalName = Literal["clopper_pearson", "wilson", "agresti_coull", "jeffreys", "uniform", "normal", "kish", "guarded"]
+METHODS = get_args(IntervalName)
 quiet = np.errstate(all="ignore")  # what is undefined becomes NaN
 
 

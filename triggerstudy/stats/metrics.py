@@ -13,8 +13,17 @@ from triggerstudy.stats.intervals import VALUES_ONLY, Interval, Method, quiet
 
 FEW_EVENTS = 10
 FIGURES = (
-    *("efficiency", "background_efficiency", "purity", "rejection", "rejection_factor"),
-    *("miss_rate", "false_alarm_rate", "accuracy", "f1", "f_beta", "rate"),
+    "efficiency",
+    "background_efficiency",
+    "purity",
+    "rejection",
+    "rejection_factor",
+    "miss_rate",
+    "false_alarm_rate",
+    "accuracy",
+    "f1",
+    "f_beta",
+    "rate",
 )
 
 
