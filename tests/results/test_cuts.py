@@ -107,6 +107,7 @@ def test_the_generated_sum(tmp_path, runs, keys, generated, selected):
             "b.root has no genEventCount",
         ),
         ("samples: {s: {role: signal, files: a.root, weight: 1 / (x - 2)}}", "inf in entry 1 of"),
+        ("samples: {s: {role: signal, files: a.root, weight: 1e200}}", "within 1e-140 and 1e+140"),
         ("samples: {s: {role: background, files: a.root, weight: -1, rate: 1 Hz}}", "cannot be normalised"),
     ],
 )
@@ -135,6 +136,14 @@ def test_with_one_role_normalised_purity_is_null_with_the_reason():
     row = json.loads(results.to_json())["cuts"]["c"]["alone"]
     assert row["purity"] == {"value": None, "low": None, "high": None} and row["rate"]["value"] > 0
     assert "signal is not normalised" in results.notes[0]
+
+
+def test_samples_may_be_bare_arrays_or_dicts_of_them():
+    samples = {"signal": TEN, "b": {"role": "background", "events": {"x": np.arange(5)}}}
+    assert Study.load({"samples": samples, "cuts": {"c": "x > 3"}}).run().cuts.selection.purity.value == pytest.approx(
+        6 / 7
+    )
+    assert "give the array its role" in error_of(lambda: Study({"samples": {"s": TEN}}))
 
 
 def test_nans_are_counted():

@@ -56,6 +56,12 @@ def from_python(value: Any, key: str = "", depth: int = 0) -> Any:
     """A dict as if it had been read from YAML. Arrays of events pass through."""
     if depth > limits.STUDY_NESTING:
         raise StudyError(f"nested deeper than the limit of {limits.STUDY_NESTING} levels.", Place(key))
+    if isinstance(value, Mapping) and re.fullmatch(r"samples\.[^.]*\.events", key):
+        import awkward
+
+        return awkward.Array(dict(value))
+    if re.fullmatch(r"samples\.(signal|background|data)", key) and hasattr(value, "layout"):
+        value = {"role": key.partition(".")[2], "events": value}
     if isinstance(value, Mapping):
         keys = {name: _join(key, str(name)) for name in value}
         return {_text(name, keys[name]): from_python(item, keys[name], depth + 1) for name, item in value.items()}

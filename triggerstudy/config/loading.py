@@ -92,6 +92,8 @@ def _message(problem: Mapping[str, Any]) -> str:
         return f"{key} is missing." if not key.isdigit() else "this list is too short."
     if kind == "value_error":
         return str(problem["ctx"]["error"])
+    if kind == "model_type" and hasattr(problem["input"], "layout"):
+        return 'give the array its role, as {"role": "signal", "events": array}.'
     if kind in _PLAIN_MESSAGES:
         return _PLAIN_MESSAGES[kind].format(input=problem["input"], **problem.get("ctx", {}))
     found = f", found {problem['input']}" if isinstance(problem["input"], str) else ""

@@ -131,7 +131,7 @@ class Compiler:
         term = self._term(tree, context)
         with self._at(tree, context):
             if term.axis:
-                unit = "event" if context.scope is EVENT else "object or combination"
+                unit = "object or combination" if context.held else "event"
                 raise Misuse(
                     f"this has a value for each entry of a list, and one per {unit} is needed. "
                     "Wrap it in any(...), all(...), count(...) >= 2, max(...) or sum(...)."

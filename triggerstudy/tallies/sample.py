@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from triggerstudy import limits
 from triggerstudy.arrays import Array
 from triggerstudy.errors import Place, StudyError
 from triggerstudy.expressions.program import Chunk, Program, Slot, Values
@@ -57,12 +58,18 @@ class Plan:
         return tally
 
     def _checked(self, weights: Array, certified: Array | None, file: str, first_entry: int) -> Array | float:
-        lowest, highest = (float(extreme(weights)) if len(weights) else 1.0 for extreme in (np.min, np.max))
-        if not np.isfinite(lowest + highest):
-            bad = np.flatnonzero(~np.isfinite(weights) & (True if certified is None else certified))
-            if len(bad):
-                message = (
-                    f"the weight is {weights[bad[0]]} in entry {first_entry + bad[0]} of {file}; it must be finite."
-                )
-                raise StudyError(message, self.weight_place)
-        return lowest if lowest == highest and np.isfinite(lowest) else weights.astype(float, copy=False)
+        counted = weights if certified is None else np.where(certified, weights, 0)
+        lowest, highest = (float(extreme(counted)) if len(counted) else 1.0 for extreme in (np.min, np.max))
+        largest = np.maximum(-lowest, highest)
+        # Squares of weights, and of their sums, must fit a float.
+        if not (largest == 0 or 1 / limits.WEIGHT < largest < limits.WEIGHT):
+            row = int(np.abs(counted).argmax())
+            problem = (
+                f"it must lie within {1 / limits.WEIGHT:g} and {limits.WEIGHT:g}"
+                if np.isfinite(largest)
+                else "it must be finite"
+            )
+            raise StudyError(
+                f"the weight is {counted[row]} in entry {first_entry + row} of {file}; {problem}.", self.weight_place
+            )
+        return lowest if lowest == highest else counted.astype(float, copy=False)
