@@ -11,7 +11,10 @@ from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPool
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 from triggerstudy.errors import FileError, StudyError
 
@@ -47,6 +50,11 @@ def _follow_parent() -> None:
     threading.Thread(target=wait, daemon=True).start()
 
 
+@cache
+def _blas() -> Any:
+    return ThreadpoolController().select(user_api="blas")
+
+
 @contextmanager
 def local_pool(workers: int, fork: bool) -> Iterator[Executor]:
     pool: Executor
@@ -55,8 +63,9 @@ def local_pool(workers: int, fork: bool) -> Iterator[Executor]:
     else:
         pool = ThreadPoolExecutor(workers, "triggerstudy")
     try:
-        yield pool
-        pool.shutdown()
+        with _blas().limit(limits=1):  # its threads would fight the workers for the cores
+            yield pool
+            pool.shutdown()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
