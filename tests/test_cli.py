@@ -109,3 +109,24 @@ def test_the_progress_bar_reaches_its_end(capsys, monkeypatch, here):
     monkeypatch.setenv("FORCE_COLOR", "1")
     Study({"samples": {"s": {"role": "data", "files": "b.root"}}}).run(progress=True)
     assert "100%" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(60)),
+        "cuts: {c: any(a + b + c + d > 0 for a in v for b in v for c in v for d in v)}",
+        "turn_ons: {t: {x: x, pass: x, bins: {min: 0, max: 1e15, step: 1}}}",
+        "parameters: {t: {value: 0, min: 0, max: 1e300, step: 1e-300}}",
+    ],
+    ids=["aliases", "combinations", "bins", "grid"],
+)
+def test_input_past_a_limit_is_refused_under_a_cap_on_memory(here, text):
+    write("many.root", x=[1.0], v=lists([range(1500)]))
+    (here / "study.yaml").write_text("samples: {s: {role: signal, files: many.root}}\n" + text)
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
+
+    done = subprocess.run([*COMMAND, "run", "study.yaml"], capture_output=True, text=True, preexec_fn=cap)
+    assert done.returncode == 2 and "limit" in done.stderr and "Traceback" not in done.stderr

@@ -16,7 +16,7 @@ from triggerstudy.errors import StudyError
 from triggerstudy.results.values import Band, Estimate, PlotStyle
 from triggerstudy.stats.intervals import Interval
 
-# M. Petroff's colour-blind-safe sequence (arXiv:2107.02270), which CMS and ATLAS recommend.
+# M. Petroff's colour-blind-safe sequence, as in matplotlib's petroff10 style.
 COLOURS = ("#3f90da", "#ffa90e", "#bd1f01", "#94a4a2", "#832db6", "#a96b59", "#e76300", "#b9ac70", "#717581", "#92dadd")
 MARKERS = "osD^vP<X>h"
 DASHES: tuple[Any, ...] = ("-", "--", "-.", (0, (5, 1)), (0, (3, 1, 1, 1, 1, 1)))
