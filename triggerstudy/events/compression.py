@@ -25,7 +25,7 @@ def decompress(blocks: memoryview, wanted: int) -> Any:
     return parts[0] if len(parts) == 1 else b"".join(parts)
 
 
-def _block(codec: bytes, block: memoryview, size: int, wanted: int) -> Any:
+def _block(codec: bytes, block: Any, size: int, wanted: int) -> Any:
     if codec == b"ZS":
         if not hasattr(_per_thread, "zstd"):
             _per_thread.zstd = zstandard.ZstdDecompressor()

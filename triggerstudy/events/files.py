@@ -114,7 +114,7 @@ class EventFile:
         if named and (candidates or named in self._names):
             return self._existing(named)
         if len(candidates) > 1:
-            message = f"{self._source.name} has several trees: {', '.join(candidates)}. Choose one with `tree:`."
+            message = f"{self._source.name} has several trees: {', '.join(candidates)}. Choose one, as FILE:TREE."
             raise StudyError(message, self._source.place)
         return candidates[0] if candidates else ""
 

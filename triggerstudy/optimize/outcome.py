@@ -60,7 +60,7 @@ def optimized(
     points = [_front_point(problem, point, train, test) for point in front]
     parameters, cuts = _values(axes, best.point), _added_cuts(axes, best.point)
     fields = record_fields(tallied, recorded)
-    fields["notes"] += _remarks(problem, axes, best.point, target, cells["test"])
+    fields["notes"] += _remarks(problem, axes, best.point, target, cells)
     result = Optimization(
         **fields,
         goal=problem.goal_text,
@@ -201,12 +201,16 @@ def _profile(problem: Problem, name: str, best: Point, target: Target, train: Po
     )
 
 
-def _remarks(problem: Problem, axes: dict[str, Axis], best: Point, target: Target, test: Cells) -> list[str]:
+def _remarks(
+    problem: Problem, axes: dict[str, Axis], best: Point, target: Target, cells: dict[str, Cells]
+) -> list[str]:
     notes = [
         f"The test half misses {constraint.text}. The halves differ by chance, so leave a margin below a hard limit."
-        for constraint, margin in zip(target.constraints, target.margins(test, cautious=False))
+        for constraint, margin in zip(target.constraints, target.margins(cells["test"], cautious=False))
         if margin[0] < 0
     ]
+    if target.shortfall(cells["start"], cautious=False)[0] < 0 and not problem.settings.variables:
+        notes.append("The starting point does not meet the constraints, so its goal may be the higher.")
     own = {name: axis for name, axis in axes.items() if axis.variable is None and len(axis.allowed) > 2}
     if at_ends := [name for name, axis in own.items() if best[name] in axis.allowed[[0, -1]]]:
         notes.append(f"At an end of its range, so a wider one may do better: {', '.join(at_ends)}.")

@@ -72,17 +72,12 @@ def _limits(name: str, values: Any, zoom: bool) -> tuple[float, float, bool]:
     if (name in ("rate", "purity") or (zoom and name == "background_efficiency")) and high > 30 * low:
         return max(low / 1.5, high * 1e-8), high * 2, True
     if zoom:
-        margin = 0.25 * (high - low) or 0.1 * high
-        return max(low - margin, 0) if len(positive) == len(values) else 0, high + margin, False
-    return (
-        0,
-        high * 1.25
-        if name == "rate" or (name == "purity" and high < 0.8)
-        else 1.03
-        if name != "background_efficiency"
-        else 1,
-        False,
-    )
+        margin = 0.4 * (high - low) or 0.1 * high
+        low = max(low - margin, 0) if len(positive) == len(values) else 0
+        return low, high + margin if name == "rate" else min(high + margin, 1.03), False
+    if name == "rate" or (name == "purity" and high < 0.8):
+        return 0, high * 1.25, False
+    return 0, 1 if name == "background_efficiency" else 1.03, False
 
 
 def draw_plane(canvas: Canvas, kind: str, series: Sequence[Series], zoom: bool = False) -> None:
@@ -123,10 +118,10 @@ def draw_plane(canvas: Canvas, kind: str, series: Sequence[Series], zoom: bool =
         diagonal = np.geomspace(left, 1, 100) if log_x else np.array([0, 1])
         ax.plot(diagonal, diagonal, ls=":", color=GREY, lw=1.2, label="Random guess", zorder=1)
     ax.set(xlabel=AXIS_LABELS[names[0]], ylabel=AXIS_LABELS[names[1]])
-    is_inverted = any(isinstance(each.line, Curve) and each.line.auc.value < 0.5 for each in series)
-    canvas.legend(
-        "best" if kind == "purity" or zoom or is_inverted else "upper right" if kind == "rejection" else "lower right"
-    )
+    corner = "best" if kind == "purity" or zoom else "upper right" if kind == "rejection" else "lower right"
+    # A curve below the diagonal takes the corner that is usually free.
+    is_inverted = kind == "roc" and any(isinstance(each.line, Curve) and each.line.auc.value < 0.5 for each in series)
+    canvas.legend(corner, most_inside=0 if is_inverted else 6)
 
 
 def _mark(canvas: Canvas, mark: list[Any], marker: str, colour: str) -> None:
