@@ -1,4 +1,4 @@
-"""Decompresses the menu's branches on every core, and does nothing with them. usage: floor.py THREADS FILE...
+"""Decompresses the menu's branches on every core, and does nothing with them. usage: floor.py PROCESSES FILE...
 
 Prints the seconds that this alone takes: what no evaluation can go below.
 """
@@ -6,7 +6,8 @@ Prints the seconds that this alone takes: what no evaluation can go below.
 import struct
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import uproot
@@ -31,7 +32,8 @@ for path in sys.argv[2:]:
     for branch in uproot.open(path)["Events"].values(filter_name=[*BRANCHES, "nMuon", "nElectron", "nJet"]):
         places = zip(branch.member("fBasketSeek").tolist(), branch.member("fBasketBytes").tolist())
         jobs.append((path, list(places)[: branch.num_baskets]))
-start = time.perf_counter()
-with ThreadPoolExecutor(int(sys.argv[1])) as threads:
-    list(threads.map(unpack, sorted(jobs, key=lambda job: -sum(size for _, size in job[1]))))
+with ProcessPoolExecutor(int(sys.argv[1]), get_context("fork")) as pool:
+    for _ in range(2):  # the first round warms the page cache
+        start = time.perf_counter()
+        list(pool.map(unpack, sorted(jobs, key=lambda job: -sum(size for _, size in job[1]))))
 print(time.perf_counter() - start)

@@ -49,11 +49,12 @@ class Cells:
         )
 
     def figures(self, intervals: bool) -> Figures:
-        own = figures_of(self.metrics(0, intervals))
+        # The function holds a copy and not these cells, which keep it: a cycle would wait for the collector.
+        own, cells = figures_of(self.metrics(0, intervals)), replace(self)
 
         def figure(name: str) -> Interval:
             kind, path = split_name(name)
-            return self.metrics(1 + self.paths.index(path), intervals).rate if kind == "rate" and path else own(name)
+            return cells.metrics(1 + cells.paths.index(path), intervals).rate if kind == "rate" and path else own(name)
 
         return figure
 
