@@ -67,7 +67,8 @@ def test_the_scheduler_option(demo, demo_results, cluster, tmp_path):
 FORKING = """
 import os, sys, time
 from triggerstudy import cli, running
-running._EVENTS_PER_FORK, tally = 1, running.tally_portion
+from triggerstudy.plan import survey
+survey._EVENTS_PER_FORK, tally = 1, running.tally_portion
 
 def tally_portion(*arguments):
     print(os.getpid(), flush=True)

@@ -57,8 +57,9 @@ def _blas() -> Any:
 
 @contextmanager
 def local_pool(workers: int, fork: bool) -> Iterator[Executor]:
+    """Processes, for a caller that has asked `can_fork`, or else threads."""
     pool: Executor
-    if fork and workers > 1 and can_fork():
+    if fork:
         pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _follow_parent)
     else:
         pool = ThreadPoolExecutor(workers, "triggerstudy")
@@ -82,9 +83,8 @@ class Engine:
         processes the tasks would repay.
         """
         workers, running = self.workers or cores(), deque[Future[T | FileError]]()
-        local = (
-            local_pool(min(workers, forks), fork=True) if forks > 1 and can_fork() else local_pool(workers, fork=False)
-        )
+        fork = min(workers, forks) > 1 and can_fork()
+        local = local_pool(min(workers, forks) if fork else workers, fork)
         in_flight = _CLUSTER_TASKS if self.executor and not self.workers else 3 * workers
         with nullcontext(self.executor) if self.executor else local as executor:
             try:

@@ -25,7 +25,6 @@ from triggerstudy.tallies.events import Tally, merged
 from triggerstudy.tallies.sample import Plan
 
 CHUNK_EVENTS = 300_000
-_EVENTS_PER_FORK = 400_000
 
 
 @dataclass
@@ -45,7 +44,7 @@ class _Job:
     file: InputFile
     plan: Plan
     entries: int
-    checkpoint: str
+    checkpoint: str  # its key; arrays in memory have none
 
 
 @dataclass(frozen=True)
@@ -71,10 +70,8 @@ class Pass:
             for portion in self._portions(job)
         )
         events = sum(job.entries for job in remaining)
-        forks = forks_for(
-            events // _EVENTS_PER_FORK + len(remaining) // 8, (job.file.source for job in remaining), self.cache
-        )
-        results = self.engine.map(tasks, forks * self.small_tallies)
+        forks = forks_for([job.file.source for job in remaining], self.cache, events) if self.small_tallies else 0
+        results = self.engine.map(tasks, forks)
         with progress_bar("Reading events", events, self.progress) as advance, closing(results):
             for job in remaining:
                 # A file joins its sample only when it is whole, so that one that fails midway leaves no trace.
@@ -87,9 +84,9 @@ class Pass:
                     advance(portion.stop - portion.start)
                 self._finish(job, total)
             next(results, None)  # lets the workers end
-        for job in jobs if self.checkpoints else ():
-            assert self.checkpoints
-            self.checkpoints.remove(job.checkpoint)
+        if self.checkpoints:
+            for job in jobs:
+                self.checkpoints.remove(job.checkpoint)
         for sample in inputs:
             if sample.skipped and not any(file.compiled for file in sample.files):
                 raise error_at(
@@ -104,8 +101,8 @@ class Pass:
             entries = file.header.entries if left is None else min(left, file.header.entries)
             if file.compiled and entries:
                 plan = file.compiled.plan
-                key = f"tally {digests.get(id(plan))} {file.header.version} {entries}" * (file.source.array is None)
-                yield _Job(sample, file, plan, entries, key)
+                key = f"tally {digests.get(id(plan))} {file.header.version} {entries}"
+                yield _Job(sample, file, plan, entries, key if file.source.array is None else "")
                 left = left and left - entries
 
     def _portions(self, job: _Job) -> Iterator[Portion]:

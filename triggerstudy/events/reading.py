@@ -91,7 +91,9 @@ class _Reader:
             values, offsets = self._decoded(branch, start, stop)
             if borrows and offsets is not None and not np.array_equal(offsets, self._offsets(branch, start, stop)):
                 raise ValueError(f"the lists of {branch.name} do not match their counter {branch.lists}")
-            if (len(offsets) - 1 if offsets is not None else stop - start if borrows else len(values)) != stop - start:
+            # Lists that come without offsets were read through their counter's, which are checked as a column.
+            entries = len(values) if offsets is None else len(offsets) - 1
+            if entries != stop - start and not (borrows and offsets is None):
                 raise ValueError(f"{branch.name} does not have as many entries as its tree")
             arrays = [values] if borrows or offsets is None else [values, offsets]
             if self._cache:

@@ -1,6 +1,6 @@
 """Finds a study's files, reads their headers, and compiles the study for each. `check` stops here."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -17,12 +17,13 @@ from triggerstudy.plan.builder import Compiled, PlanBuilder
 from triggerstudy.progress import progress_bar
 
 _FILES_PER_FORK = 8
+_EVENTS_PER_FORK = 400_000
 
 
-def forks_for(wanted: int, sources: Iterable[Source], cache: Cache | None) -> int:
-    """None where the work uses this process's memory or connections."""
+def forks_for(sources: Sequence[Source], cache: Cache | None, events: int = 0) -> int:
+    """How many processes these files and events repay: none if the work uses this one's memory or connections."""
     shares = isinstance(cache, MemoryCache) or any(source.remote or source.array is not None for source in sources)
-    return 0 if shares else wanted
+    return 0 if shares else len(sources) // _FILES_PER_FORK + events // _EVENTS_PER_FORK
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ class Survey:
             partial(read_header, source, sample.compiled.plan.program.branches, self.cache) for sample, source in rest
         )
         with progress_bar("Opening files", len(rest), self.progress) as advance:
-            forks = forks_for(len(rest) // _FILES_PER_FORK, (source for _, source in rest), self.cache)
+            forks = forks_for([source for _, source in rest], self.cache)
             for header, (sample, source) in zip(self.engine.map(tasks, forks), rest):
                 with faults.collect():
                     self._add(sample, source, header)
