@@ -13,7 +13,7 @@ CODES = {"zstd": 505, "zlib": 101, "lz4": 404, "lzma": 209}
 
 
 @dataclass(frozen=True)
-class Events:
+class Entries:
     size: int
     codec: str = "zstd"
     layout: str = "plain"

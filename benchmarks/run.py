@@ -20,10 +20,10 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from datasets import HERE, Events, Home, flat_table
+from datasets import HERE, Entries, Home, flat_table
 
 CORES = len(os.sched_getaffinity(0))
-THOUSAND, MILLION, TEN_MILLION = Events(10**3), Events(10**6), Events(10**7)
+THOUSAND, MILLION, TEN_MILLION = Entries(10**3), Entries(10**6), Entries(10**7)
 IN_PYTHON = "import sys, triggerstudy; triggerstudy.Study.load(sys.argv[1]).run().save(sys.argv[2], plots=False)"
 
 
@@ -119,8 +119,8 @@ def peers():
         for feature in ("cuts", "menu", "compare", "turn_on")
         for events in (THOUSAND, MILLION, TEN_MILLION)
     ]
-    layouts = [Events(10**7, "zlib"), Events(10**7, "lz4"), Events(10**6, "lzma"), Events(10**7, layout="rntuple")]
-    layouts += [Events(10**7, layout="small"), Events(10**6, layout="wide")]
+    layouts = [Entries(10**7, "zlib"), Entries(10**7, "lz4"), Entries(10**6, "lzma"), Entries(10**7, layout="rntuple")]
+    layouts += [Entries(10**7, layout="small"), Entries(10**6, layout="wide")]
     for feature, events in cases + [("menu", events) for events in layouts]:
         times, ratio = race(feature, events)
         floor = ""
@@ -144,7 +144,7 @@ def peers():
 
 def cache():
     heading("Menu with a filled `--cache`", "Command", "Fastest peer", "Speed-up")
-    for events in (TEN_MILLION, Events(10**6, "lzma")):
+    for events in (TEN_MILLION, Entries(10**6, "lzma")):
         times, ratio = race("menu", events, "--cache", OUT / "cache")
         row(events, times["command"].seconds, ratio * times["command"].seconds, f"{ratio:.1f}")
 
@@ -152,7 +152,7 @@ def cache():
 def features():
     import triggerstudy
 
-    narrow, wide = home.events(MILLION), home.events(Events(10**6, layout="wide"))
+    narrow, wide = home.events(MILLION), home.events(Entries(10**6, layout="wide"))
     file, ten = wide / "signal_1.root", narrow / "ten_cuts.yaml"
     commands = {
         "`--help`": ["triggerstudy", "--help"],

@@ -15,3 +15,13 @@ def demo(tmp_path_factory):
 @pytest.fixture(scope="session")
 def demo_results(demo):
     return triggerstudy.Study.load(demo).run()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="also run the tests that are marked slow")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--all"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("slow")])
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]

@@ -10,7 +10,7 @@ import uproot
 from click.testing import CliRunner
 
 from triggerstudy import Study, StudyError
-from triggerstudy.cli import commands
+from triggerstudy.cli.commands import commands
 
 PROJECT = Path(__file__).resolve().parent.parent
 SHARED = PROJECT.parent / "shared"

@@ -3,17 +3,18 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
-    from triggerstudy.demo.project import make_demo
-    from triggerstudy.errors import StudyError
-    from triggerstudy.inspection import inspect
-    from triggerstudy.plain_arrays import curve, metrics
-    from triggerstudy.results.optimization import Optimization
-    from triggerstudy.results.results import Results, compare
-    from triggerstudy.starter import starter_study
-    from triggerstudy.study import Study
+from triggerstudy.base.version import __version__ as __version__
 
-__version__ = "0.1.0"
+if TYPE_CHECKING:
+    from triggerstudy.base.errors import StudyError
+    from triggerstudy.cli.demo.project import make_demo
+    from triggerstudy.cli.starter import starter_study
+    from triggerstudy.optimize.result import Optimization
+    from triggerstudy.study.arrays import curve, metrics
+    from triggerstudy.study.inspection import inspect
+    from triggerstudy.study.results import Results, compare
+    from triggerstudy.study.study import Study
+
 __all__ = [
     "Optimization",
     "Results",
@@ -29,16 +30,16 @@ __all__ = [
 
 # Imported on first use, so that `triggerstudy --help` loads no numerical library.
 _MODULES = {
-    "Optimization": "results.optimization",
-    "Results": "results.results",
-    "Study": "study",
-    "StudyError": "errors",
-    "compare": "results.results",
-    "curve": "plain_arrays",
-    "inspect": "inspection",
-    "make_demo": "demo.project",
-    "metrics": "plain_arrays",
-    "starter_study": "starter",
+    "Optimization": "optimize.result",
+    "Results": "study.results",
+    "Study": "study.study",
+    "StudyError": "base.errors",
+    "compare": "study.results",
+    "curve": "study.arrays",
+    "inspect": "study.inspection",
+    "make_demo": "cli.demo.project",
+    "metrics": "study.arrays",
+    "starter_study": "cli.starter",
 }
 
 

@@ -1,4 +1,4 @@
-from triggerstudy.cli import main
+from triggerstudy.cli.commands import main
 
 if __name__ == "__main__":
     main()

@@ -13,7 +13,7 @@ from pathlib import Path
 import uproot
 from menu_awkward import BRANCHES
 
-from triggerstudy.events.compression import decompress
+from triggerstudy.files.fast.compression import decompress
 
 
 def unpack(job):

@@ -9,11 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from triggerstudy import Study, StudyError
-from triggerstudy.errors import Text
-from triggerstudy.expressions.branches import Branch, Schema
+from triggerstudy.base.columns import Chunk, Column
+from triggerstudy.base.errors import Text
+from triggerstudy.base.schema import Branch, Schema
 from triggerstudy.expressions.compiler import Compiler
-from triggerstudy.expressions.program import Chunk, Column, ProgramBuilder
-from triggerstudy.expressions.stored import Stored
+from triggerstudy.expressions.lookup import BranchLookup
+from triggerstudy.expressions.program import ProgramBuilder
 
 EVENTS = {
     "Jet": ak.zip(
@@ -199,5 +200,5 @@ def test_a_trees_aliases_are_defines_that_the_study_can_replace():
     schema = Schema((Branch("px", "float", "float32"),), aliases=(("twice", "2*px"), ("hard", "twice>4&&px<9")))
     for defines, expected in (({}, [F, T]), ({Text("twice"): Text("5 * px")}, [T, T])):
         builder = ProgramBuilder()
-        slot = builder.add(Compiler(Stored(schema, {}, "a.root"), defines, {}).condition(Text("hard")))
+        slot = builder.add(Compiler(BranchLookup(schema, {}, "a.root"), defines, {}).condition(Text("hard")))
         assert builder.build().run(Chunk({"px": Column(np.array([1, 3], "float32"))}, 0, 2))[slot].tolist() == expected

@@ -6,7 +6,7 @@ from scipy.special import expit, ndtr
 from sklearn import metrics as sk
 
 import triggerstudy
-from triggerstudy.tallies.curves import ScoreTable, aligned
+from triggerstudy.stats.score_table import ScoreTable, aligned
 
 
 def labelled(seed, size=800, digits=1):

@@ -16,8 +16,8 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.reader import ReaderError
 
-from triggerstudy import limits
-from triggerstudy.errors import Place, StudyError, Text, excerpt, redact
+from triggerstudy.base import limits
+from triggerstudy.base.errors import Place, StudyError, Text, excerpt, redact
 
 _NULLS = {"", "~", "null", "Null", "NULL"}
 _QUOTE_HINT = "If this is an expression or a pattern, put it in quotes."

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from triggerstudy.base.errors import Place, StudyError, Text
 from triggerstudy.config import document, loading
 from triggerstudy.config.document import Section
-from triggerstudy.errors import Place, StudyError, Text
 
 _PLAIN = re.compile(r"(?:[\w(./+]|-[\d.])[\w .()+*/<>=~-]*(?<! )")
 _PLAIN_IN_BLOCK = re.compile(r"[\w(./+][\w .()+*/<>=~!&|%\[\],-]*(?<! )")

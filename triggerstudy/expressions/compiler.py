@@ -7,14 +7,14 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import pairwise
 
-from triggerstudy import limits
-from triggerstudy.errors import Place, Text, error_at, suggest
+from triggerstudy.base import limits
+from triggerstudy.base.errors import Place, Text, error_at, suggest
+from triggerstudy.base.schema import flattened
 from triggerstudy.expressions import graph, operations
-from triggerstudy.expressions.branches import flattened
 from triggerstudy.expressions.graph import Kind, Node
+from triggerstudy.expressions.lookup import BranchLookup
 from triggerstudy.expressions.operations import apply
 from triggerstudy.expressions.program import constant_value
-from triggerstudy.expressions.stored import Stored
 from triggerstudy.expressions.syntax import Syntax, parse, parse_loops
 from triggerstudy.expressions.terms import EVENT, Axis, Fields, Misuse, Scope, Term, broadcast
 
@@ -75,13 +75,28 @@ def _joined(word: str, terms: list[Term]) -> Term:
 
 
 class Compiler:
-    def __init__(self, stored: Stored, defines: Mapping[Text, Text], parameters: Mapping[str, float]) -> None:
+    def __init__(self, stored: BranchLookup, defines: Mapping[Text, Text], parameters: Mapping[str, float]) -> None:
         self._stored, self._parameters = stored, parameters
         aliases = {name: Text(text, Place(f"alias {name}", stored.source)) for name, text in stored.schema.aliases}
         self.defines: dict[str, Text] = {**aliases, **{str(name): text for name, text in defines.items()}}
         self._own_names = {*defines, *parameters}
-        self._defined: dict[str, tuple[Term, int]] = {}
+        self._defined: dict[str, tuple[Term, int, set[str]]] = {}
+        self._used: set[str] = set()
         self._depth = self._deepest = 0
+
+    @contextmanager
+    def recording(self) -> Iterator[set[str]]:
+        """Collects the names, as they were given to this compiler, of the defines and parameters that are used.
+
+        That covers whatever is compiled inside the `with`, through any depth of defines. Recordings may nest.
+        """
+        outer = self._used
+        self._used = used = set[str]()
+        try:
+            yield used
+        finally:
+            outer |= used
+            self._used = outer
 
     def term(self, text: Text) -> Term:
         return self._term(parse(text), Context(text))
@@ -213,6 +228,7 @@ class Compiler:
                 raise Misuse(f"{name} is both a field and a define or parameter. Write it.{name}, or rename the other.")
             return item.field(path)
         if hides and name in self._parameters:
+            self._used.add(name)
             return self._field(Term(value=graph.parameter(name, self._parameters[name])), members)
         if hides and name in self.defines:
             return self._field(self._define(name, context), members)
@@ -230,10 +246,12 @@ class Compiler:
         if name not in self._defined:
             text, deepest = self.defines[name], self._deepest
             self._deepest = self._depth
-            term = self._term(parse(text), Context(text, defining=(*context.defining, name)))
-            self._defined[name] = term, self._deepest - self._depth
+            with self.recording() as used:
+                term = self._term(parse(text), Context(text, defining=(*context.defining, name)))
+            self._defined[name] = term, self._deepest - self._depth, used | ({name} & self._own_names)
             self._deepest = deepest
-        term, depth = self._defined[name]
+        term, depth, used = self._defined[name]
+        self._used |= used
         self._reach(self._depth + depth)
         return term
 

@@ -254,3 +254,44 @@ def nth(value: Node, owner: Node, size: Node, rank: Node) -> Node:
     if rank is constant(1):
         return reduce("max", value, owner, size)
     return node("nth", node("ranked", value, owner, size, kind=value.kind), size, rank, kind=value.kind)
+
+
+def negative(value: Node) -> Node:
+    """Minus a floating-point value, at the same precision."""
+    return elementwise("negative", [value], value.kind)
+
+
+def certified(run: Node, block: Node, edges: bytes) -> Node:
+    """Whether each event's run and lumi block lie within a lumi mask."""
+    return node("certified", run, block, kind=Kind.BOOL, data=edges)
+
+
+def is_stored(value: Node) -> bool:
+    """Whether these are a branch's own values, or some of them."""
+    return value.op == "branch" or (value.op == "take" and value.args[0].op == "branch")
+
+
+def branches_read(root: Node) -> set[str]:
+    """The names of the branches whose values, or the lengths of whose lists, go into a node."""
+    return {each.data for each in in_order([root]) if each.op in ("branch", "branch_offsets")}
+
+
+def plain_factor(product: Node, branch: str) -> Node | None:
+    """The branch's node, if it stands exactly once in a product, as a plain factor."""
+    pending = [product]
+    factors: list[Node] = []
+    others: list[Node] = []
+    while pending and len(factors) + len(others) < 1000:
+        factor = pending.pop()
+        if factor.op == "*":
+            pending += factor.args
+        elif factor.op == "/":
+            pending.append(factor.args[0])
+            others.append(factor.args[1])
+        elif factor.op == "branch" and factor.data == branch:
+            factors.append(factor)
+        else:
+            others.append(factor)
+    if len(factors) != 1 or any(branch in branches_read(other) for other in others):
+        return None
+    return factors[0]

@@ -10,23 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from triggerstudy import limits
-from triggerstudy.arrays import Array
+from triggerstudy.base import limits
+from triggerstudy.base.columns import Array, members, offsets_from_lengths, owners, take
 
 
 class BadValues(Exception):
     """Events hold values for which an expression has no meaning."""
-
-
-class TooManyRows(Exception):
-    """The chunk must be evaluated in smaller pieces."""
-
-    def __init__(self, rows: int) -> None:
-        self.rows = rows
-
-
-def _take(values: Array, index: Array) -> Array:
-    return values.take(index, mode="wrap")  # indices are valid, and this mode is the fastest
 
 
 def _lookup(values: Array, index: Array) -> Array:
@@ -34,31 +23,9 @@ def _lookup(values: Array, index: Array) -> Array:
     return np.where(index >= 0, values.take(index), blank) if len(values) else blank.repeat(len(index))
 
 
-def offsets_from_lengths(lengths: Array) -> Array:
-    offsets = np.zeros(len(lengths) + 1, np.int64)
-    offsets[1:] = lengths
-    return np.cumsum(offsets, out=offsets)
-
-
-def owners(offsets: Array) -> Array:
-    # Unlike np.repeat, this has no branch to mispredict on short lists.
-    starts = np.bincount(offsets[1:-1], minlength=offsets[-1] + 1)[:-1]
-    return np.cumsum(starts, out=starts)
-
-
-def members(offsets: Array, groups: Array, most: float = np.inf) -> tuple[Array, Array]:
-    """A row for each entry of `groups` and each member of that group: the entry's index, and the member's."""
-    starts = _take(offsets, groups)
-    firsts = offsets_from_lengths(_take(offsets[1:], groups) - starts)
-    if firsts[-1] > most:
-        raise TooManyRows(int(firsts[-1]))
-    outer = owners(firsts)
-    return outer, np.arange(len(outer)) + _take(starts - firsts[:-1], outer)
-
-
 def _pick(offsets: Array, groups: Array, position: Any) -> Array:
     """The row at a position in each group, or -1. Only a constant position counts from the end."""
-    starts, stops = _take(offsets, groups), _take(offsets[1:], groups)
+    starts, stops = take(offsets, groups), take(offsets[1:], groups)
     if np.ndim(position) == 0 and position < 0:
         return np.where(stops - starts >= -position, stops + position, -1)
     inside = (position >= 0) & (position < stops - starts)
@@ -77,14 +44,14 @@ def _present(values: Array, owner: Array) -> tuple[Array, Array]:
     if values.dtype.kind != "f" or not np.isnan(values.min(initial=0)):
         return values, owner
     rows = np.flatnonzero(values == values)
-    return _take(values, rows), _take(owner, rows)
+    return take(values, rows), take(owner, rows)
 
 
 def _ranked(values: Array, owner: Array, size: int) -> tuple[Array, Array]:
     """Each group's values, highest first, with their owners."""
     values, owner = _present(values, owner)
     if ((values[1:] > values[:-1]) & (owner[1:] == owner[:-1])).any():
-        values = _take(values, _descending(values, owner))
+        values = take(values, _descending(values, owner))
     return values, owner
 
 
@@ -96,13 +63,13 @@ def _nth(ranked: tuple[Array, Array], size: int, rank: int) -> Array:
         here = owner[rank - 1 :] == owner[: len(owner) - rank + 1]
         here[1:] &= owner[rank:] != owner[:-rank]
         rows = np.flatnonzero(here)
-        result[_take(owner, rows)] = _take(values[rank - 1 :], rows)
+        result[take(owner, rows)] = take(values[rank - 1 :], rows)
     return result
 
 
 def _any(mask: Array, owner: Array, size: int) -> Array:
     result = np.zeros(size, bool)
-    result[_take(owner, np.flatnonzero(mask))] = True
+    result[take(owner, np.flatnonzero(mask))] = True
     return result
 
 
@@ -252,7 +219,7 @@ PLAIN: dict[str, Callable[..., Any]] = {
     "delta_r": _delta_r,
     "mass": _mass,
     "certified": _certified,
-    "take": _take,
+    "take": take,
     "lookup": _lookup,
     "pick": lambda owner, offsets, groups, position: _pick(offsets, groups, position),
     "length": len,
@@ -267,7 +234,7 @@ PLAIN: dict[str, Callable[..., Any]] = {
     "inner": lambda both: both[1],
     "entries": lambda owner, offsets, size: np.diff(offsets),
     "any": _any,
-    "count": lambda mask, owner, size: np.bincount(_take(owner, np.flatnonzero(mask)), minlength=size),
+    "count": lambda mask, owner, size: np.bincount(take(owner, np.flatnonzero(mask)), minlength=size),
     "max": lambda *args: _extreme(np.maximum, *args),
     "min": lambda *args: _extreme(np.minimum, *args),
     "ranked": _ranked,

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 
-from triggerstudy.errors import suggest
+from triggerstudy.base.errors import suggest
 from triggerstudy.expressions import graph, kernels
 from triggerstudy.expressions.graph import Kind, Node
 from triggerstudy.expressions.program import constant_value

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from triggerstudy import limits
-from triggerstudy.arrays import Array
-from triggerstudy.errors import Place, StudyError
+from triggerstudy.base import limits
+from triggerstudy.base.columns import Chunk, Column, TooManyRows
+from triggerstudy.base.errors import Place, StudyError
 from triggerstudy.expressions import kernels
 from triggerstudy.expressions.graph import Node, in_order
 
@@ -17,40 +17,6 @@ _VALUES_HELD = 40_000_000  # at once, over all the arrays of one piece
 
 Slot = int
 Values = Mapping[Slot, Any]
-
-
-class Column(NamedTuple):
-    """A branch's values in a run of events, with where each event's list starts if it holds lists."""
-
-    values: Array
-    offsets: Array | None = None
-
-
-@dataclass(frozen=True)
-class Chunk:
-    """The events from `start` to `stop` of some columns."""
-
-    columns: Mapping[str, Column]
-    start: int
-    stop: int
-
-    def __len__(self) -> int:
-        return self.stop - self.start
-
-    def pieces(self, count: int) -> Iterator["Chunk"]:
-        for piece in range(count):
-            first, last = (self.start + len(self) * end // count for end in (piece, piece + 1))
-            yield Chunk(self.columns, first, last)
-
-    def values(self, name: str) -> Array:
-        values, offsets = self.columns[name]
-        return values[self.start : self.stop] if offsets is None else values[offsets[self.start] : offsets[self.stop]]
-
-    def offsets(self, name: str) -> Array:
-        offsets = self.columns[name].offsets
-        assert offsets is not None
-        window = offsets[self.start : self.stop + 1]
-        return window - window[0] if window[0] else window
 
 
 class _Step(NamedTuple):
@@ -81,7 +47,7 @@ class Program:
                     values[slot] = _compute(step, [values[arg] for arg in step.args], chunk)
                 except kernels.BadValues as error:
                     raise StudyError(f"{error}.", self.places[slot]) from None
-                except kernels.TooManyRows as error:
+                except TooManyRows as error:
                     if len(chunk) > 1:
                         raise
                     message = (
@@ -102,7 +68,7 @@ class Program:
             piece = pending.pop()
             try:
                 yield piece, self.run(piece)
-            except kernels.TooManyRows as error:
+            except TooManyRows as error:
                 count = min(len(piece), 2 * error.rows // limits.COMBINATIONS_PER_EVENT + 1)
                 pending += reversed(list(piece.pieces(count)))
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from triggerstudy import limits
-from triggerstudy.errors import Span, StudyError, Text, error_at
+from triggerstudy.base import limits
+from triggerstudy.base.errors import Span, StudyError, Text, error_at
 
 
 @dataclass(eq=False)

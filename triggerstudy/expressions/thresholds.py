@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from triggerstudy.errors import Text
+from triggerstudy.base.errors import Text
 from triggerstudy.expressions import graph, scores
 from triggerstudy.expressions.compiler import THRESHOLD, Compiler
 from triggerstudy.expressions.graph import Node

@@ -9,8 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from triggerstudy.arrays import Array
-from triggerstudy.expressions.kernels import members, offsets_from_lengths
+from triggerstudy.base.columns import Array, members, offsets_from_lengths
 
 INDEX = np.int16
 LAST = np.iinfo(INDEX).max - 1

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from triggerstudy.arrays import Array
-from triggerstudy.errors import Text, error_at
+from triggerstudy.base.columns import Array
+from triggerstudy.base.errors import Text, error_at
+from triggerstudy.measurements.menus.spec import prescales_of
 from triggerstudy.optimize import boxes
 from triggerstudy.optimize.boxes import INDEX, Boxes, Point
 from triggerstudy.optimize.problem import Piece, Problem
-from triggerstudy.plan.builder import prescales_of
-from triggerstudy.results.samples import Tallied
+from triggerstudy.run.normalisation import Normalised
 from triggerstudy.stats.metrics import Population
 from triggerstudy.stats.prescales import Prescales
 
@@ -62,7 +62,7 @@ class Half:
         return replace(self, paths=[self.paths[path]], prescales=prescales, sure=(self.sure[path],))
 
 
-def candidates(problem: Problem, tallied: Tallied) -> tuple[dict[str, Axis], Half, Half]:
+def candidates(problem: Problem, tallied: Normalised) -> tuple[dict[str, Axis], Half, Half]:
     axes = {}
     for name in (name for name in problem.grids if name in problem.used):
         grid = problem.grids[name]
@@ -85,7 +85,7 @@ def candidates(problem: Problem, tallied: Tallied) -> tuple[dict[str, Axis], Hal
     return axes, halves[0], halves[1]
 
 
-def _half(problem: Problem, tallied: Tallied, name: str, axes: dict[str, Axis]) -> Half:
+def _half(problem: Problem, tallied: Normalised, name: str, axes: dict[str, Axis]) -> Half:
     strata: list[Any] = []
     pieces: list[tuple[int, Piece]] = []
     for stratum in (stratum for stratum in tallied.population.strata if stratum.role != "data"):

@@ -6,33 +6,33 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from triggerstudy.config.menus import lineage
-from triggerstudy.errors import Place, StudyError, Text
+from triggerstudy.base.errors import Place, StudyError, Text
 from triggerstudy.expressions.syntax import parse
-from triggerstudy.goals import GoalCompiler, split_name
+from triggerstudy.measurements.menus.spec import lineage
+from triggerstudy.measurements.shared.goals import GoalCompiler, split_name
+from triggerstudy.measurements.shared.performance import figure, rows_of
+from triggerstudy.measurements.shared.record import record_fields
 from triggerstudy.optimize.boxes import Point
 from triggerstudy.optimize.candidates import Axis, Half, candidates
 from triggerstudy.optimize.problem import Problem
+from triggerstudy.optimize.result import Front, FrontPoint, Optimization, Profile
 from triggerstudy.optimize.search import Found, Search
 from triggerstudy.optimize.targets import UNSOUND, Cells, Position, Target
 from triggerstudy.optimize.walker import Walker
-from triggerstudy.progress import progress_bar
-from triggerstudy.results.assembly import record_fields
-from triggerstudy.results.optimization import Front, FrontPoint, Optimization, Profile
-from triggerstudy.results.rows import figure, rows_of
-from triggerstudy.results.samples import Tallied
-from triggerstudy.results.values import Estimate, finite
+from triggerstudy.run.normalisation import Normalised
+from triggerstudy.run.progress import progress_bar
+from triggerstudy.stats.estimate import Estimate, finite
 from triggerstudy.stats.metrics import Metrics
 
 if TYPE_CHECKING:
-    from triggerstudy.study import Study
+    from triggerstudy.study.study import Study
 
 _FEWEST_ON_FRONT = 3  # background events
 
 
 def optimized(
     problem: Problem,
-    tallied: Tallied,
+    tallied: Normalised,
     recorded: dict[str, Any],
     replaced: Callable[..., "Study"],
     progress: bool | None,

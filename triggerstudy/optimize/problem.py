@@ -2,26 +2,26 @@
 
 import hashlib
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from triggerstudy.arrays import Array
-from triggerstudy.config.menus import full_menu, prescale_value
-from triggerstudy.config.schema import Optimize, StudyConfig
-from triggerstudy.errors import Place, StudyError, Text, error_at
+from triggerstudy.base.columns import Array, TooManyRows
+from triggerstudy.base.errors import Place, StudyError, Text, error_at
 from triggerstudy.expressions import graph
-from triggerstudy.expressions.kernels import TooManyRows
 from triggerstudy.expressions.program import Slot, Values
-from triggerstudy.goals import GoalCompiler
+from triggerstudy.measurements.menus.spec import full_menu, prescale_value
+from triggerstudy.measurements.shared.goals import GoalCompiler
 from triggerstudy.optimize.boxes import Boxes
 from triggerstudy.optimize.regions import Region, RegionBuilder
-from triggerstudy.plan.builder import PlanBuilder
-from triggerstudy.tallies.events import Events, Tally
+from triggerstudy.optimize.spec import OptimizeSpec
+from triggerstudy.run.booking import PlanBuilder
+from triggerstudy.run.entries import Entries, Tally
 
 
 class Problem:
-    def __init__(self, study: StudyConfig) -> None:
-        self.study, self.settings = study, study.optimize or Optimize()
+    def __init__(self, study: Any) -> None:
+        self.study, self.settings = study, study.optimize or OptimizeSpec()
         self._anchor = next(iter(study.samples))
         if not study.with_role("signal") or not study.with_role("background"):
             raise error_at(self._anchor, "an optimisation needs signal and background samples.")
@@ -113,7 +113,7 @@ class _CandidateCounter:
     variables: tuple[Slot, ...]
     seed: int
 
-    def count(self, values: Values, events: Events) -> Tally:
+    def count(self, values: Values, events: Entries) -> Tally:
         try:
             tables = [region.boxes(values) for region in self.regions]
         except TooManyRows as error:

@@ -11,9 +11,9 @@ from typing import Protocol
 
 import numpy as np
 
-from triggerstudy import limits
-from triggerstudy.arrays import Array
-from triggerstudy.errors import Place, StudyError
+from triggerstudy.base import limits
+from triggerstudy.base.columns import Array
+from triggerstudy.base.errors import Place, StudyError
 from triggerstudy.expressions import graph, scores
 from triggerstudy.expressions.graph import Node
 from triggerstudy.expressions.program import ProgramBuilder, Slot, Values, constant_value

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from triggerstudy.arrays import Array
-from triggerstudy.goals import Constraint, Figures, Formula, figures_of, split_name
+from triggerstudy.base.columns import Array
+from triggerstudy.measurements.shared.goals import Constraint, Figures, Formula, figures_of, split_name
 from triggerstudy.optimize.boxes import Point
 from triggerstudy.optimize.candidates import Axis, Half
 from triggerstudy.optimize.walker import Block, Walker

@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from triggerstudy.arrays import Array
-from triggerstudy.expressions.kernels import members, offsets_from_lengths
+from triggerstudy.base.columns import Array, members, offsets_from_lengths
 from triggerstudy.optimize.boxes import LAST, Boxes, Point
 from triggerstudy.optimize.candidates import Half
 from triggerstudy.stats.prescales import dense_labels

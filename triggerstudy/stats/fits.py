@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from triggerstudy.arrays import Array
+from triggerstudy.base.columns import Array
 from triggerstudy.stats.intervals import Interval, Method, quiet
 
 _WIDTHS = (1e-4, 10.0)  # the limits of x95 - x50, in units of the range of the data

@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
-from triggerstudy.arrays import Array
+from triggerstudy.base.columns import Array
 
 ONE_SIGMA = 0.682689492137
 IntervalName = Literal["clopper_pearson", "wilson", "agresti_coull", "jeffreys", "uniform", "normal", "kish", "guarded"]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from triggerstudy.arrays import Array
+from triggerstudy.base.columns import Array
 from triggerstudy.stats import intervals
 from triggerstudy.stats.intervals import VALUES_ONLY, Interval, Method, quiet
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from triggerstudy.arrays import Array
+from triggerstudy.base.columns import Array
 
 
 def dense_labels(keys: Array) -> tuple[Array, Array]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from triggerstudy.arrays import Array
+from triggerstudy.base.columns import Array
 from triggerstudy.stats.intervals import Interval, Method, proportion, quiet
 
 

@@ -1,0 +1,276 @@
+import shutil
+from pathlib import Path
+
+import awkward as ak
+import numpy as np
+import pytest
+import uproot
+from helpers import SHARED, assert_same, error_of, lists, load, needs_shared, random_events, write
+
+import triggerstudy
+from triggerstudy import Study
+from triggerstudy.files.access import open_file
+from triggerstudy.files.event_file import tree_names
+from triggerstudy.files.fast.tree_header import plain_tree
+from triggerstudy.files.headers import read_header
+from triggerstudy.files.reading import EntryRange, portions
+from triggerstudy.files.sources import Source
+from triggerstudy.files.ttree import TTree
+
+CODECS = [uproot.ZLIB(1), uproot.ZSTD(1), uproot.LZMA(1), uproot.LZ4(1), uproot.ZLIB(0)]
+PUBLIC = sorted(SHARED.glob("data/*/*.root"))
+WORK = {
+    "cuts": {
+        "jets": "count(Jet.pt > 20) >= 2",
+        "x": "x > 0.5",
+        "pair": "any(mass(a, b) > 30 for a in Mu for b in Jet[good])",
+    },
+    "menus": {"m": {"paths": {"A": "met > 40", "B": {"cut": "any(Mu.pt > 15)", "prescale": 3}}}},
+    "turn_ons": {"t": {"for": "j in Jet", "x": "j.pt", "pass": "j.good", "bins": [0, 10, 30, 500]}},
+}
+
+
+def study(files, **sample):
+    return Study({"samples": {"s": {"role": "signal", "files": files, "weight": "w", **sample}}, **WORK})
+
+
+def values(files, expression="x", **sample):
+    return Study({"samples": {"s": {"role": "data", "files": files, **sample}}}).evaluate(expression).tolist()
+
+
+@pytest.mark.parametrize("codec", CODECS, ids=repr)
+def test_results_depend_on_no_layout_chunking_or_file_order(tmp_path, codec):
+    events = ak.Array(random_events(1, 3000))
+    parts = [events[:1700], events[1700:1701], events[1701:]]
+    files = [
+        write(tmp_path / f"{i}.root", 400, compression=codec, **{f: part[f] for f in part.fields})
+        for i, part in enumerate(parts)
+    ]
+    with uproot.recreate(tmp_path / "rntuple.root", compression=codec) as file:
+        file["Events"] = {name: events[name] for name in events.fields}
+    expected = study(events).run()
+    assert_same(study(files).run(), expected)
+    assert_same(study(files[::-1]).run(chunk_size=97, workers=3), expected)
+    assert_same(study(tmp_path / "rntuple.root").run(chunk_size=1000, workers=1), expected)
+
+
+@pytest.mark.parametrize("codec", CODECS[:3], ids=repr)
+def test_any_range_of_large_baskets_is_read_right(tmp_path, codec):
+    events = random_events(2, 90_000)
+    source = Source(write(tmp_path / "a.root", 40_000, compression=codec, **events))
+    header = read_header(source, ["Mu_pt"])
+    assert header.storage["Mu_pt"] is not None
+    (whole,) = portions(source, header, ("Mu_pt",), header.entries, 10**6)
+    for start, stop in [(0, 90_000), (39_999, 40_001), (50_000, 50_010)]:
+        column = EntryRange(**vars(whole) | {"start": start, "stop": stop}).read().columns["Mu_pt"]
+        assert ak.array_equal(ak.unflatten(column.values, np.diff(column.offsets)), events["Mu"].pt[start:stop])
+
+
+@needs_shared
+@pytest.mark.parametrize("path", PUBLIC, ids=lambda path: path.name)
+def test_every_usable_branch_of_a_public_file_is_what_uproot_reads(path):
+    for name in tree_names(open_file(str(path)))[:4]:
+        source, tree = Source(str(path), name), uproot.open(path)[name]
+        stored = dict(tree.iteritems()) if isinstance(tree, uproot.TTree) else tree
+        usable = [branch for branch in read_header(source).schema.branches if branch.dtype]
+        branches = usable[:: len(usable) // 150 + 1]
+        header = read_header(source, columns := tuple(branch.name for branch in branches))
+        for portion in portions(source, header, columns, header.entries, 10**6):
+            chunk = portion.read()
+            for branch in branches:
+                expected = stored[branch.path].array()
+                for field in branch.leaf:
+                    expected = expected[field]
+                found, offsets = chunk.columns[branch.name]
+                np.testing.assert_array_equal(found, ak.to_numpy(ak.ravel(expected)), branch.name)
+                assert offsets is None or np.diff(offsets).tolist() == ak.num(expected).tolist()
+
+
+@needs_shared
+@pytest.mark.parametrize("path", PUBLIC, ids=lambda path: path.name)
+def test_inspect_and_init_work_on_every_public_file(path, tmp_path):
+    contents = triggerstudy.inspect(path)
+    tree = max(contents.trees, key=lambda tree: tree.branches)
+    assert tree.name in repr(contents) and tree.groups
+    files = [f"{path}:{tree.name}"]
+    results = load(tmp_path, triggerstudy.starter_study(files, files, folder=tmp_path)).run()
+    assert results.cuts.selection.samples["signal"].total == tree.entries
+
+
+@needs_shared
+def test_public_layouts():
+    def first(file, expression, **sample):
+        return values(f"{SHARED}/data/{file}", expression, **sample)[0]
+
+    delphes = uproot.open(SHARED / "data/skhep-testdata/uproot-issue513.root")["Delphes"]
+    assert first("skhep-testdata/uproot-issue513.root", "count(Jet)") == delphes["Jet_size"].array()[0]
+    friends = {"emu": "l1UpgradeEmuTree/L1UpgradeTree", "ev": "l1EventTree/L1EventTree"}
+    l1 = "cms-l1ntuple/L1Ntuple.root:l1UpgradeTree/L1UpgradeTree"
+    assert first(l1, "ev.run + count(emu.jetEt) - emu.nJets", friends=friends) == 320040
+    assert (
+        "triggerMap" in (message := error_of(lambda: first("skhep-testdata/uproot-issue243.root", "triggerMap")))
+        and "std::map" in message
+    )
+    assert "std::vector<std::vector<double>>" in error_of(
+        lambda: first("skhep-testdata/uproot-vectorVectorDouble.root", "x")
+    )
+
+
+def test_split_names_with_nested_fields_and_fixed_arrays(tmp_path):
+    # As EDM4hep and PHYSLITE name their branches.
+    branches = {"Particles.momentum.x": lists([[3, 1], [2]]), "Particles.PDG": lists([[13, 11], [13]], "int32")}
+    path = write(tmp_path / "a.root", **branches, cov=np.arange(6.0).reshape(2, 3), grid=np.zeros((2, 2, 2)))
+    assert values(path, "Particles[PDG == 13 and momentum.x > 2].momentum.x") == [[3], []]
+    assert values(path, "cov[2] + sum(cov)") == [5, 17]
+    assert "grid" in (message := error_of(lambda: values(path, "grid"))) and "double[2][2]" in message
+
+
+def test_files_may_differ_in_a_branchs_presence_and_type(tmp_path):
+    files = [
+        write(
+            tmp_path / "new.root",
+            x=np.array([2.4], "float32"),
+            bit=[True],
+            Mu=ak.zip({"pt": lists([[1, 2]]), "id": lists([[0, 1]], "int8")}),
+        ),
+        write(tmp_path / "old.root", x=np.array([3], "int16"), Mu=ak.zip({"pt": lists([[5, 6]])})),
+    ]
+    assert values(files, "x > 2.4") == [False, True]
+    assert values(files, "bit + count(Mu[id > 0]) + count(Mu.id)", defaults={"bit": False, "Mu_id": 1}) == [4, 4]
+    assert "old.root" in (message := error_of(lambda: values(files, "bit"))) and "defaults" in message
+
+
+def test_files_without_entries_or_a_tree_count_as_empty(tmp_path):
+    with uproot.recreate(tmp_path / "treeless.root") as file:
+        file["note"] = "nothing passed"
+    write(tmp_path / "empty.root", y=np.zeros(0))
+    write(tmp_path / "whole.root", x=[1.0, 2.0])
+    results = load(tmp_path, "samples: {s: {role: signal, files: '*.root', tree: Events}}\ncuts: {c: x > 1}").run()
+    assert results.cuts["c"].alone.samples["s"].total == 2 and "no tree of events in" in results.notes[0]
+    assert "none of this sample's files" in error_of(lambda: values(tmp_path / "treeless.root"))
+    assert "Did you mean Events?" in error_of(lambda: values(tmp_path / "whole.root", tree="Evnets"))
+
+
+def test_a_file_is_read_once_however_it_is_named(tmp_path):
+    folder = tmp_path / "odd [name]: 1"
+    folder.mkdir()
+    write(folder / "a.root", x=[1.0])
+    write(folder / "b.root", x=[2.0])
+    (folder / "link.root").symlink_to("a.root")
+    (folder / "inputs.txt").write_bytes(b"\xef\xbb\xbf# inputs\r\n\r\n  b.root  \r\n./a.root\r\n")
+    assert load(folder, "samples: {s: {role: data, files: [inputs.txt, '*.root']}}").evaluate("x").tolist() == [2, 1]
+    (folder / "inputs.txt").write_text("a.root\nc.root\n")
+    assert "inputs.txt:2: no file matches c.root" in error_of(lambda: values(folder / "inputs.txt"))
+
+
+def test_a_friend_must_have_as_many_entries(tmp_path):
+    with uproot.recreate(tmp_path / "a.root") as file:
+        for name, x in {"Events": [1.0, 2], "emu/Tree": [5.0, 7], "short": [1.0]}.items():
+            file.mktree(name, {"x": np.array(x)})
+    assert values(tmp_path / "a.root", "emu.x - x", friends={"emu": "emu/Tree"}) == [4, 5]
+    assert "has 1 entries" in error_of(lambda: values(tmp_path / "a.root", friends={"f": "short"}))
+
+
+@pytest.mark.parametrize("names", [("run", "luminosityBlock"), ("runNumber", "lumiBlock"), ("Run", "LS")])
+def test_a_lumi_mask_holds_both_ends_of_its_ranges(tmp_path, names):
+    numbers = [[1, 1, 1, 1, 1, 2, 3], [4, 5, 7, 8, 20, 5, 5]]
+    path = write(
+        tmp_path / "a.root", x=np.arange(7), **{name: np.array(v, "uint32") for name, v in zip(names, numbers)}
+    )
+    (tmp_path / "mask.json").write_text('{"3":[],\r\n\t"1":[[20, "20"], [6, 7], [5, 6],],\n}')
+    assert values(path, lumi_mask=tmp_path / "mask.json") == [1, 2, 4]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ('{\n"1": [[1, 2]],\n"1": []}', "mask.json:3"),
+        ('{"1": [[1, 2]', "mask.json:1: not valid JSON"),
+        ('{\n"1": [[2, 1]]}', "mask.json:2: 1: expected"),
+        ("[]", "lists runs"),
+        ("[" * 10**5, "limit"),
+    ],
+    ids=range(5),
+)
+def test_a_bad_lumi_mask_is_refused(tmp_path, text, words):
+    (tmp_path / "mask.json").write_text(text)
+    assert words in error_of(
+        lambda: values(write(tmp_path / "a.root", x=[1], run=[1], lumi=[1]), lumi_mask=tmp_path / "mask.json")
+    )
+
+
+def damaged_copy(path, position):
+    target = shutil.copy(path, path.with_name("damaged.root"))
+    with target.open("r+b") as file:
+        file.seek(position)
+        file.write(bytes(range(7, 47)))
+    return target
+
+
+@pytest.mark.parametrize("codec", [CODECS[0], *CODECS[2:4]], ids=repr)
+def test_damage_to_a_basket_stops_the_run_with_the_files_name(tmp_path, codec):
+    write(path := tmp_path / "a.root", compression=codec, **random_events(1, 5000))
+    branch = uproot.open(path)["Events"]["Jet_pt"]
+    for fraction in (0, 0.1, 0.3):
+        target = damaged_copy(path, branch.member("fBasketSeek")[0] + int(fraction * branch.member("fBasketBytes")[0]))
+        assert "cannot read" in (message := error_of(study(target).run)) and "damaged.root" in message
+
+
+def test_skipped_files_are_listed_and_left_out_of_the_normalisation(tmp_path):
+    events = random_events(1, 2000) | {"w": np.ones(2000)}
+    write(good := tmp_path / "good.root", 500, runs={"genEventCount": [4000]}, **events)
+    (tmp_path / "cut.root").write_bytes(good.read_bytes()[:-2000])
+    (tmp_path / "zero.root").touch()
+    damaged_copy(good, uproot.open(good)["Events"]["Jet_pt"].member("fBasketSeek")[2] + 200)
+    sample = {"role": "signal", "files": tmp_path / "*.root", "cross_section": "1 pb"}
+    all_files = Study({"luminosity": "1 /fb", "samples": {"s": sample}, **WORK})
+    assert "cut.root: it is truncated" in error_of(all_files.run)
+    results = all_files.run(skip_bad_files=True, chunk_size=500)
+    assert_same(results, all_files.replace(samples={"s": {"files": good}}).run())
+    assert results.samples["s"].total == 500 and len(results.samples["s"].skipped) == len(results.notes) == 3
+    assert "sum_of_weights" in error_of(
+        lambda: all_files.replace(samples={"s": {"sum_of_weights": 1}}).run(skip_bad_files=True)
+    )
+
+
+def assert_skimmed_as_uproot_reads_it(key):
+    plain, full = plain_tree(key), TTree(key.get())
+    assert (plain.entries, plain.branches(), plain.aliases) == (full.entries, full.branches(), full.aliases)
+    assert [starts.tolist() for starts in plain.starts()] == [starts.tolist() for starts in full.starts()]
+    for branch in full.branches():
+        np.testing.assert_equal(plain.storage(branch), full.storage(branch))
+
+
+def test_a_plain_trees_record_is_skimmed_as_uproot_reads_it(tmp_path):
+    assert_skimmed_as_uproot_reads_it(
+        uproot.open(write(tmp_path / "a.root", 30, **random_events(1, 500))).key("Events")
+    )
+    assert plain_tree(uproot.open(write(tmp_path / "b.root", fixed=np.zeros((2, 3)))).key("Events")) is None
+
+
+@needs_shared
+def test_public_plain_trees_are_skimmed_as_uproot_reads_them():
+    keys = [file.key(name) for file in map(uproot.open, PUBLIC) for name in tree_names(file)]
+    plain = [key for key in keys if key.fClassName == "TTree" and plain_tree(key)]
+    assert len(plain) > 20 and any("DYto2E" in key.file.file_path for key in plain)
+    for key in plain:
+        assert_skimmed_as_uproot_reads_it(key)
+
+
+def test_rntuple_clusters_records_and_optional_values(tmp_path):
+    events = ak.Array(
+        [{"Mu": [{"p": {"x": 1.0 * i}, "q": -i}] * (i % 3), "o": i % 2 or None, "name": "a"} for i in range(9)]
+    )
+    with uproot.recreate(tmp_path / "a.root") as file:
+        file["Events"] = events[:4]
+        file["Events"].extend(events[4:])
+    assert values(tmp_path / "a.root", "Mu.p.x - 2 * Mu.q") == (events.Mu.p.x * 3).tolist()
+    assert values(tmp_path / "a.root", "o > 0") == [bool(i % 2) for i in range(9)]
+    assert "string" in error_of(lambda: values(tmp_path / "a.root", "name"))
+
+
+@needs_shared
+def test_a_damaged_rntuple_page_fails_its_checksum(tmp_path):
+    path = Path(shutil.copyfile(SHARED / "data/coffea/nano_dy_rntuple.root", tmp_path / "a.root"))
+    position = read_header(Source(str(path)), ["Jet_pt"]).storage["Jet_pt"].clusters[0][0][0]
+    assert "checksum" in error_of(lambda: values(damaged_copy(path, position + 20), "Jet.pt"))

@@ -1,0 +1,1 @@
+"""Every figure as a function of one threshold."""

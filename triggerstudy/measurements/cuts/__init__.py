@@ -1,0 +1,1 @@
+"""The cuts of a study, each seen in four ways."""

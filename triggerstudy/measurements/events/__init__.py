@@ -1,0 +1,1 @@
+"""Lists with a line for each event."""

@@ -1,0 +1,1 @@
+"""Trigger menus: their paths, prescales, overlaps and differences."""

@@ -1,0 +1,1 @@
+"""Efficiencies in bins of one or two variables."""

@@ -1,1 +1,0 @@
-"""A study and a file's schema to what is evaluated and tallied."""

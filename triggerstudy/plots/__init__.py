@@ -1,1 +1,0 @@
-"""Drawings of results. Each takes a result and axes, and neither saves nor shows."""

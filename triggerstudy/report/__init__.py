@@ -1,1 +1,0 @@
-"""Results as tables, files and one HTML page."""

@@ -1,1 +1,0 @@
-"""Tallies to normalised, frozen values that are saved and loaded as JSON."""

@@ -1,0 +1,1 @@
+"""One pass over a study's events, for any list of measurements."""

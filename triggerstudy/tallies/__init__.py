@@ -1,1 +1,0 @@
-"""What a chunk of events adds up to: raw sums that merge."""
