@@ -4,18 +4,17 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import matplotlib
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.mathtext import MathTextParser
 
 from triggerstudy.base.errors import StudyError
 from triggerstudy.display.style import PlotStyle
 from triggerstudy.stats.estimate import Band, Estimate
 from triggerstudy.stats.intervals import Interval
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 # M. Petroff's colour-blind-safe sequence, as in matplotlib's petroff10 style.
 COLOURS = ("#3f90da", "#ffa90e", "#bd1f01", "#94a4a2", "#832db6", "#a96b59", "#e76300", "#b9ac70", "#717581", "#92dadd")
@@ -52,6 +51,8 @@ class NothingToDraw(StudyError):
 @contextmanager
 def styled(style: PlotStyle) -> Iterator[None]:
     """An experiment's fonts and conventions, at our own sizes."""
+    import matplotlib
+
     own: dict[Any, Any] = {}
     if style.experiment:
         import mplhep
@@ -87,15 +88,19 @@ def errors(interval: Interval) -> Any:
 
 @dataclass
 class Canvas:
-    ax: Axes
+    ax: "Axes"
     style: PlotStyle
     own_figure: bool
 
     def resize(self, width: float, height: float) -> None:
+        from matplotlib.figure import Figure
+
         if self.own_figure and isinstance(self.ax.figure, Figure):
             self.ax.figure.set_size_inches(width, height)
 
     def axis_label(self, text: str) -> str:
+        from matplotlib.mathtext import MathTextParser
+
         if self.style.math:
             try:
                 MathTextParser("path").parse(text)
@@ -106,6 +111,8 @@ class Canvas:
 
     def legend(self, location: Any, title: str | None = None, most_inside: int = 6) -> None:
         """Inside the axes, or with many entries beside them."""
+        from matplotlib.figure import Figure
+
         handles, labels = self.ax.get_legend_handles_labels()
         if len(handles) > most_inside:
             columns = -(-len(handles) // 18)

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
-
-from matplotlib.axes import Axes
+from typing import TYPE_CHECKING, Any
 
 from triggerstudy.base.errors import StudyError
 from triggerstudy.display.canvas import SIZE, Canvas, NothingToDraw, styled
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 Drawing = Callable[[Any, Canvas], None]
 Kinds = dict[str, Drawing]
@@ -28,7 +29,7 @@ def first_of(results: dict[str, Any]) -> Any:
     return next(iter(results.values()), None)
 
 
-def draw(result: Any, kinds: Kinds, kind: str | None, ax: Axes | None, own_figure: bool = False) -> Axes:
+def draw(result: Any, kinds: Kinds, kind: str | None, ax: "Axes | None", own_figure: bool = False) -> "Axes":
     if not kinds or (kind is not None and kind not in kinds):
         raise StudyError(
             f"{type(result).__name__} has no plot{f' {kind!r}' * bool(kind)}. It has: {', '.join(kinds) or 'none'}."

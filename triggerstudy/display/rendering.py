@@ -4,9 +4,6 @@ import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
-
 from triggerstudy.display.canvas import SIZE, NothingToDraw, styled
 from triggerstudy.display.drawing import draw
 from triggerstudy.display.shown import Shown, plots_of
@@ -17,6 +14,9 @@ _DPI = 130
 
 
 def _render(job: Job) -> bool:
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from matplotlib.figure import Figure
+
     result, kind, stem = job
     with styled(result.style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")

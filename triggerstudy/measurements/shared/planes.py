@@ -6,8 +6,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from matplotlib.patches import PathPatch
-from matplotlib.path import Path
 
 from triggerstudy.display.canvas import (
     COLOURS,
@@ -63,6 +61,9 @@ def figure_of(source: Curve | Sequence[Performance], name: str) -> Interval | No
 
 def _band(canvas: Canvas, x: Interval, y: Interval, colour: str, limits: Any) -> None:
     """The union of the errors in each direction, as one shape."""
+    from matplotlib.patches import PathPatch
+    from matplotlib.path import Path
+
     outlines = []
     for across, along in (((x.value, y.high), (x.value, y.low)), ((x.low, y.value), (x.high, y.value))):
         outline = np.clip(np.concatenate([np.column_stack(across), np.column_stack(along)[::-1]]), *limits)

@@ -1,10 +1,9 @@
 """Turn-on curves, efficiency maps and scaling lines."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from triggerstudy.base.columns import Array
 from triggerstudy.display.canvas import (
@@ -25,6 +24,9 @@ from triggerstudy.display.shown import plots_of
 from triggerstudy.measurements.turn_ons.result import Binned, TurnOn, TurnOns
 from triggerstudy.stats.estimate import Estimate
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 _MOST_SERIES = 36
 
 
@@ -41,7 +43,7 @@ def _label(canvas: Canvas, text: str, edges: Array) -> str:
 
 
 def _points(
-    ax: Axes, edges: Array, mean_x: Array | None, values: Sequence[Estimate], most: float, **style: Any
+    ax: "Axes", edges: Array, mean_x: Array | None, values: Sequence[Estimate], most: float, **style: Any
 ) -> None:
     """Markers stand at each bin's mean, where that is known, so that they can be judged against the fit."""
     edges, found = _visible(edges), intervals_of(values).clipped(most)
@@ -120,7 +122,7 @@ def draw_efficiency(turn_on: TurnOn, canvas: Canvas) -> None:
         canvas.resize(ax.figure.bbox.width / ax.figure.dpi, SIZE[1] + 1)
 
 
-def _ratio_panel(ax: Axes, variants: list[TurnOn]) -> None:
+def _ratio_panel(ax: "Axes", variants: list[TurnOn]) -> None:
     spread = 0.05
     for number, variant in enumerate(variants):
         ratio = variant.ratio
