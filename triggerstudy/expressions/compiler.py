@@ -33,6 +33,10 @@ class Context:
     defining: tuple[str, ...] = ()
     thresholds: Collection[Syntax] = ()
 
+    def event_numbers(self) -> Node:
+        """For each row, the number within its chunk of the event that it belongs to."""
+        return self.scope.rows_in(EVENT)
+
     @property
     def held(self) -> list[Term]:
         return [*self.variables.values(), *self.brackets]
@@ -97,6 +101,17 @@ class Compiler:
         finally:
             outer |= used
             self._used = outer
+
+    def corrects(self, name: str) -> bool:
+        """Whether a define of this name replaces a branch, an alias or a collection of the files."""
+        schema = self._stored.schema
+        aliases = {flattened(alias) for alias, _ in schema.aliases}
+        return bool(schema.find(name) or schema.fields(name)) or flattened(name) in aliases
+
+    def has_number(self, name: str) -> bool:
+        """Whether this is the name of a define, an alias, or a branch with one number for each event."""
+        branch = self._stored.schema.find(name)
+        return name in self.defines or bool(branch and branch.dtype and not branch.lists)
 
     def term(self, text: Text) -> Term:
         return self._term(parse(text), Context(text))

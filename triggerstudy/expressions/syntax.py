@@ -1,8 +1,9 @@
 """Text to a syntax tree. Spellings that Python and C++ would read differently are refused here."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from triggerstudy.base import limits
@@ -89,9 +90,12 @@ _PRECEDENCE = {
 }
 
 
-def parse(text: Text, units: Mapping[str, float] | None = None) -> Syntax:
-    """An expression. With `units`, a number may be followed by one of them."""
-    parser = _Parser(text, units or {})
+def parse(text: Text, units: Mapping[str, float] | None = None, labelled: Collection[str] = ()) -> Syntax:
+    """An expression. With `units`, a number may be followed by one of them.
+
+    A call of a function in `labelled` is read as one name, such as `rate(SingleMu)`, whatever is in its brackets.
+    """
+    parser = _Parser(text, units or {}, labelled)
     tree = parser.expression()
     parser.finish()
     return tree
@@ -104,6 +108,40 @@ def parse_loops(text: Text) -> list[Syntax]:
     clauses = [parser.loop(), *parser.clauses()]
     parser.finish()
     return clauses
+
+
+class NameUse(NamedTuple):
+    name: str
+    span: Span
+
+
+def names_in(tree: Syntax) -> list[NameUse]:
+    """The names that it uses, left to right. Of `Jet.pt`, that is `Jet`."""
+    return [NameUse(piece.value, piece.span) for piece in tree.walk() if piece.form == "name"]
+
+
+def is_operand(tree: Syntax) -> bool:
+    """Whether it can stand beside any operator without brackets."""
+    return tree.form in ("name", "member", "call", "index")
+
+
+class Inequality(NamedTuple):
+    margin: Syntax  # the side that must be greater, less the other
+    strict: bool
+    span: Span
+    limit: float | None  # a side that is a plain number other than zero
+
+
+def inequalities(test: Syntax) -> list[Inequality]:
+    """The one inequality of `a < b`, or the two of a window. Anything else has none."""
+    if test.form != "compare" or {"==", "!="} & set(test.value):
+        return []
+    found = []
+    for op, sides in zip(test.value, pairwise(test.children)):
+        margin = Syntax("chain", test.span, sides if ">" in op else sides[::-1], ("-",))
+        limit = next((side.value for side in sides if side.form == "number" and side.value), None)
+        found.append(Inequality(margin, "=" not in op, (sides[0].span[0], sides[1].span[1]), limit))
+    return found
 
 
 def _tokens(text: Text) -> Iterator[_Token]:
@@ -124,7 +162,8 @@ def _joined(form: str, children: list[Syntax], value: Any = None) -> Syntax:
 
 
 class _Parser:
-    def __init__(self, text: Text, units: Mapping[str, float]) -> None:
+    def __init__(self, text: Text, units: Mapping[str, float], labelled: Collection[str] = ()) -> None:
+        self._labelled = labelled
         self._text, self._units = text, units
         self._tokens = list(_tokens(text))
         self._position = 0
@@ -259,9 +298,21 @@ class _Parser:
         if token.kind == "name" and token.text in _TRUTHS:
             return Syntax("number", token.span, value=_TRUTHS[token.text])
         if token.kind == "name" and self.accept("("):
+            if token.text in self._labelled:
+                name = f"{token.text}({self._label()})"
+                return Syntax("name", self._since(token.span[0]), value=name)
             arguments = self._listed(")", keywords=True)
             return Syntax("call", self._since(token.span[0]), tuple(arguments), token.text)
         return Syntax("name", token.span, value=token.text)
+
+    def _label(self) -> str:
+        """The text up to the closing bracket."""
+        start = self._next.span[0]
+        while self._symbol != ")" and self._next.kind != "end":
+            self._advance()
+        label = self._text[start : self._next.span[0]]
+        self._expect(")")
+        return label.strip(" `")
 
     def _number(self, token: _Token) -> int | float:
         try:
