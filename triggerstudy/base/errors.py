@@ -1,6 +1,7 @@
 """Errors in a user's input, and the places in the study file that they point to."""
 
 import difflib
+import errno
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -60,6 +61,32 @@ class StudyError(Exception):
 
 class FileError(StudyError):
     """An event file that cannot be read."""
+
+
+class OutOfMemoryError(StudyError):
+    """The job needs more memory than it may have."""
+
+
+@contextmanager
+def memory_guard() -> Iterator[None]:
+    """Turns a lack of memory into a StudyError. Use it as `with memory_guard():` or as `@memory_guard()`."""
+    try:
+        yield
+    except Exception as error:
+        if not is_lack_of_memory(error):
+            raise
+        raise OutOfMemoryError("out of memory. Try fewer --workers or a smaller --chunk-size.") from None
+
+
+def is_lack_of_memory(error: BaseException) -> bool:
+    """Besides MemoryError, it shows as a failure to fork, to map a file, to start a thread or to load a library."""
+    if isinstance(error, OSError):
+        return error.errno == errno.ENOMEM
+    if isinstance(error, RuntimeError):
+        return "can't start new thread" in str(error)
+    if isinstance(error, ImportError):
+        return "failed to map segment" in str(error) or "cannot map zero-fill pages" in str(error)
+    return isinstance(error, MemoryError)
 
 
 def error_at(text: Text, message: str, span: Span | None = None) -> StudyError:

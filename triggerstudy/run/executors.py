@@ -1,78 +1,28 @@
 """Runs tasks on any executor: a bounded number at a time, with results in order."""
 
-import multiprocessing
-import os
-import signal
-import sys
-import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager, nullcontext
+from concurrent.futures import BrokenExecutor, Executor, Future
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, TypeVar
 
-from threadpoolctl import ThreadpoolController
-
-from triggerstudy.base.errors import FileError, StudyError
+from triggerstudy.base.errors import FileError, OutOfMemoryError, StudyError, memory_guard
+from triggerstudy.base.workers import KILLED_WORKER
+from triggerstudy.base.workers import can_fork as can_fork
+from triggerstudy.base.workers import cores as cores
+from triggerstudy.base.workers import local_pool as local_pool
 
 T = TypeVar("T")
+_TASKS_PER_WORKER = 3  # in flight, so that no worker waits while a slow task holds up the results
 _CLUSTER_TASKS = 256  # in flight, where the number of workers is not known
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _caught(task: Callable[[], T]) -> T | FileError:
-    try:
-        return task()
-    except FileError as error:
-        return error
-
-
-def can_fork() -> bool:
-    """Forking is safe only on Linux and without threads. A fresh process would run the user's script again."""
-    return sys.platform == "linux" and threading.active_count() == 1 and not multiprocessing.current_process().daemon
-
-
-def _follow_parent() -> None:
-    """A worker leaves Ctrl-C to its parent, and ends when that does, however it is killed."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-    def wait() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=wait, daemon=True).start()
-
-
-@cache
-def _blas() -> Any:
-    return ThreadpoolController().select(user_api="blas")
-
-
-@contextmanager
-def local_pool(workers: int, fork: bool) -> Iterator[Executor]:
-    """Processes, for a caller that has asked `can_fork`, or else threads."""
-    pool: Executor
-    if fork:
-        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _follow_parent)
-    else:
-        pool = ThreadPoolExecutor(workers, "triggerstudy")
-    try:
-        with _blas().limit(limits=1):  # its threads would fight the workers for the cores
-            yield pool
-            pool.shutdown()
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+_CONNECT_SECONDS = 10
 
 
 @dataclass(frozen=True)
 class Engine:
+    """Where a run's tasks are done."""
+
     executor: Executor | None  # without one, tasks run on this machine
     workers: int | None
 
@@ -82,38 +32,70 @@ class Engine:
         Threads share memory and start at once, but about a quarter of the work holds the GIL. `forks` is how many
         processes the tasks would repay.
         """
-        workers, running = self.workers or cores(), deque[Future[T | FileError]]()
-        fork = min(workers, forks) > 1 and can_fork()
-        local = local_pool(min(workers, forks) if fork else workers, fork)
-        in_flight = _CLUSTER_TASKS if self.executor and not self.workers else 3 * workers
-        with nullcontext(self.executor) if self.executor else local as executor:
+        most_in_flight = self._most_in_flight()
+        running: deque[Future[T | FileError]] = deque()
+        with memory_guard(), self._pool(forks) as pool:
             try:
                 for task in tasks:
-                    running.append(executor.submit(_caught, task))
-                    if len(running) >= in_flight:
+                    running.append(pool.submit(_result_or_file_error, task))
+                    if len(running) >= most_in_flight:
                         yield running.popleft().result()
                 while running:
                     yield running.popleft().result()
-            except BrokenProcessPool:
-                raise StudyError("a worker was killed, perhaps for lack of memory. Try fewer --workers.") from None
+            except Exception as error:
+                # Dask's class is known by name, since Dask may not be installed.
+                if isinstance(error, BrokenExecutor) or type(error).__name__ == "KilledWorker":
+                    raise OutOfMemoryError(KILLED_WORKER) from None
+                raise
             finally:
                 for future in running:
                     future.cancel()
+
+    def _most_in_flight(self) -> int:
+        if self.executor is not None and self.workers is None:
+            return _CLUSTER_TASKS
+        return _TASKS_PER_WORKER * (self.workers or cores())
+
+    def _pool(self, forks: int) -> AbstractContextManager[Executor]:
+        if self.executor is not None:
+            return nullcontext(self.executor)
+        workers = self.workers or cores()
+        processes = min(workers, forks)
+        if processes > 1 and can_fork():
+            return local_pool(processes, fork=True)
+        return local_pool(workers, fork=False)
+
+
+def _result_or_file_error(task: Callable[[], T]) -> T | FileError:
+    try:
+        return task()
+    except FileError as error:
+        return error
 
 
 @contextmanager
 def engine_for(executor: Any, workers: int | None) -> Iterator[Engine]:
     """On an executor, a Dask client or a Dask scheduler's address; or, with none, on this machine."""
-    with _connected(executor) if isinstance(executor, str) else nullcontext(executor) as given:
-        yield Engine(given.get_executor(pure=False) if hasattr(given, "get_executor") else given, workers)
+    if isinstance(executor, str):
+        with _dask_client(executor) as client:
+            yield Engine(client.get_executor(pure=False), workers)
+    elif hasattr(executor, "get_executor"):
+        yield Engine(executor.get_executor(pure=False), workers)
+    elif executor is None or hasattr(executor, "submit"):
+        yield Engine(executor, workers)
+    else:
+        raise StudyError(
+            "executor must be a concurrent.futures executor, a Dask client or a scheduler's address, "
+            f"not {type(executor).__name__}."
+        )
 
 
-def _connected(address: str) -> Any:
+def _dask_client(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
         raise StudyError("a scheduler needs triggerstudy's `dask` extra.") from None
     try:
-        return Client(address, timeout=10, set_as_default=False)
+        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise StudyError(f"cannot reach the scheduler at {address}: {error}") from None
