@@ -8,21 +8,38 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-Span = tuple[int, int]
+Span = tuple[int, int]  # the start and stop of some characters in a text
 
-_URL_LOGIN = re.compile(r"(?<=://)[^/\s]*@")
-_URL_QUERY = re.compile(r"(://[^\s?]{0,2000})\?[^\s'\"]*")
-_EXCERPT_MARGIN = 60
+SHARED_LINK = "/remote.php/dav/public-files/"  # in a public link of CERNBox or ownCloud, a token follows this
+
+_URL_START = re.compile(r"\s*[\w+:]+://")
+_URL_LOGIN = re.compile(
+    r"""(?<=://)
+    # A colon that no port follows starts a password, in which people leave / ? and # unescaped.
+    (?: [^/\s:@\[]* : (?!\d+(?:[/?\#\s]|$)) [^\s@]{0,2000} @ )?
+    (?: [^/\s?]* @ )?""",
+    re.VERBOSE,
+)
+_URL_QUERY = re.compile(r"(://[^\s?#]{0,2000})[?#][^\s'\"]*")
+_SHARED_LINK_TOKEN = re.compile(rf"(?<={re.escape(SHARED_LINK)})[^/\s]+(?=/)")
+
+_EXCERPT_MARGIN = 60  # characters shown on each side of a fault
+_LONGEST_NAME_COMPARED = 200  # difflib's time is quadratic
+_MOST_CHOICES_LISTED = 25
 
 
 def redact(text: str) -> str:
-    """The text without the logins and query strings of its URLs, which is where tokens travel."""
-    return _URL_QUERY.sub(r"\1", _URL_LOGIN.sub("", text))
+    """The text without the logins, queries and share tokens of its URLs."""
+    text = _URL_LOGIN.sub("", text)
+    text = _URL_QUERY.sub(r"\1", text)
+    return _SHARED_LINK_TOKEN.sub("...", text)
 
 
 def without_secrets(value: str) -> str:
-    """As `redact`, for a value that may be one URL: then its query goes whatever it holds."""
-    return redact(value.partition("?")[0] if re.match(r"\s*[\w+]+://", value) else value)
+    """As `redact`, for a value that may be one URL: then its query goes whatever it holds, even spaces."""
+    if _URL_START.match(value):
+        value = _URL_LOGIN.sub("", value.strip().replace(" ", "%20")).partition("?")[0]
+    return redact(value)
 
 
 @dataclass(frozen=True)
@@ -52,7 +69,15 @@ class Text(str):
 
 
 class StudyError(Exception):
-    """Something that the user can mend. The message says where, what, and if possible how."""
+    """Something that the user can mend: a fault in a study, an option or an input file, or a lack of memory.
+
+    Its text says where the fault is, what it is and, if possible, how to mend it. It never holds a URL's login or
+    query. On the command line it is printed without a traceback, and the exit status is 2.
+
+    Args:
+        message: What is wrong.
+        place: Where it was written, which is put before the message as `file:line: key`.
+    """
 
     def __init__(self, message: str, place: Place | None = None) -> None:
         where = str(place or "")
@@ -90,27 +115,39 @@ def is_lack_of_memory(error: BaseException) -> bool:
 
 
 def error_at(text: Text, message: str, span: Span | None = None) -> StudyError:
-    """An error at a piece of the study, with a caret under `span` if one is given."""
-    return StudyError(message + (excerpt(text, span) if span else ""), text.place)
+    """An error at a piece of the study, with carets under `span` if one is given."""
+    if span is not None:
+        message += excerpt(text, span)
+    return StudyError(message, text.place)
 
 
 def excerpt(text: str, span: Span) -> str:
+    """Two lines to end a message with: the text around the span, and carets under it."""
     start, stop = span
-    first = max(text.rfind("\n", 0, start) + 1, start - _EXCERPT_MARGIN)
-    line = text[first : min(stop, start + _EXCERPT_MARGIN) + _EXCERPT_MARGIN].split("\n")[0].replace("\t", " ")
-    carets = "^" * max(1, min(stop - first, len(line)) - (start - first))
-    return f"\n    {line}\n    {' ' * (start - first)}{carets}"
+    line_start = text.rfind("\n", 0, start) + 1
+    first = max(line_start, start - _EXCERPT_MARGIN)
+    last = min(stop, start + _EXCERPT_MARGIN) + _EXCERPT_MARGIN
+    line = text[first:last].partition("\n")[0].replace("\t", " ")
+    indent = start - first
+    width = min(stop - first, len(line)) - indent
+    return f"\n    {line}\n    {' ' * indent}{'^' * max(1, width)}"
 
 
 def suggest(name: str, choices: Iterable[str]) -> str:
     """A sentence that offers the nearest of the choices, or all of a few; it starts with a space."""
-    by_case = {choice.lower(): choice for choice in choices}
-    wanted = name.lower()[:200]
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    wanted = name.lower()[:_LONGEST_NAME_COMPARED]
     # Swapped letters are the commonest slip, and difflib undervalues them.
-    swapped = [choice for choice in by_case if len(choice) == len(wanted) and sorted(choice) == sorted(wanted)]
-    if close := difflib.get_close_matches(wanted, swapped, 1, 0.5) or difflib.get_close_matches(wanted, by_case, 1):
-        return f" Did you mean {by_case[close[0]]}?"
-    return f" Choose from: {', '.join(by_case.values())}." if 0 < len(by_case) <= 25 else ""
+    same_length = [choice for choice in by_lower_case if len(choice) == len(wanted)]
+    same_letters = [choice for choice in same_length if sorted(choice) == sorted(wanted)]
+    nearest = difflib.get_close_matches(wanted, same_letters, n=1, cutoff=0.5)
+    if not nearest:
+        nearest = difflib.get_close_matches(wanted, by_lower_case, n=1)
+    if nearest:
+        return f" Did you mean {by_lower_case[nearest[0]]}?"
+    if 0 < len(by_lower_case) <= _MOST_CHOICES_LISTED:
+        return f" Choose from: {', '.join(by_lower_case.values())}."
+    return ""
 
 
 class Faults:
@@ -119,22 +156,25 @@ class Faults:
     MOST_SHOWN = 20
 
     def __init__(self) -> None:
-        self._messages: dict[str, None] = {}
+        self._messages: dict[str, None] = {}  # a set that keeps its order
 
     def add(self, error: StudyError) -> None:
+        """Notes the error, and raises them all once there are as many as can be shown."""
         self._messages[str(error)] = None
         if len(self._messages) >= self.MOST_SHOWN:
             self.raise_any()
 
     @contextmanager
     def collect(self) -> Iterator[None]:
+        """Notes an error that the block raises, and goes on after the block."""
         try:
             yield
         except StudyError as error:
             if len(self._messages) >= self.MOST_SHOWN:
-                raise
+                raise  # the block's own `add` has already raised them all
             self.add(error)
 
     def raise_any(self) -> None:
+        """Raises one error that holds all those noted, if there are any."""
         if self._messages:
             raise StudyError("\n\n".join(self._messages)) from None

@@ -1,55 +1,83 @@
-"""Opens a local or remote ROOT file."""
+"""Opens a local or remote ROOT file with uproot, which gets its bytes from us."""
 
-from pathlib import Path
+from functools import cache
 from typing import Any
 
-import uproot
-
+from triggerstudy.base.errors import without_secrets
+from triggerstudy.files.byte_ranges import ByteFile, ByteRange, FewerRequests, LocalFile
+from triggerstudy.files.over_fsspec import FsspecFile
+from triggerstudy.files.over_http import HttpFile
 from triggerstudy.files.sources import is_url
-
-TIMEOUT = 30  # seconds for one remote request
-
-
-class _LocalFile(uproot.source.chunk.Source):  # type: ignore[misc]
-    """Holds no descriptor between reads, so that any number of files can be open, and none needs closing."""
-
-    closed = False
-
-    def __init__(self, file_path: str, **options: Any) -> None:
-        super().__init__()
-        self._file_path, self._num_bytes = file_path, Path(file_path).stat().st_size
-
-    def __enter__(self) -> "_LocalFile":
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        pass
-
-    def chunk(self, start: int, stop: int) -> Any:
-        with Path(self._file_path).open("rb") as file:
-            file.seek(start)
-            content = file.read(max(0, min(stop, self._num_bytes) - start))
-        return uproot.source.chunk.Chunk(self, start, stop, uproot.source.futures.TrivialFuture(content))
-
-    def chunks(self, ranges: list[tuple[int, int]], notifications: Any) -> list[Any]:
-        chunks = [self.chunk(*span) for span in ranges]
-        for chunk in chunks:
-            notifications.put(chunk)
-        return chunks
 
 
 def open_file(location: str) -> Any:
-    """A file's top directory, once it is known to be whole."""
-    options: dict[str, Any] = {"handler": _LocalFile}
-    if location.startswith("http") and is_url(location):
-        from aiohttp import ClientTimeout
+    """A file's top directory, once it is known to be whole. It needs no closing."""
+    import uproot
 
-        options = {"client_kwargs": {"timeout": ClientTimeout(sock_connect=TIMEOUT, sock_read=TIMEOUT)}}
-    elif is_url(location):
-        options = {"timeout": TIMEOUT}
-    file = uproot.ReadOnlyFile(location, array_cache=None, object_cache=None, **options)
-    if (size := file.source.num_bytes) is not None and size < file.fEND:
-        raise ValueError(f"it is truncated: {size:,} of {file.fEND:,} bytes")
+    content = _bytes_at(location)
+    # uproot never learns a URL's login or query, so none of its errors can show them.
+    name = without_secrets(location) if is_url(location) else location
+    file = uproot.ReadOnlyFile(name, array_cache=None, object_cache=None, handler=_handler(), content=content)
+    if content.size < file.fEND:
+        raise ValueError(f"it is truncated: {content.size:,} of {file.fEND:,} bytes")
     if not file.root_directory.fSeekKeys:
         raise ValueError("the job that wrote it never closed it")
     return file.root_directory
+
+
+def _bytes_at(location: str) -> ByteFile:
+    if not is_url(location):
+        return LocalFile(location)
+    if location.lower().startswith(("http://", "https://")):
+        return FewerRequests(HttpFile(location))
+    return FewerRequests(FsspecFile(location))
+
+
+def _read_up_to_the_end(content: ByteFile, ranges: list[tuple[int, int]]) -> list[bytes]:
+    """uproot asks for more than a small file holds, and a damaged file points anywhere."""
+    clipped = [ByteRange(start, min(stop, content.size)) for start, stop in ranges]
+    inside = [wanted for wanted in clipped if 0 <= wanted.start < wanted.stop]
+    found = dict(zip(inside, content.read(inside))) if inside else {}
+    return [found.get(wanted, b"") for wanted in clipped]
+
+
+@cache
+def _handler() -> type:
+    """The class for uproot's `handler` option. It is made on first use, because uproot is slow to load.
+
+    A file-like object would be simpler, but uproot reads one basket at a time from those, which is slow over a network.
+    """
+    from uproot.source.chunk import Chunk, Source
+    from uproot.source.futures import TrivialFuture
+
+    class Handler(Source):  # type: ignore[misc]
+        closed = False
+        file_path = ""
+        num_bytes = 0
+
+        def __init__(self, file_path: str, content: ByteFile, **other_options: Any) -> None:
+            super().__init__()
+            self.file_path = file_path
+            self.num_bytes = content.size
+            self._content = content
+
+        def __enter__(self) -> "Handler":
+            return self
+
+        def __exit__(self, *error: object) -> None:
+            pass
+
+        def chunk(self, start: int, stop: int) -> Any:
+            return self._filled([(start, stop)])[0]
+
+        def chunks(self, ranges: list[tuple[int, int]], notifications: Any) -> list[Any]:
+            chunks = self._filled(ranges)
+            for chunk in chunks:
+                notifications.put(chunk)
+            return chunks
+
+        def _filled(self, ranges: list[tuple[int, int]]) -> list[Any]:
+            contents = _read_up_to_the_end(self._content, ranges)
+            return [Chunk(self, start, stop, TrivialFuture(data)) for (start, stop), data in zip(ranges, contents)]
+
+    return Handler
