@@ -1,23 +1,27 @@
-"""The numbers that results are made of, and what every result can do."""
+"""What every result can do: show itself as tables, and draw itself."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields, is_dataclass
 from functools import singledispatch
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 from pydantic_core import core_schema
 
+from triggerstudy.base.equality import ComparedByContent
 from triggerstudy.base.errors import suggest
 from triggerstudy.display.drawing import Kinds, draw
+from triggerstudy.display.formats.content import cell_text
+from triggerstudy.display.formats.web import notebook_html
 from triggerstudy.display.style import PlotStyle
-from triggerstudy.display.table import Table, notebook_html
+from triggerstudy.display.table import Table, filled
 from triggerstudy.stats.estimate import Band, Estimate
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-
 T = TypeVar("T")
+
+_NOTHING_TO_SHOW = "There is nothing of this kind."
 
 
 @singledispatch
@@ -27,55 +31,127 @@ def tables_of(result: Any) -> list[Table]:
 
 
 @singledispatch
+def data_table_of(result: Any) -> Table:
+    """The table that `to_pandas` gives. It is the result's first, unless its kind registers another."""
+    tables = tables_of(result)
+    return tables[0] if tables else Table("empty", "", {})
+
+
+@singledispatch
 def plots_of(result: Any) -> Kinds:
     """A result's drawings, by their kind. Each kind of result registers its own."""
     return {}
 
 
-class Shown:
-    """A result that shows as tables, and draws itself."""
+class Shown(ComparedByContent):
+    """A result. It prints as tables, which are HTML in a notebook, and equals another with the same numbers."""
 
+    # A part of a result gets these from the whole, through `hand_down`.
     style: PlotStyle = PlotStyle()
+    _caveats: Sequence[str] = ()
 
-    def tables(self) -> list["Table"]:
-        return tables_of(self)
+    @property
+    def caveats(self) -> list[str]:
+        """Sentences that say which files were skipped and which samples were read in part. Usually there are none."""
+        return list(self._caveats)
+
+    def tables(self) -> list[Table]:
+        """The tables that it shows. Each has `.text()`, `.html()`, `.csv()`, `.latex()` and `.to_pandas()`."""
+        caveats = self.caveats
+        return [table.with_notes(caveats) for table in tables_of(self)]
 
     def to_pandas(self) -> Any:
-        """Its first table, with three columns for each estimate."""
-        return self.tables()[0].to_pandas()
+        """Its first table as a pandas DataFrame, or for a curve its points.
+
+        An estimate takes three columns (value, low and high), as a fraction or in Hz. `attrs["notes"]` holds the
+        table's notes and the caveats.
+        """
+        return data_table_of(self).with_notes(self.caveats).to_pandas()
 
     def plot(self, kind: str | None = None, ax: "Axes | None" = None) -> "Axes":
-        """Draws on `ax`, or on a new figure. An unknown `kind` lists those that this result has."""
+        """Draws one plot, and returns its matplotlib axes.
+
+        Args:
+            kind: Which plot, such as "roc". By default it is the first that has anything to show. The error for an
+                unknown kind lists those that this result has.
+            ax: The axes to draw on. By default a new figure is made.
+        """
         return draw(self, plots_of(self), kind, ax)
 
     def __repr__(self) -> str:
-        return "\n\n".join(table.text() for table in self.tables())
+        tables = filled(*tables_of(self))
+        paragraphs = [table.text() for table in tables]
+        notes = self._closing_notes(tables)
+        if notes:
+            paragraphs.append("\n".join(map(cell_text, notes)))
+        return "\n\n".join(paragraphs)
 
     def _repr_html_(self) -> str:
-        return notebook_html(self.tables())
+        tables = filled(*tables_of(self))
+        return notebook_html(tables, self._closing_notes(tables))
+
+    def _closing_notes(self, tables: list[Table]) -> list[str]:
+        """What is said once, under all the tables."""
+        if not tables:
+            return [_NOTHING_TO_SHOW, *self.caveats]
+        already_said = {note for table in tables for note in table.notes}
+        return [caveat for caveat in self.caveats if caveat not in already_said]
 
 
 class Named(Shown, dict[str, T]):
-    """Results by name, which show as one table."""
+    """A dict of results by their names, which shows them all in one table."""
 
     def __missing__(self, name: str) -> T:
-
         raise KeyError(f"there is no {name}.{suggest(str(name), self)}")
 
     @classmethod
     def __get_pydantic_core_schema__(cls, source: Any, handler: Callable[[Any], Any]) -> Any:
+        """Has pydantic load `class Cuts(Named[Cut])` as a dict[str, Cut], and then make Cuts of that."""
         (member,) = get_args(cls.__orig_bases__[0])  # type: ignore[attr-defined]
         return core_schema.no_info_after_validator_function(cls, handler(dict[str, member]))  # type: ignore[valid-type]
 
 
-def hand_down_style(style: PlotStyle, value: Any) -> Any:
-    """Tells every part of a result the study's style, so that each can be drawn by itself."""
+ShownT = TypeVar("ShownT", bound=Shown)
+
+
+def hand_down(result: ShownT, *, style: PlotStyle, caveats: Sequence[str]) -> ShownT:
+    """Gives a result and all of its parts the study's style and caveats, so that each can be shown alone."""
+    for part in _shown_parts(result):
+        set_context(part, style=style, caveats=caveats)
+    return result
+
+
+def set_context(result: ShownT, *, style: PlotStyle, caveats: Sequence[str]) -> ShownT:
+    """As `hand_down`, for a result whose parts belong to another and must stay as they are."""
+    # Results are frozen, and these are not among their fields, since they are saved only once.
+    object.__setattr__(result, "style", style)
+    object.__setattr__(result, "_caveats", caveats)
+    return result
+
+
+def excerpt_of(whole: Shown, excerpt: ShownT) -> ShownT:
+    """Gives the style and caveats of a result to one that was put together from some of its parts."""
+    return set_context(excerpt, style=whole.style, caveats=whole.caveats)
+
+
+def _shown_parts(value: Any) -> Iterator[Shown]:
     if isinstance(value, Shown):
-        object.__setattr__(value, "style", style)
+        yield value
     if isinstance(value, dict):
-        for item in value.values():
-            hand_down_style(style, item)
-    elif is_dataclass(value) and not isinstance(value, Estimate | Band):
-        for each in fields(value):
-            hand_down_style(style, getattr(value, each.name))
-    return value
+        parts = list(value.values())
+    elif isinstance(value, list):
+        parts = value
+    elif is_dataclass(value):
+        parts = [getattr(value, field.name) for field in fields(value)]
+    else:
+        return
+    for part in parts:
+        if not isinstance(part, _HOLDS_NO_RESULT):
+            yield from _shown_parts(part)
+
+
+_HOLDS_NO_RESULT = (Estimate, Band, int, float, str, type(None))  # nearly everything: not looking inside saves time
+
+
+def hand_down_style(style: PlotStyle, value: Any) -> Any:
+    return hand_down(value, style=style, caveats=())

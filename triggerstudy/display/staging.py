@@ -1,78 +1,148 @@
-"""Output files that appear together and whole, or not at all."""
+"""Output files that appear together and whole, or not at all, and never in place of a user's."""
 
 import contextlib
-import json
+import os
+import platform
 import re
 import shutil
 import signal
 import tempfile
 import threading
-from collections.abc import Iterator
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from triggerstudy.base.errors import StudyError
+from triggerstudy.display.manifest import Manifest, checksum
+from triggerstudy.display.names import UniqueNames, harmless
 
-_OWN_NAME = re.compile(r"(?:(?:plots|tables|exports)/)?\w[\w.+-]*")
+_UNFINISHED = re.compile(r"\.unfinished-(?P<process>\d{1,9})@(?P<host>.*)@\w+")
+_SECONDS_UNTIL_ABANDONED = 24 * 3600
+_REMOVAL_ATTEMPTS = 10
+_MOST_FILES_NAMED = 5
 
 
 class Staging:
-    def __init__(self, folder: Path) -> None:
+    """A hidden `folder` to write into. `earlier` lists what this kind of output last wrote to the real one."""
+
+    def __init__(self, folder: Path, earlier: Manifest) -> None:
         self.folder = folder
-        self._stems: set[str] = set()
+        self.earlier = earlier
+        self._stems: dict[str, UniqueNames] = defaultdict(UniqueNames)
 
     def stem(self, directory: str, name: str) -> Path:
-        """A path without its suffix for a user's name: harmless, and unlike any other even where case is ignored."""
-        base = re.sub(r"[^A-Za-z0-9+-]+", "_", name).strip("_+-")[:80] or "unnamed"
-        number, stem = 1, base
-        while f"{directory}/{stem}".lower() in self._stems:
-            stem = f"{base}_{(number := number + 1)}"
-        self._stems.add(f"{directory}/{stem}".lower())
+        """A path without its suffix for a user's name. It is harmless, and unlike any other in the directory."""
         (self.folder / directory).mkdir(exist_ok=True)
-        return self.folder / directory / stem
+        return self.folder / directory / self._stems[directory].claim(harmless(name))
 
 
 @contextlib.contextmanager
 def staged(folder: Path, kind: str) -> Iterator[Staging]:
     """Files are written aside, and moved into `folder` once all are done.
 
-    Files that an earlier output of this kind left there, and this one lacks, are removed; no others are touched.
+    If one of them would replace a file of the user's, nothing is moved. Files that an earlier output of this kind left
+    there, and this one lacks, are removed unless they have been edited.
     """
-    try:
+    with write_errors_explained(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        temporary = Path(tempfile.mkdtemp(prefix=".unfinished-", dir=folder))
+        _remove_abandoned(folder)
+        hidden = Path(tempfile.mkdtemp(prefix=f".unfinished-{os.getpid()}@{platform.node()}@", dir=folder))
         try:
-            yield Staging(temporary)
-            _publish(temporary, folder, f".triggerstudy-{kind}")
+            yield Staging(hidden, Manifest.read(folder, kind))
+            _publish(hidden, Manifest.read(folder, kind))
         finally:
-            shutil.rmtree(temporary, ignore_errors=True)
-    except OSError as error:
-        raise StudyError(
-            f"cannot write to {folder}: {error.strerror or error}. Earlier outputs are unchanged."
-        ) from None
+            _remove(hidden)
 
 
-def _publish(temporary: Path, folder: Path, manifest: str) -> None:
-    names = [path.relative_to(temporary).as_posix() for path in temporary.rglob("*") if path.is_file()]
-    # A study is never removed: it may have been edited since.
-    (temporary / manifest).write_text(json.dumps([name for name in names if not name.endswith(".yaml")]))
+@contextlib.contextmanager
+def write_errors_explained(folder: Path) -> Iterator[None]:
+    """Turns an OSError into an error for the user."""
     try:
-        earlier = [name for name in json.loads((folder / manifest).read_bytes()) if _OWN_NAME.fullmatch(name)]
-    except (OSError, ValueError, TypeError):
-        earlier = []
-    for name in names:
+        yield
+    except OSError as error:
+        reason = error.strerror or error
+        raise StudyError(f"cannot write to {folder}: {reason}. Earlier outputs are unchanged.") from None
+
+
+def refuse_users_files(earlier: Manifest, names: Iterable[str]) -> None:
+    """Raises an error if writing files of these names would replace any of the user's."""
+    in_the_way = [name for name in sorted(set(names)) if not earlier.may_write(name)]
+    if not in_the_way:
+        return
+    lines = []
+    for name in in_the_way[:_MOST_FILES_NAMED]:
+        reason = "has been edited since it was written" if name in earlier.checksums else "is not an earlier output"
+        lines.append(f"{earlier.folder / name} would be overwritten, and {reason}.")
+    if len(in_the_way) > _MOST_FILES_NAMED:
+        lines.append(f"So would {len(in_the_way) - _MOST_FILES_NAMED} more files.")
+    lines.append("Nothing was changed. Move or delete what is in the way, or write to another folder.")
+    raise StudyError("\n".join(lines))
+
+
+def _publish(hidden: Path, earlier: Manifest) -> None:
+    folder = earlier.folder
+    written = {path.relative_to(hidden).as_posix(): checksum(path) for path in hidden.rglob("*") if path.is_file()}
+    # Nothing is lost where the file that is there has the very same content.
+    different = [name for name in written if not _has_checksum(folder / name, written[name])]
+    refuse_users_files(earlier, different)
+
+    # A study is never removed: it is an input too, and a result that was loaded cannot write it again.
+    studies = {name: value for name, value in earlier.checksums.items() if name.endswith(".yaml")}
+    left_over = earlier.checksums.keys() - written.keys() - studies.keys() - earlier.files_of_other_kinds()
+    stale = [folder / name for name in left_over if earlier.is_unchanged(name)]
+
+    manifest = Manifest(hidden, earlier.kind, {**studies, **written})
+    manifest.write()
+    for name in written:
         (folder / name).parent.mkdir(exist_ok=True)
-        if (folder / name).is_dir():
-            raise IsADirectoryError(0, f"{name} is a folder")
     with _uninterrupted():
-        for name in (*names, manifest):
-            (temporary / name).replace(folder / name)
-        for name in set(earlier) - set(names):
+        for path in stale:
             with contextlib.suppress(OSError):
-                (folder / name).unlink()
+                path.unlink()
+        for name in written:
+            (hidden / name).replace(folder / name)
+        manifest.path.replace(earlier.path)
+
+
+def _has_checksum(path: Path, expected: str) -> bool:
+    return path.is_file() and checksum(path) == expected
+
+
+def _remove(hidden: Path) -> None:
+    with _uninterrupted():
+        # After Ctrl-C, a worker that is still drawing may add a file while the others are being removed.
+        for _ in range(_REMOVAL_ATTEMPTS):
+            shutil.rmtree(hidden, ignore_errors=True)
+            if not hidden.exists():
+                return
+
+
+def _remove_abandoned(folder: Path) -> None:
+    """Removes the hidden folders of runs that were killed, and leaves those of runs that are still writing."""
+    for path in folder.glob(".unfinished-*"):
+        owner = _UNFINISHED.fullmatch(path.name)
+        if owner is None:
+            continue
+        with contextlib.suppress(FileNotFoundError):  # its run has just finished
+            has_died = owner["host"] == platform.node() and not _may_be_running(int(owner["process"]))
+            if has_died or time.time() - path.stat().st_mtime > _SECONDS_UNTIL_ABANDONED:
+                _remove(path)
+
+
+def _may_be_running(process: int) -> bool:
+    if os.name != "posix":  # elsewhere, signal 0 is not a mere question
+        return True
+    try:
+        os.kill(process, 0)
+    except OSError as error:
+        return not isinstance(error, ProcessLookupError)
+    return True
 
 
 @contextlib.contextmanager
 def _uninterrupted() -> Iterator[None]:
+    """Ignores Ctrl-C, which only ever reaches the main thread."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return

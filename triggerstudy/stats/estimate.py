@@ -8,6 +8,8 @@ import numpy as np
 from pydantic import BeforeValidator, PlainValidator
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.equality import ComparedByContent
+from triggerstudy.stats.digits import digits_of
 from triggerstudy.stats.intervals import Interval
 
 # What is undefined or infinite is NaN here, and null in JSON.
@@ -16,12 +18,20 @@ Reals = Annotated[Array, PlainValidator(lambda values: np.array(values, float))]
 
 
 def finite(values: Any) -> Array:
+    """The values, with NaN for each that is infinite."""
     return np.where(np.isfinite(values), values, np.nan)
 
 
 @dataclass(frozen=True)
-class Estimate:
-    """A value with the ends of its interval, and a note if it is doubtful."""
+class Estimate(ComparedByContent):
+    """A measured value with its interval. Efficiencies are fractions, and rates are in Hz.
+
+    Attributes:
+        value: The best estimate, or NaN if the figure is undefined.
+        low: The lower end of the interval. It is not the size of the error.
+        high: The upper end of the interval, or NaN if there is none.
+        note: Why the estimate is doubtful, or None if it is not.
+    """
 
     value: Real = math.nan
     low: Real = math.nan
@@ -30,25 +40,38 @@ class Estimate:
 
     @property
     def interval(self) -> Interval:
+        """The tuple (value, low, high)."""
         return Interval(self.value, self.low, self.high)
 
     @property
     def known(self) -> bool:
+        """Whether there is a value."""
         return not math.isnan(self.value)
 
-    def __repr__(self) -> str:
-        from triggerstudy.display.numbers import Quantity
+    def __hash__(self) -> int:
+        # Each NaN has a hash of its own, yet unknown estimates are equal.
+        return hash(self.value) if self.known else 0
 
-        return Quantity(self).text() + (f" ({self.note})" if self.note else "")
+    def __repr__(self) -> str:
+        text = str(digits_of(self.value, self.low, self.high))
+        return f"{text} ({self.note})" if self.note else text
 
 
 def estimates(interval: Interval) -> list[Estimate]:
-    return [Estimate(*ends) for ends in finite(np.broadcast_arrays(*interval)).reshape(3, -1).T.tolist()]
+    """One estimate for each element of an interval of arrays."""
+    values, lows, highs = finite(np.broadcast_arrays(*interval)).reshape(3, -1).tolist()
+    return [Estimate(value, low, high) for value, low, high in zip(values, lows, highs)]
 
 
 @dataclass(frozen=True)
-class Band:
-    """Arrays of values, and of the ends of their intervals."""
+class Band(ComparedByContent):
+    """One figure at many points, such as the thresholds of a curve. `band[i]` is the `Estimate` at point i.
+
+    Attributes:
+        value: An array of the best estimates, with NaN where the figure is undefined.
+        low: An array of the lower ends of their intervals.
+        high: An array of the upper ends.
+    """
 
     value: Reals
     low: Reals
@@ -56,7 +79,10 @@ class Band:
 
     @classmethod
     def of(cls, interval: Interval) -> "Band | None":
-        return cls(*map(finite, interval)) if np.isfinite(interval.value).any() else None
+        """The band of an interval of arrays, or None if the figure is undefined at every point."""
+        if not np.isfinite(interval.value).any():
+            return None
+        return cls(finite(interval.value), finite(interval.low), finite(interval.high))
 
     def __getitem__(self, index: Any) -> Estimate:
         return Estimate(float(self.value[index]), float(self.low[index]), float(self.high[index]))

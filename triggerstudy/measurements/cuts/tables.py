@@ -1,11 +1,12 @@
-"""Tables of rows and cuts."""
+"""Tables of cuts."""
 
 from triggerstudy.display.shown import tables_of
 from triggerstudy.display.table import Table
 from triggerstudy.measurements.cuts.result import VIEWS, Cut, Cuts
 from triggerstudy.measurements.shared.cells import FURTHER, cells, confusion_cells
+from triggerstudy.measurements.shared.tables import by_sample
 
-VIEW_TITLES = {
+_VIEW_TITLES = {
     "cumulative": "Cutflow: each cut with those before it",
     "alone": "Each cut alone",
     "relative": "Each cut among the events that passed those before it",
@@ -13,21 +14,40 @@ VIEW_TITLES = {
 }
 
 
+@tables_of.register
 def cut_tables(cut: Cut) -> list[Table]:
-    return [Table.of("cut", cut.definition["cut"], [{"View": view, **cells(getattr(cut, view))} for view in VIEWS])]
+    """A line for each view of one cut."""
+    rows = [{"View": view, **cells(getattr(cut, view))} for view in VIEWS]
+    return [Table.of("cut", cut.definition["cut"], rows)]
 
 
-def cut_table(cuts: Cuts, view: str, further: bool = False) -> Table:
-    rows = {name: getattr(cut, view) for name, cut in cuts.items()}
-    if further:
-        found = ({"Cut": name, **cells(row, FURTHER), **confusion_cells(row)} for name, row in rows.items())
-        return Table.of(f"cuts_{view}_further", f"{VIEW_TITLES[view]} (further figures)", found)
-    return Table.of(f"cuts_{view}", VIEW_TITLES[view], ({"Cut": name, **cells(row)} for name, row in rows.items()))
-
-
+@tables_of.register
 def cutflow_tables(cuts: Cuts) -> list[Table]:
-    return [cut_table(cuts, "cumulative"), *([cut_table(cuts, "alone")] if len(cuts) > 1 else [])]
+    """A table for each of the main views."""
+    return [view_table(cuts, view) for view in main_views(cuts)]
 
 
-tables_of.register(Cut, cut_tables)
-tables_of.register(Cuts, cutflow_tables)
+def main_views(cuts: Cuts) -> list[str]:
+    """The views that are always shown. A single cut alone is the same as its cutflow."""
+    return ["cumulative", "alone"] if len(cuts) > 1 else ["cumulative"]
+
+
+def view_table(cuts: Cuts, view: str) -> Table:
+    """The main figures of each cut, in one view."""
+    rows = [{"Cut": name, **cells(getattr(cut, view))} for name, cut in cuts.items()]
+    return Table.of(f"cuts_{view}", _VIEW_TITLES[view], rows)
+
+
+def further_table(cuts: Cuts, view: str) -> Table:
+    """The other figures of each cut, and its confusion matrix, in one view."""
+    rows = []
+    for name, cut in cuts.items():
+        performance = getattr(cut, view)
+        rows.append({"Cut": name, **cells(performance, FURTHER), **confusion_cells(performance)})
+    return Table.of(f"cuts_{view}_further", f"{_VIEW_TITLES[view]} (further figures)", rows)
+
+
+def cutflow_by_sample(cuts: Cuts) -> Table:
+    """The cutflow of each sample."""
+    rows = {name: cut.cumulative for name, cut in cuts.items()}
+    return by_sample("cuts_by_sample", "Cutflow by sample", "Cut", rows)

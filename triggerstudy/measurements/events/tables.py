@@ -5,15 +5,12 @@ from triggerstudy.display.table import Table
 from triggerstudy.measurements.events.result import EventList
 
 
+@tables_of.register
 def event_tables(events: EventList) -> list[Table]:
-    title = f"{len(events):,} events on which {events.first} and {events.second} disagree"
-    return [
-        Table(
-            "disagreements",
-            title,
-            {key: column for key, column in events.columns.items() if not column or any(c is not None for c in column)},
-        )
-    ]
-
-
-tables_of.register(EventList, event_tables)
+    """A line for each event. A number that no file has, such as the run in simulation, gets no column."""
+    columns = {}
+    for heading, values in events.columns.items():
+        if not values or any(value is not None for value in values):
+            columns[heading] = values
+    title = f"{len(events):,} events on which {events.first} and {events.second} disagree, before any prescales"
+    return [Table("disagreements", title, columns)]

@@ -1,155 +1,122 @@
-"""Tables of menus, and of their comparison."""
+"""Tables of menus, their overlaps and their rates in bins."""
 
 from itertools import pairwise
+from typing import Any
 
 from triggerstudy.display.numbers import Quantity
 from triggerstudy.display.shown import tables_of
-from triggerstudy.display.table import Cell, Cells, Table, filled
+from triggerstudy.display.table import Cells, Table, filled, joined
+from triggerstudy.measurements.curves.result import Curve
 from triggerstudy.measurements.curves.tables import working_points
-from triggerstudy.measurements.menus.comparison import COMPARED, Comparison
-from triggerstudy.measurements.menus.result import Menu, Menus, Overlaps, PathResult, RateProfile, Share
+from triggerstudy.measurements.menus.result import Menu, Menus, Overlaps, RateProfile, Share
 from triggerstudy.measurements.shared.cells import LABELS, cells, cost_and_gain, quantity
 from triggerstudy.measurements.shared.performance import Performance
+from triggerstudy.measurements.shared.tables import by_sample
+
+_WHOLE_MENU = "(whole menu)"
 
 
+@tables_of.register
 def menus_tables(menus: Menus) -> list[Table]:
-    rows = ({"Menu": name, "Paths": len(menu.paths), **cost_and_gain(menu.total)} for name, menu in menus.items())
+    """A line for each menu."""
+    rows = [{"Menu": name, "Paths": len(menu.paths), **cost_and_gain(menu.total)} for name, menu in menus.items()]
     return [Table.of("menus", "Menus", rows)]
 
 
-def _beside(row: Performance) -> tuple[str, ...]:
-    """A rate already tells what is rejected; the rest of a path's figures have a table of their own."""
+@tables_of.register
+def menu_tables(menu: Menu) -> list[Table]:
+    """The paths, the groups, and the working points that were asked for."""
+    groups = [{"Group": name, **_share_cells(group)} for name, group in menu.groups.items()]
+    return filled(
+        _paths_table(menu),
+        Table.of(f"menu_{menu.name}_groups", f"Groups of {menu.name}", groups),
+        working_points(path_curves(menu), f"menu_{menu.name}_thresholds", "Path"),
+    )
+
+
+def path_curves(menu: Menu) -> dict[str, Curve]:
+    """The curves of those paths that have a threshold to move."""
+    return {name: path.curve for name, path in menu.paths.items() if path.curve}
+
+
+def _paths_table(menu: Menu) -> Table:
+    has_prescales = any(path.prescale != 1 for path in menu.paths.values())
+    rows = {}
+    for name, path in menu.paths.items():
+        prescale = {"Prescale": path.prescale} if has_prescales else {}
+        rows[name] = {**prescale, **_share_cells(path)}
+    total = cells(menu.total, ("rate", "efficiency", *_in_place_of_rate(menu.total)))
+    lines = [{"Path": name, **row} for name, row in joined(rows, {_WHOLE_MENU: total}).items()]
+    return Table.of(f"menu_{menu.name}", f"Menu {menu.name}", lines)
+
+
+def _share_cells(share: Share) -> Cells:
+    return {
+        "Rate": Quantity(share.rate, "Hz"),
+        "Pure rate": Quantity(share.pure_rate, "Hz"),
+        "Proportional rate": Quantity(share.proportional_rate, "Hz"),
+        **cells(share, ("efficiency",)),
+        "Efficiency only it brings": Quantity(share.pure_efficiency, "%"),
+        **cells(share, _in_place_of_rate(share)),
+    }
+
+
+def _in_place_of_rate(row: Performance) -> tuple[str, ...]:
+    """A rate already tells what is rejected. Without one, these figures do."""
     return () if row.rate.known else ("rejection_factor", "purity")
 
 
-def path_figures(menu: Menu) -> Table:
-    rows = {
-        **menu.paths,
-        **{f"(group {name})": group for name, group in menu.groups.items()},
-        "(whole menu)": menu.total,
-    }
-    found = ({"Path": name, **cells(row)} for name, row in rows.items())
-    return Table.of(f"menu_{menu.name}_figures", f"Rejection and purity of {menu.name}", found)
+def _paths_and_groups(menu: Menu) -> dict[str, Share]:
+    return joined(menu.paths, {f"(group {name})": group for name, group in menu.groups.items()})
 
 
-def _share(share: Share) -> Cells:
-    found: Cells = {"Prescale": share.prescale} if isinstance(share, PathResult) else {}
-    found |= {"Rate": quantity("rate", share.rate), "Pure rate": quantity("rate", share.pure_rate)}
-    found |= {"Proportional rate": quantity("rate", share.proportional_rate), **cells(share, ("efficiency",))}
-    return found | {"Efficiency only it brings": Quantity(share.pure_efficiency, "%"), **cells(share, _beside(share))}
-
-
-def menu_tables(menu: Menu) -> list[Table]:
-    paths = [{"Path": name, **_share(path)} for name, path in menu.paths.items()]
-    if all(path.prescale == 1 for path in menu.paths.values()):
-        paths = [{key: cell for key, cell in row.items() if key != "Prescale"} for row in paths]
-    groups = ({"Group": name, **_share(group)} for name, group in menu.groups.items())
-    return filled(
-        Table.of(
-            f"menu_{menu.name}",
-            f"Menu {menu.name}",
-            [*paths, {"Path": "(whole menu)", **cells(menu.total, ("rate", "efficiency", *_beside(menu.total)))}],
-        ),
-        Table.of(f"menu_{menu.name}_groups", f"Groups of {menu.name}", groups),
-        working_points(
-            {name: path.curve for name, path in menu.paths.items() if path.curve},
-            f"menu_{menu.name}_thresholds",
-            "Path",
-        ),
-    )
+def rejection_table(menu: Menu) -> Table:
+    """The main figures of each path and group, and of the whole menu."""
+    parts = joined(_paths_and_groups(menu), {_WHOLE_MENU: menu.total})
+    rows = [{"Path": name, **cells(part)} for name, part in parts.items()]
+    return Table.of(f"menu_{menu.name}_figures", f"Rejection and purity of {menu.name}", rows)
 
 
 def signal_table(menu: Menu) -> Table:
-    rows: list[Cells] = [
-        {
-            "Path": name,
-            "Signal": signal,
-            "Efficiency": Quantity((path.samples[signal].signal or path.samples[signal]).efficiency, "%"),
-            "Efficiency only it brings": Quantity(pure, "%"),
-        }
-        for name, path in {**menu.paths, **{f"(group {key})": group for key, group in menu.groups.items()}}.items()
-        for signal, pure in path.pure_efficiencies.items()
-    ]
+    """The efficiency of each path and group for each signal sample."""
+    rows: list[Cells] = []
+    for name, part in _paths_and_groups(menu).items():
+        for signal, pure_efficiency in part.pure_efficiencies.items():
+            sample = part.samples[signal]
+            efficiency = sample.signal.efficiency if sample.signal else sample.efficiency
+            rows.append(
+                {
+                    "Path": name,
+                    "Signal": signal,
+                    "Efficiency": Quantity(efficiency, "%"),
+                    "Efficiency only it brings": Quantity(pure_efficiency, "%"),
+                }
+            )
     return Table.of(f"menu_{menu.name}_signals", f"Efficiency of {menu.name} for each signal", rows)
 
 
+def menu_by_sample(menu: Menu) -> Table:
+    """The whole menu and each path, in each sample."""
+    rows = joined({_WHOLE_MENU: menu.total}, menu.paths)
+    return by_sample(f"menu_{menu.name}_by_sample", f"{menu.name} by sample", "Path", rows, of_menu=True)
+
+
+@tables_of.register
 def overlap_tables(overlaps: Overlaps) -> list[Table]:
-    columns: dict[str, list[Cell]] = {"(path)": list(overlaps.paths)}
+    """A line and a column for each path."""
+    columns: dict[str, Any] = {"(path)": list(overlaps.paths)}
     if overlaps.both:
-        columns |= dict(zip(overlaps.paths, overlaps.both.value.tolist()))
-    unit = " in Hz" * (overlaps.quantity == "rate")
-    return [Table("overlaps", f"{LABELS[overlaps.quantity]}{unit} of the events that both paths accept", columns)]
+        columns = joined(columns, dict(zip(overlaps.paths, overlaps.both.value.tolist())))
+    figure = "Rate in Hz" if overlaps.quantity == "rate" else LABELS[overlaps.quantity]
+    return [Table("overlaps", f"{figure} of the events that both paths accept", columns)]
 
 
+@tables_of.register
 def rate_profile_tables(profile: RateProfile) -> list[Table]:
-    bands = {name: band for name, band in {"(whole menu)": profile.total, **profile.paths}.items() if band}
-    rows = (
-        {"From": low, "To": high, **{name: quantity(profile.quantity, band[i]) for name, band in bands.items()}}
-        for i, (low, high) in enumerate(pairwise(profile.edges.tolist()))
-    )
+    """A line for each bin, with a column for the whole menu and one for each path."""
+    bands = joined({_WHOLE_MENU: profile.total}, profile.paths)
+    rows = []
+    for index, (low, high) in enumerate(pairwise(profile.edges.tolist())):
+        figures = {name: quantity(profile.quantity, band[index]) for name, band in bands.items() if band}
+        rows.append(joined({"From": low, "To": high}, figures))
     return [Table.of(f"rate_vs_{profile.x_label}", f"{LABELS[profile.quantity]} against {profile.x_label}", rows)]
-
-
-def comparison_tables(comparison: Comparison) -> list[Table]:
-    changes: list[Cells] = []
-    samples: list[Cells] = []
-    parts: list[Cells] = []
-    for name, difference in comparison.differences.items():
-        change = difference.change
-        for figure in (figure for figure in COMPARED if getattr(change, figure).known):
-            sides = {
-                label: quantity(figure, side[figure])
-                for label, side in (("Gained", change.gained), ("Lost", change.lost))
-                if side
-            }
-            changes.append(
-                {
-                    "Compared": name,
-                    "Figure": LABELS[figure],
-                    "Change": quantity(figure, getattr(change, figure), True),
-                    **sides,
-                }
-            )
-        samples += [
-            {
-                "Compared": name,
-                "Sample": key,
-                "Events gained": s.gained,
-                "Events lost": s.lost,
-                "Change in efficiency": Quantity(s.efficiency, "%", True),
-            }
-            for key, s in change.samples.items()
-        ]
-        described = dict.fromkeys(difference.added, "added") | dict.fromkeys(difference.removed, "removed")
-        described |= {part: "; ".join(found) for part, found in difference.changed.items()}
-        parts += [{"Compared": name, "Path or cut": part, "Change": text} for part, text in described.items()]
-    paired = all(difference.change.paired for difference in comparison.differences.values())
-    note = (
-        "Errors are paired: both saw the same events."
-        if paired
-        else (
-            "Errors are unpaired, because these are separate runs. If they read the same events, the errors are too "
-            "large: put the menus in one study."
-        )
-    )
-    return filled(
-        Table.of(
-            "comparison",
-            "Side by side",
-            ({"Selection": name, **cost_and_gain(each.total)} for name, each in comparison.entrants.items()),
-        ),
-        Table.of("comparison_changes", f"Changes from {comparison.reference}", changes, [note]),
-        Table.of(
-            "comparison_samples", f"Changes from {comparison.reference}, by sample", samples, [note] * (not changes)
-        ),
-        Table.of("comparison_definitions", f"What differs from {comparison.reference}", parts),
-    )
-
-
-tables_of.register(Menu, menu_tables)
-tables_of.register(Menus, menus_tables)
-tables_of.register(Overlaps, overlap_tables)
-tables_of.register(RateProfile, rate_profile_tables)
-
-
-tables_of.register(Comparison, comparison_tables)

@@ -1,10 +1,10 @@
-"""The cells that a row of figures gives a table."""
+"""The cells that one selection's figures give a table."""
 
 from collections.abc import Iterable
 
 from triggerstudy.display.numbers import Quantity
-from triggerstudy.display.table import Cells
-from triggerstudy.measurements.shared.performance import Performance, SamplePerformance
+from triggerstudy.display.table import Cells, joined
+from triggerstudy.measurements.shared.performance import Performance
 from triggerstudy.stats.estimate import Estimate
 
 LABELS = {
@@ -21,42 +21,38 @@ LABELS = {
     "f_beta": "Fβ",
     "data_efficiency": "Efficiency in data",
 }
+# Every other figure is a fraction, which is shown in per cent.
+_UNITS = {"rate": "Hz", "rejection_factor": "", "f1": "", "f_beta": ""}
+
 MAIN = ("efficiency", "rejection", "rejection_factor", "purity", "rate")
 FURTHER = ("miss_rate", "false_alarm_rate", "accuracy", "f1", "f_beta")
 
 
+def unit_of(figure: str) -> str:
+    """The unit that a figure is shown in: "%", "Hz" or none."""
+    return _UNITS.get(figure, "%")
+
+
 def quantity(figure: str, estimate: Estimate, change: bool = False) -> Quantity:
-    unit = "Hz" if figure == "rate" else "" if figure in ("rejection_factor", "f1", "f_beta") else "%"
-    return Quantity(estimate, unit, change)
+    """An estimate of a figure, or of a change in it, with the figure's unit."""
+    return Quantity(estimate, unit_of(figure), change)
 
 
 def cells(row: Performance, figures: Iterable[str] = MAIN) -> Cells:
-    found: Cells = {LABELS[name]: quantity(name, getattr(row, name)) for name in figures}
-    if not (row.efficiency.known or row.background_efficiency.known):  # a study of data alone
-        found |= {f"Efficiency in {name}": Quantity(sample.efficiency, "%") for name, sample in row.samples.items()}
-    return found
+    """A cell for each of the figures. A study of data alone has none, and gives each sample's efficiency."""
+    own: Cells = {LABELS[figure]: quantity(figure, getattr(row, figure)) for figure in figures}
+    if row.efficiency.known or row.background_efficiency.known:
+        return own
+    by_sample = {f"Efficiency in {name}": Quantity(sample.efficiency, "%") for name, sample in row.samples.items()}
+    return joined(own, by_sample)
 
 
 def cost_and_gain(row: Performance) -> Cells:
+    """The figures that a trigger is judged by, with the rate first."""
     return cells(row, ("rate", "efficiency", "rejection_factor", "purity"))
 
 
 def confusion_cells(row: Performance) -> Cells:
-    return {name.upper(): value for name, value in vars(row.confusion).items()}
-
-
-def sample_rows(row: Performance) -> list[Cells]:
-    parts: dict[str, SamplePerformance] = {}
-    for name, sample in row.samples.items():
-        labelled = {f"{name} ({role})": part for role in ("signal", "background") if (part := getattr(sample, role))}
-        parts |= labelled or {name: sample}
-    return [
-        {
-            "Sample": name,
-            "Passed": s.passed,
-            "Total": s.total,
-            "Efficiency": Quantity(s.efficiency, "%"),
-            "Rate": Quantity(s.rate, "Hz"),
-        }
-        for name, s in parts.items()
-    ]
+    """The yields of true and false positives and negatives."""
+    confusion = row.confusion
+    return {"TP": confusion.tp, "FP": confusion.fp, "TN": confusion.tn, "FN": confusion.fn}

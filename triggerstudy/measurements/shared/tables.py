@@ -1,32 +1,55 @@
-"""Tables of one selection's figures."""
+"""Tables of one selection's figures, and of selections sample by sample."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from triggerstudy.display.numbers import Quantity
 from triggerstudy.display.shown import tables_of
-from triggerstudy.display.table import Table
-from triggerstudy.measurements.shared.cells import FURTHER, MAIN, cells, sample_rows
-from triggerstudy.measurements.shared.performance import Performance
+from triggerstudy.display.table import Cells, Table, joined
+from triggerstudy.measurements.shared.cells import FURTHER, MAIN, cells
+from triggerstudy.measurements.shared.performance import Performance, SamplePerformance
+
+_COUNTS_NOTE = "Events are counted before any weights and prescales. Efficiencies and rates are after them."
 
 
-def _figures_table(row: Performance, name: str, title: str) -> Table:
-    return Table.of(
-        name,
-        title,
-        [
-            {"Figure": label, "Value": cell}
-            for label, cell in cells(row, MAIN + FURTHER).items()
-            if isinstance(cell, Quantity) and cell.known
-        ],
-    )
+@tables_of.register
+def performance_tables(row: Performance) -> list[Table]:
+    """A line for each figure that is known, and a line for each sample."""
+    figures = [
+        {"Figure": label, "Value": cell}
+        for label, cell in cells(row, MAIN + FURTHER).items()
+        if isinstance(cell, Quantity) and cell.known
+    ]
+    # A row does not know whether prescales were in it, so its heading has to hold either way.
+    samples = _sample_rows(row, "Passed (raw)")
+    return [Table.of("figures", "Figures", figures), Table.of("samples", "By sample", samples, [_COUNTS_NOTE])]
 
 
-def row_tables(row: Performance) -> list[Table]:
-    return [_figures_table(row, "figures", "Figures"), Table.of("samples", "By sample", sample_rows(row))]
+def by_sample(name: str, title: str, label: str, rows: Mapping[str, Performance], of_menu: bool = False) -> Table:
+    """A line for each selection and sample. `label` heads the selections' names. A menu's may have prescales."""
+    passed_heading = "Passed before prescales" if of_menu else "Passed"
+    lines = []
+    for selection, row in rows.items():
+        lines += [{label: selection, **sample} for sample in _sample_rows(row, passed_heading)]
+    return Table.of(name, title, lines, [_COUNTS_NOTE])
 
 
-def by_sample(name: str, title: str, label: str, rows: Mapping[str, Performance]) -> Table:
-    return Table.of(name, title, ({label: key, **each} for key, row in rows.items() for each in sample_rows(row)))
+def _sample_rows(row: Performance, passed_heading: str) -> Iterator[Cells]:
+    parts = joined(*(_parts(name, sample) for name, sample in row.samples.items()))
+    for name, part in parts.items():
+        yield {
+            "Sample": name,
+            passed_heading: part.passed,
+            "Total": part.total,
+            "Efficiency": Quantity(part.efficiency, "%"),
+            "Rate": Quantity(part.rate, "Hz"),
+        }
 
 
-tables_of.register(Performance, row_tables)
+def _parts(name: str, sample: SamplePerformance) -> dict[str, SamplePerformance]:
+    """A labelled sample is shown as its signal and its background."""
+    parts = {}
+    if sample.signal:
+        parts[f"{name} (signal)"] = sample.signal
+    if sample.background:
+        parts[f"{name} (background)"] = sample.background
+    return parts or {name: sample}

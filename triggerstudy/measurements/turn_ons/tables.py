@@ -1,81 +1,98 @@
 """Tables of turn-ons."""
 
 from collections.abc import Iterator, Mapping
-from itertools import pairwise, product
+from itertools import pairwise
 
-from triggerstudy.display.numbers import Quantity
+from triggerstudy.display.numbers import Marked, Quantity
 from triggerstudy.display.shown import tables_of
 from triggerstudy.display.table import Cells, Table, filled
-from triggerstudy.measurements.turn_ons.result import TurnOn, TurnOns
+from triggerstudy.measurements.turn_ons.result import Fit, TurnOn, TurnOns
+
+
+@tables_of.register(TurnOns)
+def turn_ons_tables(turn_ons: Mapping[str, TurnOn]) -> list[Table]:
+    """A line for each curve with its fit, and the scaling lines."""
+    fits: list[Cells] = []
+    lines: list[Cells] = []
+    for turn_on in turn_ons.values():
+        fits += _fit_rows(turn_on)
+        lines += _scaling_rows(turn_on)
+    return filled(
+        Table.of("turn_ons", "Turn-ons", fits),
+        Table.of("scaling", "Scaling: offline value = slope × threshold + offset", lines),
+    )
+
+
+@tables_of.register
+def turn_on_tables(turn_on: TurnOn) -> list[Table]:
+    """One turn-on bin by bin, and then its fits."""
+    return [*bin_tables(turn_on), *turn_ons_tables({turn_on.name: turn_on})]
+
+
+def fit_cells(fit: Fit) -> Cells:
+    """The parameters of a fit that has succeeded."""
+    return {"Plateau": Quantity(fit.plateau, "%"), "x50": Quantity(fit.x50), "x95": Quantity(fit.x95)}
 
 
 def _fit_rows(turn_on: TurnOn) -> Iterator[Cells]:
     for variant in turn_on.variants().values():
         for sample, binned in variant.samples.items():
-            found: Cells = {
-                "Turn-on": variant.name,
-                "Sample": sample,
-                "Passed": sum(binned.passed),
-                "Total": sum(binned.total),
-            }
-            if (fit := binned.fit) and not fit.failure:
-                found |= {"Plateau": Quantity(fit.plateau, "%"), "x50": Quantity(fit.x50), "x95": Quantity(fit.x95)}
-                found |= {"Fit": f"{fit.model}, p = {fit.p_value:.2g}" if fit.degrees_of_freedom else fit.model}
-            yield found | ({"Fit": fit.failure} if fit and fit.failure else {})
+            row: Cells = {"Turn-on": variant.name, "Sample": sample}
+            row |= {"Passed": sum(binned.passed), "Total": sum(binned.total)}
+            fit = binned.fit
+            if fit and fit.failure:
+                row["Fit"] = fit.failure
+            elif fit:
+                row |= fit_cells(fit)
+                row["Fit"] = f"{fit.model}, p = {fit.p_value:.2g}" if fit.degrees_of_freedom else fit.model
+            yield row
 
 
-def turn_ons_tables(turn_ons: Mapping[str, TurnOn]) -> list[Table]:
-    lines: list[Cells] = [
-        {
-            "Turn-on": family.name,
-            "Sample": sample,
-            "Point": point,
-            "Slope": float(f"{line.slope:.4g}"),
-            "Offset": float(f"{line.offset:.4g}"),
-        }
-        for turn_on in turn_ons.values()
-        for family in (turn_on, *turn_on.regions.values())
-        for sample, found in family.scaling.items()
-        for point, line in found.items()
-    ]
-    return filled(
-        Table.of("turn_ons", "Turn-ons", (row for turn_on in turn_ons.values() for row in _fit_rows(turn_on))),
-        Table.of("scaling", "Scaling: offline value = slope × threshold + offset", lines),
-    )
+def _scaling_rows(turn_on: TurnOn) -> Iterator[Cells]:
+    for family in (turn_on, *turn_on.regions.values()):
+        for sample, lines in family.scaling.items():
+            for point, line in lines.items():
+                yield {
+                    "Turn-on": family.name,
+                    "Sample": sample,
+                    "Point": point,
+                    "Slope": Marked(_four_digits(line.slope), getattr(line, "note", None)),
+                    "Offset": Marked(_four_digits(line.offset), getattr(line, "note", None)),
+                }
 
 
-def turn_on_tables(turn_on: TurnOn) -> list[Table]:
-    y_bins = [(None, None)] if turn_on.y_edges is None else pairwise(turn_on.y_edges.tolist())
-    bins = [
-        dict(zip(("From", "To", "y from", "y to"), x + y)) for x, y in product(pairwise(turn_on.edges.tolist()), y_bins)
-    ]
-    rows: list[Cells] = []
-    ratios: list[Cells] = []
+def _four_digits(number: float) -> float:
+    return float(f"{number:.4g}")
+
+
+def bin_tables(turn_on: TurnOn) -> list[Table]:
+    """The efficiency in each bin, and the scale factors if they were asked for."""
+    bins = _bin_edges(turn_on)
+    efficiencies: list[Cells] = []
+    scale_factors: list[Cells] = []
     for (region, threshold), variant in turn_on.variants().items():
-        labels = {"Region": region or "(all)" * bool(turn_on.regions), "Threshold": threshold}
+        labels: Cells = {}
+        if turn_on.regions:
+            labels["Region"] = region or "(all)"
+        labels["Threshold"] = threshold
         for sample, binned in variant.samples.items():
             for edges, passed, total, efficiency in zip(bins, binned.passed, binned.total, binned.efficiency):
-                rows.append(
-                    {
-                        "Sample": sample,
-                        **labels,
-                        **edges,
-                        "Passed": passed,
-                        "Total": total,
-                        "Efficiency": Quantity(efficiency, "%"),
-                    }
-                )
-        if ratio := variant.ratio:
-            ratios += [
-                {**labels, **edges, f"{ratio.numerator} / {ratio.denominator}": Quantity(value)}
-                for edges, value in zip(bins, ratio.values)
-            ]
+                figures: Cells = {"Passed": passed, "Total": total, "Efficiency": Quantity(efficiency, "%")}
+                efficiencies.append({"Sample": sample, **labels, **edges, **figures})
+        if variant.ratio:
+            heading = f"{variant.ratio.numerator} / {variant.ratio.denominator}"
+            for edges, scale_factor in zip(bins, variant.ratio.values):
+                scale_factors.append({**labels, **edges, heading: Quantity(scale_factor)})
     return filled(
-        Table.of(f"turn_on_{turn_on.name}", f"{turn_on.name} against {turn_on.x_label}", rows),
-        Table.of(f"turn_on_{turn_on.name}_ratio", f"Scale factors of {turn_on.name}", ratios),
-        *turn_ons_tables({turn_on.name: turn_on}),
+        Table.of(f"turn_on_{turn_on.name}", f"{turn_on.name} against {turn_on.x_label}", efficiencies),
+        Table.of(f"turn_on_{turn_on.name}_ratio", f"Scale factors of {turn_on.name}", scale_factors),
     )
 
 
-tables_of.register(TurnOn, turn_on_tables)
-tables_of.register(TurnOns, turn_ons_tables)
+def _bin_edges(turn_on: TurnOn) -> list[Cells]:
+    """The edges of each bin. With two variables, bins run through y within x."""
+    x_bins: list[Cells] = [{"From": low, "To": high} for low, high in pairwise(turn_on.edges.tolist())]
+    if turn_on.y_edges is None:
+        return x_bins
+    y_bins: list[Cells] = [{"y from": low, "y to": high} for low, high in pairwise(turn_on.y_edges.tolist())]
+    return [x_bin | y_bin for x_bin in x_bins for y_bin in y_bins]

@@ -1,0 +1,91 @@
+"""What a table holds, and what all of its formats need to know of that."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from triggerstudy.display.numbers import Marked, Quantity
+from triggerstudy.stats.digits import UNKNOWN
+
+Cell = str | int | float | Quantity | Marked | None
+
+_MARKS = "*†‡§"
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def is_known(cell: Cell) -> bool:
+    """Whether the cell has anything to show."""
+    if isinstance(cell, Quantity):
+        return cell.known
+    if isinstance(cell, Marked):
+        return is_known(cell.value)
+    if isinstance(cell, float):
+        return not math.isnan(cell)
+    return cell is not None and cell != ""
+
+
+def cell_text(cell: Cell) -> str:
+    """The cell on one line, with nothing that a terminal would take as a command."""
+    if isinstance(cell, str):
+        return _CONTROL_CHARACTER.sub(" ", cell)
+    if isinstance(cell, Quantity):
+        return cell.text()
+    if isinstance(cell, Marked):
+        return cell_text(cell.value)
+    if not is_known(cell):
+        return UNKNOWN
+    return f"{cell:,}" if isinstance(cell, int) else f"{cell:.7g}"
+
+
+def doubt_of(cell: Cell) -> str | None:
+    """Why the cell's number is doubtful, if it is."""
+    if isinstance(cell, Quantity) and cell.known:
+        return cell.estimate.note
+    if isinstance(cell, Marked) and is_known(cell):
+        return cell.note
+    return None
+
+
+def holds_text(cells: Sequence[Cell]) -> bool:
+    """Whether a column is one of text, which is aligned to the left."""
+    return any(isinstance(cell, str) for cell in cells)
+
+
+@dataclass(frozen=True, repr=False)
+class TableContent:
+    """The fields of a `Table`, and the marks that tie its doubtful cells to their footnotes."""
+
+    name: str
+    title: str
+    columns: dict[str, list[Cell]]
+    notes: Sequence[str] = ()
+
+    def __len__(self) -> int:
+        return max(map(len, self.columns.values()), default=0)
+
+    @cached_property
+    def _mark_of_doubt(self) -> dict[str, str]:
+        marks: dict[str, str] = {}
+        for cells in self.columns.values():
+            for doubt in map(doubt_of, cells):
+                if doubt and doubt not in marks:
+                    # After § come **, †† and so on.
+                    rounds, position = divmod(len(marks), len(_MARKS))
+                    marks[doubt] = _MARKS[position] * (rounds + 1)
+        return marks
+
+    def mark(self, cell: Cell) -> str:
+        """The sign of the cell's footnote, or "" if it has none."""
+        doubt = doubt_of(cell)
+        return self._mark_of_doubt[doubt] if doubt else ""
+
+    def footnotes(self, most_rows: int | None = None) -> list[str]:
+        """The lines under the table: how many rows lie beyond `most_rows`, what each mark means, and the notes."""
+        lines = []
+        if most_rows is not None and len(self) > most_rows:
+            lines.append(f"... and {len(self) - most_rows:,} more rows.")
+        for doubt, mark in self._mark_of_doubt.items():
+            lines.append(f"{mark} {doubt[0].upper()}{doubt[1:]}.")
+        return [*lines, *self.notes]

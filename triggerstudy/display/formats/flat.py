@@ -1,0 +1,100 @@
+"""A table as columns of plain values, for CSV and pandas. Efficiencies are fractions, and rates are in Hz."""
+
+import csv
+import io
+import math
+from typing import Any
+
+from triggerstudy.base.errors import StudyError
+from triggerstudy.display.formats.content import Cell, TableContent, doubt_of
+from triggerstudy.display.names import unused_label
+from triggerstudy.display.numbers import Marked, Quantity
+from triggerstudy.stats.estimate import Estimate
+
+PlainColumns = dict[str, list[Any]]
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def interval_columns(heading: str, unit: str, values: list[Any], lows: list[Any], highs: list[Any]) -> PlainColumns:
+    """The three columns of a figure, such as "Rate [Hz]", "Rate [Hz] low" and "Rate [Hz] high"."""
+    if unit == "Hz":
+        heading += " [Hz]"
+    return {heading: values, f"{heading} low": lows, f"{heading} high": highs}
+
+
+def as_plain_columns(table: TableContent) -> PlainColumns:
+    """Every column, with each estimate as its value and the ends of its interval."""
+    plain: PlainColumns = {}
+    taken = set(table.columns)
+    for heading, cells in table.columns.items():
+        for name, values in _split(heading, cells).items():
+            # A path named "A low" keeps its heading, and the lower end of path "A" gives way.
+            label = name if name == heading else unused_label(name, taken)
+            taken.add(label)
+            plain[label] = values
+    return plain
+
+
+def _split(heading: str, cells: list[Cell]) -> PlainColumns:
+    kinds = set(map(type, cells))
+    if Quantity in kinds:
+        columns = _quantity_columns(heading, cells)
+    elif Marked in kinds:
+        columns = {heading: [cell.value if isinstance(cell, Marked) else cell for cell in cells]}
+    else:
+        return {heading: list(cells)}
+    doubts = [doubt_of(cell) for cell in cells]
+    if any(doubts):
+        value_heading = next(iter(columns))
+        columns[f"{value_heading} note"] = doubts
+    return columns
+
+
+def _quantity_columns(heading: str, cells: list[Cell]) -> PlainColumns:
+    estimates = [cell.estimate if isinstance(cell, Quantity) else Estimate() for cell in cells]
+    values = [estimate.value for estimate in estimates]
+    lows = [estimate.low for estimate in estimates]
+    highs = [estimate.high for estimate in estimates]
+    units = {cell.unit for cell in cells if isinstance(cell, Quantity)}
+    if units == {"Hz"}:
+        return interval_columns(heading, "Hz", values, lows, highs)
+    columns = interval_columns(heading, "", values, lows, highs)
+    if "Hz" in units:  # rates among fractions: no one unit can head the column
+        is_rate = [isinstance(cell, Quantity) and cell.unit == "Hz" for cell in cells]
+        columns[f"{heading} unit"] = ["Hz" if rate else "" for rate in is_rate]
+    return columns
+
+
+def as_csv(table: TableContent) -> str:
+    """A line of headings, and a line for each row."""
+    columns = as_plain_columns(table)
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(_csv_field, columns))
+    for row in zip(*columns.values()):
+        writer.writerow(map(_csv_field, row))
+    return text.getvalue()
+
+
+def _csv_field(value: Any) -> Any:
+    if isinstance(value, float):
+        return "" if math.isnan(value) else value
+    if isinstance(value, str):
+        # A spreadsheet would run it.
+        is_formula = value.lstrip().startswith(_FORMULA_STARTS) or value.startswith(("\t", "\r"))
+        return f"'{value}" if is_formula else value
+    return value
+
+
+def as_data_frame(table: TableContent) -> Any:
+    """A DataFrame that has the first column as its index, and the table's notes in `attrs["notes"]`."""
+    try:
+        import pandas
+    except ImportError:
+        raise StudyError("to_pandas needs triggerstudy's `pandas` extra.") from None
+    frame = pandas.DataFrame(as_plain_columns(table))
+    if len(frame.columns) > 1:
+        frame = frame.set_index(frame.columns[0])
+    frame.attrs["notes"] = list(table.notes)
+    return frame

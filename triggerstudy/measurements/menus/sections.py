@@ -1,0 +1,73 @@
+"""The menus' part of a report, and the report of a comparison."""
+
+from dataclasses import replace
+
+from triggerstudy.display.section import (
+    Answer,
+    Figure,
+    Layout,
+    Section,
+    answers_of,
+    figures_for,
+    layout_of,
+    sections_of,
+)
+from triggerstudy.display.shown import data_table_of
+from triggerstudy.display.table import Cells, filled
+from triggerstudy.measurements.curves.result import same_score
+from triggerstudy.measurements.curves.sections import some_curves
+from triggerstudy.measurements.menus.comparison import COMPARED, Comparison
+from triggerstudy.measurements.menus.comparison_tables import comparison_tables
+from triggerstudy.measurements.menus.result import Menu, Menus
+from triggerstudy.measurements.menus.tables import (
+    menu_by_sample,
+    menu_tables,
+    path_curves,
+    rejection_table,
+    signal_table,
+)
+from triggerstudy.measurements.shared.cells import LABELS, cost_and_gain, quantity
+
+_MOST_RATE_CURVES = 24
+
+
+@answers_of.register
+def _menus_answers(menus: Menus) -> list[Answer]:
+    return [Answer(f"Menu {name}", cost_and_gain(menu.total)) for name, menu in menus.items()]
+
+
+@sections_of.register
+def _menus_sections(menus: Menus) -> list[Section]:
+    return [_menu_section(menu) for menu in menus.values()]
+
+
+def _menu_section(menu: Menu) -> Section:
+    prefix = f"menu_{menu.name}"
+    figures = figures_for(prefix, menu, "rates", "overlaps")
+    curves = path_curves(menu)
+    for names in same_score(curves)[:_MOST_RATE_CURVES]:
+        figures += figures_for(f"{prefix}_{names[0]}", some_curves(menu, curves, names), "rate_vs_threshold")
+    details = [rejection_table(menu), signal_table(menu), menu_by_sample(menu)]
+    for name, profile in menu.rate_vs.items():
+        stem = f"{prefix}_rate_vs_{name}"
+        figures.append(Figure(stem, profile, "profile"))
+        details.append(replace(data_table_of(profile), name=stem))
+    overlaps = replace(data_table_of(menu.overlaps), name=f"{prefix}_overlaps")
+    return Section(f"Menu {menu.name}", menu_tables(menu), figures, filled(*details), data=[overlaps])
+
+
+@sections_of.register
+def _comparison_sections(comparison: Comparison) -> list[Section]:
+    figures = figures_for("comparison", comparison, "rate", "roc", "purity", "paths")
+    return [Section("Comparison", comparison_tables(comparison), figures)]
+
+
+@layout_of.register
+def _comparison_layout(comparison: Comparison) -> Layout:
+    answers = []
+    for name, difference in comparison.differences.items():
+        changes: Cells = {}
+        for figure in COMPARED:
+            changes[LABELS[figure]] = quantity(figure, getattr(difference.change, figure), change=True)
+        answers.append(Answer(f"From {comparison.reference} to {name}", changes))
+    return Layout("Comparison", answers, sections_of(comparison), notices=comparison.caveats)
