@@ -1,51 +1,41 @@
-"""What `inspect` finds in a file."""
+"""What `inspect` finds in a file, and its tables."""
 
 from dataclasses import dataclass
 
 from triggerstudy.display.shown import Shown, tables_of
-from triggerstudy.display.table import Table, filled
+from triggerstudy.display.table import Cells, Table, filled
 
-
-def contents_tables(contents: "Contents") -> list[Table]:
-    tables = [
-        Table.of(
-            "trees",
-            contents.file,
-            ({"Tree": t.name, "Entries": t.entries, "Branches": t.branches} for t in contents.trees),
-        )
-    ]
-    for tree in contents.trees:
-        tables += filled(
-            Table.of(
-                tree.name,
-                f"Tree {tree.name}",
-                ({"Name": g.name, "Kind": g.kind, "Holds": g.summary(contents.everything)} for g in tree.groups),
-            )
-        )
-    return tables
-
-
-_SUMMARY_LENGTH = 300
+_SUMMARY_CHARACTERS = 300
 
 
 @dataclass(frozen=True)
 class BranchGroup:
+    """Branches that belong together, such as the fields of a collection.
+
+    Attributes:
+        name: The prefix that they share, or "" if there is none.
+        kind: "collection", "lists", "per event", "trigger bits", "cannot be used" or "aliases".
+        members: The names of the fields or branches.
+    """
+
     name: str
     kind: str
     members: list[str]
 
-    def summary(self, everything: bool) -> str:
-        shown: list[str] = []
+    def summary(self) -> str:
+        """As many of the members as fit a few lines, and how many more there are."""
         length = 0
-        for member in self.members:
-            if (length := length + len(member) + 2) > _SUMMARY_LENGTH and shown and not everything:
-                return f"{', '.join(shown)}, and {len(self.members) - len(shown):,} more"
-            shown.append(member)
-        return ", ".join(shown)
+        for count, member in enumerate(self.members):
+            length += len(member) + len(", ")
+            if count > 0 and length > _SUMMARY_CHARACTERS:
+                return f"{', '.join(self.members[:count])}, and {len(self.members) - count:,} more"
+        return ", ".join(self.members)
 
 
 @dataclass(frozen=True)
 class TreeContents:
+    """One TTree or RNTuple: its numbers of entries and branches, and the branches in groups."""
+
     name: str
     entries: int
     branches: int
@@ -54,9 +44,29 @@ class TreeContents:
 
 @dataclass(frozen=True, repr=False)
 class Contents(Shown):
+    """What a ROOT file holds.
+
+    Attributes:
+        file: Its path or URL.
+        trees: Each of its trees.
+        everything: Whether the tables list every branch, however many there are.
+    """
+
     file: str
     trees: list[TreeContents]
     everything: bool = False
 
 
-tables_of.register(Contents, contents_tables)
+@tables_of.register
+def contents_tables(contents: Contents) -> list[Table]:
+    """A line for each tree, and then each tree's branches."""
+    trees: list[Cells] = []
+    branch_tables = []
+    for tree in contents.trees:
+        trees.append({"Tree": tree.name, "Entries": tree.entries, "Branches": tree.branches})
+        groups = []
+        for group in tree.groups:
+            members = ", ".join(group.members) if contents.everything else group.summary()
+            groups.append({"Name": group.name, "Kind": group.kind, "Holds": members})
+        branch_tables.append(Table.of(tree.name, f"Tree {tree.name}", groups))
+    return [Table.of("trees", contents.file, trees), *filled(*branch_tables)]
