@@ -13,7 +13,7 @@ from triggerstudy.display.drawing import Kinds, draw
 from triggerstudy.display.formats.content import cell_text
 from triggerstudy.display.formats.web import notebook_html
 from triggerstudy.display.style import PlotStyle
-from triggerstudy.display.table import Table, filled
+from triggerstudy.display.table import Table
 from triggerstudy.stats.estimate import Band, Estimate
 
 if TYPE_CHECKING:
@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_NOTHING_TO_SHOW = "There is nothing of this kind."
+_NOTHING_TO_SHOW = "The study has nothing of this kind."
+# Nearly all that a result holds is of these types, so passing over them saves time.
+_HOLDS_NO_RESULT = (Estimate, Band, int, float, str, type(None))
 
 
 @singledispatch
@@ -79,7 +81,7 @@ class Shown(ComparedByContent):
         return draw(self, plots_of(self), kind, ax)
 
     def __repr__(self) -> str:
-        tables = filled(*tables_of(self))
+        tables = self._tables_to_print()
         paragraphs = [table.text() for table in tables]
         notes = self._closing_notes(tables)
         if notes:
@@ -87,8 +89,11 @@ class Shown(ComparedByContent):
         return "\n\n".join(paragraphs)
 
     def _repr_html_(self) -> str:
-        tables = filled(*tables_of(self))
+        tables = self._tables_to_print()
         return notebook_html(tables, self._closing_notes(tables))
+
+    def _tables_to_print(self) -> list[Table]:
+        return [table for table in tables_of(self) if table.columns]
 
     def _closing_notes(self, tables: list[Table]) -> list[str]:
         """What is said once, under all the tables."""
@@ -148,9 +153,6 @@ def _shown_parts(value: Any) -> Iterator[Shown]:
     for part in parts:
         if not isinstance(part, _HOLDS_NO_RESULT):
             yield from _shown_parts(part)
-
-
-_HOLDS_NO_RESULT = (Estimate, Band, int, float, str, type(None))  # nearly everything: not looking inside saves time
 
 
 def hand_down_style(style: PlotStyle, value: Any) -> Any:
