@@ -1,58 +1,176 @@
-"""Quantities with units, held as pb, Hz, 1/pb and 1/(pb s)."""
+"""Quantities with units as people type them, held as pb, Hz, 1/pb and 1/(pb s).
+
+A unit is read as a product of factors, in any order, and then checked for its dimension.
+"""
 
 import math
 import re
 import unicodedata
 from dataclasses import dataclass
+from typing import NamedTuple
 
 BUNCH_RATE = 11245.5  # Hz: one LHC bunch pair
 
-RATES = {"mHz": 1e-3, "Hz": 1.0, "kHz": 1e3, "KHz": 1e3, "MHz": 1e6, "GHz": 1e9}
-AREAS = {"ab": 1e-6, "fb": 1e-3, "pb": 1.0, "nb": 1e3, "ub": 1e6, "μb": 1e6, "mb": 1e9, "b": 1e12, "cm2": 1e36}
 
-_QUANTITY = re.compile(r"(\d+\.?\d*|\.\d+)(?:(?:[eE]|[x×*]10\^?)([+-]?\d{1,3}))?(.*)", re.ASCII)
-_LUMINOSITY = re.compile(r"(?P<hertz>Hz)?(?:/(?P<over>[a-zμ]+2?)|(?P<inverse>[a-zμ]+)-[12])(?P<second>/s|s-1)?")
+class Dimension(NamedTuple):
+    """Powers of length and of time."""
+
+    length: int = 0
+    time: int = 0
+
+
+class Quantity(NamedTuple):
+    """A size, in picobarns and seconds."""
+
+    size: float
+    dimension: Dimension
 
 
 @dataclass(frozen=True)
 class Luminosity:
+    """In 1/pb, or in 1/(pb s) if it is instantaneous."""
+
     per_pb: float
     instantaneous: bool
 
 
+_AREA = Dimension(length=2)
+_FREQUENCY = Dimension(time=-1)
+_PER_AREA = Dimension(length=-2)
+_PER_AREA_AND_TIME = Dimension(length=-2, time=-1)
+
+# As they may follow a number in a goal, as in `rate < 5 kHz`. Only the M's case tells mega from milli.
+_HERTZ_PREFIXES = {"": 1.0, "k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9, "g": 1e9}
+RATES = {prefix + hertz: size for hertz in ("Hz", "hz", "HZ") for prefix, size in _HERTZ_PREFIXES.items()}
+RATES["mHz"] = 1e-3
+
+_BARNS = (
+    ("a", "atto", 1e-6),
+    ("f", "femto", 1e-3),
+    ("p", "pico", 1.0),
+    ("n", "nano", 1e3),
+    ("u", "micro", 1e6),
+    ("μ", "mu", 1e6),
+    ("m", "milli", 1e9),
+    ("", "", 1e12),
+)
+
+_NUMBER = re.compile(
+    r"""
+    (?: 10 \^ (?P<only_power>[+-]?\d{1,3})
+      | \+? (?P<digits> (?:\d{1,3}(?:[ _']\d{3})+(?!\d) | \d+) (?:\.\d*)? | \.\d+ )
+        (?: \s? [eE] (?P<power>[+-]?\d{1,3})
+          | \s? [xX*]? \s? 10 \^ (?P<power_of_ten>[+-]?\d{1,3})
+          | \s? [xX*] \s? 10 (?P<flattened_power>-\d\d?|3\d(?=\s?/?cm))  # as pasted from a PDF: 2×1034 cm-2
+        )?
+    )
+    (?![\d.])
+    """,
+    re.VERBOSE | re.ASCII,
+)
+_FACTOR = re.compile(
+    r"""[\s*.()]*
+    (?P<divided> (?:1\s?)?/ | (?i:per|inverse|inv)\b[.-]? | (?:inv|i)(?=[a-zμ]b\b) )?
+    [\s(]*
+    (?P<name>[A-Za-zμ]+)
+    (?: \^? (?P<power>[+-]?[0-9]) )?
+    \)?""",
+    re.VERBOSE,
+)
+
+
 def cross_section(text: str) -> float:
-    return _scaled(text, AREAS, "924 pb")
+    """In pb."""
+    return _quantity(text, "cross-section", (_AREA,), "924 pb").size
 
 
 def rate(text: str) -> float:
-    return _scaled(text, RATES, "31 MHz")
+    """In Hz."""
+    return _quantity(text, "rate", (_FREQUENCY,), "31 MHz").size
 
 
 def luminosity(text: str) -> Luminosity:
-    example = "59.8 /fb, or 2e34 cm^-2 s^-1"
-    number, unit = _split(text, example)
-    found = _LUMINOSITY.fullmatch(unit)
-    area = found and (found["over"] or found["inverse"] + "2" * ("-2" in unit))
-    if not found or area not in AREAS or (found["hertz"] and found["second"]):
-        raise ValueError(f"cannot read the unit of {text}; write it as in {example}.")
-    return Luminosity(number / AREAS[area], bool(found["hertz"] or found["second"]))
+    """Integrated or instantaneous, as its unit tells."""
+    found = _quantity(text, "luminosity", (_PER_AREA, _PER_AREA_AND_TIME), "59.8 /fb, or 2e34 cm^-2 s^-1")
+    return Luminosity(found.size, instantaneous=found.dimension == _PER_AREA_AND_TIME)
 
 
-def _scaled(text: str, units: dict[str, float], example: str) -> float:
-    number, unit = _split(text, example)
-    if unit not in units:
-        raise ValueError(f"cannot read the unit of {text}; write it as in {example}, in one of {', '.join(units)}.")
-    return number * units[unit]
-
-
-def _split(text: str, example: str) -> tuple[float, str]:
-    # NFKC turns superscripts and the micro sign into what the tables hold; 10³⁴ needs its caret first.
-    text_with_caret = re.sub(r"(?<=10)(?=[⁰¹²³⁴⁵⁶⁷⁸⁹⁻])", "^", text)
-    plain = unicodedata.normalize("NFKC", text_with_caret).replace("−", "-")
-    found = _QUANTITY.fullmatch(re.sub(r"(?<![\d\s])\s+|(?<!\s)\s+(?![\d\s])", "", plain))
-    number = float(f"{found[1]}e{found[2] or 0}") if found else math.nan
-    if not found or not 0 < number < math.inf:
-        raise ValueError(f"expected a positive number and its unit, as in {example}.")
-    if not found[3]:
+def _quantity(text: str, kind: str, dimensions: tuple[Dimension, ...], example: str) -> Quantity:
+    plain = _in_plain_characters(text)
+    if re.search(r"\d,\d", plain):
+        raise ValueError(f"the comma in {text} could mean two things; write a number such as 1234.5, and its unit.")
+    not_positive = ValueError(f"expected a positive number and its unit, as in {example}.")
+    number = _NUMBER.match(plain)
+    if number is None:
+        raise not_positive
+    unit = plain[number.end() :].strip()
+    if not unit:
         raise ValueError(f"{text} needs its unit, as in {example}.")
-    return number, re.sub(r"[\^{}·*]", "", found[3])
+    power = number["only_power"] or number["power"] or number["power_of_ten"] or number["flattened_power"] or "0"
+    digits = re.sub(r"[ _']", "", number["digits"] or "1")
+    found = _with_unit(float(f"{digits}e{power}"), unit)
+    if found is None:
+        hint = " Write MHz or mHz." if "mhz" in unit.lower() else ""
+        raise ValueError(f"cannot read the unit of {text}; write it as in {example}.{hint}")
+    if found.dimension not in dimensions:
+        raise ValueError(f"{text} is not a {kind}; write its unit as in {example}.")
+    if not 0 < found.size < math.inf:
+        raise not_positive
+    return found
+
+
+def _in_plain_characters(text: str) -> str:
+    """Superscripts, LaTeX and typographic signs as ASCII, with single spaces and with ^ before a raised power."""
+    text = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻]+", r"^\g<0>", text)
+    text = unicodedata.normalize("NFKC", text)  # superscripts, thin spaces and the micro sign
+    text = re.sub(r"[×·⋅∙]|\\times|\\cdot", "*", text.replace("**", "^"))
+    text = re.sub(r"[−–\u2010]", "-", text)
+    text = re.sub(r"\\(mathrm|textrm|text|rm|,|;| )|~", " ", text)
+    text = re.sub(r"[${}]", "", re.sub(r"\\mu\s*", "μ", text))
+    text = " ".join(text.split())
+    text = re.sub(r" ?\^ ?(?:\(([+-]?\d+)\))?", r"^\1", text)  # cm ^ (-2)
+    return re.sub(r"\(([^()]*)\)\^-1", r"/(\1)", text)  # (nb s)^-1
+
+
+def _with_unit(number: float, unit: str) -> Quantity | None:
+    """The number times each factor of the unit, or None if one is not known."""
+    size = number
+    length = 0
+    time = 0
+    in_denominator = False  # everything after a / is, so that /cm2/s and /(cm2 s) are alike
+    position = 0
+    while position < len(unit):
+        factor = _FACTOR.match(unit, position)
+        known = _unit_named(factor["name"]) if factor else None
+        if factor is None or known is None:
+            return None
+        position = factor.end()
+        in_denominator = in_denominator or factor["divided"] is not None
+        power = int(factor["power"] or 1)
+        if in_denominator:
+            power = -abs(power)
+        size = size * known.size**power if power > 0 else size / known.size**-power
+        length += power * known.dimension.length
+        time += power * known.dimension.time
+    return Quantity(size, Dimension(length, time))
+
+
+def _unit_named(name: str) -> Quantity | None:
+    if name in RATES:
+        return Quantity(RATES[name], _FREQUENCY)
+    if name.startswith(("Mb", "MB")):  # a megabarn, or a slip
+        return None
+    name = name.lower()
+    if name in ("s", "sec", "second"):
+        return Quantity(1.0, Dimension(time=1))
+    if name in ("cm", "m"):
+        return Quantity(1e18 if name == "cm" else 1e20, Dimension(length=1))  # 1 cm² is 1e36 pb
+    if name in ("event", "events", "evt", "evts"):
+        return Quantity(1.0, Dimension())
+    hertz = {"hertz": 1.0, "millihertz": 1e-3, "kilohertz": 1e3, "megahertz": 1e6, "gigahertz": 1e9}
+    if name in hertz:
+        return Quantity(hertz[name], _FREQUENCY)
+    for letter, word, size in _BARNS:
+        if re.fullmatch(f"({letter}|{word})(b|barns?)", name):
+            return Quantity(size, _AREA)
+    return None
