@@ -11,7 +11,7 @@ import numpy as np
 
 from triggerstudy.base.errors import StudyError
 from triggerstudy.base.schema import Branch, Schema
-from triggerstudy.config.writing import scalar
+from triggerstudy.config.yaml_writer import scalar
 from triggerstudy.files.headers import read_header
 from triggerstudy.files.sources import is_url, sources_of
 from triggerstudy.study.inspection import collection_and_field, is_trigger_bit

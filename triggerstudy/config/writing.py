@@ -1,167 +1,98 @@
-"""A changed study back to YAML, by editing the text that it was read from."""
+"""A changed study back to YAML, as close as can be to the file that it was read from."""
 
 import glob
-import json
 import os
-import re
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from triggerstudy.base.errors import Place, StudyError, Text
 from triggerstudy.config import document, loading
-from triggerstudy.config.document import Section
+from triggerstudy.config.yaml_editor import edited
+from triggerstudy.config.yaml_writer import block_lines
 
-_PLAIN = re.compile(r"(?:[\w(./+]|-[\d.])[\w .()+*/<>=~-]*(?<! )")
-_PLAIN_IN_BLOCK = re.compile(r"[\w(./+][\w .()+*/<>=~!&|%\[\],-]*(?<! )")
-
-
-class _Edit(NamedTuple):
-    start: int
-    stop: int
-    text: str
+_PATH_KEYS = ("files", "lumi_mask")  # of a sample
 
 
 def to_yaml(data: dict[Any, Any], text: str | None, path: Path | None, folder: Path) -> str:
-    """`data` is the study with its includes read in. Its paths are rewritten to hold from `folder`."""
-    samples = {name: _sample_from(sample, folder) for name, sample in data["samples"].items()}
+    """The study as a file that runs from `folder`.
+
+    `data` is the study with its includes read in. If it came from a file, that had this `text` and `path`.
+    """
+    samples = {name: _sample_seen_from(folder, sample) for name, sample in data["samples"].items()}
     wanted = data | {Text("samples"): samples}
-    if text is not None and path is not None:
-        try:
-            original = document.parse(text, path)
-            target = _without_unchanged_includes(wanted, original, folder)
-            edited = text
-            for edit in sorted(_edits(text, original, target), reverse=True):
-                edited = edited[: edit.start] + edit.text + edited[edit.stop :]
-            if _filled(document.parse(edited, path)) == _filled(target):
-                return edited
-        except StudyError:
-            pass  # an alias that now means two things cannot be edited in place
-    return as_text(wanted)
+    if text is None or path is None:
+        return as_text(wanted)
+    return _edited_in_place(text, path, wanted, folder) or as_text(wanted)
 
 
 def as_text(data: dict[Any, Any]) -> str:
-    return "".join(f"{line}\n" for line in _block(data))
+    """The study written anew, without comments."""
+    return "".join(f"{line}\n" for line in block_lines(data))
 
 
-def _filled(data: Any) -> Any:
-    return (
-        {key: _filled(value) for key, value in data.items() if value != {} and value is not None}
-        if isinstance(data, dict)
-        else data
-    )
+def _edited_in_place(text: str, path: Path, wanted: dict[Any, Any], folder: Path) -> str | None:
+    """None where editing cannot do it, as when an alias would have to mean two things."""
+    try:
+        original = document.parse(text, path)
+        target = _with_includes_restored(wanted, original, folder)
+        if target is None:
+            return None
+        new_text = edited(text, original, target)
+        read_back = document.parse(new_text, path)
+    except StudyError:
+        return None
+    return new_text if _without_empty_keys(read_back) == _without_empty_keys(target) else None
 
 
-def _moved(path: Text, folder: Path) -> Text:
-    if "://" in path or path.startswith("~/") or Path(path).is_absolute():
-        return path
-    # Through real paths, since `..` does not undo a symbolic link.
-    prefix = os.path.relpath(path.place.folder.resolve(), folder.resolve())
-    is_pattern = glob.has_magic(path) and not loading.resolve(path).exists()
-    return path if prefix == "." else Text(f"{glob.escape(prefix) if is_pattern else prefix}/{path}")
+def _without_empty_keys(data: Any) -> Any:
+    if not isinstance(data, dict):
+        return data
+    return {key: _without_empty_keys(value) for key, value in data.items() if value not in ({}, None)}
 
 
-def _all_moved(paths: Any, folder: Path) -> Any:
-    return [_moved(path, folder) for path in paths] if isinstance(paths, list) else _moved(paths, folder)
-
-
-def _sample_from(sample: dict[Any, Any], folder: Path) -> dict[Any, Any]:
-    if not isinstance(sample.get("files"), str | list):
-        raise StudyError("a study of arrays in memory cannot be written as a file.")
-    return sample | {key: _all_moved(sample[key], folder) for key in ("files", "lumi_mask") if sample.get(key)}
-
-
-def _without_unchanged_includes(wanted: dict[Any, Any], original: Section, folder: Path) -> dict[Any, Any]:
-    """Refers to other files again for what they still hold."""
-    target, loaded = dict(wanted), loading.with_includes(original, Place())
-    if original.get(Text("include")):
-        target["include"] = _all_moved(original[Text("include")], folder)
+def _with_includes_restored(wanted: dict[Any, Any], original: dict[Any, Any], folder: Path) -> dict[Any, Any] | None:
+    """Refers to other files again for what they still hold. None if they hold an entry that has been removed."""
+    loaded = loading.with_includes(original, Place())
+    target = dict(wanted)
+    if original.get("include"):
+        target["include"] = _seen_from(folder, original["include"])
     for section in loading.INCLUDED_SECTIONS:
-        own, entries = original.get(Text(section)) or {}, {}
-        if (loaded.get(section) or {}).keys() - (wanted.get(section) or {}).keys() - own.keys():
-            raise StudyError("an included entry was removed")
-        for name, entry in (wanted.get(section) or {}).items():
-            unchanged = entry == (loaded.get(section) or {}).get(name)
-            if unchanged and section == "menus" and isinstance(own.get(name), str):
-                entries[name] = _moved(own[name], folder)
-            elif name in own or not unchanged:
+        own_entries = original.get(section) or {}
+        loaded_entries = loaded.get(section) or {}
+        wanted_entries = wanted.get(section) or {}
+        included_names = loaded_entries.keys() - own_entries.keys()
+        if not included_names <= wanted_entries.keys():
+            return None
+        entries = {}
+        for name, entry in wanted_entries.items():
+            is_unchanged = entry == loaded_entries.get(name)
+            is_menu_file = section == "menus" and isinstance(own_entries.get(name), str)
+            if is_unchanged and is_menu_file:
+                entries[name] = _seen_from(folder, own_entries[name])
+            elif name in own_entries or not is_unchanged:
                 entries[name] = entry
         if section in target:
             target[section] = entries
     return {key: value for key, value in target.items() if value != {} or key in original}
 
 
-def _edits(text: str, old: Any, new: Any) -> Iterator[_Edit]:
-    if old == new:
-        return
-    if isinstance(old, Text):
-        start, stop = old.place.span
-        yield _Edit(start, start + len(text[start:stop].rstrip()), _flow(new))
-    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        for pair in zip(old, new):
-            yield from _edits(text, *pair)
-    elif isinstance(old, Section) and isinstance(new, dict):
-        yield from _section_edits(text, old, new)
+def _sample_seen_from(folder: Path, sample: dict[Any, Any]) -> dict[Any, Any]:
+    if not isinstance(sample.get("files"), str | list):
+        raise StudyError("a study of arrays in memory cannot be written as a file.")
+    return sample | {key: _seen_from(folder, sample[key]) for key in _PATH_KEYS if sample.get(key)}
 
 
-def _section_edits(text: str, old: Section, new: dict[Any, Any]) -> Iterator[_Edit]:
-    newline = "\r\n" if "\r\n" in text else "\n"
-    added = {key: value for key, value in new.items() if key not in old}
-    for key, value in old.items():
-        start = key.place.span[0]
-        if key in new and value is None and new[key] is not None:
-            colon = text.index(":", key.place.span[1]) + 1
-            yield _Edit(colon, colon, " " + _flow(new[key]))
-        elif key in new:
-            yield from _edits(text, value, new[key])
-        elif old.flow:
-            stop = _end(value, key.place.span[1])
-            closed = re.compile(r"\s*\]" * isinstance(value, list) + r"\s*,?\s*").match(text, stop)
-            yield _Edit(start, closed.end() if closed else stop, "")
-        else:
-            yield _Edit(text.rfind("\n", 0, start) + 1, _next_line(text, _end(value, key.place.span[1])), "")
-    if added and old.flow:
-        inside = text.index("{", old.place.span[0]) + 1
-        yield _Edit(inside, inside, _flow(added)[1:-1] + ", " * bool(old))
-    elif added:
-        first = next(iter(old)).place.span[0]
-        indent = first - text.rfind("\n", 0, first) - 1
-        end = _next_line(text, _end(old, first)) if old.place.key else len(text)
-        lines = "".join(" " * indent + line + newline for line in _block(added))
-        # Of two additions at the end of the file, the deeper sorts first.
-        yield _Edit(end, end, newline * (not text[:end].endswith("\n")) + lines)
-
-
-def _end(value: Any, at_least: int) -> int:
-    if isinstance(value, Text):
-        return max(at_least, value.place.span[1])
-    items = [*value, *value.values()] if isinstance(value, dict) else value or []
-    return max([at_least, *(_end(item, at_least) for item in items)])
-
-
-def _next_line(text: str, position: int) -> int:
-    return text.find("\n", position - 1) + 1 or len(text)
-
-
-def scalar(text: str, in_block: bool = False) -> str:
-    """Quoted where YAML needs it."""
-    is_plain = _PLAIN.fullmatch(text) or (in_block and _PLAIN_IN_BLOCK.fullmatch(text))
-    return str(text) if is_plain and text.lower() != "null" else json.dumps(text, ensure_ascii=False)
-
-
-def _flow(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{scalar(key)}: {_flow(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_flow, value))}]"
-    return "null" if value is None else scalar(value)
-
-
-def _block(section: dict[Any, Any], depth: int = 0) -> Iterator[str]:
-    for key, value in section.items():
-        if isinstance(value, dict) and value and "value" not in value:
-            yield f"{'  ' * depth}{scalar(key)}:"
-            yield from _block(value, depth + 1)
-        else:
-            text = scalar(value, in_block=True) if isinstance(value, str) else _flow(value)
-            yield f"{'  ' * depth}{scalar(key)}: {text}"
+def _seen_from(folder: Path, path: Text | list[Text]) -> Any:
+    """A relative path, or each of a list, as it must be written in a study in `folder`."""
+    if isinstance(path, list):
+        return [_seen_from(folder, each) for each in path]
+    if "://" in path or path.startswith("~/") or Path(path).is_absolute():
+        return path
+    # Through real paths, since `..` does not undo a symbolic link.
+    prefix = os.path.relpath(path.place.folder.resolve(), folder.resolve())
+    if prefix == ".":
+        return path
+    is_pattern = glob.has_magic(path) and not loading.resolve(path).exists()
+    if is_pattern:
+        prefix = glob.escape(prefix)
+    return Text(f"{prefix}/{path}")
