@@ -24,9 +24,9 @@ def _results_layout(results: Results) -> Layout:
         if part:
             sections += sections_of(part)
     answers = []
-    for part in _leading_parts(results):
-        if part:
-            answers += answers_of(part)
+    for leading in _leading_parts(results):
+        if leading:
+            answers += answers_of(leading)
     return study_layout(results, results.title or "Trigger study", answers, sections)
 
 

@@ -14,7 +14,7 @@ _COUNTS_NOTE = "Events are counted before any weights and prescales. Efficiencie
 @tables_of.register
 def performance_tables(row: Performance) -> list[Table]:
     """A line for each figure that is known, and a line for each sample."""
-    figures = [
+    figures: list[Cells] = [
         {"Figure": label, "Value": cell}
         for label, cell in cells(row, MAIN + FURTHER).items()
         if isinstance(cell, Quantity) and cell.known
