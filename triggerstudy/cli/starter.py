@@ -3,217 +3,150 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from triggerstudy.base.errors import StudyError
+from triggerstudy.base.errors import StudyError, memory_guard
 from triggerstudy.base.schema import Branch, Schema
-from triggerstudy.config.yaml_writer import scalar
+from triggerstudy.cli.peek import Peek, is_float, is_set
+from triggerstudy.cli.starter_text import Starter
 from triggerstudy.files.headers import read_header
-from triggerstudy.files.sources import is_url, sources_of
-from triggerstudy.study.inspection import collection_and_field, is_trigger_bit
+from triggerstudy.files.sources import sources_of
+from triggerstudy.study.inspection import is_trigger_bit
 from triggerstudy.study.study import Study
 
-_PEEK = 20_000  # events
+Files = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+
+_MOST_CUTS = 3
+_MOST_PATHS = 8
+_MOST_BRANCHES_TRIED = 30
+
 _WEIGHTS = ("genWeight", "weight", "EventWeight", "eventWeight", "mcWeight", "Weight", "evtWeight")
-_LABEL = re.compile(r"(?i)is_?sig(nal)?|signal|label|target|truth|y")
-_NOT_PHYSICS = re.compile(
-    r"(?i).*(weight|gen|truth|lhe|^mc|^particle|run|lumi|event|idx|index|fbits|funiqueid|time|htxs|^n[A-Z]|_size).*"
-)
+_LABEL = re.compile(r"(?i)is_?sig(nal)?|signal|label|target|truth")
+_BOOKKEEPING = re.compile(r"(?i).*(weight|run|lumi|event|evt|orbit|idx|index|fbits|funiqueid).*")
+_NOT_MEASURED = re.compile(r"(?i).*(gen|truth|lhe|^mc|^particle|time|htxs|^n[A-Z]|_size).*")
 _ENERGY = re.compile(r"(?i)(.*[_.])?(pt|et|met|ht|e|m|mass)(_?\d)?|.*(Et|Pt)")
 _USUAL = re.compile(r"(?i)(Analysis)?(Muon|Electron|Jet|MET|MissingET|PuppiMET)s?(AuxDyn)?[_.](pt|met)")
 
 
-@dataclass(frozen=True)
-class _Variable:
-    branch: Branch
-    operator: str
-    threshold: float
-    grid: str
-    power: float
-
-    @property
-    def expression(self) -> str:
-        name = self.branch.name
-        if not re.fullmatch(r"[^\W\d]\w*(\.[^\W\d]\w*)*", name) or name in ("and", "or", "not", "in", "for", "if"):
-            return f"`{name}`"
-        prefix, field = collection_and_field(self.branch)
-        return f"{prefix}.{field}" if self.branch.lists and prefix and field.isidentifier() else name
-
-
+@memory_guard()
 def starter_study(
-    signal: Sequence[str] = (),
-    background: Sequence[str] = (),
-    labelled: Sequence[str] = (),
+    signal: Files = (),
+    background: Files = (),
+    labelled: Files = (),
     is_signal: str | None = None,
     folder: str | os.PathLike[str] = ".",
 ) -> str:
-    """The text of a commented study, for a file in `folder`. `labelled` files hold both signal and background."""
-    samples: dict[str, dict[str, Any]] = {
-        role: {"role": role, "files": list(files)}
-        for role, files in (("signal", signal), ("background", background))
-        if files
-    }
-    if labelled:
-        samples["events"] = {"role": "data", "files": list(labelled)}
+    """The text of a commented study that runs on these files, as `triggerstudy init` writes it.
+
+    From a look at some events, it cuts on the three branches that best tell signal from background, and makes a menu
+    of the stored trigger bits that do. Placeholders such as -999 neither set a cut's range nor pass the cut.
+
+    Args:
+        signal: The signal's files: a path, pattern or URL, or a list of them, each with an optional `:tree`.
+        background: The background's files.
+        labelled: Files that hold both signal and background.
+        is_signal: An expression that is true for the signal in the `labelled` files. Without it, a branch with a
+            name such as `isSignal` or `label` is taken. If there is none, the files are taken as data.
+        folder: Where the study will be saved. Its relative paths hold from there.
+    """
+    samples = _samples(_listed(signal), _listed(background), _listed(labelled), is_signal)
+    usable = {name: _usable_branches(sample["files"], name) for name, sample in samples.items()}
+    for name, sample in samples.items():
+        _add_label_and_weight(sample, usable[name])
+    Study({"samples": samples}).check(progress=False)
+
+    first, *others = usable.values()
+    branches = _also_in(first, others)
+    if labelled:  # a cut on the label would be perfect, and useless
+        names_in_label = re.findall(r"[\w.]+", samples["events"].get("is_signal", ""))
+        branches = [branch for branch in branches if branch.name not in names_in_label]
+
+    peek = Peek(samples)
+    bits = peek.best_flags([branch for branch in branches if is_trigger_bit(branch)])
+    variables = peek.best_variables(_likely_variables(branches))
+    if not variables and not bits:
+        bits = peek.best_flags([branch for branch in branches if branch.dtype == "bool" and not branch.lists])
+    return Starter(samples, variables[:_MOST_CUTS], bits[:_MOST_PATHS]).text(Path(folder))
+
+
+def _listed(files: Files) -> list[str]:
+    if isinstance(files, str | os.PathLike):
+        return [os.fspath(files)]
+    return [os.fspath(file) for file in files]
+
+
+def _samples(
+    signal: list[str], background: list[str], labelled: list[str], is_signal: str | None
+) -> dict[str, dict[str, Any]]:
+    if is_signal is not None and not labelled:
+        raise StudyError("--is-signal is for labelled files, which are named without --signal or --background.")
+    samples: dict[str, dict[str, Any]] = {}
+    if signal:
+        samples["signal"] = {"role": "signal", "files": signal}
+    if background:
+        samples["background"] = {"role": "background", "files": background}
+    if is_signal is not None:
+        samples["events"] = {"is_signal": is_signal, "files": labelled}
+    elif labelled:
+        samples["events"] = {"role": "data", "files": labelled}
     if not samples:
         raise StudyError("name some files, with --signal and --background, or one labelled file.")
-    schemas = {name: _schema(name, sample) for name, sample in samples.items()}
-    if labelled and (label := is_signal or _label_branch(schemas["events"])):
-        samples["events"] = {"is_signal": label, "files": list(labelled)}
-    for name, sample in samples.items():
-        found = (b.name for key in _WEIGHTS if (b := schemas[name].find(key)) and b.dtype and not b.lists)
-        if weight := next(found, None):
-            sample["weight"] = weight
-    first, *others = schemas.values()
-    shared = [
-        b
-        for b in first.branches
-        if b.dtype and all((o := s.find(b.name)) and o.dtype and bool(o.lists) == bool(b.lists) for s in others)
-    ]
-    shared = [
-        branch
-        for branch in shared
-        if "`" not in branch.name and branch.name != samples.get("events", {}).get("is_signal")
-    ]
-    return _text(samples, _variables(samples, shared), [b.name for b in shared if is_trigger_bit(b)], Path(folder))
+    return samples
 
 
-def _schema(name: str, sample: dict[str, Any]) -> Schema:
-    ((key, config),) = Study({"samples": {name: sample}}).config.samples.items()
-    headers = (read_header(source) for source in sources_of(key, config))
-    first = next(headers)
-    return (first if first.entries else next((header for header in headers if header.entries), first)).schema
+def _usable_branches(files: list[str], name: str) -> Schema:
+    """The branches that an expression can use in every one of a sample's files."""
+    config = Study({"samples": {name: {"role": "data", "files": files}}}).config
+    key = next(iter(config.samples))
+    common: Schema | None = None
+    for source in sources_of(key, config.samples[key]):
+        header = read_header(source)
+        if header.entries:
+            common = Schema(tuple(_also_in(common or header.schema, [header.schema])))
+    return common or Schema(())
 
 
-def _label_branch(schema: Schema) -> str | None:
-    return next(
-        (
-            b.name
-            for b in schema.branches
-            if _LABEL.fullmatch(b.name) and not b.lists and b.dtype and (b.dtype == "bool" or b.name != "y")
-        ),
-        None,
-    )
+def _also_in(schema: Schema, others: list[Schema]) -> list[Branch]:
+    """The schema's usable branches that each of the others has too, in the same shape."""
+    usable = [branch for branch in schema.branches if branch.dtype and "`" not in branch.name]
+    for other in others:
+        usable = [branch for branch in usable if _is_alike(branch, other.find(branch.name))]
+    return usable
 
 
-def _variables(samples: dict[str, dict[str, Any]], branches: list[Branch]) -> list[_Variable]:
-    """Up to three, from a look at the first events."""
+def _is_alike(branch: Branch, other: Branch | None) -> bool:
+    return other is not None and other.dtype is not None and bool(other.lists) == bool(branch.lists)
+
+
+def _add_label_and_weight(sample: dict[str, Any], schema: Schema) -> None:
+    per_event = {branch.name: branch for branch in schema.branches if not branch.lists}
+    labels = [branch for branch in per_event.values() if _is_label(branch)]
+    if labels and sample.get("role") == "data":
+        del sample["role"]
+        sample["is_signal"] = is_set(labels[0])
+    weights = [name for name in _WEIGHTS if name in per_event]
+    if weights:
+        sample["weight"] = weights[0]
+
+
+def _is_label(branch: Branch) -> bool:
+    if branch.name.lower() == "y":  # as a number, it is more likely a coordinate
+        return branch.dtype == "bool"
+    return _LABEL.fullmatch(branch.name) is not None
+
+
+def _likely_variables(branches: list[Branch]) -> list[Branch]:
+    """The branches worth a look, judged by their names: the usual momenta, or else whatever is most like one."""
     numbers = [branch for branch in branches if branch.dtype != "bool" and not is_trigger_bit(branch)]
-    physics = [branch for branch in numbers if not _NOT_PHYSICS.fullmatch(branch.name)] or numbers
-    usual = [branch for branch in physics if _USUAL.fullmatch(branch.name)]
-    likely = (
-        usual
-        or sorted(physics, key=lambda b: (not _ENERGY.fullmatch(b.name), not str(b.dtype).startswith("float")))[:30]
-    )
-    parts: dict[str, Any] = {}
-    for name, sample in samples.items():
-        label, unweighted = sample.get("is_signal"), {"role": "data", "files": sample["files"]}
-        parts |= (
-            {name: unweighted}
-            if label is None
-            else {"signal": unweighted | {"where": label}, "background": unweighted | {"where": f"not ({label})"}}
-        )
-    study, found = Study({"samples": parts}), []
-    for branch in likely:
-        expression = f"max(`{branch.name}`)" if branch.lists else f"`{branch.name}`"
-        try:
-            values = [
-                np.ma.filled(
-                    study.evaluate(f"1.0 * {expression}", name, max_events=_PEEK, progress=False).to_numpy(), np.nan
-                )
-                for name in parts
-            ]
-        except StudyError:
-            continue  # some of the files lack it
-        if variable := _variable(branch, values[0], values[1] if len(values) > 1 else None):
-            found.append(variable)
-    return sorted(found, key=lambda variable: -variable.power)[:3]
+    usual = [branch for branch in numbers if _USUAL.fullmatch(branch.name)]
+    if usual:
+        return usual
+    # The last part of the name, since a split object is often called Event.
+    physics = [branch for branch in numbers if not _BOOKKEEPING.fullmatch(branch.name.rpartition(".")[2])]
+    measured = [branch for branch in physics if not _NOT_MEASURED.fullmatch(branch.name)]
+    return sorted(measured or physics, key=_likeness_to_a_momentum, reverse=True)[:_MOST_BRANCHES_TRIED]
 
 
-def _variable(branch: Branch, signal: Any, background: Any) -> _Variable | None:
-    present = signal[np.isfinite(signal)]
-    if not len(present) or present.min() == present.max():
-        return None
-    lead = 0.0
-    if background is not None and len(background):
-        ordered = np.sort(np.nan_to_num(background, nan=-np.inf))
-        below = sum(np.searchsorted(ordered, np.nan_to_num(signal, nan=-np.inf), side) for side in ("left", "right"))
-        lead = float(np.mean(below)) / len(ordered) / 2 - 0.5
-    low, threshold, high = np.quantile(present, [0.005, 0.2 if lead >= 0 else 0.8, 0.995])
-    step = 10.0 ** np.floor(np.log10((high - low or np.ptp(present)) / 15))
-    step = step if str(branch.dtype).startswith("float") else max(step, 1)
-    low, threshold, high = np.floor(low / step) * step, np.round(threshold / step) * step, np.ceil(high / step) * step
-    operator = (">" if lead >= 0 else "<") + "=" * (not str(branch.dtype).startswith("float"))
-    return _Variable(
-        branch,
-        operator,
-        threshold + 0.0,
-        f"min: {low + 0.0:.10g}, max: {high + 0.0:.10g}, step: {step:.10g}",
-        abs(lead),
-    )
-
-
-def _text(samples: dict[str, dict[str, Any]], variables: list[_Variable], bits: list[str], folder: Path) -> str:
-    lines = [
-        "# A first study: edit it, then `triggerstudy run` it. `triggerstudy inspect FILE` lists the branches.",
-        "title: My trigger study",
-    ]
-    lines += [
-        "# luminosity: 2e34 cm^-2 s^-1     # with cross-sections, gives rates; 59.8 /fb gives yields",
-        "",
-        "samples:",
-    ]
-    for name, sample in samples.items():
-        files = [
-            file if is_url(file) or Path(file).is_absolute() else os.path.relpath(file, folder)
-            for file in sample["files"]
-        ]
-        lines += [
-            f"  {name}:",
-            *(f"    {key}: {scalar(value, True)}" for key, value in sample.items() if key != "files"),
-        ]
-        lines += [f"    files: [{', '.join(map(scalar, files))}]"]
-        lines += [
-            "    # rate: 31 MHz                # if these are unbiased collisions: the rate that they stand for"
-        ] * (name == "background")
-        lines += ["    # cross_section: 1 pb         # purity means little until the samples are normalised"] * (
-            sample.get("role") != "data"
-        )
-        lines += ["    # is_signal: EXPRESSION       # in place of role, if the files hold signal and background"] * (
-            sample.get("role") == "data"
-        )
-    names = [re.sub(r"\W+", "_", variable.branch.name).strip("_") for variable in variables]
-    names = [f"cut_{name}" if names.count(name) == 1 else f"cut_{number}" for number, name in enumerate(names, 1)]
-    if variables:
-        lines += ["", "parameters:                       # those with a range can be optimised"]
-        lines += [f"  {name}: {{value: {v.threshold:.10g}, {v.grid}}}" for name, v in zip(names, variables)]
-    lines += ["", "cuts:                             # in order; an event is kept if it passes them all"]
-    for name, variable in zip(names, variables):
-        test = f"{variable.expression} {variable.operator} {name}"
-        test = f"{'any' if '>' in variable.operator else 'all'}({test})" if variable.branch.lists else test
-        lines.append(f"  {scalar(variable.branch.name)}: {scalar(test, True)}")
-    lines += ["  every event: true               # no branch here varies, or has a type that cuts can use"] * (
-        not variables
-    )
-    if bits:
-        lines += [
-            "",
-            "# menus:                          # the OR of a menu's paths is the trigger",
-            "#   stored:",
-            "#     paths:",
-        ]
-        lines += [f"#       {bit}: {bit}" for bit in bits[:3]]
-    if variables and (
-        {"signal", "background"} <= samples.keys() or any("is_signal" in sample for sample in samples.values())
-    ):
-        lines += [
-            "",
-            "optimize:                         # for `triggerstudy optimize`",
-            "  maximize: efficiency",
-            "  subject_to: [background_efficiency <= 0.2]",
-        ]
-    return "\n".join(lines) + "\n"
+def _likeness_to_a_momentum(branch: Branch) -> tuple[bool, bool]:
+    return _ENERGY.fullmatch(branch.name) is not None, is_float(branch)

@@ -55,7 +55,7 @@ def _with_includes_restored(wanted: dict[Any, Any], original: dict[Any, Any], fo
     loaded = loading.with_includes(original, Place())
     target = dict(wanted)
     if original.get("include"):
-        target["include"] = _seen_from(folder, original["include"])
+        target["include"] = seen_from(folder, original["include"])
     for section in loading.INCLUDED_SECTIONS:
         own_entries = original.get(section) or {}
         loaded_entries = loaded.get(section) or {}
@@ -68,7 +68,7 @@ def _with_includes_restored(wanted: dict[Any, Any], original: dict[Any, Any], fo
             is_unchanged = entry == loaded_entries.get(name)
             is_menu_file = section == "menus" and isinstance(own_entries.get(name), str)
             if is_unchanged and is_menu_file:
-                entries[name] = _seen_from(folder, own_entries[name])
+                entries[name] = seen_from(folder, own_entries[name])
             elif name in own_entries or not is_unchanged:
                 entries[name] = entry
         if section in target:
@@ -79,13 +79,13 @@ def _with_includes_restored(wanted: dict[Any, Any], original: dict[Any, Any], fo
 def _sample_seen_from(folder: Path, sample: dict[Any, Any]) -> dict[Any, Any]:
     if not isinstance(sample.get("files"), str | list):
         raise StudyError("a study of arrays in memory cannot be written as a file.")
-    return sample | {key: _seen_from(folder, sample[key]) for key in _PATH_KEYS if sample.get(key)}
+    return sample | {key: seen_from(folder, sample[key]) for key in _PATH_KEYS if sample.get(key)}
 
 
-def _seen_from(folder: Path, path: Text | list[Text]) -> Any:
+def seen_from(folder: Path, path: Text | list[Text]) -> Any:
     """A relative path, or each of a list, as it must be written in a study in `folder`."""
     if isinstance(path, list):
-        return [_seen_from(folder, each) for each in path]
+        return [seen_from(folder, each) for each in path]
     if "://" in path or path.startswith("~/") or Path(path).is_absolute():
         return path
     # Through real paths, since `..` does not undo a symbolic link.

@@ -1,0 +1,89 @@
+import awkward as ak
+import numpy as np
+import pytest
+from helpers import error_of, load, write
+
+from triggerstudy import starter_study
+
+SIZE = 1000
+FLT_MAX = float(np.finfo(np.float32).max)
+EVERY = np.arange(SIZE)
+
+
+@pytest.fixture(autouse=True)
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def spread(low, high, placeholder=None, dtype="float64"):
+    """Evenly spaced values, of which every fourth is the placeholder."""
+    values = np.linspace(low, high, SIZE)
+    if placeholder is not None:
+        values[::4] = placeholder
+    return values.astype(dtype)
+
+
+@pytest.mark.parametrize(
+    ("placeholder", "dtype"), [(-999, "float32"), (-FLT_MAX, "float32"), (-1e50, "float64"), (9999, "int32")]
+)
+@pytest.mark.parametrize("background", [(0, 40), (60, 100)], ids=["keep above", "keep below"])
+def test_placeholders_neither_set_a_range_nor_pass_a_cut(tmp_path, placeholder, dtype, background):
+    write("s.root", pt=spread(20, 80, placeholder, dtype))
+    write("b.root", pt=spread(*background, placeholder, dtype))
+    study = load(tmp_path, starter_study("s.root", "b.root"))
+    cut = study.config.parameters["cut_pt"]
+    assert 19 <= cut.min <= 21 and 79 <= cut.max <= 81 and cut.step == 1
+    # The cut is meant to keep 80 % of the three quarters that have a value.
+    assert study.run().cuts.selection.efficiency.value == pytest.approx(0.6, abs=0.02)
+
+
+def test_a_placeholder_does_not_hide_the_leading_object(tmp_path):
+    jets = np.column_stack([spread(20, 80), np.full(SIZE, 9999.0)])
+    write("s.root", Jet=ak.zip({"pt": ak.from_regular(jets)}))
+    study = load(tmp_path, starter_study(["s.root"]))
+    assert study.config.parameters["cut_Jet_pt"].max == 80
+    assert study.run().cuts.selection.efficiency.value == pytest.approx(0.8, abs=0.02)
+
+
+def test_a_file_of_bits_alone_gives_a_study_of_them(tmp_path):
+    not_run = np.where(EVERY % 2 == 0, -1, EVERY % 4 == 1).astype("int32")
+    write("s.root", event=EVERY, HLT_Never=EVERY < 0, HLT_Mu=EVERY % 10 > 0, HLT_Jet=not_run)
+    write("b.root", event=EVERY, HLT_Never=EVERY < 0, HLT_Mu=EVERY % 10 == 0, HLT_Jet=not_run)
+    results = load(tmp_path, starter_study(["s.root"], ["b.root"])).run()
+    paths = results.menus["stored"].paths
+    assert {name: path.samples["signal"].passed for name, path in paths.items()} == {"HLT_Mu": 900, "HLT_Jet": 250}
+    assert list(results.cuts) == ["HLT_Mu"]
+
+
+def test_of_many_bits_those_that_tell_signal_apart_and_are_in_every_file_are_taken(tmp_path):
+    dull = {f"HLT_Path{number}": EVERY % 3 == 0 for number in range(30)}
+    write("s1.root", x=spread(1, 2), **dull, HLT_Good=EVERY % 3 > 0, HLT_Retired=EVERY > 0)
+    write("s2.root", x=spread(1, 2), **dull, HLT_Good=EVERY % 3 > 0)
+    write("b.root", x=spread(0, 2), **dull, HLT_Good=EVERY % 9 == 0, HLT_Retired=EVERY < 0)
+    study = load(tmp_path, starter_study(["s*.root"], ["b.root"]))
+    paths = list(study.run().menus["stored"].paths)
+    assert paths[0] == "HLT_Good" and len(paths) == 8 and "HLT_Retired" not in paths
+    assert list(study.config.cuts) == ["x"]
+
+
+def test_flags_of_any_name_serve_where_there_is_nothing_else(tmp_path):
+    write("s.root", mu24=EVERY % 4 == 0)
+    assert load(tmp_path, starter_study(["s.root"])).run().cuts["mu24"].alone.efficiency.value == 0.25
+
+
+@pytest.mark.parametrize("background_label", [0, -1])
+def test_the_label_of_a_labelled_file_is_found(tmp_path, background_label):
+    is_signal = EVERY % 2 == 0
+    score = np.random.default_rng(1).normal(-2 * is_signal)
+    write("mixed.root", isSignal=np.where(is_signal, 1, background_label), score=score)
+    assert load(tmp_path, starter_study(labelled=["mixed.root"])).run().scans["score"].auc.value > 0.85
+
+
+def test_is_signal_is_used_or_refused(tmp_path):
+    write("mixed.root", kind=EVERY % 5, pt=spread(0, 1))
+    study = load(tmp_path, starter_study(labelled=["mixed.root"], is_signal="kind == 3"))
+    assert study.run().cuts.selection.confusion is not None
+    assert study.config.samples["events"].is_signal == "kind == 3"
+    assert list(study.config.cuts) == ["pt"]
+    assert "labelled" in error_of(lambda: starter_study(["mixed.root"], is_signal="kind == 3"))
+    assert "Did you mean kind?" in error_of(lambda: starter_study(labelled=["mixed.root"], is_signal="knid == 3"))

@@ -1,0 +1,119 @@
+"""The commented YAML of a first study."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from triggerstudy.base.errors import Text
+from triggerstudy.base.schema import Branch
+from triggerstudy.cli.peek import Variable, is_float, is_set, spelling
+from triggerstudy.config.writing import seen_from
+from triggerstudy.config.yaml_writer import on_one_line, scalar
+
+_HEADING = [
+    "# A first study: edit it, then `triggerstudy run` it. `triggerstudy inspect FILE` lists the branches.",
+    "title: My trigger study",
+    "# luminosity: 2e34 cm^-2 s^-1     # with cross-sections, gives rates; 59.8 /fb gives yields",
+]
+_RATE_HINT = "    # rate: 31 MHz                # if these are unbiased collisions: the rate that they stand for"
+_CROSS_SECTION_HINT = "    # cross_section: 1 pb         # purity means little until the samples are normalised"
+_LABEL_HINT = "    # is_signal: EXPRESSION       # in place of role, if the files hold signal and background"
+
+
+@dataclass(frozen=True)
+class Starter:
+    """What a first study holds. The variables and the trigger bits are listed best first."""
+
+    samples: dict[str, dict[str, Any]]
+    variables: list[Variable]
+    bits: list[Branch]
+
+    def text(self, folder: Path) -> str:
+        """The study, for a file in `folder`."""
+        sections = [_HEADING, self._samples(folder), self._parameters(), self._cuts(), self._menu(), self._optimize()]
+        return "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
+
+    def _samples(self, folder: Path) -> list[str]:
+        lines = ["samples:"]
+        for name, sample in self.samples.items():
+            lines.append(f"  {name}:")
+            lines += [_entry(key, value, depth=2) for key, value in sample.items() if key != "files"]
+            files = [seen_from(folder, Text(file)) for file in sample["files"]]
+            lines.append(f"    files: {on_one_line(files)}")
+            if sample.get("role") == "background":
+                lines.append(_RATE_HINT)
+            lines.append(_LABEL_HINT if sample.get("role") == "data" else _CROSS_SECTION_HINT)
+        return lines
+
+    def _by_parameter(self) -> dict[str, Variable]:
+        """Each variable, by the name of its threshold."""
+        words = [re.sub(r"\W+", "_", variable.branch.name).strip("_") for variable in self.variables]
+        if len(set(words)) < len(words):
+            words = [str(number) for number in range(1, len(words) + 1)]
+        return {f"cut_{word}": variable for word, variable in zip(words, self.variables)}
+
+    def _parameters(self) -> list[str]:
+        if not self.variables:
+            return []
+        lines = ["parameters:                       # those with a range can be optimised"]
+        for name, variable in self._by_parameter().items():
+            grid = {key: f"{number:.15g}" for key, number in variable.grid._asdict().items()}
+            lines.append(f"  {name}: {on_one_line(grid)}")
+        return lines
+
+    def _cuts(self) -> list[str]:
+        lines = ["cuts:                             # in order; an event is kept if it passes them all"]
+        if self.variables:
+            for parameter, variable in self._by_parameter().items():
+                lines.append(_entry(variable.branch.name, _cut(variable, parameter), depth=1))
+        elif self.bits:
+            lines.append(_entry(self.bits[0].name, is_set(self.bits[0]), depth=1))
+        else:
+            lines.append("  every event: true               # no branch here varies, or has a type that cuts can use")
+        return lines
+
+    def _menu(self) -> list[str]:
+        if not self.bits:
+            return []
+        lines = [
+            "menus:                            # the OR of a menu's paths is the trigger",
+            "  stored:                         # some of the trigger bits in the files",
+            "    paths:",
+        ]
+        return lines + [_entry(bit.name, is_set(bit), depth=3) for bit in self.bits]
+
+    def _optimize(self) -> list[str]:
+        is_labelled = any("is_signal" in sample for sample in self.samples.values())
+        has_both_roles = is_labelled or ("signal" in self.samples and "background" in self.samples)
+        if not self.variables or not has_both_roles:
+            return []
+        return [
+            "optimize:                         # for `triggerstudy optimize`",
+            "  maximize: efficiency",
+            "  subject_to: [background_efficiency <= 0.2]",
+        ]
+
+
+def _entry(key: str, value: str, depth: int) -> str:
+    return f"{'  ' * depth}{scalar(key)}: {scalar(value, in_block=True)}"
+
+
+def _cut(variable: Variable, parameter: str) -> str:
+    """The variable against its threshold, without those placeholders that would be taken for real values."""
+    name = spelling(variable.branch)
+    operator = ">" if variable.keep_above else "<"
+    if not is_float(variable.branch):
+        operator += "="
+    # Among a list's values, only a high placeholder can pass for the highest.
+    high_ones_matter = variable.keep_above or bool(variable.branch.lists)
+    if high_ones_matter:
+        misleading = [value for value in variable.placeholders if value >= variable.grid.min]
+    else:
+        misleading = [value for value in variable.placeholders if value <= variable.grid.max]
+    is_real = [f"{name} != {str(value).removesuffix('.0')}" for value in misleading]
+    if not variable.branch.lists:
+        return " and ".join([f"{name} {operator} {parameter}", *is_real])
+    values = f"{name}[{' and '.join(is_real)}]" if is_real else name
+    reduction = "any" if variable.keep_above else "all"
+    return f"{reduction}({values} {operator} {parameter})"
