@@ -14,7 +14,6 @@ from triggerstudy.stats.placeholders import is_placeholder
 _BINS = 40  # at most, or twice as many for integers
 _BULK = np.array([0.002, 0.99])  # the quantiles of each role that the bins cover
 _ROUND_WIDTHS = (1, 2, 2.5, 5, 10, 20)
-_FAR_CUT = 10  # a cut that lies so many times the values' range beyond them all is left off the axis
 
 
 class Weights(NamedTuple):
@@ -30,6 +29,7 @@ class Placeholder:
 
     value: Real
     shares: dict[str, Real]
+    errors: dict[str, Real]
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,10 @@ def distribution_of(
         chosen = None
 
     all_values = sign * edges
+    if chosen is not None:
+        with np.errstate(over="ignore"):
+            is_at_cut = all_values == float(np.float32(chosen))  # a float32 of 0.1 equals a threshold of 0.1
+        all_values[is_at_cut & np.isfinite(edges)] = chosen
     amounts = np.sum([np.abs(weights.w) for weights in roles.values()], axis=0)
     is_apart = is_placeholder(all_values, amounts)
     is_binned = np.isfinite(edges) & ~is_apart
@@ -79,28 +83,33 @@ def distribution_of(
     bins = np.searchsorted(bin_edges, values, "left" if upper_edge_is_inside else "right") - 1
     bins = np.clip(bins, 0, bin_count - 1)
 
-    def shares_in(cells: Array) -> dict[str, float]:
-        return {role: float(weights.w[cells].sum()) for role, weights in roles.items()}
-
-    placeholders = [
-        Placeholder(value, shares_in(all_values == value)) for value in sorted(all_values[is_apart].tolist())
-    ]
+    placeholders = [_placeholder_at(value, all_values, roles) for value in sorted(all_values[is_apart].tolist())]
     commonest = max(placeholders, key=lambda each: sum(each.shares.values()), default=None)
     is_always_kept = edges == np.inf
     return Distribution(
         edges=bin_edges,
         shares={role: np.bincount(bins, each.w[is_binned], bin_count) for role, each in roles.items()},
         errors={role: np.sqrt(np.bincount(bins, each.w2[is_binned], bin_count)) for role, each in roles.items()},
-        missing=shares_in(~is_binned),
+        missing=_shares_in(~is_binned, roles),
         placeholder=commonest.value if commonest else None,
         placeholders=placeholders,
-        always_kept=shares_in(is_always_kept) if is_always_kept.any() else {},
+        always_kept=_shares_in(is_always_kept, roles) if is_always_kept.any() else {},
     )
 
 
 def _as_shares(weights: Weights) -> Weights:
     total = weights.w.sum()
     return Weights(weights.w / total, weights.w2 / total**2)
+
+
+def _shares_in(cells: Array, roles: Mapping[str, Weights]) -> dict[str, float]:
+    return {role: float(weights.w[cells].sum()) for role, weights in roles.items()}
+
+
+def _placeholder_at(value: float, all_values: Array, roles: Mapping[str, Weights]) -> Placeholder:
+    cells = all_values == value
+    errors = {role: math.sqrt(weights.w2[cells].sum()) for role, weights in roles.items()}
+    return Placeholder(value, _shares_in(cells, roles), errors)
 
 
 def _round_edges(values: Array, shares_of_roles: list[Array], chosen: float | None) -> Array:
@@ -111,7 +120,7 @@ def _round_edges(values: Array, shares_of_roles: list[Array], chosen: float | No
         running = np.abs(shares[order]).cumsum()
         ends.extend(values[order][np.searchsorted(running, running[-1] * _BULK)])
     origin = 0.0
-    if chosen is not None and not _is_far(chosen, values):
+    if chosen is not None and not _is_far(chosen, values, max(ends) - min(ends)):
         origin = chosen
         ends.append(chosen)
     low = min(ends)
@@ -128,20 +137,20 @@ def _round_edges(values: Array, shares_of_roles: list[Array], chosen: float | No
     return origin + width * np.arange(first, last + 1)
 
 
-def _is_far(cut: float, values: Array) -> bool:
-    """As is `x > -900`, which only removes a placeholder: bins that reached it would show nothing of the values."""
-    reach = _FAR_CUT * np.ptp(values)
-    return bool(reach > 0 and not values.min() - reach <= cut <= values.max() + reach)
+def _is_far(cut: float, values: Array, bulk: float) -> bool:
+    """As is `x > -900`, which only removes a placeholder: bins that reached it would show little of the values."""
+    return bulk > 0 and not values.min() - bulk <= cut <= values.max() + bulk
 
 
 def _with_unmixed_ends(edges: Array, values: Array, is_below_cut: Array) -> Array:
     """One more bin at an end whose overflow lies on the other side of the cut than the end bin does."""
     width = edges[1] - edges[0]
-    if is_below_cut.any() and not is_below_cut.all():
-        if values[is_below_cut].max() <= edges[0]:
-            edges = np.insert(edges, 0, edges[0] - width)
-        if values[~is_below_cut].min() >= edges[-1]:
-            edges = np.append(edges, edges[-1] + width)
+    below = values[is_below_cut]
+    above = values[~is_below_cut]
+    if len(below) and below.max() <= edges[0]:
+        edges = np.insert(edges, 0, edges[0] - width)
+    if len(above) and above.min() >= edges[-1]:
+        edges = np.append(edges, edges[-1] + width)
     return edges
 
 
