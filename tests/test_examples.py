@@ -14,6 +14,7 @@ from ruamel.yaml import YAML
 
 from triggerstudy import Results, Study
 
+pytestmark = pytest.mark.slow
 PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
 
 
@@ -28,7 +29,8 @@ def checkout(demo, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("name", [path.name for path in sorted(PROJECT.glob("configs/*.yaml"))])
 def test_config(checkout, name):
-    cli("run", path := checkout / "configs" / name, "--no-plots")
+    path = checkout / "configs" / name
+    cli("run", path, "--no-plots")
     assert Results.load("results").samples
     if Study.load(path).config.optimize:
         assert "Best, test half" in cli("optimize", path, "--no-plots")
@@ -40,20 +42,57 @@ def test_script(checkout, capsys):
     assert capsys.readouterr().out.count("efficiency 0.") == 3
 
 
+def execute(notebook, folder):
+    """In a fresh kernel. Returns the code cells, with their outputs."""
+    NotebookClient(notebook, timeout=120, resources={"metadata": {"path": folder}}).execute()
+    return [cell for cell in notebook.cells if cell.cell_type == "code"]
+
+
+def printed_by(cell):
+    return "".join(output.text for output in cell.outputs if output.get("name") == "stdout")
+
+
+def shown_as(cell, media_type):
+    return [output.data[media_type] for output in cell.outputs if media_type in output.get("data", {})]
+
+
 @pytest.mark.parametrize("path", sorted(PROJECT.glob("notebooks/*.ipynb")), ids=lambda path: path.name)
 def test_notebook(path, tmp_path):
-    notebook = NotebookClient(nbformat.read(path, 4), timeout=120, resources={"metadata": {"path": tmp_path}}).execute()
-    shown = [output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])]
-    assert any("image/png" in data for data in shown) and any(
-        "triggerstudy" in data.get("text/html", "") for data in shown
-    )
+    notebook = nbformat.read(path, 4)
+    cells = execute(notebook, tmp_path)
+    assert any(".plot(" in cell.source for cell in cells)
+    for cell in cells:
+        assert len(shown_as(cell, "image/png")) == (1 if ".plot(" in cell.source else 0), cell.source
+    assert any("triggerstudy" in "".join(shown_as(cell, "text/html")) for cell in cells)
     assert "Traceback" not in nbformat.writes(notebook)  # a slider catches its function's errors
+
+
+def test_a_notebooks_own_plots_are_as_they_would_be_without_ours(tmp_path):
+    ours = """
+import numpy, triggerstudy
+sample = {"role": "signal", "events": {"x": numpy.arange(9.0)}}
+results = triggerstudy.Study({"samples": {"s": sample}, "cuts": {"c": "x > 1"}, "style": {"experiment": "CMS"}}).run()
+results.plot();
+"""
+    refused = "try:\n    results.plot('confusion')\nexcept triggerstudy.StudyError:\n    pass"
+    own = "from matplotlib import pyplot\npyplot.plot([1, 3, 2])\nprint(pyplot.rcParams)"
+
+    def cells_of(*sources):
+        cells = [nbformat.v4.new_code_cell(source) for source in sources]
+        return execute(nbformat.v4.new_notebook(cells=cells), tmp_path)
+
+    (alone,) = cells_of(own)
+    cells = cells_of(ours, refused, own)
+    assert [len(shown_as(cell, "image/png")) for cell in cells] == [1, 0, 1]
+    assert shown_as(cells[-1], "image/png") == shown_as(alone, "image/png")
+    assert printed_by(cells[-1]) == printed_by(alone)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
 def test_page(checkout, page):
     """YAML is a whole study, or keys that are added to the demo's. Blocks marked `text` need what tests lack."""
-    text, names = page.read_text(encoding="utf-8"), {}
+    text = page.read_text(encoding="utf-8")
+    names = {}
     for language, block in re.findall(r"```(yaml|python|console)\n(.*?)```", text, re.DOTALL):
         if language == "python":
             exec(block, names)
@@ -65,6 +104,9 @@ def test_page(checkout, page):
             assert Study.load("study.yaml").run().samples
         else:
             study = Study.load("triggerstudy-demo/demo.yaml").replace(**YAML(typ="safe").load(block))
-            assert study.optimize().parameters if "optimize:" in block else study.run().samples
+            if "optimize:" in block:
+                assert study.optimize().parameters
+            else:
+                assert study.run().samples
     for link in re.findall(r"\]\((?!http)([^)#]+)", text):
         assert (page.parent / link).exists(), link

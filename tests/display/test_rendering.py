@@ -5,6 +5,26 @@ import sys
 
 import pytest
 
+# Run in a fresh process, since one with threads does not fork. The first plot brings the trouble about.
+TROUBLED_RENDERING = """
+import multiprocessing, os, signal, sys, time
+from pathlib import Path
+from triggerstudy import StudyError
+from triggerstudy.display import rendering
+from triggerstudy.display.shown import Shown, plots_of
+
+def trouble(canvas):
+    {trouble}
+
+plots_of.register(Shown, lambda _: dict(trouble=trouble, slow=lambda canvas: time.sleep(600)))
+rendering.cores = lambda: 2
+signal.signal(signal.SIGINT, signal.default_int_handler)
+try:
+    rendering.render_all([(Shown(), kind, Path(kind)) for kind in ("trouble", "slow", "slow", "slow")])
+except (StudyError, KeyboardInterrupt) as error:
+    print(type(error).__name__, error, "Workers left:", len(multiprocessing.active_children()), flush=True)
+"""
+
 
 @pytest.mark.slow
 def test_a_run_without_plots_loads_no_plotting_library(demo, tmp_path):
@@ -13,3 +33,22 @@ def test_a_run_without_plots_loads_no_plotting_library(demo, tmp_path):
     assert "numpy" in imports
     assert "matplotlib" not in imports
     assert "mplhep" not in imports
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="plots have workers only on Linux")
+@pytest.mark.parametrize(
+    ("trouble", "message"),
+    [
+        ("os.kill(os.getpid(), signal.SIGKILL)", "a worker was killed"),
+        ("os.kill(os.getppid(), signal.SIGINT); time.sleep(600)", "KeyboardInterrupt"),
+    ],
+    ids=["killed worker", "Ctrl-C"],
+)
+def test_trouble_ends_every_worker_without_a_traceback(trouble, message, tmp_path):
+    command = [sys.executable, "-c", TROUBLED_RENDERING.format(trouble=trouble)]
+    finished = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=60)
+    assert message in finished.stdout
+    assert "Workers left: 0" in finished.stdout
+    assert finished.stderr == ""
+    assert list(tmp_path.iterdir()) == []

@@ -2,43 +2,50 @@
 
 import warnings
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 
-from triggerstudy.display.canvas import SIZE, NothingToDraw, styled
-from triggerstudy.display.drawing import draw
+from triggerstudy.base.workers import can_fork, cores, local_pool
+from triggerstudy.display.canvas import HEIGHT, WIDTH, NothingToDraw
+from triggerstudy.display.drawing import draw_on_figure
 from triggerstudy.display.shown import Shown, plots_of
-from triggerstudy.run.executors import can_fork, cores, local_pool
+from triggerstudy.display.style import styled
 
-Job = tuple[Shown, str, Path]
+Job = tuple[Shown, str, Path]  # a result, its kind of plot, and the files' path without a suffix
 _DPI = 130
+_MOST_WORKERS = 6  # each takes up to 100 MB
+_PLOTS_TO_REPAY_A_WORKER = 2
 
 
-def _render(job: Job) -> bool:
+def render_all(jobs: Sequence[Job]) -> None:
+    """Writes a PNG and a PDF for each job that has anything to show. No worker outlives the call."""
+    workers = min(cores(), len(jobs) // _PLOTS_TO_REPAY_A_WORKER, _MOST_WORKERS)
+    if workers < 2 or not can_fork():  # matplotlib holds the GIL, so threads would gain nothing
+        for job in jobs:
+            _render(job)
+        return
+    # Loaded before the fork, so that the workers share one copy.
+    import_module("matplotlib.backends.backend_pdf")
+    with local_pool(workers, fork=True) as pool:
+        list(pool.map(_render, jobs))  # raises what a worker raised
+
+
+def _render(job: Job) -> None:
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
+    from matplotlib.layout_engine import ConstrainedLayoutEngine
 
     result, kind, stem = job
+    figure = Figure((WIDTH, HEIGHT), _DPI, layout="constrained")
+    FigureCanvasAgg(figure)
     with styled(result.style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure(SIZE, _DPI, layout="constrained")
-        FigureCanvasAgg(figure)
         try:
-            draw(result, plots_of(result), kind, figure.add_subplot(), own_figure=True)
+            draw_on_figure([plots_of(result)[kind]], result.style, figure)
         except NothingToDraw:
-            return False
+            return
         # Laid out once, for both formats.
-        if engine := figure.get_layout_engine():
-            engine.execute(figure)
+        ConstrainedLayoutEngine().execute(figure)
         figure.set_layout_engine(None)
         figure.savefig(stem.with_suffix(".png"), dpi=_DPI, pil_kwargs={"compress_level": 3})
         figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})
-    return True
-
-
-def render_all(jobs: Sequence[Job]) -> list[bool]:
-    """Writes a PNG and a PDF at each stem, and tells which plots had anything to show."""
-    workers = min(cores(), len(jobs) // 2, 8)
-    if workers < 2 or not can_fork():  # matplotlib holds the GIL, so threads would gain nothing
-        return [_render(job) for job in jobs]
-    with local_pool(workers, fork=True) as pool:
-        return list(pool.map(_render, jobs))

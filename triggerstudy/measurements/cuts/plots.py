@@ -1,58 +1,122 @@
-"""The cutflow and the confusion matrix."""
+"""The cutflow, and the kinds of plot that cuts have."""
+
+from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from triggerstudy.display.canvas import COLOURS, SIZE, Canvas, NothingToDraw, errors, intervals_of, plain
-from triggerstudy.display.drawing import of_part
+from triggerstudy.base.columns import Array
+from triggerstudy.display.canvas import HEIGHT, WIDTH, Canvas, NothingToDraw
+from triggerstudy.display.drawing import Kinds
+from triggerstudy.display.marks import error_bars, intervals_of, look_of, values_or_limits
 from triggerstudy.display.numbers import Quantity
 from triggerstudy.display.shown import plots_of
+from triggerstudy.display.style import plain
 from triggerstudy.measurements.cuts.result import Cut, Cuts
-from triggerstudy.measurements.shared.plots import PERFORMANCE
+from triggerstudy.measurements.shared.plots import performance_plots
+from triggerstudy.stats.estimate import Estimate
 
-_MOST_CUTS = 100
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_BARS = 100
+_MOST_SAMPLES = 6
+_LEGEND_COLUMNS = 3
+_ROW_FILL = 0.8  # the part of a cut's row that its bars take
+_INCHES_PER_BAR = 0.21
+_LOG_BELOW = 0.02  # an efficiency that a linear axis would not show
+_ROOM_FOR_TEXT = 0.42  # to the right of the bars, as a fraction of their range
+
+
+@plots_of.register
+def cut_plots(cut: Cut) -> Kinds:
+    return performance_plots(cut.alone)
+
+
+@plots_of.register
+def cuts_plots(cuts: Cuts) -> Kinds:
+    if not cuts:
+        return {}
+    return {
+        "cutflow": partial(draw_cutflow, cuts),
+        **performance_plots(cuts.selection),
+    }
 
 
 def draw_cutflow(cuts: Cuts, canvas: Canvas) -> None:
-    ax, rows = canvas.ax, [cut.cumulative for cut in cuts.values()][:_MOST_CUTS]
-    series = {"Signal": [row.efficiency for row in rows], "Background": [row.background_efficiency for row in rows]}
-    series = {label: values for label, values in series.items() if any(value.known for value in values)}
-    series = series or {
-        plain(name): [row.samples[name].efficiency for row in rows] for row in rows[:1] for name in row.samples
-    }
-    if not series:
-        raise NothingToDraw("there are no cuts.")
-    found = {label: intervals_of(values).clipped() for label, values in series.items()}
-    sizes = np.concatenate([np.where(each.value > 0, each.value, each.high) for each in found.values()])
-    smallest, height = np.nanmin(sizes, initial=1, where=sizes > 0), 0.8 / len(series)
-    left, right = (smallest / 3, (3 / smallest) ** 0.42) if smallest < 0.02 else (0, 1.42)
-    for number, (label, values) in enumerate(found.items()):
-        y = np.arange(len(rows)) + (number + 0.5) * height - 0.4
-        ax.barh(
-            y,
-            values.value,
-            height,
-            xerr=errors(values),
-            color=COLOURS[number % len(COLOURS)],
-            label=label,
-            error_kw={"lw": 1},
-        )
-        for position, end, estimate in zip(y, values.high, series[label]):
-            ax.annotate(
-                Quantity(estimate, "%").text(), (end, position), (4, 0), textcoords="offset points", va="center", size=9
-            )
-    ax.set(
-        xscale="log" if left else "linear",
-        xlim=(left, right),
-        xlabel="Cumulative efficiency",
-        ylim=(len(rows) - 0.4, -1.1),
-    )
-    ax.set_xticks([tick for tick in ax.get_xticks() if left <= tick <= 1.001])
-    ax.set_yticks(range(len(rows)), [plain(name, 30) for name in list(cuts)[:_MOST_CUTS]])
+    """A row of bars for each cut. What does not fit is left out, and the axis label says so."""
+    ax = canvas.ax
+    all_flows = _flows(cuts)
+    if not all_flows:
+        raise NothingToDraw("no sample has any events.")
+    flows = dict(list(all_flows.items())[:_MOST_SAMPLES])
+    rows = _rows_to_show(list(flows.values()), _MOST_BARS // len(flows))
+
+    bar_height = _ROW_FILL / len(flows)
+    shown = []
+    for number, (label, flow) in enumerate(flows.items()):
+        estimates = [flow[row] for row in rows]
+        positions = np.arange(len(rows)) + (number + 0.5) * bar_height - _ROW_FILL / 2
+        _draw_bars(ax, estimates, positions, bar_height, look_of(number).colour, label)
+        shown.extend(estimates)
+
+    label = "Cumulative efficiency"
+    if len(rows) < len(cuts):
+        label += f"\n({len(rows)} of {len(cuts)} cuts: those that remove most, and the last)"
+    if len(flows) < len(all_flows):
+        label += f"\n(the first {len(flows)} of {len(all_flows)} samples)"
+    _set_efficiency_axis(ax, shown, label)
+    names = list(cuts)
+    ax.set_yticks(range(len(rows)), [plain(names[row], 30) for row in rows])
+    ax.set_ylim(len(rows) - 0.4, -1.1)  # the first cut at the top, under the legend
     ax.tick_params(axis="y", which="both", length=0)
-    ax.legend(loc="upper left", ncols=len(series))
-    canvas.resize(SIZE[0] + 0.6, max(SIZE[1], 1.4 + 0.21 * len(rows) * len(series)))
+    ax.legend(loc="upper left", ncols=_LEGEND_COLUMNS)
+    canvas.resize(WIDTH + 0.6, max(HEIGHT, 1.4 + _INCHES_PER_BAR * len(shown)))
 
 
-CUTS = {"cutflow": draw_cutflow} | of_part(lambda found: found and found.selection, PERFORMANCE)
-plots_of.register(Cut, lambda _: of_part(lambda cut: cut.alone, PERFORMANCE))
-plots_of.register(Cuts, lambda _: CUTS)
+def _flows(cuts: Cuts) -> dict[str, list[Estimate]]:
+    """The efficiency after each cut, of signal and background; or, in a study with neither, of each sample."""
+    steps = [cut.cumulative for cut in cuts.values()]
+    by_role = {
+        "Signal": [step.efficiency for step in steps],
+        "Background": [step.background_efficiency for step in steps],
+    }
+    flows = {label: flow for label, flow in by_role.items() if flow[0].known}
+    if flows:
+        return flows
+    for name, sample in steps[0].samples.items():
+        if sample.efficiency.known:
+            flows[plain(name)] = [step.samples[name].efficiency for step in steps]
+    return flows
+
+
+def _rows_to_show(flows: list[list[Estimate]], most: int) -> list[int]:
+    """The numbers of the cuts that remove the largest part of what reaches them, and of the last cut, in order."""
+    removed = np.zeros(len(flows[0]))
+    for flow in flows:
+        after = intervals_of(flow).value
+        before = np.append(1, after[:-1])
+        removed = np.fmax(removed, 1 - after / np.where(before > 0, before, np.nan))
+    removed[-1] = np.inf
+    return sorted(np.argsort(-removed, kind="stable")[:most].tolist())
+
+
+def _draw_bars(ax: "Axes", estimates: list[Estimate], positions: Array, height: float, colour: str, label: str) -> None:
+    values = intervals_of(estimates).clipped()
+    ax.barh(positions, values.value, height, xerr=error_bars(values), color=colour, label=label, error_kw={"lw": 1})
+    for estimate, end, position in zip(estimates, values.high, positions):
+        text = Quantity(estimate, "%").text()
+        ax.annotate(text, (end, position), (4, 0), textcoords="offset points", va="center", size=9)
+
+
+def _set_efficiency_axis(ax: "Axes", estimates: list[Estimate], label: str) -> None:
+    sizes = values_or_limits(intervals_of(estimates).clipped())
+    smallest = np.min(sizes, initial=1, where=sizes > 0)
+    if smallest < _LOG_BELOW:
+        left = smallest / 3
+        ax.set(xscale="log", xlim=(left, (1 / left) ** _ROOM_FOR_TEXT))
+    else:
+        left = 0
+        ax.set_xlim(left, 1 + _ROOM_FOR_TEXT)
+    ax.set_xticks([tick for tick in ax.get_xticks() if left <= tick <= 1.001])
+    ax.set_xlabel(label)

@@ -1,163 +1,241 @@
 """The planes in which selections are judged: ROC, rejection, purity and rate against efficiency."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
-from triggerstudy.display.canvas import (
-    COLOURS,
-    DASHES,
-    GREY,
-    MARKERS,
-    Canvas,
-    NothingToDraw,
-    errors,
-    intervals_of,
-    plain,
-)
+from triggerstudy.base.columns import Array
+from triggerstudy.display.canvas import RATE_LABEL, Canvas, NothingToDraw
 from triggerstudy.display.drawing import Kinds
-from triggerstudy.measurements.curves.result import Curve
+from triggerstudy.display.marks import (
+    BAND,
+    CHOSEN_POINT,
+    GREY,
+    LIMIT_ARROW,
+    MARKER_OUTLINE,
+    Look,
+    error_bars,
+    intervals_of,
+    look_of,
+)
+from triggerstudy.display.style import plain
 from triggerstudy.measurements.shared.performance import Performance
+from triggerstudy.measurements.shared.spans import Span, span_of
+from triggerstudy.stats.estimate import Band, Estimate
 from triggerstudy.stats.intervals import Interval
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 AXIS_LABELS = {
     "efficiency": "Signal efficiency",
     "background_efficiency": "Background efficiency",
     "rejection_factor": r"Background rejection $1/\varepsilon_\mathrm{B}$",
     "purity": "Purity",
-    "rate": "Rate [Hz]",
+    "rate": RATE_LABEL,
     "f1": "F1",
     "data_efficiency": "Efficiency in data",
 }
+_NOISY_PURITY = 0.01  # below this fraction of its highest efficiency, a curve's purity sets no axis
+
+
+class Plane(NamedTuple):
+    """The names of the figures on the two axes, and the corner that curves leave free for the legend."""
+
+    x: str
+    y: str
+    free_corner: str
+
+
 PLANES = {
-    "roc": ("background_efficiency", "efficiency"),
-    "rejection": ("efficiency", "rejection_factor"),
-    "purity": ("efficiency", "purity"),
-    "rate": ("rate", "efficiency"),
+    "roc": Plane("background_efficiency", "efficiency", "lower right"),
+    "rejection": Plane("efficiency", "rejection_factor", "upper right"),
+    "purity": Plane("efficiency", "purity", "best"),
+    "rate": Plane("rate", "efficiency", "lower right"),
 }
+
+
+class Bands(Protocol):
+    """A result, such as a curve, that holds each of its figures as a band of that name."""
+
+    @property
+    def efficiency(self) -> Band | None: ...
 
 
 @dataclass(frozen=True)
 class Series:
-    """A line through a curve or through rows, and a marked point; either may be absent."""
+    """A line through a curve or through selections, and a marked selection; either may be absent."""
 
     label: str
-    line: Curve | Sequence[Performance] = field(default=())
+    line: Bands | Sequence[Performance] = ()
     mark: Performance | None = None
+    auc: Estimate | None = None  # for the legend of the ROC plane
 
 
-def figure_of(source: Curve | Sequence[Performance], name: str) -> Interval | None:
+class _Points(NamedTuple):
+    x: Interval
+    y: Interval
+
+
+class _Placed(NamedTuple):
+    """A series, with where its line and its mark lie in one plane."""
+
+    series: Series
+    line: _Points | None
+    mark: _Points | None
+
+
+def plane_plots(series: Sequence[Series], first: str = "roc", zoom: bool = False) -> Kinds:
+    """A plot for each plane, starting with `first`. With `zoom`, the axes cover only where the series lie."""
+    return {kind: partial(draw_plane, kind, series, zoom) for kind in (first, *PLANES)}
+
+
+def selection_plots(selections: Mapping[str, Performance]) -> Kinds:
+    """The planes, with a point for each named selection."""
+    series = [Series(plain(name, 36), mark=selection) for name, selection in selections.items()]
+    return plane_plots(series, first="rate", zoom=True)
+
+
+def figure_of(source: Bands | Sequence[Performance], name: str) -> Interval | None:
+    """One figure along a curve or of some selections, within its physical range; None if it is nowhere known."""
     if name == "rejection_factor":
-        found = figure_of(source, "background_efficiency")
+        kept = figure_of(source, "background_efficiency")
+        if kept is None:
+            return None
         with np.errstate(divide="ignore"):
-            return found and Interval(*(1 / np.maximum(end, 0) for end in (found.value, found.high, found.low)))
-    values = getattr(source, name) if isinstance(source, Curve) else [getattr(row, name) for row in source]
-    found = intervals_of(values) if values else None
-    return found.clipped(np.inf if name == "rate" else 1) if found and np.isfinite(found.value).any() else None
+            return Interval(1 / np.abs(kept.value), 1 / np.abs(kept.high), 1 / np.abs(kept.low))  # 1 / -0.0 is -inf
+    values = [getattr(each, name) for each in source] if isinstance(source, Sequence) else getattr(source, name)
+    if not values:
+        return None
+    interval = intervals_of(values)
+    if not np.isfinite(interval.value).any():
+        return None
+    return interval.clipped(np.inf if name == "rate" else 1)
 
 
-def _band(canvas: Canvas, x: Interval, y: Interval, colour: str, limits: Any) -> None:
+def draw_plane(kind: str, series: Sequence[Series], zoom: bool, canvas: Canvas) -> None:
+    ax = canvas.ax
+    plane = PLANES[kind]
+    placed = _place(series, plane)
+    if not placed:
+        raise NothingToDraw(f"this plot needs {plane.x} and {plane.y}.".replace("_", " "))
+
+    earlier = sum(line.get_gid() == "series" for line in ax.lines)  # of other results on the same axes
+    _set_axes(ax, plane, placed, zoom, keep_view=earlier > 0)
+    for number, each in enumerate(placed, earlier):
+        label = each.series.label
+        if kind == "roc" and each.series.auc and each.series.auc.known:
+            label += f" (AUC {each.series.auc.value:.3f})"
+        _draw_series(ax, each, look_of(number), label)
+    if kind == "roc" and not earlier:
+        _draw_random_guess(ax)
+
+    # A curve below the diagonal takes the corner that is usually free.
+    is_inverted = kind == "roc" and any(each.auc and each.auc.value < 0.5 for each in series)
+    canvas.legend("best" if zoom else plane.free_corner, most_inside=0 if is_inverted else 6)
+
+
+def _place(series: Sequence[Series], plane: Plane) -> list[_Placed]:
+    """The series that have anything to show in this plane."""
+    placed = []
+    for each in series:
+        line = _points(each.line, plane)
+        if line and np.isfinite(line.x.value + line.y.value).sum() < 2:
+            line = None
+        mark = _points([each.mark], plane) if each.mark else None
+        if line or mark:
+            placed.append(_Placed(each, line, mark))
+    return placed
+
+
+def _points(source: Bands | Sequence[Performance], plane: Plane) -> _Points | None:
+    x = figure_of(source, plane.x)
+    y = figure_of(source, plane.y)
+    return _Points(x, y) if x and y else None
+
+
+def _set_axes(ax: "Axes", plane: Plane, placed: list[_Placed], zoom: bool, keep_view: bool) -> None:
+    """With `keep_view`, what the axes already show stays in view."""
+    lines = [each.line for each in placed if each.line]
+    marks = [each.mark for each in placed if each.mark]
+    x_values = [_reach(points.x, zoom) for points in lines]
+    y_values = []
+    for points in lines:
+        is_steady = points.x.value >= _NOISY_PURITY * np.nanmax(points.x.value)
+        y_values.append(_reach(points.y.at(is_steady) if plane.y == "purity" else points.y, zoom))
+    for points in marks:
+        # A value of zero or infinity is drawn at its limit.
+        x_values.append(_reach(points.x, zoom or not points.x.value.any()))
+        y_values.append(_reach(points.y, zoom or np.isinf(points.y.value).any()))
+
+    x = span_of(plane.x, np.concatenate(x_values), zoom)
+    y = span_of(plane.y, np.concatenate(y_values), zoom)
+    if keep_view:
+        x = x.joined(Span(*ax.get_xlim(), ax.get_xscale()))
+        y = y.joined(Span(*ax.get_ylim(), ax.get_yscale()))
+    ax.set(xscale=x.scale, xlim=(x.low, x.high), xlabel=AXIS_LABELS[plane.x])
+    ax.set(yscale=y.scale, ylim=(y.low, y.high), ylabel=AXIS_LABELS[plane.y])
+
+
+def _reach(interval: Interval, with_errors: bool) -> Array:
+    return np.concatenate(interval) if with_errors else interval.value
+
+
+def _draw_series(ax: "Axes", placed: _Placed, look: Look, label: str) -> None:
+    if placed.line:
+        is_known = np.isfinite(placed.line.x.value + placed.line.y.value)
+        x = placed.line.x.at(is_known)
+        y = placed.line.y.at(is_known)
+        dots = "." if isinstance(placed.series.line, Sequence) else ""
+        ax.plot(x.value, y.value, marker=dots, color=look.colour, linestyle=look.dashes)
+        _draw_band(ax, x, y, look.colour)
+    if placed.mark:
+        _draw_mark(ax, placed.mark, look)
+    # One entry in the legend stands for both.
+    marker = look.marker if placed.mark else ""
+    dashes = look.dashes if placed.line else "none"
+    ax.plot([], [], marker=marker, color=look.colour, linestyle=dashes, label=label, gid="series", **MARKER_OUTLINE)
+
+
+def _draw_band(ax: "Axes", x: Interval, y: Interval, colour: str) -> None:
     """The union of the errors in each direction, as one shape."""
     from matplotlib.patches import PathPatch
     from matplotlib.path import Path
 
-    outlines = []
-    for across, along in (((x.value, y.high), (x.value, y.low)), ((x.low, y.value), (x.high, y.value))):
-        outline = np.clip(np.concatenate([np.column_stack(across), np.column_stack(along)[::-1]]), *limits)
-        area = np.sum(outline[:, 0] * np.roll(outline[:, 1], 1) - outline[:, 1] * np.roll(outline[:, 0], 1))
-        outlines.append(Path(outline if area > 0 else outline[::-1]))
-    canvas.ax.add_artist(
-        PathPatch(Path.make_compound_path(*outlines), facecolor=colour, alpha=0.22, lw=0, in_layout=False)
-    )
+    # Zero and infinity have no place on a logarithmic axis, so the band is cut off well outside the view.
+    lower_left, upper_right = ax.viewLim.get_points()
+    vertical = np.column_stack([np.append(x.value, x.value[::-1]), np.append(y.high, y.low[::-1])])
+    horizontal = np.column_stack([np.append(x.low, x.high[::-1]), np.append(y.value, y.value[::-1])])
+    outlines = [_clockwise(np.clip(outline, lower_left / 10, upper_right * 10)) for outline in (vertical, horizontal)]
+    shape = Path.make_compound_path(*map(Path, outlines))
+    ax.add_artist(PathPatch(shape, facecolor=colour, in_layout=False, **BAND))
 
 
-def _limits(name: str, values: Any, zoom: bool) -> tuple[float, float, bool]:
-    """The ends of an axis, and whether it is logarithmic."""
-    positive = values[np.isfinite(values) & (values > 0)]
-    low, high = (positive.min(), positive.max()) if len(positive) else (0.1, 1)
-    if name == "rejection_factor":
-        return 1, max(high * 3, 10), True
-    if (name in ("rate", "purity") or (zoom and name == "background_efficiency")) and high > 30 * low:
-        return max(low / 1.5, high * 1e-8), high * 2, True
-    if zoom:
-        margin = 0.4 * (high - low) or 0.1 * high
-        low = max(low - margin, 0) if len(positive) == len(values) else 0
-        return low, high + margin if name == "rate" else min(high + margin, 1.03), False
-    if name == "rate" or (name == "purity" and high < 0.8):
-        return 0, high * 1.25, False
-    return 0, 1 if name == "background_efficiency" else 1.03, False
+def _clockwise(outline: Array) -> Array:
+    """Outlines that ran opposite ways would leave a hole where they overlap."""
+    x, y = outline.T
+    area = np.sum(x * np.roll(y, 1) - y * np.roll(x, 1))
+    return outline if area > 0 else outline[::-1]
 
 
-def draw_plane(canvas: Canvas, kind: str, series: Sequence[Series], zoom: bool = False) -> None:
-    ax, names = canvas.ax, PLANES[kind]
-    found: list[tuple[Series, Any, Any]] = []
-    for each in series:
-        line, mark = (
-            [figure_of(source, name) for name in names] for source in (each.line, [each.mark] if each.mark else [])
-        )
-        if all(line) or all(mark):
-            found.append((each, line if all(line) else None, mark if all(mark) else None))
-    if not found:
-        raise NothingToDraw(f"this plot needs {' and '.join(name.replace('_', ' ') for name in names)}.")
-    spans = []
-    for axis, name in enumerate(names):
-        parts: list[Any] = [part[axis] for _, line, mark in found for part in (line, mark) if part]
-        if name == "purity":  # that of the last few events is noise
-            parts = [p[1].at(p[0].value >= 0.01 * np.nanmax(p[0].value)) for _, *pair in found for p in pair if p]
-        spans.append(
-            _limits(name, np.concatenate([end for part in parts for end in (part if zoom else part[:1])]), zoom)
-        )
-    (left, right, log_x), (bottom, top, log_y) = spans
-    ax.set(
-        xscale="log" if log_x else "linear", yscale="log" if log_y else "linear", xlim=(left, right), ylim=(bottom, top)
-    )
-    first = sum(artist.get_gid() == "series" for artist in ax.lines)
-    for number, (each, line, mark) in enumerate(found, first):
-        colour, marker = COLOURS[number % len(COLOURS)], MARKERS[number % len(MARKERS)]
-        style: dict[str, Any] = {"color": colour, "ls": DASHES[number % len(DASHES)] if line else "none"}
-        if line:
-            x, y = (part.at(np.isfinite(line[0].value + line[1].value)) for part in line)
-            ax.plot(x.value, y.value, marker="" if isinstance(each.line, Curve) else ".", **style)
-            _band(canvas, x, y, colour, ([left / 10, bottom / 10], [right * 10, top * 10]))
-        if mark:
-            _mark(canvas, mark, marker, colour)
-        ax.plot([], [], marker=marker if mark else "", mec="black", mew=0.7, label=each.label, gid="series", **style)
-    if kind == "roc" and not first and bottom < right:
-        diagonal = np.geomspace(left, 1, 100) if log_x else np.array([0, 1])
-        ax.plot(diagonal, diagonal, ls=":", color=GREY, lw=1.2, label="Random guess", zorder=1)
-    ax.set(xlabel=AXIS_LABELS[names[0]], ylabel=AXIS_LABELS[names[1]])
-    corner = "best" if kind == "purity" or zoom else "upper right" if kind == "rejection" else "lower right"
-    # A curve below the diagonal takes the corner that is usually free.
-    is_inverted = kind == "roc" and any(isinstance(each.line, Curve) and each.line.auc.value < 0.5 for each in series)
-    canvas.legend(corner, most_inside=0 if is_inverted else 6)
-
-
-def _mark(canvas: Canvas, mark: list[Any], marker: str, colour: str) -> None:
+def _draw_mark(ax: "Axes", mark: _Points, look: Look) -> None:
     x, y = mark
-    style: dict[str, Any] = {
-        "marker": marker,
-        "color": colour,
-        "mec": "black",
-        "mew": 0.7,
-        "ms": 7,
-        "ecolor": "black",
-        "elinewidth": 1,
-        "zorder": 5,
-    }
+    style = {"marker": look.marker, "color": look.colour, **CHOSEN_POINT}
     if np.isinf(y.value).any():  # no background passes: a lower limit
-        canvas.ax.errorbar(x.value, y.low, y.low * 0.6, errors(x), lolims=True, **style)
-    elif canvas.ax.get_xscale() == "log" and not x.value.any():
-        canvas.ax.errorbar(x.high, y.value, errors(y), x.high * 0.4, xuplims=True, **style)
+        ax.errorbar(x.value, y.low, y.low / (1 - LIMIT_ARROW) - y.low, error_bars(x), lolims=True, **style)
+    elif ax.get_xscale() == "log" and not x.value.any():
+        ax.errorbar(x.high, y.value, error_bars(y), x.high * LIMIT_ARROW, xuplims=True, **style)
     else:
-        canvas.ax.errorbar(x.value, y.value, errors(y), errors(x), **style)
+        ax.errorbar(x.value, y.value, error_bars(y), error_bars(x), **style)
 
 
-def draw_rows(kind: str, rows: Mapping[str, Performance], canvas: Canvas) -> None:
-    draw_plane(canvas, kind, [Series(plain(name, 36), mark=row) for name, row in rows.items()], zoom=True)
-
-
-def plane_kinds(drawing: Callable[..., None], first: str = "roc") -> Kinds:
-    return {kind: partial(drawing, kind) for kind in (first, *PLANES)}
+def _draw_random_guess(ax: "Axes") -> None:
+    lowest_efficiency, _ = ax.get_ylim()
+    _, highest_background = ax.get_xlim()
+    if lowest_efficiency < highest_background:
+        # Many points, so that it stays true on a logarithmic axis, also one that the user sets afterwards.
+        diagonal = np.geomspace(1e-12, 1, 400)
+        ax.plot(diagonal, diagonal, linestyle=":", color=GREY, linewidth=1.2, label="Random guess", zorder=1)

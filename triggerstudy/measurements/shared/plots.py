@@ -1,4 +1,8 @@
-"""The plot of one selection's figures."""
+"""The plot of one selection's figures: its confusion matrix."""
+
+import math
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -7,39 +11,45 @@ from triggerstudy.display.drawing import Kinds
 from triggerstudy.display.numbers import Quantity
 from triggerstudy.display.shown import plots_of
 from triggerstudy.measurements.shared.performance import Performance
+from triggerstudy.stats.estimate import Estimate
 
 
-def draw_confusion(row: Performance, canvas: Canvas) -> None:
-    if not (row.efficiency.known and row.background_efficiency.known):
+@plots_of.register
+def performance_plots(selection: Performance) -> Kinds:
+    return {"confusion": partial(draw_confusion, selection)}
+
+
+class _Outcome(NamedTuple):
+    """One cell of the matrix."""
+
+    name: str
+    fraction: Estimate
+    amount: float
+
+    def text(self) -> str:
+        lines = [self.name, Quantity(self.fraction, "%").text()]
+        if math.isfinite(self.amount):
+            rounded = float(f"{self.amount:.4g}")
+            lines.append(f"yield {rounded:,.9g}")
+        return "\n".join(lines)
+
+
+def draw_confusion(selection: Performance, canvas: Canvas) -> None:
+    if not (selection.efficiency.known and selection.background_efficiency.known):
         raise NothingToDraw("a confusion matrix needs signal and background.")
-    ax, confusion = canvas.ax, row.confusion
-    cells = [
-        [("True positive", row.efficiency, confusion.tp), ("False negative", row.miss_rate, confusion.fn)],
-        [("False positive", row.background_efficiency, confusion.fp), ("True negative", row.rejection, confusion.tn)],
+    ax = canvas.ax
+    outcomes = [
+        _Outcome("True positive", selection.efficiency, selection.confusion.tp),
+        _Outcome("False negative", selection.miss_rate, selection.confusion.fn),
+        _Outcome("False positive", selection.background_efficiency, selection.confusion.fp),
+        _Outcome("True negative", selection.rejection, selection.confusion.tn),
     ]
-    ax.imshow(
-        [[estimate.value for _, estimate, _ in line] for line in cells], cmap="Blues", vmin=0, vmax=1.15, aspect="auto"
-    )
-    for y, line in enumerate(cells):
-        for x, (name, estimate, amount) in enumerate(line):
-            text = f"{name}\n{Quantity(estimate, '%').text()}" + (
-                f"\nyield {float(f'{amount:.4g}'):,.9g}" if np.isfinite(amount) else ""
-            )
-            ax.text(
-                x,
-                y,
-                text,
-                ha="center",
-                va="center",
-                size=11.5,
-                linespacing=1.6,
-                color="white" if estimate.value > 0.6 else "black",
-            )
+    fractions = np.reshape([outcome.fraction.value for outcome in outcomes], (2, 2))
+    ax.imshow(fractions, cmap="Blues", vmin=0, vmax=1.15, aspect="auto")
+    for (row, column), outcome in zip(np.ndindex(2, 2), outcomes):
+        colour = "white" if outcome.fraction.value > 0.6 else "black"
+        ax.text(column, row, outcome.text(), ha="center", va="center", size=11.5, linespacing=1.6, color=colour)
     ax.set_xticks([0, 1], ["Kept", "Rejected"])
     ax.set_yticks([0, 1], ["Signal", "Background"], rotation=90, va="center")
     ax.tick_params(which="both", length=0)
     ax.set(xlabel="Decision (each row sums to 100 %)", ylabel="Truth")
-
-
-PERFORMANCE: Kinds = {"confusion": draw_confusion}
-plots_of.register(Performance, lambda _: PERFORMANCE)

@@ -1,0 +1,78 @@
+"""The colours, markers and error bars that plots share."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from triggerstudy.base.columns import Array
+from triggerstudy.stats.estimate import Band, Estimate
+from triggerstudy.stats.intervals import Interval
+
+# M. Petroff's colour-blind-safe sequence, as in matplotlib's petroff10 style.
+BLUE = "#3f90da"
+ORANGE = "#ffa90e"
+RED = "#bd1f01"
+PURPLE = "#832db6"
+GREY = "#717581"
+_COLOURS = (BLUE, ORANGE, RED, "#94a4a2", PURPLE, "#a96b59", "#e76300", "#b9ac70", GREY, "#92dadd")
+_MARKERS = "osD^vP<X>h"
+_DASHES = ("-", "--", "-.", (0, (5, 1)), (0, (3, 1, 1, 1, 1, 1)))
+
+BAND: dict[str, Any] = {"alpha": 0.22, "linewidth": 0}
+CUT_LINE: dict[str, Any] = {"color": "black", "linewidth": 1.1}
+GUIDE_LINE: dict[str, Any] = {"color": GREY, "linewidth": 0.8, "linestyle": ":", "zorder": 1}
+MARKER_OUTLINE: dict[str, Any] = {"markeredgecolor": "black", "markeredgewidth": 0.7}
+# The error bar of a chosen point, which stands out from the curve that it lies on.
+CHOSEN_POINT: dict[str, Any] = {
+    **MARKER_OUTLINE,
+    "markersize": 7,
+    "ecolor": "black",
+    "elinewidth": 1,
+    "linestyle": "none",
+    "zorder": 5,
+}
+LIMIT_ARROW = 0.4  # the length of an upper limit's arrow, as a fraction of the limit
+
+
+class Look(NamedTuple):
+    """What tells one series of a plot from the others."""
+
+    colour: str
+    marker: str
+    dashes: Any
+
+
+def look_of(number: int) -> Look:
+    """The look of a plot's series, counted from 0. When the colours come round again, their markers have moved on."""
+    rounds = number // len(_COLOURS)
+    return Look(
+        colour=_COLOURS[number % len(_COLOURS)],
+        marker=_MARKERS[(number + rounds) % len(_MARKERS)],
+        dashes=_DASHES[(number + rounds) % len(_DASHES)],
+    )
+
+
+def intervals_of(values: Band | Sequence[Estimate]) -> Interval:
+    """The values and the ends of their intervals, as three arrays."""
+    if isinstance(values, Band):
+        return Interval(values.value, values.low, values.high)
+    return Interval(
+        np.array([each.value for each in values]),
+        np.array([each.low for each in values]),
+        np.array([each.high for each in values]),
+    )
+
+
+def error_bars(interval: Interval) -> Array:
+    """The lengths below and above each value, as `errorbar` takes them. An unknown or infinite one is not drawn."""
+    return np.nan_to_num([interval.down, interval.up], posinf=0)
+
+
+def values_or_limits(interval: Interval) -> Array:
+    """Each value, or its upper limit where it is zero: what a logarithmic axis has to reach."""
+    return np.where(interval.value > 0, interval.value, interval.high)
+
+
+def middles(edges: Array) -> Array:
+    return (edges[1:] + edges[:-1]) / 2

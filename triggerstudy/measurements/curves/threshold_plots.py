@@ -1,0 +1,175 @@
+"""Figures as functions of a threshold."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from triggerstudy.base.columns import Array
+from triggerstudy.display.canvas import Canvas, NothingToDraw
+from triggerstudy.display.marks import (
+    BAND,
+    BLUE,
+    CHOSEN_POINT,
+    CUT_LINE,
+    GREY,
+    LIMIT_ARROW,
+    ORANGE,
+    PURPLE,
+    RED,
+    error_bars,
+    look_of,
+)
+from triggerstudy.display.style import plain
+from triggerstudy.measurements.curves.result import Curve, Point, same_score
+from triggerstudy.measurements.shared.planes import AXIS_LABELS, figure_of
+from triggerstudy.stats.intervals import Interval
+from triggerstudy.stats.placeholders import is_placeholder
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_FIGURE_COLOURS = {"efficiency": BLUE, "background_efficiency": ORANGE, "purity": RED, "f1": PURPLE}
+_OPERATOR_SIGNS = {">": ">", "<": "<", ">=": "≥", "<=": "≤"}
+_MOST_DISCRETE_VALUES = 60
+_MOST_RATE_CURVES = 8
+_MOST_NAMED_POINTS = 36
+_BELOW_LEGEND = 0.83  # of the axes' height
+
+
+def draw_figures_vs_threshold(curve: Curve, canvas: Canvas) -> None:
+    """The efficiencies, the purity and F1 of one curve."""
+    ax = canvas.ax
+    figures = {name: figure_of(curve, name) for name in _FIGURE_COLOURS}
+    efficiency = figures["efficiency"] or figures["background_efficiency"]
+    if efficiency is None:
+        raise NothingToDraw("this plot needs signal or background.")
+    _require_thresholds([curve])
+    for number, (name, values) in enumerate(figures.items()):
+        if values:
+            _draw_line(ax, curve, values, _FIGURE_COLOURS[name], look_of(number).dashes, AXIS_LABELS[name])
+
+    if curve.distribution:
+        ax.set_xlim(curve.distribution.edges[0], curve.distribution.edges[-1])
+    else:
+        _set_threshold_range(ax, curve.thresholds[_is_real_threshold(curve, efficiency)])
+    if curve.chosen:
+        _draw_threshold(ax, curve.chosen.threshold, "Cut", CUT_LINE)
+    if curve.best_f1:
+        _draw_threshold(ax, curve.best_f1.threshold, "Best F1", {**CUT_LINE, "color": GREY, "linestyle": ":"})
+    ax.set(xlabel=_threshold_label(curve), ylabel="Fraction", ylim=(0, 1.26), yticks=np.linspace(0, 1, 6))
+    ax.legend(loc="upper center", ncols=3, columnspacing=1, fontsize=9.5)
+
+
+def _draw_threshold(ax: "Axes", threshold: float, label: str, style: dict[str, Any]) -> None:
+    left, right = ax.get_xlim()
+    if not left < threshold < right:
+        label += f" at {threshold:.6g}"
+    ax.axvline(threshold, ymax=_BELOW_LEGEND, label=label, **style)
+
+
+def draw_rate_vs_threshold(curves: Mapping[str, Curve], canvas: Canvas) -> None:
+    """The rates, or without rates the background efficiencies. Curves of the same score share a line."""
+    ax = canvas.ax
+    figure = "rate" if any(curve.rate for curve in curves.values()) else "background_efficiency"
+    groups = same_score({name: curve for name, curve in curves.items() if getattr(curve, figure)})
+    if not groups:
+        raise NothingToDraw("this plot needs a background, and a path with one threshold.")
+    _require_thresholds([curves[names[0]] for names in groups])
+
+    thresholds_in_view: list[float] = []
+    values_in_view: list[float] = []
+    points = 0
+    for number, names in enumerate(groups[:_MOST_RATE_CURVES]):
+        curve = curves[names[0]]
+        look = look_of(number)
+        values = figure_of(curve, figure)
+        assert values
+        # A line is named by its chosen points, if it has any.
+        label = None if curve.chosen else plain(names[0], 30)
+        _draw_line(ax, curve, values, look.colour, look.dashes, label)
+        # A long tail of single events would squeeze the rest.
+        is_in_view = (values.value > 2 * values.up) & _is_real_threshold(curve, values)
+        thresholds_in_view.extend(curve.thresholds[is_in_view])
+        values_in_view.extend(values.value[is_in_view])
+        for name in names:
+            chosen = curves[name].chosen
+            if chosen:
+                label = f"{plain(name, 30)} at {chosen.threshold:.6g}" if points < _MOST_NAMED_POINTS else None
+                height = _draw_chosen(ax, chosen, figure, color=look.colour, marker=look_of(points).marker, label=label)
+                thresholds_in_view.append(chosen.threshold)
+                values_in_view.append(height)
+                points += 1
+
+    positive = [value for value in values_in_view if value > 0]
+    if positive:
+        ax.set_yscale("log")
+        ax.set_ylim(bottom=min(positive) / 3)
+    _set_threshold_range(ax, np.array(thresholds_in_view))
+    first = curves[groups[0][0]]
+    ax.set(xlabel=_threshold_label(first) if len(groups) == 1 else "Threshold", ylabel=AXIS_LABELS[figure])
+    left_out = len(groups) - _MOST_RATE_CURVES
+    title = f"{left_out} more not shown" if left_out > 0 else None
+    canvas.legend("upper right" if ">" in first.operator else "lower right", title)
+
+
+def _draw_chosen(ax: "Axes", chosen: Point, figure: str, **style: Any) -> float:
+    """Draws the point, or its upper limit if nothing passes there, and returns its height."""
+    point = figure_of([chosen.row], figure)
+    if point is None:
+        return np.nan
+    if point.value.any():
+        ax.errorbar([chosen.threshold], point.value, error_bars(point), **CHOSEN_POINT, **style)
+        return point.value.item()
+    ax.errorbar([chosen.threshold], point.high, point.high * LIMIT_ARROW, uplims=True, **CHOSEN_POINT, **style)
+    return point.high.item()
+
+
+def _require_thresholds(curves: list[Curve]) -> None:
+    if all(len(curve.thresholds) < 2 for curve in curves):
+        raise NothingToDraw("no event has a value to put a threshold on.")
+
+
+def _draw_line(ax: "Axes", curve: Curve, values: Interval, colour: str, dashes: Any, label: str | None) -> None:
+    """Between two values that a score takes nothing changes, so the line steps. Close values are simply joined."""
+    thresholds = curve.thresholds
+    if len(thresholds) < _MOST_DISCRETE_VALUES:
+        steps = np.arange(1, len(thresholds))
+    else:
+        low, high = np.quantile(thresholds, [0.1, 0.9])
+        steps = 1 + np.flatnonzero(np.abs(np.diff(thresholds)) > (high - low) / 2)
+
+    # Each step gets a corner: the threshold of one of its ends, with the figure of the other.
+    points = np.arange(len(thresholds))
+    at_tighter_end = np.insert(points, steps, steps - 1)
+    at_looser_end = np.insert(points, steps, steps)
+    if "=" in curve.operator:
+        x = thresholds[at_looser_end]
+        y = values.at(at_tighter_end)
+    else:
+        x = thresholds[at_tighter_end]
+        y = values.at(at_looser_end)
+    ax.plot(x, y.value, color=colour, linestyle=dashes, label=label)
+    ax.fill_between(x, y.low, y.high, color=colour, **BAND)
+
+
+def _is_real_threshold(curve: Curve, passing: Interval) -> Array:
+    """A mask that leaves out the thresholds at placeholders and beyond, which would squeeze the rest."""
+    if "=" in curve.operator:
+        amounts = np.diff(passing.value, prepend=passing.value[0])
+    else:
+        amounts = np.diff(passing.value, append=passing.value[-1])
+    amounts = np.nan_to_num(amounts)
+    is_apart = is_placeholder(curve.thresholds, amounts)
+    if not is_apart.any():
+        return ~is_apart
+    return ~is_apart & (amounts != 0)
+
+
+def _set_threshold_range(ax: "Axes", thresholds: Array) -> None:
+    if len(set(thresholds)) > 1:
+        ax.set_xlim(thresholds.min(), thresholds.max() + 0.05 * np.ptp(thresholds))
+
+
+def _threshold_label(curve: Curve) -> str:
+    return f"Threshold: {plain(curve.variable, 40)} {_OPERATOR_SIGNS[curve.operator]} x"

@@ -1,0 +1,66 @@
+"""The scaling lines of a family of thresholds."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from triggerstudy.base.columns import Array
+from triggerstudy.display.canvas import Canvas, NothingToDraw
+from triggerstudy.display.marks import Look, error_bars, intervals_of, look_of
+from triggerstudy.display.style import plain
+from triggerstudy.measurements.turn_ons.plot_parts import DOUBTFUL_DASHES, leading_samples, legend_title
+from triggerstudy.measurements.turn_ons.result import Line, TurnOn
+from triggerstudy.stats.estimate import Estimate
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_SAMPLES = 9  # each has two lines
+
+
+def draw_scaling(turn_on: TurnOn, canvas: Canvas) -> None:
+    """Where each threshold reaches 95 % and 50 % of its plateau, and the straight lines through those points."""
+    if not turn_on.scaling:
+        raise NothingToDraw("a scaling line needs two thresholds with fits.")
+    ax = canvas.ax
+    thresholds = np.array([float(threshold) for threshold in turn_on.thresholds])
+    margin = 0.08 * np.ptp(thresholds)
+    ends = np.array([thresholds.min() - margin, thresholds.max() + margin])
+    variants = list(turn_on.thresholds.values())
+    samples = [name for name in leading_samples(variants[0], _MOST_SAMPLES) if name in turn_on.scaling]
+    samples = samples or list(turn_on.scaling)[:_MOST_SAMPLES]
+
+    number = 0
+    for sample in samples:
+        for point, percentage, dashes in (("x95", 95, "-"), ("x50", 50, "--")):
+            line = turn_on.scaling[sample][point]
+            look = look_of(number)
+            estimates = [getattr(variant.samples[sample].fit, point) for variant in variants]
+            label = f"{plain(sample, 20)}, {percentage} %: {_formula(line)}"
+            is_doubtful = any(estimate.note for estimate in estimates)
+            if is_doubtful:
+                label += " (doubtful)"
+            _draw_fitted_points(ax, thresholds, estimates, look, label)
+            linestyle = DOUBTFUL_DASHES if is_doubtful else dashes
+            ax.plot(
+                ends, line.slope * ends + line.offset, color=look.colour, linewidth=1.3, linestyle=linestyle, gid="fit"
+            )
+            number += 1
+
+    ax.set(xlabel="Threshold", ylabel=canvas.axis_label(turn_on.x_label), xlim=tuple(ends))
+    bottom, top = ax.get_ylim()
+    ax.set_ylim(bottom, top + 0.2 * (top - bottom))  # room for the legend
+    canvas.legend("upper left", legend_title(turn_on, len(samples), len(turn_on.scaling), "samples"))
+
+
+def _formula(line: Line) -> str:
+    sign = "+" if line.offset >= 0 else "−"
+    return f"{line.slope:.3g} × threshold {sign} {abs(line.offset):.3g}"
+
+
+def _draw_fitted_points(ax: "Axes", thresholds: Array, estimates: list[Estimate], look: Look, label: str) -> None:
+    """Those from doubtful fits are hollow."""
+    values = intervals_of(estimates)
+    ax.errorbar(thresholds, values.value, error_bars(values), fmt=look.marker, color=look.colour, label=label)
+    is_doubtful = np.array([bool(estimate.note) for estimate in estimates])
+    ax.plot(thresholds[is_doubtful], values.value[is_doubtful], look.marker, color=look.colour, mfc="white", zorder=3)
