@@ -101,6 +101,14 @@ def test_the_random_guess_stays_on_the_diagonal_of_a_log_axis():
         assert np.interp(x, *drawn.T) == pytest.approx(y, abs=1)  # a pixel
 
 
+def test_a_curve_claims_no_efficiency_at_rates_below_its_first_point():
+    signal = {"role": "signal", "events": ak.Array({"x": np.repeat([2, 1], 50)})}
+    background = {"role": "background", "rate": "1 kHz", "events": ak.Array({"x": np.repeat([2, 1], [10, 990])})}
+    ax = run(samples={"s": signal, "b": background}, scans={"x": "x"}).scans.plot("rate")
+    assert ax.get_xscale() == "log"
+    assert ax.lines[0].get_xydata() == pytest.approx(np.array([[10, 0.5], [1000, 1]]))
+
+
 def test_a_second_result_leaves_the_first_in_view():
     first, second = (run(300, menus={"m": {"paths": {"A": f"met > {met}"}}}).menus for met in (10, 60))
     ax = second.plot("roc", ax=first.plot("roc"))
@@ -141,6 +149,13 @@ def test_an_experiments_style_claims_only_what_the_study_says(experiment):
     with_data = texts(run(samples=samples, **keys).plot())
     assert "Preliminary" in with_data
     assert not any("TeV" in text for text in with_data)
+
+
+def test_an_experiments_fonts_are_found_after_its_style_has_ended(caplog):
+    ax = run(cuts={"c": "met > 9"}, style={"experiment": "CMS"}).scans.plot("rejection")
+    ax.figure.canvas.draw()
+    assert ax.yaxis.label.get_math_fontfamily() == "stixsans"
+    assert "findfont" not in caplog.text
 
 
 def test_the_heading_has_the_energy_and_the_luminosity():

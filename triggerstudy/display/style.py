@@ -28,7 +28,7 @@ _SETTINGS: dict[Any, Any] = {
     "xtick.major.pad": 6,
 }
 # The rest of an experiment's style is sizes, which are meant for a figure of ten inches.
-_TAKEN_FROM_EXPERIMENT = ("mathtext", "xaxis", "yaxis", "xtick.minor.visible", "ytick.minor.visible")
+_TAKEN_FROM_EXPERIMENT = ("mathtext.default", "xaxis", "yaxis", "xtick.minor.visible", "ytick.minor.visible")
 _HEADING_CHARACTERS = 40  # what fits on one line above the axes
 
 
@@ -62,12 +62,15 @@ def _experiment_settings(experiment: str) -> dict[str, Any]:
     if experiment == "LHCb":
         theirs = mplhep.style.LHCb2
         font = "TeX Gyre Termes"
+        math_font = "stix"
     else:
         theirs = getattr(mplhep.style, experiment)
         font = "TeX Gyre Heros"
+        math_font = "stixsans"
     settings = {key: value for key, value in theirs.items() if key.startswith(_TAKEN_FROM_EXPERIMENT)}
-    # Named outright: a generic family would be looked up when the figure is drawn, after `styled` has ended.
+    # Named outright: a generic family or a custom set is looked up when the figure is drawn, after `styled` has ended.
     settings["font.family"] = [font, "DejaVu Sans"]
+    settings["mathtext.fontset"] = math_font
     return settings
 
 

@@ -123,13 +123,14 @@ def _show_side_bins(ax: "Axes", curve: Curve, side_bins: list[_SideBin]) -> None
     """Widens the axis to them, and says under each its value and what the cut does with it."""
     left, right = ax.get_xlim()
     ax.set_xticks([tick for tick in ax.get_xticks() if left <= tick <= right])
+    separator = "\n" if len(side_bins) == 1 else " "  # neighbours leave room for one line each
     labels = []
     for placeholder, edges in side_bins:
         label = f"{placeholder.value:.5g}".replace("-", "−")
         if curve.chosen and _COMPARISONS[curve.operator](placeholder.value, curve.chosen.threshold):
-            label += "\nkept"
+            label += f"{separator}kept"
         elif curve.chosen:
-            label += "\nrejected"
+            label += f"{separator}rejected"
             _shade_rejected(ax, edges[0], edges[1])
         labels.append(label)
     ax.set_xticks([each.edges.mean() for each in side_bins], labels, minor=True, rotation=90, size=9)

@@ -186,12 +186,15 @@ def _reach(interval: Interval, with_errors: bool) -> Array:
 
 def _draw_series(ax: "Axes", placed: _Placed, look: Look, label: str) -> None:
     if placed.line:
-        is_known = np.isfinite(placed.line.x.value + placed.line.y.value)
-        x = placed.line.x.at(is_known)
-        y = placed.line.y.at(is_known)
+        is_drawn = np.isfinite(placed.line.x.value + placed.line.y.value)
+        if ax.get_xscale() == "log":
+            is_drawn &= placed.line.x.value > 0  # a line from zero would run level, at the next point's efficiency
+        x = placed.line.x.at(is_drawn)
+        y = placed.line.y.at(is_drawn)
         dots = "." if isinstance(placed.series.line, Sequence) else ""
         ax.plot(x.value, y.value, marker=dots, color=look.colour, linestyle=look.dashes)
-        _draw_band(ax, x, y, look.colour)
+        if is_drawn.any():
+            _draw_band(ax, x, y, look.colour)
     if placed.mark:
         _draw_mark(ax, placed.mark, look)
     # One entry in the legend stands for both.
