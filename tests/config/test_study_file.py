@@ -176,7 +176,7 @@ def test_replace_merges_into_entries_in_their_short_form(folder):
 def test_the_published_schema_is_current_and_accepts_our_studies():
     schema = json.loads((PROJECT / "docs/study.schema.json").read_text(encoding="utf-8"))
     assert schema == Study.json_schema()
-    for path in [*(PROJECT / "configs").glob("*.yaml"), PROJECT / "triggerstudy/demo/demo.yaml"]:
+    for path in [*(PROJECT / "configs").glob("*.yaml"), PROJECT / "triggerstudy/cli/demo/demo.yaml"]:
         jsonschema.validate(YAML(typ="safe").load(path), schema)
     assert not jsonschema.Draft202012Validator(schema).is_valid({"samples": {"s": {"wieght": "x"}}})
 

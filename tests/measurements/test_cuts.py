@@ -127,7 +127,7 @@ def test_a_quick_look_keeps_yields_right(tmp_path, keys):
     )
     for events in (50, 250):
         quick = study.run(max_events=events)
-        assert quick.cuts.selection.samples["b"].total == events and f"first {events} of 400" in quick.notes[0]
+        assert quick.cuts.selection.samples["b"].total == events and f"only {events} of 400" in quick.notes[0]
         assert quick.cuts.selection.confusion.fp == pytest.approx(study.run().cuts.selection.confusion.fp)
 
 

@@ -84,9 +84,12 @@ def test_a_coarse_table_is_exact_at_its_edges_whatever_the_chunks(strict, dtype)
     )
     merged = sum(rest, first)
     assert len(whole.keys) <= 200 and np.array_equal(whole.keys, merged.keys)
-    assert merged.counts == pytest.approx(whole.counts)
-    edges, (counts,) = aligned([whole])
-    running = counts[:, 1].cumsum() - strict * counts[:, 1]
+    for field in ("n", "w", "w2"):
+        assert getattr(merged.sums, field) == pytest.approx(getattr(whole.sums, field))
+    cells = aligned([whole], most_cells=150)
+    edges, (sums,) = cells.edges, cells.sums
+    assert len(edges) <= 150
+    running = sums.w.cumsum() - strict * sums.w
     for edge, passed in zip(edges[1:-1].tolist(), running[1:-1]):
         assert passed == pytest.approx(weights[scores > edge if strict else scores >= edge].sum())
 

@@ -1,4 +1,4 @@
-"""The keys of a study file. The JSON Schema for editors is made from these classes."""
+"""The kinds of value that a study's keys hold. The JSON Schema for editors is made from classes built of these."""
 
 import math
 from collections.abc import Callable
@@ -20,66 +20,85 @@ from pydantic import (
 from triggerstudy.base import limits
 from triggerstudy.base.errors import Text
 
-SHORT_FOR = {"parameters": "value", "scans": "score", "paths": "cut", "seeds": "cut"}  # what a bare entry stands for
+# In these sections an entry may be one bare value, which stands for this key.
+SHORT_FOR = {"parameters": "value", "scans": "score", "paths": "cut", "seeds": "cut"}
 
 
 def _text(value: Any) -> Text:
-    if not isinstance(value, str):
-        found = {type(None): "nothing", list: "a list"}.get(type(value), "keys and values")
-        raise ValueError(f"expected text, found {found}. Text that starts with [ or {{, or holds ': ', needs quotes.")
-    return value if isinstance(value, Text) else Text(value)
+    if isinstance(value, Text):
+        return value
+    if isinstance(value, str):
+        return Text(value)
+    found = {type(None): "nothing", list: "a list"}.get(type(value), "keys and values")
+    raise ValueError(f"expected text, found {found}. Text that starts with [ or {{, or holds ': ', needs quotes.")
 
 
 def _as_list(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
 
-def _lower(value: Any) -> Any:
+def _lower_case(value: Any) -> Any:
     return value.lower().replace("-", "_") if isinstance(value, str) else value
 
 
-def _quantity(read: Callable[[str], Any]) -> PlainValidator:
+ANY_CASE = BeforeValidator(_lower_case)
+
+
+def quantity(read: Callable[[str], Any]) -> PlainValidator:
+    """For a number with a unit, which `read` converts."""
     return PlainValidator(lambda value: read(_text(value)), json_schema_input_type=str)
 
 
-def _short_for(section: str) -> Callable[[Any], Any]:
-    return lambda value: {SHORT_FOR[section]: value} if isinstance(value, str) else value
+def short_form(section: str, written_as: Any) -> BeforeValidator:
+    """For an entry that may be one bare value. `written_as` is the type that editors are told of."""
+
+    def in_full(value: Any) -> Any:
+        return {SHORT_FOR[section]: value} if isinstance(value, str) else value
+
+    return BeforeValidator(in_full, json_schema_input_type=written_as)
 
 
 def steps(start: float, stop: float, step: float, most: int) -> tuple[float, ...]:
-    """start + k·step up to `stop`, in decimal so that three steps of 0.1 are 0.3."""
+    """start + k·step up to `stop`, and `stop` itself."""
     if stop < start:
         raise ValueError("max is below min.")
     if not (stop - start) / step <= most:
         raise ValueError(f"this range has more steps than the limit of {most:,}; use a larger step.")
-    first, width = Decimal(repr(start)), Decimal(repr(step))
+    # In decimal, so that three steps of 0.1 are 0.3.
+    first = Decimal(repr(start))
+    width = Decimal(repr(step))
     count = int((Decimal(repr(stop)) - first) / width + Decimal("1e-9"))
-    return tuple(float(first + k * width) for k in range(count + 1))
+    values = tuple(float(first + k * width) for k in range(count + 1))
+    return values if math.isclose(values[-1], stop, abs_tol=step * 1e-6) else (*values, stop)
 
 
 Name = Annotated[Text, PlainValidator(_text, json_schema_input_type=str)]
+Names = Annotated[tuple[Name, ...], BeforeValidator(_as_list, json_schema_input_type=str | list[str])]
 Expression = Annotated[Text, PlainValidator(_text, json_schema_input_type=str | float | bool)]
 Number = Annotated[float, Field(allow_inf_nan=False)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
-Names = Annotated[tuple[Name, ...], BeforeValidator(_as_list, json_schema_input_type=str | list[str])]
 Label = Annotated[str, WithJsonSchema({"type": ["string", "number"]})]
 
 
 class Keys(BaseModel):
+    """A section of a study. Unknown keys are errors."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod
     def _prepare(cls, data: Any) -> Any:
-        """Drops keys left empty. An unknown key's value becomes the known keys, for its error to offer."""
+        """Drops the keys that were left empty."""
         if not isinstance(data, dict):
             return data
-        known = {field.alias or name: field for name, field in cls.model_fields.items()}
-        return {
-            key: value if key in known else list(known)
-            for key, value in data.items()
-            if value is not None or key not in known or key in cls.never_empty()
-        }
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        prepared = {}
+        for key, value in data.items():
+            if key not in known:
+                prepared[key] = known  # pydantic hands this to the error, which offers the nearest
+            elif value is not None or key in cls.never_empty():
+                prepared[key] = value
+        return prepared
 
     @classmethod
     def never_empty(cls) -> tuple[str, ...]:
@@ -88,6 +107,8 @@ class Keys(BaseModel):
 
 
 class BinRange(Keys):
+    """Bins of equal width."""
+
     min: Number
     max: Number
     step: Positive
@@ -97,8 +118,7 @@ def _edges(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     bins = BinRange.model_validate(value)
-    edges = steps(bins.min, bins.max, bins.step, limits.BINS)
-    return edges if math.isclose(edges[-1], bins.max, abs_tol=bins.step * 1e-6) else (*edges, bins.max)
+    return steps(bins.min, bins.max, bins.step, limits.BINS)
 
 
 def _rising(edges: tuple[float, ...]) -> tuple[float, ...]:

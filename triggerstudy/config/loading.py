@@ -1,4 +1,4 @@
-"""A study's document, with its includes, to a validated `StudyConfig`."""
+"""A study's keys as plain containers: with the files that it includes read in, changed, or made fit to save."""
 
 from pathlib import Path
 from typing import Any
@@ -7,7 +7,6 @@ from triggerstudy.base import limits
 from triggerstudy.base.errors import Place, StudyError, Text, error_at, without_secrets
 from triggerstudy.config import document
 from triggerstudy.config.keys import SHORT_FOR
-from triggerstudy.config.validation import _place_of
 
 INCLUDED_SECTIONS = ("parameters", "define", "menus")
 
@@ -24,28 +23,36 @@ def with_includes(data: Any, origin: Place) -> dict[Any, Any]:
     if not isinstance(data, dict):
         raise StudyError("a study is a YAML mapping that starts with `samples:`.", origin)
     data = dict(data)
-    listed = data.pop("include", None) or []
-    included: dict[Text, dict[Text, Any]] = {}
-    for name in dict.fromkeys(map(_file_name, listed if isinstance(listed, list) else [listed])):
-        for section, entries in _read_mapping(name).items():
-            if section not in INCLUDED_SECTIONS or not isinstance(entries, dict):
-                raise error_at(section, f"an included file holds only mappings named {', '.join(INCLUDED_SECTIONS)}.")
-            for key in entries.keys() & included.setdefault(section, {}).keys():
-                raise error_at(name, f"{key} is in two included files; keep one, or set it in the study itself.")
-            included[section] |= entries
-    for section, entries in included.items():
-        if isinstance(own := data.get(section) or {}, dict):
+    for section, entries in _included(data.pop("include", None) or []).items():
+        own = data.get(section) or {}
+        if isinstance(own, dict):
             data[section] = entries | own
-    if isinstance(menus := data.get("menus"), dict):
-        is_file = {name for name, menu in menus.items() if isinstance(menu, Text) and menu.endswith((".yaml", ".yml"))}
-        data["menus"] = {name: _read_mapping(menu) if name in is_file else menu for name, menu in menus.items()}
+    if isinstance(data.get("menus"), dict):
+        data["menus"] = {name: _menu(menu) for name, menu in data["menus"].items()}
     return data
 
 
-def _file_name(value: Any) -> Text:
-    if not isinstance(value, Text):
-        raise StudyError("include takes a file name, or a list of them.", _place_of(value, (), Place("include")))
-    return value
+def _included(listed: Any) -> dict[Text, dict[Text, Any]]:
+    """The sections of all the included files together."""
+    names = listed if isinstance(listed, list) else [listed]
+    if not all(isinstance(name, Text) for name in names):
+        raise StudyError("include takes a file name, or a list of them.", Place("include"))
+    sections: dict[Text, dict[Text, Any]] = {}
+    for name in dict.fromkeys(names):
+        for section, entries in _read_mapping(name).items():
+            if section not in INCLUDED_SECTIONS or not isinstance(entries, dict):
+                raise error_at(section, f"an included file holds only mappings named {', '.join(INCLUDED_SECTIONS)}.")
+            so_far = sections.setdefault(section, {})
+            for key in entries:
+                if key in so_far:
+                    raise error_at(name, f"{key} is in two included files; keep one, or set it in the study itself.")
+            so_far.update(entries)
+    return sections
+
+
+def _menu(menu: Any) -> Any:
+    is_file_name = isinstance(menu, Text) and menu.endswith((".yaml", ".yml"))
+    return _read_mapping(menu) if is_file_name else menu
 
 
 def _read_mapping(name: Text) -> dict[Text, Any]:
@@ -63,10 +70,13 @@ def updated(data: Any, changes: Any, section: str = "") -> Any:
     merged = dict(data) if isinstance(data, dict) else {}
     for key, change in changes.items():
         old = merged.get(key)
+        # `muon_pt: 26` changes only the value of `muon_pt: {value: 24, min: 10, max: 60}`.
         if section in SHORT_FOR and old and change and isinstance(old, Text) != isinstance(change, Text):
-            old, change = (
-                {Text(SHORT_FOR[section], key.place): e} if isinstance(e, Text) else e for e in (old, change)
-            )
+            bare_key = Text(SHORT_FOR[section], key.place)
+            if isinstance(old, Text):
+                old = {bare_key: old}
+            else:
+                change = {bare_key: change}
         if change is None and key in merged:
             del merged[key]
         else:

@@ -23,7 +23,6 @@ RUN_NAMES = (
 )
 BLOCK_NAMES = (
     "luminosityBlock",
-    "lumi",
     "lumiBlock",
     "LumiBlock",
     "lumiblock",
@@ -35,8 +34,10 @@ BLOCK_NAMES = (
     "lbn",
     "EventInfoAuxDyn.lumiBlock",
     "EventInfoAux.lumiBlock",
+    "lumi",  # last, since it can also be a luminosity
 )
 EVENT_NAMES = ("event", "eventNumber", "Event", "EventNumber", "evt", "EventInfoAuxDyn.eventNumber")
+_LAST_RUN = 2**31 - 1
 _LAST_BLOCK = 2**32 - 2
 
 
@@ -54,21 +55,37 @@ def _edges(text: str, path: Path) -> bytes:
         raise StudyError('a lumi mask lists runs, as {"316000": [[1, 50], [60, 99]]}.', Place("", str(path), 1))
     ranges = []
     for run, blocks in runs.items():
-        for pair in blocks if isinstance(blocks, list) else [None]:
-            number, first, last = map(_whole, (run, *pair) if isinstance(pair, list) and len(pair) == 2 else "???")
-            if not (0 <= number < 2**31 and 0 <= first <= min(last, _LAST_BLOCK)):
-                raise error_at(run, "expected a run number with ranges of lumi blocks, as [[first, last], ...].")
-            ranges.append((number << 32 | first, (number << 32 | min(last, _LAST_BLOCK)) + 1))
+        if not isinstance(blocks, list):
+            raise _malformed(run)
+        ranges += [_range(run, pair) for pair in blocks]
     edges: list[int] = []
     for start, stop in sorted(ranges):
-        if edges and start <= edges[-1]:
+        touches_the_last = bool(edges) and start <= edges[-1]
+        if touches_the_last:
             edges[-1] = max(edges[-1], stop)
         else:
             edges += [start, stop]
     return np.array(edges, np.int64).tobytes()
 
 
-def _whole(value: Any) -> int:
-    """-1 for anything but a whole number."""
-    found = isinstance(value, str) and re.fullmatch(r"\s*([0-9]{1,18})(\.0)?\s*", value)
-    return int(found[1]) if found else -1
+def _range(run: Text, pair: Any) -> tuple[int, int]:
+    """The start and the end of one certified range, as run << 32 | block."""
+    if not isinstance(pair, list) or len(pair) != 2:
+        raise _malformed(run)
+    number = _whole_number(run, run)
+    first = _whole_number(pair[0], run)
+    last = min(_whole_number(pair[1], run), _LAST_BLOCK)
+    if number > _LAST_RUN or first > last:
+        raise _malformed(run)
+    return (number << 32) + first, (number << 32) + last + 1
+
+
+def _whole_number(value: Any, run: Text) -> int:
+    found = re.fullmatch(r"\s*([0-9]{1,18})(\.0)?\s*", value) if isinstance(value, str) else None
+    if found is None:
+        raise _malformed(run)
+    return int(found[1])
+
+
+def _malformed(run: Text) -> StudyError:
+    return error_at(run, "expected a run number with ranges of lumi blocks, as [[first, last], ...].")

@@ -2,20 +2,19 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    BeforeValidator,
-    Field,
-    model_validator,
-)
+from pydantic import Field, model_validator
 
+from triggerstudy.base.errors import Text
 from triggerstudy.config import units
-from triggerstudy.config.keys import Expression, Keys, Name, Names, Positive, _lower, _quantity
+from triggerstudy.config.keys import ANY_CASE, Expression, Keys, Name, Names, Positive, quantity
 
 Role = Literal["signal", "background", "data"]
 
 
 class Sample(Keys):
-    role: Annotated[Role | None, BeforeValidator(_lower)] = None
+    """Events of one kind, and what they count for."""
+
+    role: Annotated[Role | None, ANY_CASE] = None
     is_signal: Expression | None = Field(
         default=None, description="In place of role: true for a labelled sample's signal"
     )
@@ -23,12 +22,13 @@ class Sample(Keys):
     events: Any = Field(default=None, description="In Python, an awkward array in place of files")
     tree: Name | None = None
     weight: Expression | None = None
+    only: Expression | None = Field(default=None, description="As if the files held only these events")
     where: Expression | None = Field(default=None, description="The events that count: every efficiency's denominator")
-    cross_section: Annotated[float, _quantity(units.cross_section)] | None = None
+    cross_section: Annotated[float, quantity(units.cross_section)] | None = None
     sum_of_weights: Positive | None = Field(
         default=None, description="The generated sum, where the files cannot give it"
     )
-    rate: Annotated[float, _quantity(units.rate)] | None = Field(default=None, description="The rate of all its events")
+    rate: Annotated[float, quantity(units.rate)] | None = Field(default=None, description="The rate of all its events")
     bunches: Positive | None = Field(default=None, description="In place of rate: colliding LHC bunch pairs")
     additive: bool = Field(
         default=False, description="This rate adds to the other backgrounds, and does not include them"
@@ -40,31 +40,42 @@ class Sample(Keys):
 
     @classmethod
     def never_empty(cls) -> tuple[str, ...]:
-        return ("weight", "where", "lumi_mask", "cross_section", "rate")
+        return ("cross_section", "lumi_mask", "only", "rate", "weight", "where")
 
     @model_validator(mode="before")
     @classmethod
     def _arrays_as_files(cls, data: Any) -> Any:
+        """An array under `files` is taken as `events`."""
         if isinstance(data, dict) and not isinstance(data.get("files"), str | list | None):
             return {"events" if key == "files" else key: value for key, value in data.items()}
         return data
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        if empty := [key for key in self.model_fields_set & set(self.never_empty()) if getattr(self, key) is None]:
-            raise ValueError(f"{min(empty)} has no value; give it one, or remove the key.")
+    def _check_events(self) -> Self:
+        for key in self.never_empty():
+            if key in self.model_fields_set and getattr(self, key) is None:
+                raise ValueError(f"{key} has no value; give it one, or remove the key.")
         if (self.role is None) == (self.is_signal is None):
             raise ValueError("a sample needs either role (signal, background or data) or is_signal.")
         if bool(self.files) == (self.events is not None):
             raise ValueError("a sample needs files (or, in Python, events).")
+        if not self.files and (self.tree or self.friends):
+            raise ValueError("tree and friends have a meaning only beside files.")
+        return self
+
+    @model_validator(mode="after")
+    def _check_normalisation(self) -> Self:
         if sum(key is not None for key in (self.cross_section, self.rate, self.bunches)) > 1:
             raise ValueError("give only one of cross_section, rate and bunches.")
         if self.sum_of_weights and not self.cross_section:
             raise ValueError("sum_of_weights has a meaning only beside cross_section.")
+        if self.additive and not (self.input_rate and "background" in self.roles):
+            raise ValueError("additive has a meaning only for a background with a rate or bunches.")
         return self
 
     @property
     def input_rate(self) -> float | None:
+        """The rate that all its events stand for, in Hz."""
         return self.bunches * units.BUNCH_RATE if self.bunches else self.rate
 
     @property
@@ -74,3 +85,8 @@ class Sample(Keys):
     @property
     def roles(self) -> tuple[Role, ...]:
         return (self.role,) if self.role else ("signal", "background")
+
+    def counting_texts(self) -> dict[str, Text]:
+        """The expressions that decide which events count, and for how much, by their keys."""
+        texts = {"only": self.only, "where": self.where, "is_signal": self.is_signal, "weight": self.weight}
+        return {key: text for key, text in texts.items() if text is not None}

@@ -1,44 +1,76 @@
 """The keys of a study that every measurement shares."""
 
-import math
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    BeforeValidator,
-    Field,
-    model_validator,
-)
+from pydantic import BeforeValidator, Field, model_validator
 
 from triggerstudy.base import limits
-from triggerstudy.config.keys import Keys, Label, Number, Positive, _lower, _short_for, steps
+from triggerstudy.base.errors import Faults, Text, error_at
+from triggerstudy.config import units
+from triggerstudy.config.keys import (
+    ANY_CASE,
+    Expression,
+    Keys,
+    Label,
+    Name,
+    Names,
+    Number,
+    Positive,
+    quantity,
+    short_form,
+    steps,
+)
+from triggerstudy.config.samples import Sample
+from triggerstudy.config.scope import Scope
 from triggerstudy.stats.intervals import ONE_SIGMA, IntervalName
 
+_STEPS_IF_UNSAID = 100
 
-class Style(Keys):
-    experiment: Annotated[
-        Literal["CMS", "ATLAS", "LHCb", "ALICE"] | None,
-        BeforeValidator(lambda name: name.upper().replace("LHCB", "LHCb") if isinstance(name, str) else name),
-    ] = Field(default=None, description="The experiment whose plot style and name to use")
+
+def _experiments_spelling(name: Any) -> Any:
+    return name.upper().replace("LHCB", "LHCb") if isinstance(name, str) else name
+
+
+class StyleSpec(Keys):
+    """How plots look."""
+
+    experiment: Annotated[Literal["CMS", "ATLAS", "LHCb", "ALICE"] | None, BeforeValidator(_experiments_spelling)] = (
+        Field(default=None, description="The experiment whose plot style and name to use")
+    )
     label: Label = Field(default="", description="Text beside the experiment's name, such as Preliminary")
     energy: Label = Field(default="", description="Text at the top right of plots, such as 13.6 TeV")
     math: bool = Field(default=False, description="Whether $...$ in x_label and y_label is set as mathematics")
+    simulation: bool | None = Field(
+        default=None,
+        description="Whether Simulation stands beside the experiment's name; told from the files if absent",
+    )
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.simulation is not None and self.experiment is None:
+            raise ValueError("simulation has a meaning only beside experiment; without one, write it in label.")
+        return self
 
 
 class StatisticsSpec(Keys):
-    interval: Annotated[IntervalName, BeforeValidator(_lower)] = "clopper_pearson"
+    """How figures and their intervals are computed."""
+
+    interval: Annotated[IntervalName, ANY_CASE] = "clopper_pearson"
     confidence: float = Field(default=ONE_SIGMA, gt=0, lt=1, description="The confidence level of every interval")
     beta: Positive = Field(default=1.0, le=1e6, description="The beta of F-beta")
     seed: int = Field(default=0, ge=0, description="Seeds the optimiser's split into training and test events")
 
 
 class Parameter(Keys):
+    """A named number, with the range in which the optimiser may move it."""
+
     value: Number
     min: Number | None = None
     max: Number | None = None
     step: Positive | None = Field(default=None, description="A hundredth of the range if absent")
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
+    def _check(self) -> Self:
         if (self.min is None) != (self.max is None) or (self.step and self.min is None):
             raise ValueError("a range needs both min and max.")
         self.grid()
@@ -48,11 +80,76 @@ class Parameter(Keys):
         """The values that the optimiser may choose; none without a range."""
         if self.min is None or self.max is None:
             return ()
-        step = self.step or float(f"{(self.max - self.min) / 100:.12g}") or 1
-        values = steps(self.min, self.max, step, limits.PARAMETER_VALUES)
-        return values if math.isclose(values[-1], self.max, abs_tol=step * 1e-6) else (*values, self.max)
+        if self.min == self.max:
+            return (self.min,)
+        usual_step = float(f"{(self.max - self.min) / _STEPS_IF_UNSAID:.12g}")
+        return steps(self.min, self.max, self.step or usual_step or 1, limits.PARAMETER_VALUES)
 
 
-ParameterOrValue = Annotated[
-    Parameter, BeforeValidator(_short_for("parameters"), json_schema_input_type=Parameter | float)
-]
+class Settings(Keys):
+    """The samples, the names, and the conventions of a study: all but what is measured."""
+
+    title: Label = ""
+    include: Names = Field(default=(), description="Files of further parameters, defines and menus")
+    luminosity: Annotated[units.Luminosity, quantity(units.luminosity)] | None = None
+    style: StyleSpec = Field(default_factory=StyleSpec)
+    statistics: StatisticsSpec = Field(default_factory=StatisticsSpec)
+    samples: dict[Name, Sample] = Field(min_length=1)
+    parameters: dict[Name, Annotated[Parameter, short_form("parameters", Parameter | float)]] = {}
+    define: dict[Name, Expression] = {}
+
+    def unit(self, sample: Sample) -> str:
+        """What the sample's normalised events are counted in; nothing if they count for their weight."""
+        if sample.cross_section and self.luminosity and not self.luminosity.instantaneous:
+            return "events"
+        return "Hz" if sample.normalised else ""
+
+    def with_role(self, role: str) -> list[Text]:
+        """The names of the samples that hold events of a role."""
+        return [name for name, sample in self.samples.items() if role in sample.roles]
+
+    def scope(self, menu: Scope | None = None, sample: Sample | None = None) -> Scope:
+        """What names mean: the study's, replaced by a menu's own, replaced by a sample's own."""
+        scope = Scope({name: parameter.value for name, parameter in self.parameters.items()}, self.define)
+        if menu is not None:
+            scope = scope.overridden_by(menu)
+        if sample is not None:
+            scope = scope.overridden_by(Scope(defines=sample.define))
+        return scope
+
+    def check_defines(self, defines: dict[Text, Text], faults: Faults) -> None:
+        """Adds an error for each define that has a parameter's name."""
+        for name in defines:
+            if name in self.parameters:
+                faults.add(error_at(name, f"{name} is both a define and a parameter; rename one."))
+
+    def check_samples(self, faults: Faults) -> None:
+        """Adds an error for each sample that does not fit the luminosity, or the other samples."""
+        for name, sample in self.samples.items():
+            self.check_defines(sample.define, faults)
+            if sample.cross_section and not self.luminosity:
+                faults.add(error_at(name, "cross_section needs the study's luminosity, as `luminosity: 59.8 /fb`."))
+            if sample.input_rate and self.luminosity and not self.luminosity.instantaneous:
+                message = "a rate cannot be set beside the yields of an integrated luminosity."
+                faults.add(error_at(name, f"{message} Give luminosity in cm^-2 s^-1."))
+        for role in ("signal", "background"):
+            self._check_normalised_alike(role, faults)
+        self._check_rates_add(faults)
+
+    def _check_normalised_alike(self, role: str, faults: Faults) -> None:
+        normalised = [name for name in self.with_role(role) if self.samples[name].normalised]
+        for name in self.with_role(role):
+            if normalised and not self.samples[name].normalised:
+                message = f"{normalised[0]} is normalised and {name} is not, so the {role} samples cannot be combined."
+                faults.add(error_at(name, f"{message} Give each a cross_section or a rate."))
+
+    def _check_rates_add(self, faults: Faults) -> None:
+        backgrounds = self.with_role("background")
+        for name in backgrounds:
+            sample = self.samples[name]
+            if sample.input_rate and len(backgrounds) > 1 and not sample.additive:
+                message = (
+                    f"{name} stands for the whole input rate, so another background would count twice. Put all the "
+                    "files in one sample, or say `additive: true` if its rate does not include the others."
+                )
+                faults.add(error_at(name, message))

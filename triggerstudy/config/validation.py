@@ -1,9 +1,13 @@
-"""pydantic's complaints as errors that name the file, line and cause."""
+"""Validates a study's keys, and words pydantic's complaints as errors that name the file, line and cause."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeVar
 
-from triggerstudy.base.errors import Place, suggest
+from pydantic import BaseModel, ValidationError
+
+from triggerstudy.base.errors import Faults, Place, StudyError, suggest
+
+Model = TypeVar("Model", bound=BaseModel)
 
 _PLAIN_MESSAGES = {
     "dict_type": "expected keys and values here, as `name: value`, with a space after each colon.",
@@ -15,28 +19,47 @@ _PLAIN_MESSAGES = {
 }
 
 
+def validated(model: type[Model], data: dict[Any, Any], origin: Place) -> Model:
+    """The data as a model, or one error that lists all that is wrong with it."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        problems = error.errors()
+    faults = Faults()
+    sections_with_slips = {problem["loc"][:-1] for problem in problems if problem["type"] == "extra_forbidden"}
+    for problem in problems:
+        # A misspelt key is also a missing one, and is reported once.
+        if problem["type"] != "missing" or problem["loc"][:-1] not in sections_with_slips:
+            faults.add(StudyError(_message(problem), _place_of(data, problem["loc"], origin)))
+    faults.raise_any()
+    raise AssertionError("pydantic named no problem")
+
+
 def _message(problem: Mapping[str, Any]) -> str:
-    kind, key = problem["type"], str(problem["loc"][-1]) if problem["loc"] else ""
+    kind = problem["type"]
+    found = problem["input"]
+    key = str(problem["loc"][-1]) if problem["loc"] else ""
     if kind == "extra_forbidden":
-        hint = " Put a space after the colon." if ":" in key else suggest(key, problem["input"])
+        hint = " Put a space after the colon." if ":" in key else suggest(key, found)
         return f"unknown key {key}.{hint}"
     if kind == "missing":
-        return f"{key} is missing." if not key.isdigit() else "this list is too short."
+        return "this list is too short." if key.isdigit() else f"{key} is missing."
     if kind == "value_error":
         return str(problem["ctx"]["error"])
-    if kind == "model_type" and hasattr(problem["input"], "layout"):
+    if kind == "model_type" and hasattr(found, "layout"):
         return 'give the array its role, as {"role": "signal", "events": array}.'
     if kind in _PLAIN_MESSAGES:
-        return _PLAIN_MESSAGES[kind].format(input=problem["input"], **problem.get("ctx", {}))
-    found = f", found {problem['input']}" if isinstance(problem["input"], str) else ""
-    return f"{problem['msg'].replace('Input should be', 'expected')}{found}."
+        return _PLAIN_MESSAGES[kind].format(input=found, **problem.get("ctx", {}))
+    expected = problem["msg"].replace("Input should be", "expected")
+    return f"{expected}, found {found}." if isinstance(found, str) else f"{expected}."
 
 
 def _place_of(data: Any, steps: tuple[int | str, ...], place: Place) -> Place:
     """The place of the deepest key on the way to a problem."""
     for step in steps:
         if isinstance(data, dict) and step in data:
-            place = getattr(next(key for key in data if key == step), "place", place)
+            as_written = next(key for key in data if key == step)
+            place = getattr(as_written, "place", place)
             data = data[step]
         elif isinstance(data, list) and isinstance(step, int) and step < len(data):
             data = data[step]

@@ -10,12 +10,11 @@ import numpy as np
 
 from triggerstudy.base.columns import Array
 from triggerstudy.base.errors import Text, error_at
-from triggerstudy.measurements.menus.spec import prescales_of
 from triggerstudy.optimize import boxes
 from triggerstudy.optimize.boxes import INDEX, Boxes, Point
 from triggerstudy.optimize.problem import Piece, Problem
 from triggerstudy.run.normalisation import Normalised
-from triggerstudy.stats.metrics import Population
+from triggerstudy.stats.population import Population
 from triggerstudy.stats.prescales import Prescales
 
 _QUANTILES = 100
@@ -88,15 +87,17 @@ def candidates(problem: Problem, tallied: Normalised) -> tuple[dict[str, Axis], 
 def _half(problem: Problem, tallied: Normalised, name: str, axes: dict[str, Axis]) -> Half:
     strata: list[Any] = []
     pieces: list[tuple[int, Piece]] = []
-    for stratum in (stratum for stratum in tallied.population.strata if stratum.role != "data"):
-        tally = tallied.tallies[stratum.sample]
-        total, whole, own = (tally.pop((stratum.role, name, key)) for key in ("total", "whole", "pieces"))
-        if not whole[1] > 0:
+    for stratum, tally in zip(tallied.population.strata, tallied.tallies(problem.name)):
+        if tally is None:
+            continue
+        counted = tally.halves.pop(name)
+        total, whole, own = counted.total, counted.whole, counted.pieces
+        if not whole.w > 0:
             sample = next(key for key in problem.study.samples if key == stratum.sample)
             raise error_at(sample, "this sample has too few events to be split in two halves of positive weight.")
         # In an order of their own, so that no sum depends on the order of the files.
         pieces += [(len(strata), piece) for piece in sorted(own, key=lambda piece: piece.position)]
-        strata.append(replace(stratum, total=total, whole=whole, scale=stratum.scale * stratum.whole[1] / whole[1]))
+        strata.append(replace(stratum, total=total, whole=whole, scale=stratum.scale * stratum.whole.w / whole.w))
     sizes = [len(piece.weight) for _, piece in pieces]
     firsts, paths = np.cumsum([0, *sizes]), []
     while pieces[0][1].paths:  # taken out one by one, so that the table is never held twice
@@ -117,12 +118,10 @@ def _half(problem: Problem, tallied: Normalised, name: str, axes: dict[str, Axis
     chains = [[path, *([] if path.seed is None else [menu.seeds[path.seed]])] for path in menu.paths.values()]
     free = frozenset(str(link.prescale) for chain in chains for link in chain if link.prescale in axes)
     sure = tuple(all(link.prescale not in free and menu.prescale(link) == 1 for link in chain) for chain in chains)
-    fixed = prescales_of(menu)
+    fixed = menu.prescales
 
     def prescales(point: Point) -> Prescales:
-        return (
-            prescales_of(menu, menu.parameters | {key: axes[key].values[point[key]] for key in free}) if free else fixed
-        )
+        return menu.prescales_with({key: axes[key].values[point[key]] for key in free}) if free else fixed
 
     return replace(half, prescales=prescales, prescale_parameters=free, sure=sure)
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from triggerstudy.base.errors import Place, StudyError, Text
-from triggerstudy.expressions.syntax import parse
-from triggerstudy.measurements.menus.spec import lineage
-from triggerstudy.measurements.shared.goals import GoalCompiler, split_name
-from triggerstudy.measurements.shared.performance import figure, rows_of
+from triggerstudy.expressions.syntax import is_operand, parse
+from triggerstudy.measurements.menus.full_menu import lineage
+from triggerstudy.measurements.shared.formulas import split_name
+from triggerstudy.measurements.shared.performance import figure, performances
 from triggerstudy.measurements.shared.record import record_fields
 from triggerstudy.optimize.boxes import Point
 from triggerstudy.optimize.candidates import Axis, Half, candidates
@@ -23,9 +23,7 @@ from triggerstudy.run.normalisation import Normalised
 from triggerstudy.run.progress import progress_bar
 from triggerstudy.stats.estimate import Estimate, finite
 from triggerstudy.stats.metrics import Metrics
-
-if TYPE_CHECKING:
-    from triggerstudy.study.study import Study
+from triggerstudy.stats.sums import Sums
 
 _FEWEST_ON_FRONT = 3  # background events
 
@@ -34,7 +32,7 @@ def optimized(
     problem: Problem,
     tallied: Normalised,
     recorded: dict[str, Any],
-    replaced: Callable[..., "Study"],
+    replaced: Callable[..., Any],
     progress: bool | None,
 ) -> Optimization:
     axes, *halves = candidates(problem, tallied)
@@ -56,7 +54,7 @@ def optimized(
         front = _front(problem, search, train, best)
 
     cells = {"train": _at(train, best.point), "start": _at(test, start), "test": _at(test, best.point)}
-    rows = {name: rows_of(each.metrics())[0] for name, each in cells.items()}
+    rows = {name: performances(each.metrics())[0] for name, each in cells.items()}
     points = [_front_point(problem, point, train, test) for point in front]
     parameters, cuts = _values(axes, best.point), _added_cuts(axes, best.point)
     fields = record_fields(tallied, recorded)
@@ -85,7 +83,7 @@ def optimized(
         front=Front(problem.front_text, points, rows["test"], rows["start"]),
         profiles={name: _profile(problem, name, best.point, target, train, test) for name in parameters},
     )
-    return result.with_study(replaced(**_changes(problem, axes, parameters, cuts)))
+    return result.with_study(replaced(_changes(problem, axes, parameters, cuts)))
 
 
 def _at(position: Position, point: Point) -> Cells:
@@ -98,12 +96,14 @@ def _at(position: Position, point: Point) -> Cells:
 def _front_point(problem: Problem, point: Point, train: Position, test: Position) -> FrontPoint:
     halves = _at(train, point), _at(test, point)
     goal = float(finite(problem.front_goal(halves[1].figures(intervals=True)))[0])
-    return FrontPoint(_values(train.axes, point), goal, *(rows_of(cells.metrics())[0] for cells in halves))
+    return FrontPoint(_values(train.axes, point), goal, *(performances(cells.metrics())[0] for cells in halves))
 
 
 def _rate(path: Half, point: Point) -> Estimate:
-    chance = path.prescales(point).ceiling()
-    metrics = Metrics(path.population, list(Walker(path, point).sums), ceiling=chance if chance < 1 else None)
+    chance = path.prescales(point).max_acceptance()
+    metrics = Metrics(
+        path.population, [Sums(*sums).limited_to(chance if chance < 1 else None) for sums in Walker(path, point).sums]
+    )
     return figure(metrics, "rate")[0]
 
 
@@ -119,7 +119,7 @@ def _added_cuts(axes: dict[str, Axis], point: Point) -> dict[str, str]:
                 end if point[end] != axes[end].off else None for end in (name, name.removesuffix("min") + "max")
             )
             variable = " ".join(axis.variable.split())
-            operand = variable if parse(axis.variable).form in ("name", "member", "call", "index") else f"({variable})"
+            operand = variable if is_operand(parse(axis.variable)) else f"({variable})"
             if low or high:
                 cuts[variable] = (
                     f"{low} < {operand} < {high}" if low and high else f"{operand} {'>' if low else '<'} {low or high}"
@@ -131,10 +131,12 @@ def _changes(
     problem: Problem, axes: dict[str, Axis], parameters: dict[str, float], cuts: dict[str, str]
 ) -> dict[str, Any]:
     """What turns the study into the optimised one."""
-    study, menu = problem.study, problem.settings.menu
+    menu = problem.settings.menu
     written = {name: f"{value:.15g}" for name, value in parameters.items()}
     # A value that the menu sets for itself is changed there, since the study's own would not reach it.
-    overridden = {name for layer in lineage(study, menu) for name in study.menus[layer].parameters} if menu else set()
+    overridden = (
+        {name for layer in lineage(problem.menus, menu) for name in problem.menus[layer].parameters} if menu else set()
+    )
     changes: dict[str, Any] = {"parameters": {name: value for name, value in written.items() if name not in overridden}}
     if in_menu := {name: value for name, value in written.items() if name in overridden}:
         changes["menus"] = {menu: {"parameters": in_menu}}
@@ -146,7 +148,7 @@ def _changes(
                 "min": f"{levels[0]:.15g}",
                 "max": f"{levels[-1]:.15g}",
             }
-        taken = {*study.cuts, *study.scans}
+        taken = problem.curve_names
         changes["cuts"] = {f"{name} (optimised)" if name in taken else name: cut for name, cut in cuts.items()}
         changes["optimize"] = {"variables": None}
     return {key: value for key, value in changes.items() if value}
@@ -156,13 +158,13 @@ def _front(problem: Problem, search: Search, train: Position, best: Found) -> li
     """The most signal at each of a range of background efficiencies. Limits on single paths stay in force."""
     population = train.half.population
     optimum = float(_at(train, best.point).values("background_efficiency").value[0])
-    events = sum(population.strata[i].total[0] for i in population.members("background"))
+    events = sum(population.strata[i].total.n for i in population.members("background"))
     low, high = (optimum / 10, optimum * 10) if problem.menu else (min(optimum / 3, _FEWEST_ON_FRONT / events), 1)
     budgets = np.geomspace(low, min(high, 1), problem.settings.front)
     if not len(budgets):
         return []
     per_path = [c for c in problem.constraints if all(name.startswith("rate(") for name in c.margin.names)]
-    compiler = GoalCompiler(problem.study)
+    compiler = problem.goals
     targets = [
         Target(problem.front_goal, [*compiler.constraints(Text(f"background_efficiency.value <= {b:.6e}")), *per_path])
         for b in budgets

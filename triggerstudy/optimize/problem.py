@@ -1,32 +1,50 @@
 """What a study asks to have optimised, and what is collected from its events to do so."""
 
 import hashlib
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from triggerstudy.base.columns import Array, TooManyRows
 from triggerstudy.base.errors import Place, StudyError, Text, error_at
+from triggerstudy.config.settings import Settings
 from triggerstudy.expressions import graph
 from triggerstudy.expressions.program import Slot, Values
-from triggerstudy.measurements.menus.spec import full_menu, prescale_value
+from triggerstudy.measurements.menus.full_menu import full_menu, prescale_value
+from triggerstudy.measurements.menus.measurement import mark_prescales_used, refuse_changes_to_counting
+from triggerstudy.measurements.menus.spec import MenuSpec
 from triggerstudy.measurements.shared.goals import GoalCompiler
 from triggerstudy.optimize.boxes import Boxes
 from triggerstudy.optimize.regions import Region, RegionBuilder
 from triggerstudy.optimize.spec import OptimizeSpec
-from triggerstudy.run.booking import PlanBuilder
-from triggerstudy.run.entries import Entries, Tally
+from triggerstudy.run.booking import Booking
+from triggerstudy.run.entries import Entries
+from triggerstudy.run.measurement import Measurement
+from triggerstudy.run.normalisation import Normalised
+from triggerstudy.stats.accumulator import Accumulator
+from triggerstudy.stats.sums import Sums
 
 
-class Problem:
-    def __init__(self, study: Any) -> None:
-        self.study, self.settings = study, study.optimize or OptimizeSpec()
+class Problem(Measurement[Normalised]):
+    name = "candidates"
+    keeps_events = True
+
+    def __init__(
+        self,
+        study: Settings,
+        spec: OptimizeSpec,
+        cuts: Mapping[Text, Text],
+        menus: Mapping[Text, MenuSpec],
+        curve_names: Collection[str],
+    ) -> None:
+        self.study, self.settings = study, spec
+        self.cuts, self.menus, self.curve_names = cuts, menus, curve_names
         self._anchor = next(iter(study.samples))
         if not study.with_role("signal") or not study.with_role("background"):
             raise error_at(self._anchor, "an optimisation needs signal and background samples.")
-        self.menu = None if self.settings.menu is None else full_menu(study, self.settings.menu)
-        self.start = self.menu.parameters if self.menu else study.values()
+        self.menu = None if self.settings.menu is None else full_menu(study, menus, self.settings.menu)
+        self.start = self.menu.parameters if self.menu else study.scope().values()
         self.ranges = {str(name): np.array(p.grid()) for name, p in study.parameters.items() if p.grid()}
         # The starting value joins the grid, so that it can be quoted, but may be chosen only if it is on it.
         self.grids = {name: np.union1d(values, self.start[name]) for name, values in self.ranges.items()}
@@ -36,7 +54,10 @@ class Problem:
                 prescale_value(decision.prescale, {decision.prescale: value})
                 self.used.add(str(decision.prescale))
 
-        goals = GoalCompiler(study, self.menu.paths if self.menu else ())
+        self._own_names = self.menu.own_names if self.menu else None
+        self.goals = goals = GoalCompiler(
+            study, self._own_names, self.menu.paths if self.menu else (), counts_data=False
+        )
         signals = [f"efficiency(`{name}`)" for name in study.with_role("signal")]
         mean = goals.formula(Text(f"({' + '.join(signals)}) / {len(signals)}" if signals[1:] else "efficiency"))
         own, mean_text = self.settings.maximize, "mean signal efficiency" if signals[1:] else "efficiency"
@@ -46,17 +67,27 @@ class Problem:
         self.front_goal, self.front_text = (self.goal, self.goal_text) if is_signal_only else (mean, mean_text)
         self.constraints = [each for text in self.settings.subject_to for each in goals.constraints(text)]
 
-    def add_candidates(self, builder: PlanBuilder) -> None:
+    def finish(self, sums: Normalised) -> Normalised:
+        return sums
+
+    def book(self, builder: Booking) -> "_CandidateCounter | None":
         fractional = frozenset(name for name, grid in self.grids.items() if (grid % 1).any())
-        compiler, sample = builder.compiler_for(self.menu, fractional), builder.sample
-        for text in (text for text in (sample.where, sample.weight, sample.is_signal) if text is not None):
-            if reached := builder.compiler.single(text).parameters & self.grids.keys():
-                message = f"{min(reached)} has a range, so it may not reach where, weight or is_signal: it would change"
+        compiler, sample = builder.compiler(self._own_names, fractional), builder.sample
+        for formula in (self.goal, *(constraint.margin for constraint in self.constraints)):
+            self.goals.mark_used(formula, builder)
+        for text in sample.counting_texts().values():
+            if reached := builder.compiler().single(text).parameters & self.grids.keys():
+                message = (
+                    f"{min(reached)} has a range, so it may not reach where, only, weight or is_signal: it would change"
+                )
                 raise error_at(text, f"{message} what is being counted.")
         if self.menu:
-            selections = [(builder.path(self.menu, path, compiler), path.cut) for path in self.menu.paths.values()]
+            refuse_changes_to_counting(self.menu, builder)
+            for path in self.menu.paths.values():
+                mark_prescales_used(self.menu, path, builder)
+            selections = [(self.menu.fires(path, compiler), path.cut) for path in self.menu.paths.values()]
         else:
-            cuts = list(self.study.cuts.values())
+            cuts = list(self.cuts.values())
             selections = [(graph.all_of(map(compiler.condition, cuts)), [*cuts, self._anchor][0])]
         variables = [compiler.number(text) for text in self.settings.variables]
         for text, variable in zip(self.settings.variables, variables):
@@ -70,18 +101,17 @@ class Problem:
             slots = tuple(
                 builder.program.add(node, text.place) for node, text in zip(variables, self.settings.variables)
             )
-            builder.counters.append(_CandidateCounter(regions, slots, self.study.statistics.seed))
             if not self.used and not variables and builder.sample_name == self._last_counted:
                 raise self._nothing_free()
+            return _CandidateCounter(regions, slots, self.study.statistics.seed)
+        return None
 
     @property
     def _last_counted(self) -> Text:
         return [name for name, sample in self.study.samples.items() if sample.role != "data"][-1]
 
     def _nothing_free(self) -> StudyError:
-        hint = (
-            " To optimise a menu, name it under `optimize: {menu: NAME}`." if self.study.menus and not self.menu else ""
-        )
+        hint = " To optimise a menu, name it under `optimize: {menu: NAME}`." if self.menus and not self.menu else ""
         message = (
             f"nothing is free to optimise: no parameter of the {'menu' if self.menu else 'cuts'} has a min and a max. "
             f"Give one a range, or list `variables` under optimize.{hint}"
@@ -107,13 +137,25 @@ class Piece:
     variables: list[Array]
 
 
+@dataclass(frozen=True, eq=False)
+class HalfTally(Accumulator):
+    total: Sums
+    whole: Sums
+    pieces: list[Piece]
+
+
+@dataclass(frozen=True, eq=False)
+class CandidateTally(Accumulator):
+    halves: dict[str, HalfTally]
+
+
 @dataclass(frozen=True)
 class _CandidateCounter:
     regions: tuple[Region, ...]
     variables: tuple[Slot, ...]
     seed: int
 
-    def count(self, values: Values, events: Entries) -> Tally:
+    def count(self, values: Values, events: Entries) -> CandidateTally:
         try:
             tables = [region.boxes(values) for region in self.regions]
         except TooManyRows as error:
@@ -122,11 +164,9 @@ class _CandidateCounter:
         can_pass = np.zeros(events.size, bool)
         for table in tables:
             can_pass[table.event] = True
-        training = in_training(self.seed, events.identity, events.first_entry, events.size)
-        tally: Tally = {}
+        training = in_training(self.seed, events.origin.identity, events.origin.first_entry, events.size)
+        halves = {}
         for half, mask in (("train", training), ("test", ~training)):
-            tally[half, "total"] = events.where(mask).counts()
-            tally[half, "whole"] = (events if events.whole is None else events.whole).where(mask).counts()
             kept = events.where(mask & can_pass)
             assert kept.mask is not None
             number, paths = np.cumsum(kept.mask) - 1, []
@@ -135,5 +175,6 @@ class _CandidateCounter:
                 paths.append(table.taken(rows, number.take(table.event.take(rows)).astype(np.int32)))
             weight = np.broadcast_to(kept.weight, len(kept))
             variables = [kept.pick(values[slot]) for slot in self.variables]
-            tally[half, "pieces"] = [Piece((events.identity, events.first_entry), weight, paths, variables)]
-        return tally
+            piece = Piece((events.origin.identity, events.origin.first_entry), weight, paths, variables)
+            halves[half] = HalfTally(events.where(mask).sums(), events.whole.where(mask).sums(), [piece])
+        return CandidateTally(halves)

@@ -13,7 +13,7 @@ from itertools import combinations, count, islice, product
 import numpy as np
 
 from triggerstudy.base.columns import Array
-from triggerstudy.measurements.shared.goals import OF_BACKGROUND, split_name
+from triggerstudy.measurements.shared.formulas import OF_BACKGROUND, split_name
 from triggerstudy.optimize.boxes import Point
 from triggerstudy.optimize.targets import UNSOUND, Cells, Merit, Position, Target, point_in
 from triggerstudy.optimize.walker import Block

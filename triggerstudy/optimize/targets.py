@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from triggerstudy.base.columns import Array
-from triggerstudy.measurements.shared.goals import Constraint, Figures, Formula, figures_of, split_name
+from triggerstudy.measurements.shared.formulas import Constraint, Figures, Formula, figures_of, split_name
 from triggerstudy.optimize.boxes import Point
 from triggerstudy.optimize.candidates import Axis, Half
 from triggerstudy.optimize.walker import Block, Walker
 from triggerstudy.stats.intervals import Interval
-from triggerstudy.stats.metrics import Metrics, Population
+from triggerstudy.stats.metrics import Metrics
+from triggerstudy.stats.population import Population
+from triggerstudy.stats.sums import Sums
 
 _PRICE_OF_A_CUT = 0.1
 
@@ -44,9 +46,8 @@ class Cells:
 
     def metrics(self, selection: int = 0, intervals: bool = True) -> Metrics:
         population = self.population if intervals else self.population.values_only()
-        return Metrics(
-            population, list(self.sums[selection]), ceiling=None if self.ceilings is None else self.ceilings[selection]
-        )
+        most = None if self.ceilings is None else self.ceilings[selection]
+        return Metrics(population, [Sums(*np.moveaxis(sums, -1, 0)).limited_to(most) for sums in self.sums[selection]])
 
     def figures(self, intervals: bool) -> Figures:
         # The function holds a copy and not these cells, which keep it: a cycle would wait for the collector.
@@ -175,7 +176,7 @@ class Position:
         if not all(self.half.sure):
             varied = not self.half.prescale_parameters.isdisjoint(block)
             points = [point | point_in(block, cell) for cell in range(size)] if varied else [point]
-            found = [[walker.half.prescales(each).ceiling() for each in points] for walker in self._walkers]
+            found = [[walker.half.prescales(each).max_acceptance() for each in points] for walker in self._walkers]
             ceilings = np.broadcast_to(found, (len(found), size))
         return Cells(self.half.population, list(self._paths), sums, ceilings, np.ravel(added))
 

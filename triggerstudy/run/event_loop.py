@@ -1,34 +1,32 @@
 """One pass over a study's files: from its survey to each sample's tally."""
 
+import hashlib
+import io
+import pickle
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from triggerstudy.base.errors import FileError, error_at
+from triggerstudy.base.version import __version__
 from triggerstudy.files.cache import Cache, DiskCache
 from triggerstudy.files.reading import EntryRange, portions
-from triggerstudy.run.checkpoints import _decoded, _digest, _encoded
-from triggerstudy.run.entries import Tally, merged
+from triggerstudy.run.entries import Origin
 from triggerstudy.run.executors import Engine
-from triggerstudy.run.plan import Plan
+from triggerstudy.run.inputs import InputFile, SampleInputs
+from triggerstudy.run.normalisation import SampleTally
+from triggerstudy.run.options import CHUNK_EVENTS, RunOptions
+from triggerstudy.run.plan import Plan, Tally
 from triggerstudy.run.progress import progress_bar
-from triggerstudy.run.survey import InputFile, SampleInputs, forks_for
-
-CHUNK_EVENTS = 300_000
-
-
-@dataclass
-class SampleTally:
-    inputs: SampleInputs
-    tally: Tally = field(default_factory=dict)
+from triggerstudy.run.survey import forks_for
 
 
 def tally_portion(plan: Plan, portion: EntryRange, chunk_size: int, cache: Cache | None) -> Tally:
     """The one task that threads, processes and clusters all run."""
-    return plan.tally(portion.read(cache), chunk_size, portion.source.name, portion.identity, portion.start)
+    return plan.tally(portion.read(cache), chunk_size, Origin(portion.source.name, portion.identity, portion.start))
 
 
 @dataclass(frozen=True)
@@ -43,13 +41,14 @@ class _Job:
 @dataclass(frozen=True)
 class EventLoop:
     engine: Engine
-    chunk_size: int = CHUNK_EVENTS
-    cache: Cache | None = None
-    checkpoints: DiskCache | None = None
-    max_events: int | None = None
-    skip_bad_files: bool = False
-    progress: bool | None = False
-    small_tallies: bool = False  # whether they are cheap to send between processes
+    options: RunOptions
+    cache: Cache | None
+    checkpoints: DiskCache | None
+    small_tallies: bool  # whether they are cheap to send between processes
+
+    @property
+    def chunk_size(self) -> int:
+        return self.options.chunk_size or CHUNK_EVENTS
 
     def run(self, inputs: list[SampleInputs]) -> list[SampleTally]:
         # Once a block of this size has been freed, glibc reuses the memory of smaller arrays, which is much faster.
@@ -65,16 +64,17 @@ class EventLoop:
         events = sum(job.entries for job in remaining)
         forks = forks_for([job.file.source for job in remaining], self.cache, events) if self.small_tallies else 0
         results = self.engine.map(tasks, forks)
-        with progress_bar("Reading events", events, self.progress) as advance, closing(results):
+        with progress_bar("Reading events", events, self.options.progress) as advance, closing(results):
             for job in remaining:
                 # A file joins its sample only when it is whole, so that one that fails midway leaves no trace.
-                total: Tally | FileError = {}
+                total: Tally | FileError | None = None
                 for portion, result in zip(self._portions(job), results):
-                    if isinstance(result, FileError) and not self.skip_bad_files:
+                    if isinstance(result, FileError) and not self.options.skip_bad_files:
                         raise result
                     if not isinstance(total, FileError):
-                        total = result if isinstance(result, FileError) else merged(total, result)
+                        total = result if total is None or isinstance(result, FileError) else total + result
                     advance(portion.stop - portion.start)
+                assert total is not None
                 self._finish(job, total)
             next(results, None)  # lets the workers end
         if self.checkpoints:
@@ -88,8 +88,8 @@ class EventLoop:
         return samples
 
     def _jobs(self, sample: SampleTally) -> Iterator[_Job]:
-        left = self.max_events
-        digests = {id(c.plan): _digest(c.plan) for _, c in sample.inputs.plans.values()} if self.checkpoints else {}
+        left = self.options.max_events
+        digests = {id(c.plan): _digest(c.plan) for c in sample.inputs.plans.values()} if self.checkpoints else {}
         for file in sample.inputs.files:
             entries = file.header.entries if left is None else min(left, file.header.entries)
             if file.compiled and entries:
@@ -103,7 +103,7 @@ class EventLoop:
 
     def _resumed(self, job: _Job) -> bool:
         if arrays := self.checkpoints and job.checkpoint and self.checkpoints.get(job.checkpoint):
-            job.sample.tally = merged(job.sample.tally, _decoded(arrays))
+            job.sample.tally = job.sample.tally + Tally.from_arrays(arrays)
         return bool(arrays)
 
     def _finish(self, job: _Job, total: Tally | FileError) -> None:
@@ -112,6 +112,14 @@ class EventLoop:
             inputs.files = [file for file in inputs.files if file is not job.file]
             inputs.skipped[job.file.source.name] = str(total)
             return
-        job.sample.tally = merged(job.sample.tally, total)
+        job.sample.tally = job.sample.tally + total
         if self.checkpoints and job.checkpoint:
-            self.checkpoints.put(job.checkpoint, _encoded(total))
+            self.checkpoints.put(job.checkpoint, total.to_arrays())
+
+
+def _digest(plan: Plan) -> str:
+    text = io.BytesIO()
+    pickler = pickle.Pickler(text)
+    pickler.fast = True  # so that equal plans give equal bytes, whichever objects they share
+    pickler.dump((__version__, plan))
+    return hashlib.sha256(text.getvalue()).hexdigest()

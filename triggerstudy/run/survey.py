@@ -1,19 +1,19 @@
 """Finds a study's files, reads their headers, and compiles the study for each. `check` stops here."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
-import numpy as np
-
-from triggerstudy.base.errors import Faults, FileError, StudyError, Text, error_at
+from triggerstudy.base.errors import Faults, FileError, StudyError, error_at
 from triggerstudy.base.schema import Schema
+from triggerstudy.config.settings import Settings
 from triggerstudy.files.cache import Cache, MemoryCache
-from triggerstudy.files.headers import Header, branches_behind, read_header
+from triggerstudy.files.headers import Header, read_header
 from triggerstudy.files.sources import Source, sources_of
-from triggerstudy.run.booking import Compiled, PlanBuilder
 from triggerstudy.run.executors import Engine
+from triggerstudy.run.inputs import Compiled, InputFile, SampleInputs
+from triggerstudy.run.measurement import Measurement, compile_sample
+from triggerstudy.run.options import RunOptions
 from triggerstudy.run.progress import progress_bar
 
 _FILES_PER_FORK = 8
@@ -27,46 +27,17 @@ def forks_for(sources: Sequence[Source], cache: Cache | None, events: int = 0) -
 
 
 @dataclass(frozen=True)
-class InputFile:
-    source: Source
-    header: Header
-    compiled: Compiled | None  # none for a file without events, which may lack any branch
-
-
-@dataclass
-class SampleInputs:
-    name: Text
-    files: list[InputFile] = field(default_factory=list)
-    skipped: dict[str, str] = field(default_factory=dict)  # the reason, by file
-    plans: dict[Schema, tuple[Schema, Compiled]] = field(default_factory=dict)
-
-    @property
-    def compiled(self) -> Compiled:
-        return next(iter(self.plans.values()))[1]
-
-    def decoded_bytes(self) -> int:
-        """Roughly, taking a list to hold three values."""
-        return sum(
-            file.header.entries * np.dtype(branch.dtype).itemsize * (3 if branch.lists else 1)
-            for file in self.files
-            if file.compiled
-            for branch in branches_behind(file.header.schema, file.compiled.plan.program.branches).values()
-        )
-
-
-@dataclass(frozen=True)
 class Survey:
-    study: Any
-    add_work: Callable[[PlanBuilder], None]
+    settings: Settings
+    measurements: Sequence[Measurement[object]]
     engine: Engine
-    cache: Cache | None = None
-    skip_bad_files: bool = False
-    progress: bool | None = False
+    cache: Cache | None
+    options: RunOptions
 
     def run(self) -> list[SampleInputs]:
         """Each sample's first file is checked before the rest are opened, so that a slip is reported at once."""
         faults = Faults()
-        samples = [SampleInputs(name) for name in self.study.samples]
+        samples = [SampleInputs(name) for name in self.settings.samples]
         rest: list[tuple[SampleInputs, Source]] = []
         for sample in samples:
             with faults.collect():
@@ -75,7 +46,7 @@ class Survey:
         tasks = (
             partial(read_header, source, sample.compiled.plan.program.branches, self.cache) for sample, source in rest
         )
-        with progress_bar("Opening files", len(rest), self.progress) as advance:
+        with progress_bar("Opening files", len(rest), self.options.progress) as advance:
             forks = forks_for([source for _, source in rest], self.cache)
             for header, (sample, source) in zip(self.engine.map(tasks, forks), rest):
                 with faults.collect():
@@ -86,7 +57,7 @@ class Survey:
 
     def _start(self, sample: SampleInputs) -> list[Source]:
         """Opens files until one has events, and returns the others."""
-        sources = sources_of(sample.name, self.study.samples[sample.name])
+        sources = sources_of(sample.name, self.settings.samples[sample.name])
         for position, source in enumerate(sources):
             (header,) = self.engine.map([partial(read_header, source, (), self.cache)])
             self._add(sample, source, header)
@@ -101,19 +72,17 @@ class Survey:
 
     def _add(self, sample: SampleInputs, source: Source, header: Header | FileError) -> None:
         if isinstance(header, StudyError):
-            if not self.skip_bad_files:
+            if not self.options.skip_bad_files:
                 raise header
             sample.skipped[source.name] = str(header)
         elif not header.entries or not header.schema.branches:
             sample.files.append(InputFile(source, replace(header, entries=0), None))
         else:
-            schema, compiled = self._compiled(sample, source, header.schema)
-            sample.files.append(InputFile(source, replace(header, schema=schema), compiled))
+            compiled = self._compiled(sample, source, header.schema)
+            sample.files.append(InputFile(source, replace(header, schema=compiled.schema), compiled))
 
-    def _compiled(self, sample: SampleInputs, source: Source, schema: Schema) -> tuple[Schema, Compiled]:
+    def _compiled(self, sample: SampleInputs, source: Source, schema: Schema) -> Compiled:
         """Files with equal schemas share one schema and one plan."""
         if schema not in sample.plans:
-            builder = PlanBuilder(self.study, sample.name, schema, source.name)
-            self.add_work(builder)
-            sample.plans[schema] = schema, builder.build()
+            sample.plans[schema] = compile_sample(self.settings, self.measurements, sample.name, schema, source.name)
         return sample.plans[schema]

@@ -1,8 +1,4 @@
-"""Intervals on efficiencies, and how they combine. docs/statistics.md has the formulas and their sources.
-
-Events are summed up in the last axis of an array. *Counts* are (n, Σw, Σw²). With a pass probability x for each
-event, *sums* are (n, Σwx, Σw²x, Σw²x²), where n counts the events with x > 0.
-"""
+"""Intervals on efficiencies, and how they combine. docs/statistics.md has the formulas and their sources."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,17 +8,28 @@ from typing import Any, Literal, NamedTuple, get_args
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.stats.sums import Sums
 
 ONE_SIGMA = 0.682689492137
 IntervalName = Literal["clopper_pearson", "wilson", "agresti_coull", "jeffreys", "uniform", "normal", "kish", "guarded"]
 METHODS = get_args(IntervalName)
 quiet = np.errstate(all="ignore")  # what is undefined becomes NaN
 
+_PRIORS = {"jeffreys": 0.5, "uniform": 1.0}
+_ROUNDING = 1e-12
+_NO_EVENTS = 1e-9
+
 
 class Interval(NamedTuple):
+    """A value and the ends of its interval. They are numbers, or arrays of one shape."""
+
     value: Any
     low: Any
     high: Any
+
+    @classmethod
+    def exact(cls, value: Any) -> "Interval":
+        return cls(value, value, value)
 
     @property
     def down(self) -> Any:
@@ -35,14 +42,26 @@ class Interval(NamedTuple):
     def scaled(self, factor: Any) -> "Interval":
         return Interval(self.value * factor, self.low * factor, self.high * factor)
 
+    def shifted(self, amount: Any) -> "Interval":
+        return Interval(self.value + amount, self.low + amount, self.high + amount)
+
     def mirrored(self) -> "Interval":
+        """One minus this."""
         return Interval(1 - self.value, 1 - self.high, 1 - self.low)
 
-    def clipped(self, most: float = 1) -> "Interval":
-        return Interval(*(np.clip(part, 0, most) for part in self))
+    def clipped(self, most: Any = 1) -> "Interval":
+        return Interval(np.clip(self.value, 0, most), np.clip(self.low, 0, most), np.clip(self.high, 0, most))
 
     def at(self, index: Any) -> "Interval":
         return Interval(self.value[index], self.low[index], self.high[index])
+
+    def where(self, condition: Any, other: "Interval") -> "Interval":
+        """This where the condition holds, and the other elsewhere."""
+        return Interval(
+            np.where(condition, self.value, other.value),
+            np.where(condition, self.low, other.low),
+            np.where(condition, self.high, other.high),
+        )
 
 
 @dataclass(frozen=True)
@@ -60,30 +79,34 @@ class Method:
 
     @property
     def alpha(self) -> float:
+        """The chance that lies beyond each end."""
         return (1 - self.confidence) / 2
 
     @property
     def z(self) -> float:
+        """The interval's half width, in standard deviations."""
         return -NormalDist().inv_cdf(self.alpha) if self.name else 0.0
 
 
 VALUES_ONLY = Method(None)
 
 
+class Moments(NamedTuple):
+    """An efficiency, its variance, and Kish's effective number of events in its denominator."""
+
+    value: Any
+    variance: Any
+    effective_events: Any
+
+
 def undefined(shape: tuple[int, ...]) -> Interval:
-    return Interval(*np.full((3, *shape), np.nan))
-
-
-def as_sums(counts: Array, probability: Any = 1.0) -> Array:
-    """The sums of events that all pass with one probability."""
-    n, weights, squares = np.moveaxis(counts, -1, 0)
-    return np.stack([n, weights * probability, squares * probability, squares * probability**2], axis=-1)
+    return Interval.exact(np.full(shape, np.nan))
 
 
 def _beta_quantile(a: Array, b: Array, level: float) -> Array:
     from scipy.special import betaincinv
 
-    # Curves and matrices repeat their counts, and the quantile is slow.
+    # Curves and matrices repeat their counts, and the quantile is slow. A complex number holds a pair.
     pairs, index = np.unique(np.nan_to_num(a + 1j * b), return_inverse=True)
     return betaincinv(pairs.real, pairs.imag, level)[index].reshape(np.shape(a))
 
@@ -91,111 +114,154 @@ def _beta_quantile(a: Array, b: Array, level: float) -> Array:
 @quiet
 def binomial_limits(k: Array, n: Array, method: Method) -> tuple[Array, Array]:
     """The ends of the interval for k of n, which need not be whole numbers."""
-    z, alpha = method.z, method.alpha
-    if method.name in ("jeffreys", "uniform"):
-        prior = 0.5 if method.name == "jeffreys" else 1
-        return _beta_quantile(k + prior, n - k + prior, alpha), _beta_quantile(k + prior, n - k + prior, 1 - alpha)
+    if method.name in _PRIORS:
+        a = k + _PRIORS[method.name]
+        b = n - k + _PRIORS[method.name]
+        return _beta_quantile(a, b, method.alpha), _beta_quantile(a, b, 1 - method.alpha)
     if method.name in ("wilson", "agresti_coull", "normal"):
-        centre = k / n if method.name == "normal" else (k + z * z / 2) / (n + z * z)
-        if method.name == "wilson":
-            half = z / (n + z * z) * np.sqrt(k * (1 - k / n) + z * z / 4)
-        else:
-            half = z * np.sqrt(centre * (1 - centre) / (n if method.name == "normal" else n + z * z))
-        return np.clip(centre - half, 0, 1), np.clip(centre + half, 0, 1)
-    low = np.where(k > 1e-9, _beta_quantile(k, n - k + 1, alpha), 0.0)
-    return low, np.where(n - k > 1e-9, _beta_quantile(k + 1, n - k, 1 - alpha), 1.0)
+        centre, half_width = _centre_and_half_width(k, n, method)
+        return np.clip(centre - half_width, 0, 1), np.clip(centre + half_width, 0, 1)
+    low = np.where(k > _NO_EVENTS, _beta_quantile(k, n - k + 1, method.alpha), 0.0)
+    high = np.where(n - k > _NO_EVENTS, _beta_quantile(k + 1, n - k, 1 - method.alpha), 1.0)
+    return low, high
+
+
+def _centre_and_half_width(k: Array, n: Array, method: Method) -> tuple[Array, Array]:
+    z = method.z
+    if method.name == "normal":
+        return k / n, z * np.sqrt(k / n * (1 - k / n) / n)
+    centre = (k + z * z / 2) / (n + z * z)
+    if method.name == "wilson":
+        return centre, z / (n + z * z) * np.sqrt(k * (1 - k / n) + z * z / 4)
+    return centre, z * np.sqrt(centre * (1 - centre) / (n + z * z))
+
+
+def _equivalent_events(found: Moments, method: Method) -> Array:
+    """The number of unweighted events that would give this variance (Korn and Graubard)."""
+    if method.name == "kish":
+        return found.effective_events
+    clipped = np.clip(found.value, 0, 1)
+    sigma = np.sqrt(found.variance)
+    n = np.maximum(clipped, sigma) * np.maximum(1 - clipped, sigma) / found.variance
+    has_variance = found.variance > _ROUNDING * clipped**2 / found.effective_events
+    n = np.where(has_variance, n, found.effective_events)
+    at_an_end = (found.value <= 0) | (found.value >= 1)
+    return np.where(at_an_end, np.minimum(n, found.effective_events), n)
 
 
 @quiet
-def proportion(value: Array, variance: Array, kish: Array, method: Method, guard: bool = False) -> Interval:
-    """A binomial interval on the number of events that would give this variance (Korn and Graubard)."""
+def proportion(found: Moments, method: Method, is_prescaled: Any = False) -> Interval:
+    """The binomial interval around a weighted efficiency."""
     if method.name is None:
-        return Interval(value, value, value)
-    clipped, sigma = np.clip(value, 0, 1), np.sqrt(variance)
-    n = np.maximum(clipped, sigma) * np.maximum(1 - clipped, sigma) / variance
-    n = np.where((variance > 1e-12 * clipped**2 / kish) & (method.name != "kish"), n, kish)
-    n = np.where((value <= 0) | (value >= 1), np.minimum(n, kish), n)
-    low, high = binomial_limits(clipped * n, n, method)
+        return Interval.exact(found.value)
+    clipped = np.clip(found.value, 0, 1)
     if method.name == "normal":
-        low, high = np.clip(clipped - method.z * sigma, 0, 1), np.clip(clipped + method.z * sigma, 0, 1)
-    if method.name == "guarded" or (guard and method.name == "clopper_pearson"):
-        unseen = -np.expm1(np.log(method.alpha) / kish)
-        low, high = np.minimum(low, clipped * (1 - unseen)), np.maximum(high, clipped + (1 - clipped) * unseen)
+        half_width = method.z * np.sqrt(found.variance)
+        low = np.clip(clipped - half_width, 0, 1)
+        high = np.clip(clipped + half_width, 0, 1)
+    else:
+        n = _equivalent_events(found, method)
+        low, high = binomial_limits(clipped * n, n, method)
+
+    # The guard: each error is at least what one unseen event of typical weight allows.
+    is_guarded = is_prescaled if method.name == "clopper_pearson" else method.name == "guarded"
+    if np.any(is_guarded):
+        unseen = -np.expm1(np.log(method.alpha) / found.effective_events)
+        low = np.where(is_guarded, np.minimum(low, clipped * (1 - unseen)), low)
+        high = np.where(is_guarded, np.maximum(high, clipped + (1 - clipped) * unseen), high)
+    return _or_anything(found.value, low, high)
+
+
+def _or_anything(value: Array, low: Array, high: Array) -> Interval:
+    """An efficiency that has no value may lie anywhere from 0 to 1."""
     known = np.isfinite(value)
     return Interval(value, np.where(known, low, 0.0), np.where(known, high, 1.0))
 
 
-@quiet
-def moments(passed: Array, total: Array) -> tuple[Array, Array, Array]:
-    """The efficiency, its variance, and Kish's effective number of events in the total."""
-    weights, squares = np.where(total[..., 1] > 0, total[..., 1], np.nan), total[..., 2]
-    value = passed[..., 1] / weights
-    value = np.where(np.abs(value - 1) < 1e-12, 1.0, value)  # the two sums were added in different orders
-    variance = np.maximum(passed[..., 3] - 2 * value * passed[..., 2] + value**2 * squares, 0) / weights**2
-    return value, variance, weights**2 / squares
+def _fraction(passed: Array, total: Array) -> Array:
+    value = passed / np.where(total > 0, total, np.nan)
+    # The two sums were added in different orders, so "all of them" may miss 1 by rounding.
+    return np.where(np.abs(value - 1) < _ROUNDING, 1.0, value)
+
+
+def _scatter(passed: Sums, total: Sums, value: Array) -> Array:
+    """Σ w² (x − value)² over the events of the total."""
+    return np.maximum(passed.w2x2 - 2 * value * passed.w2 + value**2 * total.w2, 0)
 
 
 @quiet
-def efficiency(passed: Array, total: Array, method: Method, ceiling: Any = None) -> Interval:
-    """One sample's efficiency. With prescales, `ceiling` is the largest pass probability that they allow."""
+def moments(passed: Sums, total: Sums) -> Moments:
+    value = _fraction(passed.w, total.w)
+    weight = np.where(total.w > 0, total.w, np.nan)
+    return Moments(value, _scatter(passed, total, value) / weight**2, weight**2 / total.w2)
+
+
+@quiet
+def efficiency(passed: Sums, total: Sums, method: Method) -> Interval:
+    """One sample's efficiency."""
     if method.name is None:
-        value = passed[..., 1] / np.where(total[..., 1] > 0, total[..., 1], np.nan)
-        return Interval(value, value, value)
-    if ceiling is None:
-        return proportion(*moments(passed, total), method)
-    ceiling = np.asarray(ceiling, float)
-    rescaled = passed / np.where(ceiling > 0, ceiling, 1)[..., None] ** np.array([0, 1, 1, 2])
-    return proportion(*moments(rescaled, total), method, guard=True).scaled(ceiling)
+        return Interval.exact(passed.w / np.where(total.w > 0, total.w, np.nan))
+    if passed.max_acceptance is None:
+        return proportion(moments(passed, total), method)
+    # With prescales, the binomial quantity is the share of the most that they allow.
+    is_prescaled = ~np.isnan(passed.max_acceptance)
+    most = np.where(is_prescaled, passed.max_acceptance, 1.0)
+    relative = passed.accepted_with(1 / np.where(most > 0, most, 1))
+    return proportion(moments(relative, total), method, is_prescaled).scaled(most)
 
 
-def total_of(parts: Sequence[Interval], also: Any = 0) -> Interval:
-    """The sum of independent estimates, with their errors, and the variance `also`, in quadrature (MOVER)."""
+def total_of(parts: Sequence[Interval], further_variance: Any = 0) -> Interval:
+    """The sum of independent estimates, with the errors on each side added in quadrature (MOVER)."""
     value = sum(part.value for part in parts)
-    down, up = (np.sqrt(sum(getattr(part, side) ** 2 for part in parts) + also) for side in ("down", "up"))
+    down = np.sqrt(sum(part.down**2 for part in parts) + further_variance)
+    up = np.sqrt(sum(part.up**2 for part in parts) + further_variance)
     return Interval(value, value - down, value + up)
 
 
 @quiet
 def stratified(
-    parts: Sequence[Interval], passed: Sequence[Array], totals: Sequence[Array], method: Method, subset: bool
+    parts: Sequence[Interval], passed: Sequence[Sums], totals: Sequence[Sums], method: Method, shares_fluctuate: bool
 ) -> Interval:
-    """The efficiency of several samples, from their own and their normalised sums.
+    """The efficiency of several samples together, from each one's own efficiency and its normalised sums.
 
-    With `subset`, the totals are themselves the outcome of a selection, so the samples' shares fluctuate.
+    The samples' shares fluctuate where the totals are themselves the outcome of a selection.
     """
     if len(parts) == 1:
         return parts[0]
-    whole = sum(total[..., 1] for total in totals)
+    whole = sum(total.w for total in totals)
     whole = np.where(whole > 0, whole, np.nan)
-    value = sum(sums[..., 1] for sums in passed) / whole
-    value = np.where(np.abs(value - 1) < 1e-12, 1.0, value)
+    value = _fraction(np.asarray(sum(sums.w for sums in passed)), whole)
     if method.name is None:
-        return Interval(value, value, value)
-    shares, also = [], np.zeros(())
+        return Interval.exact(value)
+
+    contributions = []
+    further_scatter = np.zeros(())
     for part, sums, total in zip(parts, passed, totals):
-        usable = np.isfinite(part.value)
-        shares.append(Interval(*(np.where(usable, end, 0) for end in part.scaled(total[..., 1] / whole))))
+        has_efficiency = np.isfinite(part.value)
+        contributions.append(part.scaled(total.w / whole).where(has_efficiency, Interval.exact(0)))
+        of_share = total.w2 * (part.value - value) ** 2 if shares_fluctuate else 0
         # A sample whose weights cancel has no efficiency of its own, yet its events scatter.
-        scatter = sums[..., 3] - 2 * value * sums[..., 2] + value**2 * total[..., 2]
-        also = also + np.where(usable, subset * total[..., 2] * (part.value - value) ** 2, np.maximum(scatter, 0))
-    errors = total_of(shares, also * (method.z / whole) ** 2)
-    low, high = np.clip(value - errors.down, 0, 1), np.clip(value + errors.up, 0, 1)
-    return Interval(value, np.where(np.isfinite(value), low, 0.0), np.where(np.isfinite(value), high, 1.0))
+        further_scatter = further_scatter + np.where(has_efficiency, of_share, _scatter(sums, total, value))
+    errors = total_of(contributions, further_scatter * (method.z / whole) ** 2)
+    return _or_anything(value, np.clip(value - errors.down, 0, 1), np.clip(value + errors.up, 0, 1))
 
 
 @quiet
 def ratio_low(a: Interval, b: Interval) -> Array:
     """The lower limit of a/b for independent estimates that are not negative (MOVER-R)."""
-    p, q, product = a.low * (2 * a.value - a.low), b.high * (2 * b.value - b.high), a.value * b.value
+    p = a.low * (2 * a.value - a.low)
+    q = b.high * (2 * b.value - b.high)
+    product = a.value * b.value
     return np.where(p > 0, p / (product + np.sqrt(np.maximum(product**2 - p * q, 0))), 0.0)
 
 
 @quiet
 def ratio(a: Interval, b: Interval) -> Interval:
-    a, b = a.clipped(np.inf), b.clipped(np.inf)
-    known = np.isfinite(a.value + b.value)
-    ends = np.divide(a.value, b.value), ratio_low(a, b), 1 / ratio_low(b, a)
-    return Interval(*(np.where(known, end, np.nan) for end in ends))
+    """a/b for independent estimates."""
+    a = a.clipped(np.inf)
+    b = b.clipped(np.inf)
+    found = Interval(np.divide(a.value, b.value), ratio_low(a, b), 1 / ratio_low(b, a))
+    return found.where(np.isfinite(a.value + b.value), Interval.exact(np.nan))
 
 
 @quiet
@@ -210,10 +276,11 @@ def difference(gained: Interval, lost: Interval, correlation: Any = 0) -> Interv
 
 
 @quiet
-def paired_difference(gained: Array, lost: Array, total: Array, method: Method, ceiling: Any = None) -> Interval:
+def paired_difference(gained: Sums, lost: Sums, total: Sums, method: Method) -> Interval:
     """The change in one sample's efficiency, from the sums of the events that are gained and those that are lost."""
-    (gain, gain_variance, _), (loss, loss_variance, _) = moments(gained, total), moments(lost, total)
-    covariance = (gain * loss * total[..., 2] - loss * gained[..., 2] - gain * lost[..., 2]) / total[..., 1] ** 2
-    spread = np.sqrt(gain_variance * loss_variance)
+    gain = moments(gained, total)
+    loss = moments(lost, total)
+    covariance = (gain.value * loss.value * total.w2 - loss.value * gained.w2 - gain.value * lost.w2) / total.w**2
+    spread = np.sqrt(gain.variance * loss.variance)
     correlation = np.where(spread > 0, np.clip(-covariance / spread, -1, 1), 0)
-    return difference(efficiency(gained, total, method, ceiling), efficiency(lost, total, method, ceiling), correlation)
+    return difference(efficiency(gained, total, method), efficiency(lost, total, method), correlation)

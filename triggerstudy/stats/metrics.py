@@ -1,15 +1,16 @@
 """Every figure of a selection, from the sums of the events that pass it in each sample."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
 from triggerstudy.stats import intervals
-from triggerstudy.stats.intervals import VALUES_ONLY, Interval, Method, quiet
+from triggerstudy.stats.intervals import Interval, quiet
+from triggerstudy.stats.population import Population, Stratum
+from triggerstudy.stats.sums import Sums, total_of
 
 FEW_EVENTS = 10
 FIGURES = (
@@ -27,92 +28,93 @@ FIGURES = (
 )
 
 
-@dataclass(frozen=True)
-class Stratum:
-    """A sample, or the signal or background part of a labelled one."""
+class Support(NamedTuple):
+    """What an estimate rests on."""
 
-    sample: str
-    role: str
-    total: Array  # counts after `where`
-    whole: Array  # counts of the whole sample before it
-    scale: float = 1.0  # what a weight of 1 stands for
-    unit: str = ""  # "Hz", "events", or nothing if it is not normalised
-    labelled: bool = False
-
-    def normalised(self, sums: Array) -> Array:
-        return sums * self.scale ** np.array([0, 1, 2, 2])[: sums.shape[-1]]
+    dominant: Array  # the number of the stratum that dominates the upper error
+    effective_events: Array  # that pass, in that stratum or in all together, whichever are fewer
 
 
-@dataclass(frozen=True)
-class Population:
-    strata: tuple[Stratum, ...]
-    method: Method
-    beta: float = 1.0
+class _Outcomes(NamedTuple):
+    """The events of a labelled sample, by their class and by the decision on them."""
 
-    def members(self, role: str) -> list[int]:
-        return [i for i, stratum in enumerate(self.strata) if stratum.role == role]
-
-    def unit(self, role: str) -> str | None:
-        return next((stratum.unit for stratum in self.strata if stratum.role == role), None)
-
-    @property
-    def comparable(self) -> bool:
-        """Whether signal and background yields are in one unit, as purity needs."""
-        return self.unit("signal") is not None and self.unit("signal") == self.unit("background")
-
-    def values_only(self) -> "Population":
-        return replace(self, method=VALUES_ONLY)
+    tp: Sums
+    fn: Sums
+    fp: Sums
+    tn: Sums
 
 
 class Metrics:
-    """Figures are computed when first used, for any array of selections at once."""
+    """The figures of one selection, or of any array of selections at once. Each is computed when first used."""
 
-    def __init__(
-        self, population: Population, passed: Sequence[Array], among: Sequence[Array] | None = None, ceiling: Any = None
-    ) -> None:
-        """`passed` has each stratum's sums; `among` its counts, if these are not all its events after `where`."""
-        self.population, self.passed, self.ceiling = population, passed, ceiling
-        self._strata, self._method, self._subset = population.strata, population.method, among is not None
-        self.totals = among if among is not None else [stratum.total for stratum in self._strata]
-        self.shape: tuple[int, ...] = passed[0].shape[:-1]
+    def __init__(self, population: Population, passed: Sequence[Sums], among: Sequence[Sums] | None = None) -> None:
+        """`passed` has each stratum's sums. `among` has its denominators, if they are not its events after `where`."""
+        self.population = population
+        self.passed = passed
+        self.totals = [stratum.total for stratum in population.strata] if among is None else among
+        self.shape = passed[0].shape
+        self._strata = population.strata
+        self._method = population.method
+        self._is_among_subset = among is not None
+
+    @property
+    def max_acceptance(self) -> Array:
+        """The highest chance to be accepted that the prescales allow; NaN where there are none."""
+        found = self.passed[0].max_acceptance
+        return np.full(self.shape, np.nan) if found is None else found
 
     @cached_property
     def efficiencies(self) -> list[Interval]:
-        return [intervals.efficiency(*pair, self._method, self.ceiling) for pair in zip(self.passed, self.totals)]
+        """Each stratum's own."""
+        return [intervals.efficiency(passed, total, self._method) for passed, total in zip(self.passed, self.totals)]
 
     @cached_property
     def yields(self) -> list[Interval]:
-        """Each stratum's, as a fraction of all its sample's events."""
+        """Each stratum's own."""
         found = []
-        for i, (stratum, passed) in enumerate(zip(self._strata, self.passed)):
-            same = not self._subset and np.array_equal(stratum.total, stratum.whole)
-            part = (
-                self.efficiencies[i]
-                if same
-                else intervals.efficiency(passed, stratum.whole, self._method, self.ceiling)
-            )
-            if stratum.whole[1] > 0:
-                found.append(part.scaled(stratum.scale * stratum.whole[1]))
+        for number, stratum in enumerate(self._strata):
+            counts_every_event = not self._is_among_subset and stratum.total.n == stratum.whole.n
+            if counts_every_event and stratum.whole.w > 0:
+                found.append(self.efficiencies[number].scaled(stratum.whole_yield))
             else:
-                value, error = stratum.scale * passed[..., 1], self._method.z * stratum.scale * np.sqrt(passed[..., 3])
-                found.append(Interval(value, value - error, value + error))
+                found.append(self._yield(self.passed[number], stratum))
         return found
 
-    def efficiency_of(self, members: Sequence[int]) -> Interval:
-        if not members:
-            return intervals.undefined(self.shape)
-        passed, totals = ([self._strata[i].normalised(sums[i]) for i in members] for sums in (self.passed, self.totals))
-        subset = self._subset or any(self._strata[i].labelled for i in members)
-        return intervals.stratified([self.efficiencies[i] for i in members], passed, totals, self._method, subset)
+    def _yield(self, passed: Sums, stratum: Stratum) -> Interval:
+        """What is binomial is the share of all the sample's events that pass."""
+        if stratum.whole.w > 0:
+            return intervals.efficiency(passed, stratum.whole, self._method).scaled(stratum.whole_yield)
+        error = self._method.z * np.sqrt(passed.w2x2)
+        return Interval(passed.w, passed.w - error, passed.w + error).scaled(stratum.scale)
 
-    def yield_of(self, members: Sequence[int]) -> Interval:
+    def efficiency_of(self, members: Sequence[int]) -> Interval:
+        """Of these strata together."""
         if not members:
             return intervals.undefined(self.shape)
-        value, low, high = intervals.total_of([self.yields[i] for i in members])
-        return Interval(value, np.maximum(low, 0), np.maximum(high, 0))
+        if len(members) == 1:
+            return self.efficiencies[members[0]]
+        parts = [self.efficiencies[i] for i in members]
+        passed = [self._strata[i].normalised(self.passed[i]) for i in members]
+        totals = [self._strata[i].normalised(self.totals[i]) for i in members]
+        shares_fluctuate = self._is_among_subset or any(self._strata[i].labelled for i in members)
+        return intervals.stratified(parts, passed, totals, self._method, shares_fluctuate)
+
+    def yield_of(self, samples: Sequence[Sequence[int]]) -> Interval:
+        """Of several samples together, each given as the numbers of those of its strata that count."""
+        if not samples:
+            return intervals.undefined(self.shape)
+        parts = []
+        for own in samples:
+            if len(own) == 1:
+                parts.append(self.yields[own[0]])
+            else:
+                parts.append(self._yield(total_of([self.passed[i] for i in own]), self._strata[own[0]]))
+        total = intervals.total_of(parts)
+        return Interval(total.value, np.maximum(total.low, 0), np.maximum(total.high, 0))
 
     def total_yield(self, role: str) -> Any:
-        return sum(self._strata[i].scale * self.totals[i][..., 1] for i in self.population.members(role))
+        """Before the selection."""
+        return sum(self._strata[i].scale * self.totals[i].w for i in self.population.members(role))
 
     @cached_property
     def efficiency(self) -> Interval:
@@ -124,11 +126,11 @@ class Metrics:
 
     @cached_property
     def signal_yield(self) -> Interval:
-        return self.yield_of(self.population.members("signal"))
+        return self.yield_of([[i] for i in self.population.members("signal")])
 
     @cached_property
     def background_yield(self) -> Interval:
-        return self.yield_of(self.population.members("background"))
+        return self.yield_of([[i] for i in self.population.members("background")])
 
     @property
     def false_alarm_rate(self) -> Interval:
@@ -145,20 +147,20 @@ class Metrics:
     @property
     @quiet
     def rejection_factor(self) -> Interval:
-        value, low, high = self.background_efficiency.clipped()
-        return Interval(1 / value, 1 / high, 1 / low)
+        kept = self.background_efficiency.clipped()
+        return Interval(1 / kept.value, 1 / kept.high, 1 / kept.low)
 
-    @property
+    @cached_property
     def rate(self) -> Interval:
-        return self.background_yield if self.population.unit("background") == "Hz" else intervals.undefined(self.shape)
+        return self.yield_of(self.population.streams())
 
     @cached_property
     def purity(self) -> Interval:
-        return self._f_score(0)
+        return self._f_score(beta=0)
 
     @cached_property
     def f1(self) -> Interval:
-        return self._f_score(1)
+        return self._f_score(beta=1)
 
     @cached_property
     def f_beta(self) -> Interval:
@@ -169,54 +171,83 @@ class Metrics:
     def accuracy(self) -> Interval:
         if not self.population.comparable:
             return intervals.undefined(self.shape)
-        if self._all_labelled:
-            return self._among_labelled((1, 1, 1, 1), (1, 0, 0, 1))
-        signal, background = self.total_yield("signal"), self.total_yield("background")
-        parts = [self.efficiency.clipped().scaled(signal), self.rejection.clipped().scaled(background)]
-        return intervals.total_of(parts).scaled(np.divide(1, signal + background)).clipped()
-
-    @property
-    def _all_labelled(self) -> bool:
-        return self.ceiling is None and all(s.labelled for s in self._strata if s.role != "data")
+        signal = self.total_yield("signal")
+        background = self.total_yield("background")
+        correct = [self.efficiency.clipped().scaled(signal), self.rejection.clipped().scaled(background)]
+        found = intervals.total_of(correct).scaled(np.divide(1, signal + background)).clipped()
+        if not self._all_labelled:
+            return found
+        samples = self._labelled_outcomes()
+        right = [each.tp + each.tn for each in samples]
+        wrong = [each.fn + each.fp for each in samples]
+        return self._among_labelled(right, wrong, otherwise=found)
 
     @quiet
     def _f_score(self, beta: float) -> Interval:
+        """F-beta, which for a beta of 0 is the purity."""
         if not self.population.comparable:
             return intervals.undefined(self.shape)
-        top = 1 + beta**2
-        if self._all_labelled:
-            return self._among_labelled((top, beta**2, 1, 0), (1, 0, 0, 0))
+        found = self._f_score_of_separate_samples(beta)
+        if not self._all_labelled:
+            return found
+        samples = self._labelled_outcomes()
+        right = [each.tp.scaled(1 + beta**2) for each in samples]
+        wrong = [each.fn.scaled(beta**2) + each.fp for each in samples]
+        return self._among_labelled(right, wrong, otherwise=found)
+
+    def _f_score_of_separate_samples(self, beta: float) -> Interval:
+        """(1 + β²) a / (a + b), where a is the signal that is kept, and b is independent of it."""
+        factor = 1 + beta**2
         signal = self.total_yield("signal")
-        kept = self.signal_yield.clipped(np.maximum(signal, self.signal_yield.high))
-        rest = Interval(*(end + beta**2 * signal for end in self.background_yield.clipped(np.inf)))
-        value = np.minimum(top * kept.value / (kept.value + rest.value), 1)
+        a = self.signal_yield.clipped(np.maximum(signal, self.signal_yield.high))
+        b = self.background_yield.clipped(np.inf).shifted(beta**2 * signal)
+        value = np.minimum(factor * a.value / (a.value + b.value), 1)
         if self._method.name is None:
-            return Interval(value, value, value)
-        low = intervals.ratio_low(kept, rest)
-        low = np.where(np.isinf(low), 1, np.minimum(top * low / (1 + low), value))
-        high = np.minimum(top / (1 + intervals.ratio_low(rest, kept)), 1)
+            return Interval.exact(value)
+        lowest_ratio = intervals.ratio_low(a, b)
+        low = np.where(np.isinf(lowest_ratio), 1, np.minimum(factor * lowest_ratio / (1 + lowest_ratio), value))
+        high = np.minimum(factor / (1 + intervals.ratio_low(b, a)), 1)
         return Interval(value, np.where(np.isnan(value), 0, low), high)
 
-    def _among_labelled(self, factors: Sequence[float], passes: Sequence[int]) -> Interval:
-        """An efficiency among the events of labelled samples, with the weights of TP, FN, FP and TN scaled."""
-        passed, totals = [], []
-        for pair in zip(self.population.members("signal"), self.population.members("background")):
-            kept = [self.passed[i][..., :3] for i in pair]
-            cells = [cell for i, counts in zip(pair, kept) for cell in (counts, self.totals[i] - counts)]
-            # An empty cell's weights are rounding errors.
-            cells = [
-                self._strata[pair[0]].normalised(cell * (cell[..., :1] > 0) * np.array([1, factor, factor**2]))
-                for cell, factor in zip(cells, factors)
-            ]
-            passed.append(intervals.as_sums(np.sum([cell for cell, ok in zip(cells, passes) if ok], axis=0)))
-            totals.append(np.sum(cells, axis=0))
-        parts = [intervals.efficiency(*pair, self._method) for pair in zip(passed, totals)]
-        return intervals.stratified(parts, passed, totals, self._method, subset=True)
+    @property
+    def _all_labelled(self) -> bool:
+        return all(stratum.labelled for stratum in self._strata if stratum.role != "data")
+
+    def _labelled_outcomes(self) -> list[_Outcomes]:
+        def normalised(sums: Sums, stratum: int) -> Sums:
+            # Where no event is left, the weights that remain are rounding errors.
+            has_events = sums.n > 0
+            return self._strata[stratum].normalised(sums.mapped(lambda values: values * has_events))
+
+        return [
+            _Outcomes(
+                tp=normalised(self.passed[signal], signal),
+                fn=normalised(self.totals[signal] - self.passed[signal], signal),
+                fp=normalised(self.passed[background], background),
+                tn=normalised(self.totals[background] - self.passed[background], background),
+            )
+            for signal, background in zip(self.population.members("signal"), self.population.members("background"))
+        ]
+
+    def _among_labelled(self, right: list[Sums], wrong: list[Sums], otherwise: Interval) -> Interval:
+        """In labelled samples, such a figure is an efficiency: the right events among the right and the wrong.
+
+        That does not hold behind a prescale, where an event is accepted in part, so there `otherwise` stands.
+        """
+        totals = [first + second for first, second in zip(right, wrong)]
+        parts = [intervals.efficiency(passed, total, self._method) for passed, total in zip(right, totals)]
+        found = intervals.stratified(parts, right, totals, self._method, shares_fluctuate=True)
+        return found.where(np.isnan(self.max_acceptance), otherwise)
 
     @quiet
-    def support(self, members: Sequence[int]) -> tuple[Array, Array]:
-        """The stratum that dominates the upper error, and how many effective events the estimate rests on."""
+    def support(self, members: Sequence[int]) -> Support:
+        """What an estimate from these strata rests on."""
+
+        def effective_events(sums: Sums) -> Array:
+            return np.nan_to_num(np.maximum(sums.w, 0) ** 2 / sums.w2x2)
+
+        passed = [self._strata[i].normalised(self.passed[i]) for i in members]
         dominant = np.argmax([np.nan_to_num(self.yields[i].up) for i in members], axis=0)
-        sums = np.array([self._strata[i].normalised(self.passed[i]) for i in members])
-        each, together = (np.nan_to_num(np.maximum(s[..., 1], 0) ** 2 / s[..., 3]) for s in (sums, sums.sum(axis=0)))
-        return np.array(members)[dominant], np.minimum(np.take_along_axis(each, dominant[None], 0)[0], together)
+        in_each = np.array([effective_events(sums) for sums in passed])
+        in_dominant = np.take_along_axis(in_each, dominant[np.newaxis], axis=0)[0]
+        return Support(np.array(members)[dominant], np.minimum(in_dominant, effective_events(total_of(passed))))

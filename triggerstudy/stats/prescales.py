@@ -1,78 +1,118 @@
-"""Prescales as pass probabilities.
-
-The paths that fired are given as two arrays of one length: `event` and `path`.
-"""
+"""Prescales as chances of being accepted, so that no event is thrown away."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.stats.sums import Sums
+
+_MOST_COUNTED_KEY = 1 << 16
+
+
+class Acceptance(NamedTuple):
+    """The chances that follow from the paths that fired."""
+
+    accepted: Array  # for each event, that the menu accepts it
+    pure: Array  # for each path that fired in it, that no other path does
 
 
 def dense_labels(keys: Array) -> tuple[Array, Array]:
     """The distinct keys in order, and each key's position among them. Keys are not negative."""
-    if keys.max(initial=0) > max(1 << 16, 2 * len(keys)):
+    if keys.max(initial=0) > max(_MOST_COUNTED_KEY, 2 * len(keys)):
         return np.unique(keys, return_inverse=True)
+    # Small keys are counted, which is faster than sorting them.
     seen = np.bincount(keys) > 0
     return np.flatnonzero(seen), (np.cumsum(seen) - 1).take(keys)
 
 
-def _any_accepts(probability: Array, group: Array, size: int) -> tuple[Array, Array]:
+def _any_accepts(chance: Array, group: Array, groups: int) -> tuple[Array, Array]:
     """The chance that some member of each group accepts; and for each member, that none of the others does."""
-    certain = probability >= 1
-    log_miss = np.log1p(-np.where(certain, 0, probability))
-    certains, logs = np.bincount(group, certain, size), np.bincount(group, log_miss, size)
-    others_miss = np.where(certains.take(group) > certain, 0, np.exp(logs.take(group) - log_miss))
-    return np.where(certains > 0, 1, -np.expm1(-np.abs(logs))), others_miss
+    # The chances to miss are multiplied as a sum of logarithms. Those of 0 have none, and are counted apart.
+    is_certain = chance >= 1
+    log_miss = np.log1p(-np.where(is_certain, 0, chance))
+    certain_members = np.bincount(group, is_certain, groups)
+    log_all_miss = np.bincount(group, log_miss, groups)
+
+    some_accepts = np.where(certain_members > 0, 1, -np.expm1(-np.abs(log_all_miss)))
+    another_is_certain = certain_members.take(group) > is_certain
+    others_miss = np.where(another_is_certain, 0, np.exp(log_all_miss.take(group) - log_miss))
+    return some_accepts, others_miss
+
+
+def _chances(prescales: list[float]) -> Array:
+    return np.array([1 / prescale if prescale else 0.0 for prescale in prescales])
 
 
 @dataclass(frozen=True)
 class Prescales:
-    own: Array  # each path's probability
-    seed: Array  # the number of each path's seed; paths without one share a seed that always accepts
-    seeds: Array  # each seed's probability
+    """A menu's prescales. The paths that fired are given to its methods as two arrays, `event` and `path`."""
+
+    own: Array  # each path's chance
+    seed: Array  # the number of each path's seed; paths without one share a last seed that always accepts
+    seeds: Array  # each seed's chance
 
     @classmethod
     def of(cls, paths: list[float], seed: list[int], seeds: list[float]) -> "Prescales":
-        """From prescale factors. A `seed` of -1 is none."""
-        own, shared = (np.array([1 / factor if factor else 0.0 for factor in part]) for part in (paths, [*seeds, 1]))
-        return cls(own, np.array(seed, int) % len(shared), shared)
+        """From the prescale factors of the paths and of the seeds. A `seed` of -1 is none."""
+        always = len(seeds)
+        numbers = [always if number < 0 else number for number in seed]
+        return cls(_chances(paths), np.array(numbers, int), _chances([*seeds, 1]))
 
-    @property
+    @cached_property
     def effective(self) -> Array:
+        """Each path's chance together with its seed's."""
         return self.own * self.seeds[self.seed]
 
-    @property
+    @cached_property
     def in_use(self) -> bool:
+        """Whether any path is neither always on nor off."""
         return bool(np.any((self.effective > 0) & (self.effective < 1)))
 
     def both(self) -> Array:
         """The chance that two paths both accept an event in which both fired."""
-        chance = np.outer(self.effective, self.own) * np.where(
-            self.seed[:, None] == self.seed, 1, self.seeds[self.seed]
-        )
+        share_a_seed = self.seed[:, np.newaxis] == self.seed
+        second_seed = np.where(share_a_seed, 1, self.seeds[self.seed])
+        chance = np.outer(self.effective, self.own) * second_seed
         np.fill_diagonal(chance, self.effective)
         return chance
 
-    def ceiling(self, paths: Array | None = None) -> float:
-        """The chance of accepting an event in which all these paths fired."""
-        paths = np.arange(len(self.own)) if paths is None else paths
-        return float(self.accept(np.zeros(len(paths), int), paths, 1)[0][0])
+    def max_acceptance(self, paths: Array | None = None) -> float:
+        """The chance of accepting an event in which all these paths fired; by default, all the menu's."""
+        if paths is None:
+            paths = np.arange(len(self.own))
+        return float(self.accept(np.zeros(len(paths), int), paths, 1).accepted[0])
 
-    def accept(self, event: Array, path: Array, events: int) -> tuple[Array, Array]:
-        """The chance that the menu accepts each event; and for each path that fired, that it alone does."""
+    def sums(self, accepted: Sums, max_acceptance: Any) -> Sums:
+        """Sums whose events had chances that depend on this menu, marked with the highest that these can be.
+
+        Without prescales they are left unmarked, and so have the interval of the same cut.
+        """
+        is_prescaled = self.in_use | np.less(max_acceptance, 1)
+        return accepted.limited_to(np.where(is_prescaled, max_acceptance, np.nan))
+
+    def accept(self, event: Array, path: Array, events: int) -> Acceptance:
+        """The chances in each of `events` events."""
+        effective = self.effective.take(path)
         if not self.in_use:
-            on = self.effective.take(path)
-            firing = np.bincount(event, on, events)
-            return np.minimum(firing, 1), on * (firing.take(event) == 1)
+            paths_on = np.bincount(event, effective, events)
+            return Acceptance(np.minimum(paths_on, 1), effective * (paths_on.take(event) == 1))
+        # A seed's prescale is drawn once, so the paths behind one seed in one event are taken as a group.
         keys, group = dense_labels(event * len(self.seeds) + self.seed.take(path))
         group_event, group_seed = np.divmod(keys, len(self.seeds))
         behind_seed, siblings_miss = _any_accepts(self.own.take(path), group, len(keys))
         accepted, other_seeds_miss = _any_accepts(behind_seed * self.seeds.take(group_seed), group_event, events)
-        return accepted, self.effective.take(path) * siblings_miss * other_seeds_miss.take(group)
+        return Acceptance(accepted, effective * siblings_miss * other_seeds_miss.take(group))
 
     def proportional(self, event: Array, path: Array, accepted: Array) -> Array:
-        """Each event's acceptance, shared among its paths by their own probabilities."""
+        """Each event's acceptance, shared among its paths in proportion to their own chances."""
         own = self.effective.take(path)
-        return own * (accepted / np.maximum(np.bincount(event, own, len(accepted)), 1e-300)).take(event)
+        all_paths = np.maximum(np.bincount(event, own, len(accepted)), np.finfo(float).tiny)
+        return own * (accepted / all_paths).take(event)
+
+
+def behind_prescale(fired: Sums, chance: Any) -> Sums:
+    """The sums of events that fired, and are then all accepted with one chance."""
+    return fired.accepted_with(chance).limited_to(np.where(np.less(chance, 1), chance, np.nan))

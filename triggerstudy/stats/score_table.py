@@ -1,7 +1,8 @@
 """The distribution of a score, as a table of bounded size from which every point of a curve is exact.
 
-Scores are keyed by their order-preserving bits. Past a limit on cells, low bits are dropped until the table fits.
-How many depends only on the set of scores, so the table does not depend on how they were split into chunks.
+A score's key is an integer made from its bits, which sorts as the score does. Past a limit on the number of cells, the
+keys' lowest bits are dropped until the table fits. How many are dropped depends only on the set of scores, so the table
+does not depend on how they were split into chunks.
 """
 
 from collections.abc import Sequence
@@ -10,28 +11,33 @@ from dataclasses import dataclass
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.stats.accumulator import Accumulator
+from triggerstudy.stats.sums import Sums
 
-_BINADE = 1 << 52
-_HALF = 1022 * _BINADE
-_ONE = _HALF + 53 * _BINADE
-_HUGE = 2.0**900  # and beyond: infinite
+_BINADE = 1 << 52  # the keys between one power of two and the next
+_KEY_OF_HALF = 1022 * _BINADE
+_KEY_OF_ONE = _KEY_OF_HALF + 53 * _BINADE
+_ABOVE_ONE = 52 * _BINADE  # added to the bits of scores above 1, to make room for those between 0.5 and 1
+_HUGE = 2.0**900  # scores from here on count as infinite
 
 
 def _keys(scores: Array) -> Array:
-    """Between 0.5 and 1 the key follows 1 - |x|, where the scores of a saturating classifier crowd."""
+    """Between 0.5 and 1 the key follows 1 − |x|, because the scores of a saturating classifier crowd there."""
     size = np.minimum(np.abs(scores, dtype=float), _HUGE)
     bits = size.view(np.int64)
-    keys = bits + 52 * _BINADE
+    keys = bits + _ABOVE_ONE
     small = np.flatnonzero(size <= 1)
-    folded = 2 * _HALF - np.maximum(1 - size[small], 2.0**-54).view(np.int64)
-    keys[small] = np.where(size[small] <= 0.5, bits[small], folded)
+    distance_from_one = np.maximum(1 - size[small], 2.0**-54)
+    keys[small] = np.where(size[small] <= 0.5, bits[small], 2 * _KEY_OF_HALF - distance_from_one.view(np.int64))
     return np.where(scores < 0, -keys, keys)
 
 
 def _scores(keys: Array) -> Array:
+    """The inverse of `_keys`."""
     size = np.abs(keys)
-    folded = 1 - (2 * _HALF - np.clip(size, _HALF, _ONE)).view(float)
-    value = np.where(size <= _HALF, size.view(float), np.where(size <= _ONE, folded, (size - 52 * _BINADE).view(float)))
+    near_one = 1 - (2 * _KEY_OF_HALF - np.clip(size, _KEY_OF_HALF, _KEY_OF_ONE)).view(float)
+    above_one = (size - _ABOVE_ONE).view(float)
+    value = np.select([size <= _KEY_OF_HALF, size <= _KEY_OF_ONE], [size.view(float), near_one], above_one)
     return np.sign(keys) * np.where(value >= _HUGE, np.inf, value)
 
 
@@ -42,25 +48,51 @@ def _starts(ordered: Array) -> Array:
     return np.flatnonzero(changes)
 
 
-def _sorted_with_order(scores: Array) -> tuple[Array, Array]:
+def _order(scores: Array) -> Array:
+    """The positions that sort the scores."""
     if scores.dtype != np.float32:
-        order = scores.argsort()
-    else:
-        # Sorting keys packed with their index is several times faster than argsort.
-        bits = scores.view(np.int32)
-        packed = (bits ^ (bits >> 31 & 0x7FFFFFFF)).astype(np.int64) << 32 | np.arange(len(scores))
-        packed.sort()
-        order = packed & 0xFFFFFFFF
-    return scores.take(order), order
+        return scores.argsort()
+    # Sorting the bits with each position packed below them is several times faster than argsort.
+    bits = scores.view(np.int32)
+    rising_bits = bits ^ ((bits >> 31) & 0x7FFFFFFF)
+    packed = (rising_bits.astype(np.int64) << 32) | np.arange(len(scores))
+    packed.sort()
+    return packed & 0xFFFFFFFF
 
 
-@dataclass(frozen=True)
-class ScoreTable:
+def _rounded(keys: Array, dropped_bits: int, strict: bool) -> Array:
+    """Up for a strict threshold, and otherwise down, so that a cut at a cell's edge is exact."""
+    if not dropped_bits:
+        return keys
+    low_bits = (1 << dropped_bits) - 1
+    return (keys + low_bits if strict else keys) & ~low_bits
+
+
+def _bits_to_drop(keys: Array, strict: bool, most_cells: int) -> int:
+    """The fewest that leave no more than `most_cells` of these sorted keys."""
+    if len(keys) <= most_cells:
+        return 0
+    floors = (keys - 1 if strict else keys).view(np.uint64)
+    # Two neighbours stay apart until their highest differing bit is dropped.
+    differences = floors[1:] ^ floors[:-1]
+    return int(np.partition(differences, -most_cells)[-most_cells]).bit_length()
+
+
+def _fitted(keys: Array, dropped_bits: int, strict: bool, most_cells: int) -> tuple[Array, int]:
+    """Sorted keys that already lack some bits, rounded until they fit; and the bits that they then lack."""
+    needed = _bits_to_drop(keys, strict, most_cells)
+    if needed <= dropped_bits:
+        return keys, dropped_bits
+    return _rounded(keys, needed, strict), needed
+
+
+@dataclass(frozen=True, eq=False)
+class ScoreTable(Accumulator):
     """A cell holds the scores from its edge up; for a `strict` threshold, those up to its edge."""
 
-    keys: Array
-    counts: Array
-    shift: int
+    keys: Array  # of the cells' edges, rising
+    sums: Sums
+    dropped_bits: int
     strict: bool
     most_cells: int
 
@@ -68,55 +100,55 @@ class ScoreTable:
     def of(cls, scores: Array, weight: Array | float, strict: bool, most_cells: int) -> "ScoreTable":
         scores = np.fmax(scores, -np.inf)  # missing scores tie last
         if isinstance(weight, np.ndarray):
-            scores, order = _sorted_with_order(scores)
+            order = _order(scores)
+            scores = scores.take(order)
+            weight = weight.take(order)
         else:
             scores.sort()
-        runs = _starts(scores)
-        keys, shift = _coarse(_keys(scores.take(runs)), 0, strict, most_cells)
+
+        first_of_score = _starts(scores)
+        keys, dropped_bits = _fitted(_keys(scores.take(first_of_score)), 0, strict, most_cells)
         cells = _starts(keys)
-        starts = runs.take(cells)
-        n = np.diff(starts, append=len(scores))
+        first_of_cell = first_of_score.take(cells)
+        n = np.diff(first_of_cell, append=len(scores)).astype(float)
         if isinstance(weight, np.ndarray):
-            weight = weight.take(order)
-            counts = np.stack([n, np.add.reduceat(weight, starts), np.add.reduceat(weight * weight, starts)])
+            w = np.add.reduceat(weight, first_of_cell)
+            sums = Sums.counted(n, w, np.add.reduceat(weight * weight, first_of_cell))
         else:
-            counts = (weight ** np.arange(3.0))[:, None] * n
-        return cls(keys.take(cells), counts, shift, strict, most_cells)
+            sums = Sums.of_equal_weights(n, weight)
+        return cls(keys.take(cells), sums, dropped_bits, strict, most_cells)
 
     def __add__(self, other: "ScoreTable") -> "ScoreTable":
-        shift = max(self.shift, other.shift)
-        keys = _rounded(np.concatenate([self.keys, other.keys]), shift, self.strict)
+        dropped_bits = max(self.dropped_bits, other.dropped_bits)
+        keys = _rounded(np.concatenate([self.keys, other.keys]), dropped_bits, self.strict)
         order = keys.argsort(kind="stable")
-        keys, shift = _coarse(keys.take(order), shift, self.strict, self.most_cells)
+        keys, dropped_bits = _fitted(keys.take(order), dropped_bits, self.strict, self.most_cells)
         cells = _starts(keys)
-        counts = np.add.reduceat(np.concatenate([self.counts, other.counts], axis=1).take(order, axis=1), cells, axis=1)
-        return ScoreTable(keys.take(cells), counts, shift, self.strict, self.most_cells)
+
+        def merged(pair: list[Array]) -> Array:
+            return np.add.reduceat(np.concatenate(pair).take(order), cells)
+
+        sums = Sums.combined(merged, [self.sums, other.sums])
+        return ScoreTable(keys.take(cells), sums, dropped_bits, self.strict, self.most_cells)
 
 
-def _rounded(keys: Array, shift: int, strict: bool) -> Array:
-    low_bits = (1 << shift) - 1
-    return (keys + low_bits * strict) & ~low_bits if shift else keys
+@dataclass(frozen=True)
+class AlignedTables:
+    """Several tables in common cells, from the highest score to the lowest."""
+
+    edges: Array
+    sums: list[Sums]  # each table's
+    is_exact: bool  # whether each cell holds one score alone
 
 
-def _coarse(keys: Array, shift: int, strict: bool, most_cells: int) -> tuple[Array, int]:
-    """Sorted keys with the fewest bits dropped, and at least `shift`, that leave no more than `most_cells`."""
-    if len(keys) <= most_cells:
-        return keys, shift
-    floors = (keys - strict).view(np.uint64)
-    # Two neighbours stay apart until their highest differing bit is dropped.
-    differences = floors[1:] ^ floors[:-1]
-    needed = int(np.partition(differences, -most_cells)[-most_cells]).bit_length()
-    return (_rounded(keys, needed, strict), needed) if needed > shift else (keys, shift)
-
-
-def aligned(tables: Sequence[ScoreTable]) -> tuple[Array, list[Array]]:
-    """The edges of common cells, highest first, and each table's counts in them."""
-    shift = max(table.shift for table in tables)
-    rounded = [_rounded(table.keys, shift, table.strict) for table in tables]
-    keys = np.sort(np.concatenate(rounded))
+def aligned(tables: Sequence[ScoreTable], most_cells: int) -> AlignedTables:
+    strict = tables[0].strict
+    dropped_bits = max(table.dropped_bits for table in tables)
+    keys = np.sort(np.concatenate([_rounded(table.keys, dropped_bits, strict) for table in tables]))
+    keys, dropped_bits = _fitted(keys.take(_starts(keys)), dropped_bits, strict, most_cells)
     keys = keys.take(_starts(keys))
-    counts = [
-        np.stack([np.bincount(cells, row, len(keys)) for row in table.counts], axis=1)[::-1].astype(float)
-        for table, cells in zip(tables, (np.searchsorted(keys, own) for own in rounded))
-    ]
-    return _scores(keys)[::-1], counts
+    sums = []
+    for table in tables:
+        cells = np.searchsorted(keys, _rounded(table.keys, dropped_bits, strict))
+        sums.append(table.sums.grouped(cells, len(keys))[::-1])
+    return AlignedTables(_scores(keys)[::-1], sums, is_exact=not dropped_bits)

@@ -1,6 +1,6 @@
-"""The metrics and curves of plain arrays of labels, scores and weights."""
+"""The figures and curves of plain arrays of labels, scores and weights."""
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,10 +10,11 @@ from triggerstudy.base.errors import StudyError
 from triggerstudy.measurements.curves.count import CurveLabel
 from triggerstudy.measurements.curves.result import Curve
 from triggerstudy.measurements.curves.sweep import Sweep
-from triggerstudy.measurements.shared.performance import Performance, rows_of
+from triggerstudy.measurements.shared.performance import Performance, performances
 from triggerstudy.run.entries import Entries
-from triggerstudy.stats.intervals import ONE_SIGMA, Method, as_sums
-from triggerstudy.stats.metrics import Metrics, Population, Stratum
+from triggerstudy.stats.intervals import ONE_SIGMA, Method
+from triggerstudy.stats.metrics import Metrics
+from triggerstudy.stats.population import Population, Stratum
 from triggerstudy.stats.score_table import ScoreTable
 
 
@@ -26,10 +27,20 @@ def metrics(
     confidence: float = ONE_SIGMA,
     beta: float = 1.0,
 ) -> Performance:
-    """Every figure of one selection. `labels` is true for signal, and `passed` for the events that are kept."""
-    population, classes = _labelled(labels, weights, interval, confidence, beta)
-    kept = _truths("passed", _column("passed", passed, classes[0].size))
-    return rows_of(Metrics(population, [as_sums(events.where(kept).counts()) for events in classes]))[0]
+    """Every figure of one selection, from arrays with a value for each event.
+
+    Args:
+        labels: True for signal.
+        passed: True for the events that are kept.
+        weights: 1 for each by default.
+        interval: The kind of interval, as under a study's `statistics`.
+        confidence: Its confidence level.
+        beta: That of `f_beta`.
+    """
+    sample = _labelled(labels, weights, interval, confidence, beta)
+    is_kept = _truths("passed", _column("passed", passed, sample.size))
+    sums = [entries.where(is_kept).sums() for entries in sample.classes]
+    return performances(Metrics(sample.population, sums))[0]
 
 
 def curve(
@@ -42,43 +53,58 @@ def curve(
     confidence: float = ONE_SIGMA,
     points: int | None = 2000,
 ) -> Curve:
-    """The ROC and the other curves of a score. The AUC is exact; about `points` points are listed, or with None all."""
+    """The ROC and the other curves of a score, from arrays with a value for each event. The AUC is exact.
+
+    Args:
+        labels: True for signal.
+        scores: What the threshold is set on. An event whose score is NaN never passes.
+        weights: 1 for each by default.
+        keep: Whether events pass "above" or "below" the threshold.
+        interval: The kind of interval, as under a study's `statistics`.
+        confidence: Its confidence level.
+        points: About how many thresholds to list; with None, all.
+    """
     if keep not in ("above", "below"):
         raise StudyError("keep is 'above' or 'below'.")
-    population, classes = _labelled(labels, weights, interval, confidence, 1.0)
-    values = _column("scores", scores, classes[0].size)
-    values = (values if values.dtype == np.float32 else values.astype(float)) * (1 if keep == "above" else -1)
-    tables = [ScoreTable.of(events.pick(values), events.weight, True, len(values) + 1) for events in classes]
     label = CurveLabel("score", ">" if keep == "above" else "<", None)
-    return Sweep(population, tables, points).curve("score", label, None, {}, histogram=True)
+    sample = _labelled(labels, weights, interval, confidence, beta=1.0)
+    values = _column("scores", scores, sample.size)
+    if values.dtype != np.float32:
+        values = values.astype(float)
+    values = label.sign * values
+    cells = sample.size + 1  # room for every score
+    tables = [ScoreTable.of(entries.pick(values), entries.weight, True, cells) for entries in sample.classes]
+    return Sweep(sample.population, tables, points).curve("score", label)
+
+
+class _LabelledSample(NamedTuple):
+    population: Population
+    classes: list[Entries]  # the signal and the background
+    size: int
 
 
 def _labelled(
-    labels: ArrayLike, weights: Any, interval: str, confidence: float, beta: float
-) -> tuple[Population, list[Entries]]:
+    labels: ArrayLike, weights: ArrayLike | None, interval: str, confidence: float, beta: float
+) -> _LabelledSample:
     is_signal = _truths("labels", _column("labels", labels, None))
-    weights = 1.0 if weights is None else _column("weights", weights, len(is_signal)).astype(float)
-    if not np.isfinite(weights).all():
+    size = len(is_signal)
+    events = Entries(size, 1.0 if weights is None else _column("weights", weights, size).astype(float))
+    if not np.isfinite(events.weights).all():
         raise StudyError("every weight must be finite.")
     try:
         method = Method(interval, confidence)
     except ValueError as error:
         raise StudyError(f"{error}.") from None
-    events = Entries(len(is_signal), weights)
-    classes = [events.where(is_signal), events.where(~is_signal)]
-    strata = (
-        Stratum("events", role, part.counts(), events.counts(), labelled=True)
-        for role, part in zip(("signal", "background"), classes)
-    )
-    return Population(tuple(strata), method, beta), classes
+    classes = {"signal": events.where(is_signal), "background": events.where(~is_signal)}
+    strata = [Stratum("events", role, part.sums(), events.sums(), labelled=True) for role, part in classes.items()]
+    return _LabelledSample(Population(tuple(strata), method, beta), list(classes.values()), size)
 
 
 def _column(name: str, values: ArrayLike, size: int | None) -> Array:
     array = np.asarray(values)
     if array.ndim != 1 or array.dtype.kind not in "biuf" or size not in (None, len(array)):
-        raise StudyError(
-            f"{name} must hold one number for each event; it has shape {array.shape} and type {array.dtype}."
-        )
+        found = f"it has shape {array.shape} and type {array.dtype}"
+        raise StudyError(f"{name} must hold one number for each event; {found}.")
     return array
 
 

@@ -1,75 +1,146 @@
-"""All that a run of a study gives."""
+"""All that a run of a study gives, and the comparison of several runs."""
 
+import hashlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from typing import Any
 
 from triggerstudy.base.errors import StudyError, suggest
 from triggerstudy.display import saving
-from triggerstudy.display.shown import hand_down_style
+from triggerstudy.display.shown import set_context
+from triggerstudy.display.table import joined
 from triggerstudy.measurements.curves.result import Curves
 from triggerstudy.measurements.cuts.result import Cuts
-from triggerstudy.measurements.menus.comparison import Change, Comparison, Selection, compared
+from triggerstudy.measurements.menus.changes import Change
+from triggerstudy.measurements.menus.comparison import Comparison, Selection, compared
 from triggerstudy.measurements.menus.result import Menus
-from triggerstudy.measurements.shared.record import PathLike, Record
+from triggerstudy.measurements.shared.record import PathLike, Record, Sections, record_fields
 from triggerstudy.measurements.turn_ons.result import TurnOns
+from triggerstudy.run.booking import Definition
+from triggerstudy.run.measurement import Measurement
+from triggerstudy.run.normalisation import Normalised
 
 CUTS = "cuts"  # in a comparison, the name of the selection that all the cuts make
+_COMPARED_SAMPLE_KEYS = ("role", "is_signal", "only", "where", "weight", "defaults", "friends")
 
 
 @dataclass(frozen=True, repr=False)
 class Results(Record):
+    """What `Study.run` gives. It prints as tables, and each of its parts prints and plots by itself too.
+
+    Attributes:
+        cuts: Each cut's figures; `cuts.selection` has those of all together.
+        scans: The curves of the scans, and of the cuts that have one threshold.
+        menus: Each menu's figures, and those of its paths.
+        turn_ons: Each turn-on's efficiencies and fits.
+        changes: From each menu to each other, with paired errors.
+        samples: Each sample's files and normalisation.
+        notes: What a reader must know about the inputs.
+    """
+
     cuts: Cuts
     scans: Curves
     menus: Menus
     turn_ons: TurnOns
-    changes: dict[str, dict[str, Change]] = field(default_factory=dict)  # from one menu to another
+    changes: dict[str, dict[str, Change]] = field(default_factory=dict)
 
     @classmethod
     def load(cls, path: PathLike) -> "Results":
-        """From a results.json, or the folder that holds one."""
-        return saving.from_json(cls, Path(path) / "results.json" if Path(path).is_dir() else Path(path))
+        """Opens saved results.
 
-    def entrants(self) -> dict[str, Selection]:
-        found = {
-            name: Selection(menu.total, dict(menu.paths), {key: path.definition for key, path in menu.paths.items()})
-            for name, menu in self.menus.items()
-        }
-        if self.cuts and CUTS not in found:
-            rows = {name: cut.alone for name, cut in self.cuts.items()}
-            found[CUTS] = Selection(
-                self.cuts.selection, rows, {name: cut.definition for name, cut in self.cuts.items()}
-            )
-        return found
+        Args:
+            path: A results.json, or the folder that holds one.
+        """
+        return saving.from_json(cls, path)
 
     def compare(self, *menus: str) -> Comparison:
-        """These menus, or all of them, against the first, with paired errors."""
+        """Sets menus side by side, with paired errors.
+
+        Args:
+            menus: Their names; all by default. The others are compared with the first.
+        """
         names = list(dict.fromkeys(menus or self.menus))
-        for name in names:
-            if name not in self.menus:
-                raise StudyError(f"there is no menu {name}.{suggest(name, self.menus)}")
-        if len(names) < 2:
-            raise StudyError("a comparison needs two menus, or two saved results.")
-        entrants = self.entrants()
-        return hand_down_style(
-            self.plot_style, compared({name: entrants[name] for name in names}, self.changes[names[0]])
-        )
+        _check_known(names, list(self.menus))
+        _check_several(names)
+        selections = _selections(self)
+        comparison = compared({name: selections[name] for name in names}, self.changes[names[0]])
+        return set_context(comparison, style=self.plot_style, caveats=self.caveats)
 
 
-def compare(runs: dict[str, Results], *menus: str) -> Comparison:
-    """Separate runs side by side, by their labels: the named menus of each, or else all, or else their cuts.
+def results_of(measurements: Sequence[Measurement[Sections]], sums: Normalised, definition: dict[str, Any]) -> Results:
+    """Finishes each measurement. `definition` is the study, as it is to be saved."""
+    sections: dict[str, Any] = {
+        "cuts": Cuts(),
+        "scans": Curves(),
+        "menus": Menus(),
+        "turn_ons": TurnOns(),
+        "changes": {},
+    }
+    for measurement in measurements:
+        for name, entries in measurement.finish(sums).items():
+            sections[name].update(entries)
+    return Results(**record_fields(sums, definition), **sections)
+
+
+def compare(runs: Mapping[str, Results], *menus: str) -> Comparison:
+    """Sets separate runs side by side.
 
     Which events each run kept is not saved, so the errors are those of independent samples.
+
+    Args:
+        runs: The results, by the labels to show. The others are compared with the first.
+        menus: The menus to compare. By default they are all of each run's, or its cuts if it has none.
     """
-    entrants: dict[str, Selection] = {}
+    selections: dict[str, Selection] = {}
+    known: list[str] = []
+    caveats: list[str] = []
     for label, results in runs.items():
-        own = results.entrants()
-        names = [name for name in menus if name in own] if menus else list(results.menus) or list(own)
+        own = _selections(results)
+        names = [name for name in menus if name in own] if menus else list(results.menus or own)
         if not names:
             raise StudyError(f"{label} has no {' or '.join(menus) or 'menus or cuts'} to compare.")
-        entrants |= {label if len(names) == 1 else f"{label}: {name}": own[name] for name in names}
-    known = [name for results in runs.values() for name in results.entrants()]
-    for name in (name for name in menus if name not in known):
-        raise StudyError(f"there is no menu {name}.{suggest(name, known)}")
-    if len(entrants) < 2:
+        labelled = {label if len(names) == 1 else f"{label}: {name}": own[name] for name in names}
+        selections = joined(selections, labelled)
+        known += own
+        caveats += [f"{label}: {caveat}" for caveat in results.caveats]
+    _check_known(menus, known)
+    _check_several(list(selections))
+    style = next(iter(runs.values())).plot_style
+    return set_context(compared(selections, {}), style=style, caveats=caveats)
+
+
+def _check_known(names: Sequence[str], known: list[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise StudyError(f"there is no menu {name}.{suggest(name, known)}")
+
+
+def _check_several(names: Sequence[str]) -> None:
+    if len(names) < 2:
         raise StudyError("a comparison needs two menus, or two saved results.")
-    return hand_down_style(next(iter(runs.values())).plot_style, compared(entrants, {}))
+
+
+def _selections(results: Results) -> dict[str, Selection]:
+    """Each menu, and the cuts. A figure also changes with the samples, so their definitions go with each."""
+    samples = {f"(sample {name})": _sample_definition(results, name) for name in results.samples}
+    found = {}
+    for name, menu in results.menus.items():
+        definitions = {path_name: path.definition for path_name, path in menu.paths.items()}
+        found[name] = Selection(menu.total, dict(menu.paths), joined(definitions, samples))
+    if results.cuts and CUTS not in found:
+        definitions = {name: cut.definition for name, cut in results.cuts.items()}
+        rows = {name: cut.alone for name, cut in results.cuts.items()}
+        found[CUTS] = Selection(results.cuts.selection, rows, joined(definitions, samples))
+    return found
+
+
+def _sample_definition(results: Results, name: str) -> Definition:
+    sample = results.samples[name]
+    as_written = results.definition["samples"][name]
+    definition = {key: str(as_written[key]) for key in _COMPARED_SAMPLE_KEYS if as_written.get(key)}
+    identities = "\n".join(sorted(file.identity for file in sample.files))
+    fingerprint = hashlib.sha256(identities.encode()).hexdigest()[:8]
+    definition["files"] = f"{len(sample.files)} ({fingerprint})"
+    definition["events counted"] = f"{sample.selected:,}"
+    definition["normalisation"] = sample.normalisation
+    return definition | (sample.definition or {})

@@ -1,199 +1,301 @@
 """The study: what users load, change and run."""
 
-import os
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from functools import partial
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+from typing import Any, NamedTuple, Self, TypeVar
 
 from triggerstudy.base import limits
-from triggerstudy.base.errors import Faults, Place, StudyError, Text, suggest
-from triggerstudy.config import document, loading
-from triggerstudy.files.cache import Cache, DiskCache, MemoryCache
-from triggerstudy.measurements.shared.goals import check_working_points
+from triggerstudy.base.errors import Place, StudyError, Text, memory_guard, suggest
+from triggerstudy.config import document, loading, writing
+from triggerstudy.files.cache import MemoryCache
+from triggerstudy.measurements.events.disagreements import DisagreementMeasurement
+from triggerstudy.measurements.events.result import EventList
+from triggerstudy.measurements.events.values import ValueMeasurement
+from triggerstudy.measurements.menus.full_menu import full_menu
 from triggerstudy.measurements.shared.record import PathLike
-from triggerstudy.run.booking import PlanBuilder
-from triggerstudy.run.event_loop import CHUNK_EVENTS, EventLoop, SampleTally
-from triggerstudy.run.executors import engine_for
-from triggerstudy.run.normalisation import generated_in_runs, normalised
-from triggerstudy.run.survey import SampleInputs, Survey
-from triggerstudy.study.assembly import results_of
-from triggerstudy.study.model import StudyConfig, validate
-from triggerstudy.study.results import Results
-
-if TYPE_CHECKING:
-    from triggerstudy.measurements.events.result import EventList
-    from triggerstudy.optimize.result import Optimization
+from triggerstudy.optimize.outcome import optimized
+from triggerstudy.optimize.result import Optimization
+from triggerstudy.run.measurement import Measurement
+from triggerstudy.run.normalisation import Normalised
+from triggerstudy.run.options import DESCRIPTION, RunOptions
+from triggerstudy.run.runner import surveyed
+from triggerstudy.study.effects import refuse_without_effect
+from triggerstudy.study.model import StudyConfig, study_config
+from triggerstudy.study.results import Results, results_of
 
 MEMORY_MB = 500
-CACHE_GB = 20.0
+
+Method = TypeVar("Method", bound=Callable[..., Any])
 
 
-class RunOptions(TypedDict, total=False):
-    """How events are read. Only `max_events` and `skip_bad_files` can change a number."""
+def _reads_events(method: Method) -> Method:
+    """For methods that take the options for reading. Their description ends the docstring's list of arguments."""
+    method.__doc__ = (method.__doc__ or "").rstrip() + DESCRIPTION
+    return memory_guard()(method)
 
-    workers: int | None  # every core by default
-    chunk_size: int | None  # events evaluated at a time
-    executor: Any  # a concurrent.futures.Executor, a Dask client, or a Dask scheduler's address
-    cache: PathLike | None  # a folder that keeps decoded branches between runs
-    cache_gb: float | None
-    max_events: int | None  # read only the first events of each sample
-    skip_bad_files: bool
-    progress: bool | None  # by default, on terminals and in notebooks
+
+class SampleSize(NamedTuple):
+    files: int
+    events: int
+
+
+@dataclass(frozen=True)
+class _Written:
+    """A study as it was written."""
+
+    data: Any
+    path: Path | None = None
+    text: str | None = None  # of the file, whose comments and layout `to_yaml` keeps
+    set_parameters: frozenset[str] = field(default_factory=frozenset)  # by the `replace` that made it
 
 
 class Study:
-    """Samples, and the cuts, scans, menus and turn-ons to measure on them. It never changes; `replace` makes another.
+    """Samples, and the cuts, scans, menus and turn-ons to measure on them.
 
-    Between runs it keeps up to `memory_mb` of decoded branches, which its replacements share.
+    A study never changes; `replace` makes another. Most are made with `Study.load`.
+
+    Args:
+        content: A dict with the shape of a study file. Its samples may hold awkward arrays under `events`.
+        memory_mb: How much of its decoded branches it may keep between runs. Its replacements share them.
+
+    Attributes:
+        path: The file that it was loaded from, if any.
+        config: Its validated keys.
     """
 
     def __init__(self, content: Mapping[str, Any], *, memory_mb: float = MEMORY_MB) -> None:
-        self._open(document.from_python(content), None, None, MemoryCache(int(memory_mb * 1e6)))
+        self._set_up(_Written(document.from_python(content)), MemoryCache(int(memory_mb * 1e6)))
 
-    def _open(self, data: Any, path: Path | None, text: str | None, memory: MemoryCache) -> "Study":
-        origin = Place(file=str(path or ""))
-        self.path, self._text, self._memory = path, text, memory
-        self._data = loading.with_includes(data, origin)
-        self.config: StudyConfig = validate(self._data, origin)
-        return self
+    def _set_up(self, written: _Written, memory: MemoryCache) -> None:
+        origin = Place(file=str(written.path or ""))
+        self._written = replace(written, data=loading.with_includes(written.data, origin))
+        self._memory = memory
+        self.path = written.path
+        self.config: StudyConfig = study_config(self._written.data, origin)
 
     @classmethod
-    def load(cls, source: PathLike | Mapping[str, Any], *, memory_mb: float = MEMORY_MB) -> "Study":
-        """From a YAML file, or from a dict of the same shape, whose samples may hold awkward arrays."""
+    def _made_from(cls, written: _Written, memory: MemoryCache) -> Self:
+        study = cls.__new__(cls)
+        study._set_up(written, memory)
+        return study
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle or a copy leaves the decoded branches behind."""
+        return {"written": self._written, "memory_bytes": self._memory.most_bytes}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._set_up(state["written"], MemoryCache(state["memory_bytes"]))
+
+    @classmethod
+    def load(cls, source: PathLike | Mapping[str, Any], *, memory_mb: float = MEMORY_MB) -> Self:
+        """Reads a study and checks its keys. Its event files are not opened yet.
+
+        Args:
+            source: A YAML file, or a dict of the same shape, whose samples may hold awkward arrays.
+            memory_mb: How much of its decoded branches it may keep between runs.
+        """
         if isinstance(source, Mapping):
             return cls(source, memory_mb=memory_mb)
         path = Path(source)
         text = document.read_text(path, limits.STUDY_BYTES)
-        return cls.__new__(cls)._open(document.parse(text, path), path, text, MemoryCache(int(memory_mb * 1e6)))
+        return cls._made_from(_Written(document.parse(text, path), path, text), MemoryCache(int(memory_mb * 1e6)))
 
     @staticmethod
     def json_schema() -> dict[str, Any]:
+        """The JSON Schema of study files, with which an editor can complete and check them."""
         return StudyConfig.model_json_schema()
 
-    def replace(self, **changes: Any) -> "Study":
-        """A study with these keys merged in, as `replace(parameters={"mu_pt": 26})`. None removes a key."""
-        if changes.keys() == {"parameters"}:  # alone, a new parameter could only be a slip
-            for name in (changes["parameters"] or {}).keys() - self.config.parameters.keys():
-                raise StudyError(f"the study has no parameter {name}.{suggest(name, self.config.parameters)}")
-        data = loading.updated(self._data, document.from_python(changes))
-        return type(self).__new__(type(self))._open(data, self.path, self._text, self._memory)
+    def replace(self, **changes: Any) -> Self:
+        """Another study, with some keys changed, as in `replace(parameters={"muon_pt": 26})`.
+
+        Args:
+            changes: Any of a study's top-level keys. Mappings are merged in key by key, and None removes a key.
+        """
+        set_parameters: frozenset[str] = frozenset()
+        if changes.keys() == {"parameters"} and isinstance(changes["parameters"], Mapping):
+            set_parameters = frozenset(changes["parameters"])
+        for name in set_parameters:
+            # With nothing else changed, a new parameter could only be a slip.
+            if name not in self.config.parameters:
+                raise StudyError(f"the study has no parameter {name}.{suggest(str(name), self.config.parameters)}")
+        return self._changed(changes, set_parameters)
+
+    def _changed(self, changes: Mapping[str, Any], set_parameters: frozenset[str] = frozenset()) -> Self:
+        data = loading.updated(self._written.data, document.from_python(changes))
+        return self._made_from(replace(self._written, data=data, set_parameters=set_parameters), self._memory)
 
     def to_yaml(self, folder: PathLike = ".") -> str:
-        """The study as a file that runs from `folder`, with the comments and layout of the one it came from."""
-        from triggerstudy.config.writing import to_yaml
+        """The study as the text of a file, with the comments and layout of the one that it came from.
 
-        return to_yaml(self._data, self._text, self.path, Path(folder))
-
-    def check(self, **options: Unpack[RunOptions]) -> dict[str, tuple[int, int]]:
-        """Raises every error in the study and its files' headers. Returns each sample's numbers of files and events."""
-
-        def add_all(builder: PlanBuilder) -> None:
-            builder.add_study()
-            if self.config.optimize:
-                from triggerstudy.optimize.problem import Problem
-
-                with builder.faults.collect():
-                    Problem(self.config).add_candidates(builder)
-
-        with self._surveyed(self.config, add_all, options) as (inputs, _):
-            return {str(s.name): (len(s.files), sum(file.header.entries for file in s.files)) for s in inputs}
-
-    def run(self, **options: Unpack[RunOptions]) -> Results:
-        """Reads the events once, for every cut, scan, menu and turn-on."""
-        with self._surveyed(self.config, PlanBuilder.add_study, options, sums_only=True) as (inputs, read):
-            tallies = read()
-        return results_of(normalised(self.config, tallies), inputs, loading.recorded(self._data))
-
-    def optimize(self, **options: Unpack[RunOptions]) -> "Optimization":
-        """Finds the parameters that the study's `optimize` asks for."""
-        from triggerstudy.optimize.outcome import optimized
-        from triggerstudy.optimize.problem import Problem
-
-        problem = Problem(self.config)
-        with self._surveyed(self.config, problem.add_candidates, options) as (_, read):
-            tallied = normalised(self.config, read())
-        return optimized(problem, tallied, loading.recorded(self._data), self.replace, options.get("progress"))
-
-    def evaluate(self, expression: str, sample: str | None = None, **options: Unpack[RunOptions]) -> Any:
-        """An expression's values as an awkward array, for the events of a sample that pass its `where`."""
-        from triggerstudy.measurements.events import count as listing
-
-        work = partial(listing.add_expression, Text(expression, Place("expression")))
-        with self._surveyed(self._only(sample), work, options) as (_, read):
-            return listing.values_of(read()[0])
-
-    def disagreements(
-        self, first: str, second: str, sample: str | None = None, **options: Unpack[RunOptions]
-    ) -> "EventList":
-        """The events that one of two selections passes and the other does not, before prescales.
-
-        Each is a cut's name, a menu's, `menu/path`, or an expression.
+        Args:
+            folder: Where that file is to lie. Its paths are written so that it runs from there.
         """
-        from triggerstudy.measurements.events import count as listing
+        return writing.to_yaml(self._written.data, self._written.text, self.path, Path(folder))
 
-        config = self.config if sample is None else self._only(sample)
-        with self._surveyed(config, partial(listing.add_disagreement, first, second), options) as (_, read):
-            return listing.event_list(first, second, read())
+    @memory_guard()
+    def check(
+        self,
+        *,
+        workers: int | None = None,
+        executor: Any = None,
+        cache: PathLike | None = None,
+        cache_gb: float | None = None,
+        skip_bad_files: bool = False,
+        progress: bool | None = None,
+        reader: str | None = None,
+        chunk_size: None = None,
+        max_events: None = None,
+    ) -> dict[str, SampleSize]:
+        """Raises a StudyError with every error in the study and its files' headers, without reading any event.
 
-    def _only(self, sample: str | None) -> StudyConfig:
+        Returns each sample's numbers of files and of events. The arguments are those of `run`.
+        """
+        options = RunOptions(
+            workers=workers,
+            executor=executor,
+            cache=cache,
+            cache_gb=cache_gb,
+            skip_bad_files=skip_bad_files,
+            progress=progress,
+            reader=reader,
+        )
+        measurements: list[Measurement[object]] = [*self.config.measurements()]
+        if self.config.optimize:
+            measurements.append(self.config.problem())
+        with surveyed(self.config, measurements, options, self._memory) as survey:
+            refuse_without_effect(self.config, survey.inputs, self._written.set_parameters)
+            return {str(sample.name): SampleSize(len(sample.files), sample.entries) for sample in survey.inputs}
+
+    @_reads_events
+    def run(
+        self,
+        *,
+        workers: int | None = None,
+        chunk_size: int | None = None,
+        executor: Any = None,
+        cache: PathLike | None = None,
+        cache_gb: float | None = None,
+        max_events: int | None = None,
+        skip_bad_files: bool = False,
+        progress: bool | None = None,
+        reader: str | None = None,
+    ) -> Results:
+        """Measures every cut, scan, menu and turn-on, in one pass over the events.
+
+        Args:
+        """
+        options = RunOptions(
+            workers, chunk_size, executor, cache, cache_gb, max_events, skip_bad_files, progress, reader
+        )
+        measurements = self.config.measurements()
+        sums = self._read_whole_study([*measurements], options)
+        return results_of(measurements, sums, loading.recorded(self._written.data))
+
+    @_reads_events
+    def optimize(
+        self,
+        *,
+        workers: int | None = None,
+        chunk_size: int | None = None,
+        executor: Any = None,
+        cache: PathLike | None = None,
+        cache_gb: float | None = None,
+        max_events: int | None = None,
+        skip_bad_files: bool = False,
+        progress: bool | None = None,
+        reader: str | None = None,
+    ) -> Optimization:
+        """Finds the best values of the parameters that have a range, for the goal under the study's `optimize`.
+
+        Args:
+        """
+        options = RunOptions(
+            workers, chunk_size, executor, cache, cache_gb, max_events, skip_bad_files, progress, reader
+        )
+        problem = self.config.problem()
+        candidates = problem.finish(self._read_whole_study([problem], options))
+        return optimized(problem, candidates, loading.recorded(self._written.data), self._changed, progress)
+
+    @_reads_events
+    def evaluate(
+        self,
+        expression: str,
+        sample: str | None = None,
+        *,
+        workers: int | None = None,
+        chunk_size: int | None = None,
+        executor: Any = None,
+        cache: PathLike | None = None,
+        cache_gb: float | None = None,
+        max_events: int | None = None,
+        skip_bad_files: bool = False,
+        progress: bool | None = None,
+        reader: str | None = None,
+    ) -> Any:
+        """An expression's values as an awkward array, for the events of a sample that pass its `where`.
+
+        Args:
+            expression: Anything that the study's own expressions can say, such as "Muon[pt > 20].eta".
+            sample: Its name, which is needed if the study has several.
+        """
+        options = RunOptions(
+            workers, chunk_size, executor, cache, cache_gb, max_events, skip_bad_files, progress, reader
+        )
+        measurement = ValueMeasurement(Text(expression, Place("expression")))
+        with surveyed(self._with_one_sample(sample), [measurement], options, self._memory) as survey:
+            return measurement.finish(survey.read())
+
+    @_reads_events
+    def disagreements(
+        self,
+        first: str,
+        second: str,
+        sample: str | None = None,
+        *,
+        workers: int | None = None,
+        chunk_size: int | None = None,
+        executor: Any = None,
+        cache: PathLike | None = None,
+        cache_gb: float | None = None,
+        max_events: int | None = None,
+        skip_bad_files: bool = False,
+        progress: bool | None = None,
+        reader: str | None = None,
+    ) -> EventList:
+        """Lists the events that one of two selections passes and the other does not, before prescales.
+
+        Args:
+            first: The name of a cut, of a menu or of a path as "menu/path", or else an expression.
+            second: Another.
+            sample: The sample to look in; all by default.
+        """
+        options = RunOptions(
+            workers, chunk_size, executor, cache, cache_gb, max_events, skip_bad_files, progress, reader
+        )
+        config = self.config if sample is None else self._with_one_sample(sample)
+        menus = {str(name): full_menu(config, config.menus, name) for name in config.menus}
+        measurement = DisagreementMeasurement(first, second, config.cuts, menus)
+        with surveyed(config, [measurement], options, self._memory) as survey:
+            return measurement.finish(survey.read())
+
+    def _read_whole_study(self, measurements: list[Measurement[object]], options: RunOptions) -> Normalised:
+        with surveyed(self.config, measurements, options, self._memory) as survey:
+            refuse_without_effect(self.config, survey.inputs, self._written.set_parameters)
+            return survey.read()
+
+    def _with_one_sample(self, name: str | None) -> StudyConfig:
         samples = self.config.samples
-        chosen = {name: each for name, each in samples.items() if sample in (None, name)}
+        chosen = {key: sample for key, sample in samples.items() if name in (None, key)}
         if len(chosen) != 1:
-            problem = "name the sample." if sample is None else f"there is no sample {sample}."
-            raise StudyError(problem + suggest(sample or "", samples))
+            problem = "name the sample." if name is None else f"there is no sample {name}."
+            raise StudyError(problem + suggest(name or "", samples))
         return self.config.model_copy(update={"samples": chosen})
 
-    @contextmanager
-    def _surveyed(
-        self, config: StudyConfig, work: Callable[[PlanBuilder], None], options: RunOptions, sums_only: bool = False
-    ) -> Iterator[tuple[list[SampleInputs], Callable[[], list[SampleTally]]]]:
-        """The checked inputs, and a function that reads them. Tallies that are `sums_only` can be saved and sent."""
-        _check_options(options)
-        executor, skip, progress = (
-            options.get("executor"),
-            options.get("skip_bad_files", False),
-            options.get("progress"),
-        )
-        disk = None
-        if (folder := options.get("cache")) is not None:
-            disk = DiskCache(Path(os.path.abspath(folder)), int((options.get("cache_gb") or CACHE_GB) * 1e9))  # noqa: PTH100
-            disk.prepare()
-        self._memory.start_run()
-        cache: Cache | None = disk or (self._memory if executor is None and self._memory.most_bytes else None)
-        with engine_for(executor, options.get("workers")) as engine:
-            faults = Faults()
-            with faults.collect():
-                check_working_points(self.config)
-            with faults.collect():
-                inputs = Survey(config, work, engine, cache, skip, progress).run()
-                for sample in inputs:
-                    generated_in_runs(config, sample)
-            faults.raise_any()
-            if cache is self._memory and sum(sample.decoded_bytes() for sample in inputs) > self._memory.most_bytes:
-                cache = None  # keeping a part would cost more than it saves
-            size, checkpoints = options.get("chunk_size") or CHUNK_EVENTS, disk if sums_only else None
-            yield (
-                inputs,
-                partial(
-                    EventLoop(
-                        engine, size, cache, checkpoints, options.get("max_events"), skip, progress, sums_only
-                    ).run,
-                    inputs,
-                ),
-            )
-
     def __repr__(self) -> str:
-        config = self.config
-        parts = {key: getattr(config, key) for key in ("samples", "parameters", "cuts", "scans", "menus", "turn_ons")}
-        lines = [f"  {key}: {', '.join(names)}" for key, names in parts.items() if names]
-        return "\n".join([f"Study {config.title or self.path or ''}".strip(), *lines])
-
-
-def _check_options(options: Mapping[str, Any]) -> None:
-    for name, value in options.items():
-        if name not in RunOptions.__annotations__:
-            raise TypeError(f"unknown option {name}.{suggest(name, RunOptions.__annotations__)}")
-        if name in ("workers", "chunk_size", "max_events", "cache_gb") and value is not None and not value > 0:
-            raise StudyError(f"{name} must be positive.")
+        lines = [f"Study {self.config.title or self.path or ''}".strip()]
+        for key in ("samples", "parameters", "cuts", "scans", "menus", "turn_ons"):
+            names = getattr(self.config, key)
+            if names:
+                lines.append(f"  {key}: {', '.join(names)}")
+        return "\n".join(lines)

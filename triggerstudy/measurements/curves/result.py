@@ -1,10 +1,10 @@
-"""Every figure as a function of one threshold."""
+"""Curves, as results hold them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from triggerstudy.display.shown import Named, Shown
+from triggerstudy.measurements.curves.distribution import Distribution
 from triggerstudy.measurements.shared.performance import Performance
 from triggerstudy.stats.estimate import Band, Estimate, Real, Reals
 
@@ -13,24 +13,26 @@ BANDS = ("efficiency", "background_efficiency", "purity", "f1", "rate")
 
 @dataclass(frozen=True)
 class Point:
+    """One `threshold` of a curve, with every figure at it in `row`."""
+
     threshold: Real
     row: Performance
 
 
-@dataclass(frozen=True)
-class Distribution:
-    """The share of each role's yield in each bin; the end bins hold what lies beyond them."""
-
-    edges: Reals
-    shares: dict[str, Reals]
-    errors: dict[str, Reals]
-    missing: dict[str, Real]
-    placeholder: Real | None = None  # a value such as -999, which is left out with the missing ones
-
-
 @dataclass(frozen=True, repr=False)
 class Curve(Shown):
-    """Events pass where `variable` `operator` threshold. Points run from the tightest threshold to the loosest."""
+    """The figures along one threshold. Events pass where `variable` `operator` threshold holds.
+
+    Attributes:
+        auc: The area under the ROC curve.
+        thresholds: From the tightest to the loosest.
+        efficiency: At each threshold, as arrays `value`, `low` and `high`; None if the study cannot give it. So are
+            `background_efficiency`, `purity`, `f1` and `rate`.
+        chosen: The study's own threshold, if it has one.
+        best_f1: The threshold with the highest F1.
+        working_points: The threshold for each condition under `at`; None where none meets it.
+        distribution: A histogram of the variable.
+    """
 
     name: str
     variable: str
@@ -47,21 +49,16 @@ class Curve(Shown):
     working_points: dict[str, Point | None]
     distribution: Distribution | None = None
 
-    def to_pandas(self) -> Any:
-        """Its points."""
-        from triggerstudy.measurements.curves.tables import curve_points
-
-        return curve_points(self).to_pandas()
-
 
 class Curves(Named[Curve]):
-    pass
+    """The curves of cuts and of scans, by name."""
 
 
 def same_score(curves: Mapping[str, Curve]) -> list[list[str]]:
     """The curves' names, grouped where they differ only in the threshold that was chosen."""
     groups: dict[tuple[bytes, ...], list[str]] = {}
     for name, curve in curves.items():
-        bands = (band.value for band in (curve.efficiency, curve.background_efficiency) if band)
-        groups.setdefault(tuple(array.tobytes() for array in (curve.thresholds, *bands)), []).append(name)
+        efficiencies = [band.value for band in (curve.efficiency, curve.background_efficiency) if band]
+        content = tuple(array.tobytes() for array in (curve.thresholds, *efficiencies))
+        groups.setdefault(content, []).append(name)
     return list(groups.values())

@@ -2,18 +2,17 @@
 
 from typing import Annotated, Literal
 
-from pydantic import (
-    BeforeValidator,
-    Field,
-)
+from pydantic import Field
 
-from triggerstudy.config.keys import Expression, Keys, Names, _lower, _short_for
+from triggerstudy.config.keys import ANY_CASE, Expression, Keys, Names, short_form
 
 
 class ScanSpec(Keys):
+    """A curve along the threshold on one score."""
+
     score: Expression
-    keep: Annotated[Literal["above", "below"], BeforeValidator(_lower)] = "above"
+    keep: Annotated[Literal["above", "below"], ANY_CASE] = "above"
     at: Names = Field(default=(), description="Working points to report, such as efficiency >= 0.9")
 
 
-ScanOrScore = Annotated[ScanSpec, BeforeValidator(_short_for("scans"), json_schema_input_type=ScanSpec | str)]
+ScanOrScore = Annotated[ScanSpec, short_form("scans", ScanSpec | str)]

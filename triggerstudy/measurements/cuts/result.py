@@ -1,22 +1,26 @@
-"""The cuts of a study, each seen in four ways."""
+"""Cuts, as results hold them."""
 
 from dataclasses import dataclass
 
-import numpy as np
-
+from triggerstudy.base.errors import StudyError
 from triggerstudy.display.shown import Named, Shown
-from triggerstudy.measurements.cuts.count import CUT_VIEWS
-from triggerstudy.measurements.shared.definitions import definition
-from triggerstudy.measurements.shared.performance import Performance, rows_of
-from triggerstudy.run.normalisation import Normalised
-from triggerstudy.stats.intervals import as_sums
-from triggerstudy.stats.metrics import Metrics
+from triggerstudy.measurements.shared.performance import Performance
 
 VIEWS = ("cumulative", "alone", "relative", "n_minus_one")
 
 
 @dataclass(frozen=True, repr=False)
 class Cut(Shown):
+    """One cut's figures, seen in four ways.
+
+    Attributes:
+        definition: Its text, with the parameters and defines that it uses.
+        alone: This cut by itself.
+        cumulative: This cut with those before it.
+        relative: This cut, among the events that passed those before it.
+        n_minus_one: Every cut but this one.
+    """
+
     definition: dict[str, str]
     alone: Performance
     cumulative: Performance
@@ -25,27 +29,11 @@ class Cut(Shown):
 
 
 class Cuts(Named[Cut]):
+    """A study's cuts by name, in order."""
+
     @property
     def selection(self) -> Performance:
-        """All the cuts together."""
+        """The figures of all the cuts together."""
+        if not self:
+            raise StudyError("the study has no cuts, so there is no selection.")
         return list(self.values())[-1].cumulative
-
-
-def cuts_of(tallied: Normalised) -> Cuts:
-    study, population = tallied.study, tallied.population
-    if not study.cuts:
-        return Cuts()
-    sums = {view: [as_sums(counts) for counts in tallied.each("cuts", view)] for view in CUT_VIEWS}
-    rows = {view: rows_of(Metrics(population, passed)) for view, passed in sums.items()}
-    earlier = [
-        np.vstack([s.total, counts[:-1]]) for s, counts in zip(population.strata, tallied.each("cuts", "cumulative"))
-    ]
-    rows["relative"] = rows_of(Metrics(population, sums["cumulative"], among=earlier))
-    rows["relative"][0] = rows["cumulative"][0]  # no cut precedes it, so the samples' shares are fixed
-    return Cuts(
-        (
-            str(name),
-            Cut(definition({"cut": cut}, study.define, study.values()), **{view: rows[view][i] for view in VIEWS}),
-        )
-        for i, (name, cut) in enumerate(study.cuts.items())
-    )

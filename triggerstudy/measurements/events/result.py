@@ -1,16 +1,21 @@
-"""Results that list things: events, and what a file holds."""
+"""A list of events, as a result."""
 
 import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from triggerstudy.display import outputs
 from triggerstudy.display.shown import Shown
 
 
 @dataclass(frozen=True, repr=False)
 class EventList(Shown):
-    """The events on which two selections disagree, as columns. A number that the files lack is None."""
+    """The events on which the selections `first` and `second` disagree.
+
+    `columns` holds their samples, run, lumi block and event numbers, files and entries. A number that the files lack
+    is None.
+    """
 
     first: str
     second: str
@@ -20,9 +25,5 @@ class EventList(Shown):
         return len(self.columns["entry"])
 
     def save(self, folder: str | os.PathLike[str], plots: bool = False) -> Path:
-        """Writes disagreements.csv into a folder. There is nothing to plot."""
-        from triggerstudy.display.staging import staged
-
-        with staged(Path(folder), "disagreements") as staging:
-            (staging.folder / "disagreements.csv").write_text(self.tables()[0].csv(), encoding="utf-8")
-        return Path(folder, "disagreements.csv")
+        """Writes disagreements.csv into a folder, and returns its path. There is nothing to plot."""
+        return outputs.save_table(self, folder)

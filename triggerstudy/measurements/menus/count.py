@@ -1,122 +1,152 @@
-"""Tallies of cuts and menus. Events are grouped by which decisions fired, so the rest is done once per pattern."""
+"""Counts what each menu and each of its paths accepts."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import permutations
 
 import numpy as np
 
-from triggerstudy.base.columns import Array, members
-from triggerstudy.expressions.program import Slot, Values
-from triggerstudy.measurements.shared.patterns import patterns
-from triggerstudy.run.entries import Entries, Tally, bin_numbers
+from triggerstudy.base.columns import Array
+from triggerstudy.expressions.program import Values
+from triggerstudy.measurements.curves.count import BookedDecision, ScoreCounter
+from triggerstudy.measurements.menus.overlaps import overlap_sums
+from triggerstudy.measurements.shared.patterns import patterns_of
+from triggerstudy.run.booking import Definition
+from triggerstudy.run.entries import Entries
+from triggerstudy.run.slices import Binning, Bins
+from triggerstudy.stats.accumulator import Accumulator
 from triggerstudy.stats.prescales import Prescales
+from triggerstudy.stats.score_table import ScoreTable
+from triggerstudy.stats.sums import Sums
 
-_PRODUCT_ADVANTAGE = 25
-_BLOCK_VALUES = 2_000_000
-
-
-def sums_by(labels: Array, size: int, counts: Array, probability: Array) -> Array:
-    """(n, Σwx, Σw²x, Σw²x²) for each label, from rows of counts that each pass with a probability x."""
-    n, weights, squares = counts.T
-    terms = n * (probability > 0), weights * probability, squares * probability, squares * probability**2
-    return np.stack([np.bincount(labels, term, size) for term in terms], axis=1).astype(float)
+_ROUNDING = 1e-14
 
 
-def _sums(counts: Array, probability: Array) -> Array:
-    return sums_by(np.zeros(len(counts), int), 1, counts, probability)[0]
+@dataclass(frozen=True, eq=False)
+class ShareTally(Accumulator):
+    """What a group of paths accepts, what would be lost without it, and its proportional share of the menu."""
+
+    own: Sums
+    pure: Sums
+    proportional: Sums
+
+
+@dataclass(frozen=True, eq=False)
+class ProfileTally(Accumulator):
+    """In each bin of a `rate_vs`."""
+
+    total: Sums  # what the menu accepts
+    paths: Sums  # the events in which each path fired, with the shape (path, bin)
+    counted: Sums  # the events after `where`, which efficiencies are taken among
+    whole: Sums  # all the sample's events, which share its input rate
+
+
+@dataclass(frozen=True, eq=False)
+class MenuTally(Accumulator):
+    total: Sums
+    overlaps: Sums  # the events in which two paths both fired, with the shape (path, path)
+    pure: Sums  # for each path
+    proportional: Sums
+    groups: dict[str, ShareTally]
+    rate_vs: dict[str, ProfileTally]
+    tables: dict[str, ScoreTable]  # of the paths that have a curve
+    gained_over: dict[str, Sums]  # what it accepts and each other menu does not
+
+
+@dataclass(frozen=True, eq=False)
+class MenusTally(Accumulator):
+    menus: dict[str, MenuTally]
 
 
 @dataclass(frozen=True)
-class MenuSlots:
-    paths: tuple[Slot, ...]
+class BookedMenu:
+    paths: dict[str, BookedDecision]
+    definitions: dict[str, Definition]
     prescales: Prescales
-    groups: tuple[Array, ...]  # the numbers of each group's paths
-    axes: dict[str, tuple[Slot, tuple[float, ...]]]
+    groups: dict[str, Array]  # the numbers of each group's paths
+    rate_vs: dict[str, Binning]
+
+
+class _Firing:
+    """Which of a menu's paths fired in each pattern of events, and the chances that follow."""
+
+    def __init__(self, fired: Array, sums: Sums, prescales: Prescales) -> None:
+        self.fired = fired  # (pattern, path)
+        self.sums = sums
+        self._prescales = prescales
+        # One entry for each path that fired in each pattern.
+        self.pattern, self.path = np.divmod(np.flatnonzero(fired), fired.shape[1])
+        self.accepted, self.pure = prescales.accept(self.pattern, self.path, len(fired))
+        self.proportional = prescales.proportional(self.pattern, self.path, self.accepted)
+
+    def total(self, chance: Array) -> Sums:
+        """The sums if each pattern is accepted with a chance."""
+        return _accepted(self.sums, chance).mapped(np.sum)
+
+    def by_path(self, chance: Array) -> Sums:
+        """Each path's sums, from a chance for each path that fired."""
+        return _accepted(self.sums[self.pattern], chance).grouped(self.path, self.fired.shape[1])
+
+    def group(self, paths: Array) -> ShareTally:
+        inside = np.isin(self.path, paths)
+        proportional = np.bincount(self.pattern[inside], self.proportional[inside], len(self.fired))
+        pure = _gain(self._accepted_by(~inside), self.accepted)
+        return ShareTally(self.total(self._accepted_by(inside)), self.total(pure), self.total(proportional))
+
+    def _accepted_by(self, is_used: Array) -> Array:
+        return self._prescales.accept(self.pattern[is_used], self.path[is_used], len(self.fired)).accepted
+
+
+def _accepted(sums: Sums, chance: Array) -> Sums:
+    """Each entry's events, accepted with its own chance. Those with no chance are not counted."""
+    return Sums(sums.n * (chance > 0), sums.w * chance, sums.w2 * chance, sums.w2x2 * chance**2)
+
+
+def _gain(before: Array, after: Array) -> Array:
+    return np.where(after - before > _ROUNDING, after - before, 0)
 
 
 @dataclass(frozen=True)
 class MenuCounter:
-    menus: dict[str, MenuSlots]
+    """All the menus are counted together, so that their differences are paired."""
 
-    def count(self, values: Values, events: Entries) -> Tally:
-        column = {slot: i for i, slot in enumerate({slot for menu in self.menus.values() for slot in menu.paths})}
-        fired, counts, _ = patterns([values[slot] for slot in column], events)
-        tally: Tally = {}
-        accepted = {}
+    menus: dict[str, BookedMenu]
+
+    def count(self, values: Values, entries: Entries) -> MenusTally:
+        slots = dict.fromkeys(path.passes for menu in self.menus.values() for path in menu.paths.values())
+        column = {slot: number for number, slot in enumerate(slots)}
+        patterns = patterns_of([values[slot] for slot in slots], entries)
+        firings = {}
         for name, menu in self.menus.items():
-            accepted[name], sums = _menu_sums(menu, fired[:, [column[slot] for slot in menu.paths]], counts)
-            tally |= {("menu", name, key): value for key, value in sums.items()}
-            for axis, (slot, edges) in menu.axes.items():
-                tally["menu", name, "rate_vs", axis], tally["menu", name, "bins", axis] = _binned(
-                    menu, values, events, bin_numbers(values[slot], edges), len(edges)
-                )
-        for first, second in permutations(self.menus, 2):
-            tally["gained", first, second] = _sums(counts, _gain(accepted[first], accepted[second]))
-        return tally
+            fired = patterns.fired[:, [column[path.passes] for path in menu.paths.values()]]
+            firings[name] = _Firing(fired, patterns.sums, menu.prescales)
+
+        scores = ScoreCounter(values, entries)
+        tallies = {}
+        for name, menu in self.menus.items():
+            firing = firings[name]
+            gains = {other: _gain(firings[other].accepted, firing.accepted) for other in self.menus if other != name}
+            tallies[name] = MenuTally(
+                total=firing.total(firing.accepted),
+                overlaps=overlap_sums(firing.fired, firing.sums),
+                pure=firing.by_path(firing.pure),
+                proportional=firing.by_path(firing.proportional),
+                groups={group: firing.group(paths) for group, paths in menu.groups.items()},
+                rate_vs={axis: _profile(menu, binning, values, entries) for axis, binning in menu.rate_vs.items()},
+                tables=scores.tables({path_name: path.curve for path_name, path in menu.paths.items()}),
+                gained_over={other: firing.total(gain) for other, gain in gains.items()},
+            )
+        return MenusTally(tallies)
 
 
-def _menu_sums(menu: MenuSlots, fired: Array, counts: Array) -> tuple[Array, dict[str, Array]]:
-    prescales, paths = menu.prescales, len(menu.paths)
-    event, path = np.divmod(np.flatnonzero(fired), paths)
-    accepted, pure = prescales.accept(event, path, len(fired))
-    each = counts.T.take(event, axis=1).T
-    proportional = prescales.proportional(event, path, accepted)
-    groups = np.zeros((3, len(menu.groups), 4))
-    for number, group in enumerate(menu.groups):
-        inside = np.isin(path, group)
-        own, others = (prescales.accept(event[part], path[part], len(fired))[0] for part in (inside, ~inside))
-        shares = own, _gain(others, accepted), np.bincount(event[inside], proportional[inside], len(fired))
-        groups[:, number] = [_sums(counts, share) for share in shares]
-    return accepted, {
-        "total": _sums(counts, accepted),
-        "pure": sums_by(path, paths, each, pure),
-        "proportional": sums_by(path, paths, each, proportional),
-        "groups": groups,  # total, pure and proportional
-        "overlaps": _overlaps(fired, counts),
-    }
-
-
-def _gain(before: Array, after: Array) -> Array:
-    return np.where(after - before > 1e-14, after - before, 0)
-
-
-def _overlaps(fired: Array, counts: Array) -> Array:
-    """The counts of events in which both of two paths fired; each path's own are on the diagonal."""
-    paths, firing = fired.shape[1], np.count_nonzero(fired, axis=1)
-    # A matrix product costs the same however few paths fired, so below this it is cheaper to list the pairs.
-    is_sparse = firing * _PRODUCT_ADVANTAGE < paths
-    sums = np.zeros((3, paths, paths))
-    for kernel, rows in ((_listed_pairs, np.flatnonzero(is_sparse)), (_multiplied_pairs, np.flatnonzero(~is_sparse))):
-        for block in np.array_split(rows, len(rows) * paths // _BLOCK_VALUES + 1):
-            for total, found in zip(sums, kernel(fired[block], counts[block].T)):
-                total += found
-    sums[0] = np.rint(sums[0])
-    return np.moveaxis(sums, 0, -1)
-
-
-def _listed_pairs(fired: Array, counts: Array) -> Iterator[Array]:
-    paths = fired.shape[1]
-    event, path = np.divmod(np.flatnonzero(fired), paths)
-    first, second = members(np.searchsorted(event, np.arange(len(fired) + 1)), event)
-    pair, event = path.take(first) * paths + path.take(second), event.take(first)
-    return (np.bincount(pair, weights.take(event), paths * paths).reshape(paths, paths) for weights in counts)
-
-
-def _multiplied_pairs(fired: Array, counts: Array) -> Iterator[Array]:
-    for weights in counts:
-        # As products of a matrix with itself, which take half the time.
-        positive, negative = (
-            fired[rows] * np.sqrt(np.abs(weights[rows]))[:, None] for rows in (weights > 0, weights < 0)
-        )
-        yield positive.T @ positive - negative.T @ negative
-
-
-def _binned(menu: MenuSlots, values: Values, events: Entries, bins: Array, size: int) -> tuple[Array, Array]:
-    """In each bin: the sums of the menu and then each path; and the counts of all the sample's events."""
-    fired, counts, label = patterns([values[slot] for slot in menu.paths], events, events.pick(bins))
-    event, path = np.nonzero(fired)
-    total = sums_by(label, size, counts, menu.prescales.accept(event, path, len(fired))[0])
-    paths = sums_by(path * size + label[event], len(menu.paths) * size, counts[event], menu.prescales.effective[path])
-    whole = events if events.whole is None else events.whole
-    return np.concatenate([total, paths]).reshape(-1, size, 4)[:, :-1], whole.counts_by(whole.pick(bins), size)[:-1]
+def _profile(menu: BookedMenu, binning: Binning, values: Values, entries: Entries) -> ProfileTally:
+    bins = Bins.of([binning], values, entries.size)
+    decisions = [values[path.passes] for path in menu.paths.values()]
+    patterns = patterns_of(decisions, bins.inside(entries), bins.numbers)
+    firing = _Firing(patterns.fired, patterns.sums, menu.prescales)
+    path_and_bin = firing.path * bins.size + patterns.bins[firing.pattern]
+    paths = patterns.sums[firing.pattern].grouped(path_and_bin, len(decisions) * bins.size)
+    return ProfileTally(
+        total=_accepted(patterns.sums, firing.accepted).grouped(patterns.bins, bins.size),
+        paths=paths.mapped(lambda sums: sums.reshape(len(decisions), bins.size)),
+        counted=bins.sums(entries),
+        whole=bins.sums(entries.whole),
+    )

@@ -1,1 +1,4 @@
 """What several measurements share."""
+
+# Importing these registers how the results are shown.
+from triggerstudy.measurements.shared import input_tables, plots, tables  # noqa: F401

@@ -1,39 +1,29 @@
 """What a selection was, in enough detail to say how two versions differ."""
 
-from collections.abc import Mapping
-from functools import lru_cache
+from collections.abc import Iterable, Mapping
 
-from triggerstudy.base.errors import Text
-from triggerstudy.expressions.syntax import parse
+from triggerstudy.run.booking import Definition
 
 
-@lru_cache(maxsize=4096)
-def _names_in(text: Text) -> tuple[str, ...]:
-    return tuple(piece.value for piece in parse(text).walk() if piece.form == "name")
-
-
-def definition(
-    texts: Mapping[str, Text], defines: Mapping[Text, Text], parameters: Mapping[str, float]
-) -> dict[str, str]:
-    """The texts, with every define and parameter that they use."""
-    found = {key: " ".join(text.split()) for key, text in texts.items()}
-    pending, seen = list(texts.values()), set()
-    while pending:
-        for name in _names_in(pending.pop()):
-            if name in parameters:
-                found[f"parameter {name}"] = f"{parameters[name]:.12g}"
-            elif name in defines and name not in seen:
-                seen.add(name)
-                pending.append(defines[Text(name)])
-                found[f"define {name}"] = " ".join(pending[-1].split())
-    return found
+def merged(definitions: Iterable[Definition]) -> Definition:
+    """One definition from those of all samples, which differ where a sample has defines of its own."""
+    return {label: text for definition in definitions for label, text in definition.items()}
 
 
 def changes(before: Mapping[str, str], after: Mapping[str, str]) -> list[str]:
-    def squeezed(text: str | None) -> str:
-        return (text or "").replace(" ", "")
+    """A line for each part that differs."""
+    labels = [label for label in {**before, **after} if _squeezed(before.get(label)) != _squeezed(after.get(label))]
+    # A name that only one side uses is told already, if a text that mentions it has changed.
+    changed_texts = " ".join(side.get(label, "") for label in labels for side in (before, after))
 
-    keys = [key for key in {**before, **after} if squeezed(before.get(key)) != squeezed(after.get(key))]
-    # A name that only one side uses is already told by the text that changed.
-    keys = [key for key in keys if (key in before and key in after) or not key.startswith(("define ", "parameter "))]
-    return [f"{key}: {before.get(key, 'none')} → {after.get(key, 'none')}" for key in keys]
+    def is_told(label: str) -> bool:
+        kind, _, name = label.partition(" ")
+        on_one_side = (label in before) != (label in after)
+        return kind in ("define", "parameter") and on_one_side and name in changed_texts
+
+    untold = [label for label in labels if not is_told(label)] or labels
+    return [f"{label}: {before.get(label, 'none')} → {after.get(label, 'none')}" for label in untold]
+
+
+def _squeezed(text: str | None) -> str:
+    return (text or "").replace(" ", "")

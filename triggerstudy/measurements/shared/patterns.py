@@ -1,37 +1,62 @@
-"""Groups events by which decisions fired, so that the rest is done once for each pattern."""
+"""Groups entries by which decisions fired, so that all further work is done once for each pattern."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
 from triggerstudy.run.entries import Entries
 from triggerstudy.stats.prescales import dense_labels
+from triggerstudy.stats.sums import Sums
+
+_BYTES_AT_ONCE = 4  # of a pattern, which together with a number for its earlier bytes must fit 64 bits
 
 
-def patterns(masks: Sequence[Array], events: Entries, labels: Array | None = None) -> tuple[Array, Array, Array]:
-    """For each distinct (label, pattern): which masks hold, its counts, and its label."""
-    packed = np.zeros(((len(masks) + 7) // 8, events.size), np.uint8)
-    for position in reversed(range(len(masks))):
-        byte = packed[position // 8]
-        byte += byte
-        byte += masks[position].view(np.uint8)
-    if events.rows is not None:
-        packed = packed.take(events.rows, axis=1)
-    groups = np.zeros(len(events), np.int64) if labels is None else labels.copy()
-    # Events in which nothing fired, usually most, stay grouped by their label alone.
+@dataclass(frozen=True)
+class Patterns:
+    """The distinct patterns of decisions among some entries."""
+
+    fired: Array  # (pattern, decision)
+    sums: Sums  # of each pattern's entries
+    bins: Array  # each pattern's bin; the same decisions in different bins are different patterns
+
+
+def patterns_of(decisions: Sequence[Array], entries: Entries, bins: Array | None = None) -> Patterns:
+    """`decisions` and `bins` have a value for each row of the chunk."""
+    packed = _packed(decisions, entries)
+    labels = np.zeros(len(entries), np.int64) if bins is None else entries.pick(bins).copy()
+
+    # The entries in which nothing fired are usually most. They keep their bin as their label, and come first.
+    quiet_patterns = int(labels.max(initial=0)) + 1
     busy = np.flatnonzero(packed.any(axis=0))
-    fired, numbers = packed.take(busy, axis=1), groups.take(busy)
-    for first in range(0, len(fired), 4):
-        for byte in fired[first : first + 4]:
-            numbers = numbers << 8 | byte
-        numbers = dense_labels(numbers)[1]
-    quiet = int(groups.max(initial=0)) + 1
-    size = quiet + int(numbers.max(initial=-1)) + 1
-    example = np.zeros(size - quiet, np.int64)
-    example[numbers] = busy
-    bits = np.zeros((size, len(masks)), bool)
-    bits[quiet:] = np.unpackbits(packed.take(example, axis=1).T, axis=1, count=len(masks), bitorder="little")
-    label = np.concatenate([np.arange(quiet), groups.take(example)])
-    groups[busy] = numbers + quiet
-    return bits, events.counts_by(groups, size), label
+    numbers = _numbered(packed.take(busy, axis=1), labels.take(busy))
+    examples = np.zeros(int(numbers.max(initial=-1)) + 1, np.int64)
+    examples[numbers] = busy
+
+    fired = np.zeros((quiet_patterns + len(examples), len(decisions)), bool)
+    example_bytes = packed.take(examples, axis=1).T
+    fired[quiet_patterns:] = np.unpackbits(example_bytes, axis=1, count=len(decisions), bitorder="little")
+    pattern_bins = np.concatenate([np.arange(quiet_patterns), labels.take(examples)])
+    labels[busy] = quiet_patterns + numbers
+    return Patterns(fired, entries.sums_by(labels, len(fired)), pattern_bins)
+
+
+def _packed(decisions: Sequence[Array], entries: Entries) -> Array:
+    """Eight decisions to a byte, with the shape (byte, entry)."""
+    packed = np.zeros(((len(decisions) + 7) // 8, entries.size), np.uint8)
+    for position in reversed(range(len(decisions))):
+        byte = packed[position // 8]
+        byte += byte  # a shift by one bit, which numpy does faster as a sum
+        byte += decisions[position].view(np.uint8)
+    return packed if entries.rows is None else packed.take(entries.rows, axis=1)
+
+
+def _numbered(packed: Array, bins: Array) -> Array:
+    """A number for each entry, from 0 up, which is equal where the bytes and the bin are."""
+    numbers = bins
+    for first in range(0, len(packed), _BYTES_AT_ONCE):
+        for byte in packed[first : first + _BYTES_AT_ONCE]:
+            numbers = (numbers << 8) | byte
+        _, numbers = dense_labels(numbers)
+    return numbers

@@ -1,29 +1,62 @@
-"""A row holds every figure of one selection."""
+"""Every figure of one selection, as results hold it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from triggerstudy.base.columns import Array
+from triggerstudy.base.equality import ComparedByContent
 from triggerstudy.display.shown import Shown
 from triggerstudy.stats import intervals
 from triggerstudy.stats.estimate import Estimate, Real, estimates
 from triggerstudy.stats.intervals import Interval
 from triggerstudy.stats.metrics import FEW_EVENTS, FIGURES, Metrics
+from triggerstudy.stats.sums import total_of
+
+Doubts = list[str | None]  # for each selection, why its estimate is doubtful, if it is
+
+# The roles whose events each figure rests on. A doubt about the first is the one that is shown.
+_RESTS_ON = {
+    "efficiency": ("signal",),
+    "miss_rate": ("signal",),
+    "background_efficiency": ("background",),
+    "false_alarm_rate": ("background",),
+    "rejection": ("background",),
+    "rejection_factor": ("background",),
+    "rate": ("rate",),
+    "purity": ("background", "signal"),
+    "f1": ("background", "signal"),
+    "f_beta": ("background", "signal"),
+    "accuracy": (),
+}
 
 
 @dataclass(frozen=True)
 class SamplePerformance:
+    """What a selection does to one sample.
+
+    Attributes:
+        passed: The number of its events that pass, unweighted and before prescales.
+        total: The number that were counted.
+        efficiency: With weights and prescales.
+        rate: In Hz, where the sample is normalised so.
+        signal: The same for the signal events of a labelled sample.
+        background: The same for its other events.
+    """
+
     passed: int
     total: int
     efficiency: Estimate
     rate: Estimate
-    signal: "SamplePerformance | None" = None  # the two parts of a labelled sample
+    signal: "SamplePerformance | None" = None
     background: "SamplePerformance | None" = None
 
 
 @dataclass(frozen=True)
-class Confusion:
+class Confusion(ComparedByContent):
+    """Normalised yields: the signal that is kept (tp) and lost (fn), and the background kept (fp) and rejected (tn)."""
+
     tp: Real
     fp: Real
     tn: Real
@@ -32,6 +65,21 @@ class Confusion:
 
 @dataclass(frozen=True, repr=False)
 class Performance(Shown):
+    """Every figure of one selection. Each is an estimate with `value`, `low` and `high`.
+
+    Attributes:
+        samples: The counts, efficiency and rate in each sample.
+        confusion: The yields that are kept and lost.
+        efficiency: The share of the signal that is kept; `miss_rate` is the rest.
+        background_efficiency: The share of the background that is kept, also called `false_alarm_rate`.
+        rejection: 1 − background_efficiency.
+        rejection_factor: 1 / background_efficiency.
+        purity: The share of signal in what is kept.
+        accuracy: The share of all events that are decided rightly.
+        f1: The harmonic mean of efficiency and purity. `f_beta` weighs them by the study's beta.
+        rate: The rate that is kept, in Hz.
+    """
+
     samples: dict[str, SamplePerformance]
     confusion: Confusion
     efficiency: Estimate
@@ -47,88 +95,107 @@ class Performance(Shown):
     rate: Estimate
 
 
-_RESTS_ON = {
-    **dict.fromkeys(FIGURES, ("background",)),
-    **dict.fromkeys(("efficiency", "miss_rate"), ("signal",)),
-    **dict.fromkeys(("purity", "f1", "f_beta"), ("background", "signal")),
-    "accuracy": (),
-}
-
-
-def doubts(metrics: Metrics, members: Sequence[int], fraction: Interval | None = None) -> list[str | None]:
-    """For each selection, why its estimate from these strata is doubtful, if it is."""
-    size = int(np.prod(metrics.shape))
-    notes: list[str | None] = [None] * size
-    if not members:
-        return notes
-    dominant, effective = map(np.ravel, metrics.support(members))
-    is_off = np.broadcast_to(np.equal(metrics.ceiling, 0), metrics.shape).ravel()
-    for i in np.flatnonzero((effective < FEW_EVENTS - 1e-9) & ~is_off):
-        sample = metrics.population.strata[dominant[i]].sample
-        notes[i] = f"few effective events of {sample} pass" + ", and it dominates the error" * (len(members) > 1)
-    value = np.ravel((fraction or metrics.efficiency_of(members)).value)
-    for i in np.flatnonzero((value < -1e-12) | (value > 1)):
-        notes[i] = "negative weights put the efficiency outside [0, 1]; tables show it clipped"
-    return notes
-
-
-def noted(interval: Interval, *notes: list[str | None]) -> list[Estimate]:
-    found = estimates(interval)
-    for own in notes[::-1]:
-        found = [
-            replace(each, note=note) if note and not np.isnan(each.low) else each for each, note in zip(found, own)
-        ]
+def performances(metrics: Metrics) -> list[Performance]:
+    """One for each selection that the metrics hold."""
+    by_role = _doubts_by_role(metrics)
+    figures = {name: _figure(metrics, name, by_role) for name in FIGURES}
+    samples = {name: _sample_performances(metrics, own) for name, own in metrics.population.by_sample().items()}
+    found = []
+    for number, confusion in enumerate(_confusions(metrics)):
+        own_samples = {name: each[number] for name, each in samples.items()}
+        own_figures = {name: each[number] for name, each in figures.items()}
+        found.append(Performance(own_samples, confusion, **own_figures))
     return found
 
 
 def figure(metrics: Metrics, name: str) -> list[Estimate]:
-    return noted(
-        getattr(metrics, name), *(doubts(metrics, metrics.population.members(role)) for role in _RESTS_ON[name])
-    )
+    """One figure of each selection that the metrics hold."""
+    return _figure(metrics, name, _doubts_by_role(metrics))
 
 
-def rows_of(metrics: Metrics) -> list[Performance]:
-    """One row for each selection that the metrics hold."""
+def _figure(metrics: Metrics, name: str, by_role: dict[str, Doubts]) -> list[Estimate]:
+    return noted(getattr(metrics, name), *(by_role[role] for role in _RESTS_ON[name]))
+
+
+def _doubts_by_role(metrics: Metrics) -> dict[str, Doubts]:
     population = metrics.population
-    notes = {role: doubts(metrics, population.members(role)) for role in ("signal", "background")}
-    figures = {name: noted(getattr(metrics, name), *(notes[role] for role in _RESTS_ON[name])) for name in FIGURES}
-    names = dict.fromkeys(stratum.sample for stratum in population.strata)
-    samples = {
-        name: _sample_rows(metrics, [i for i, s in enumerate(population.strata) if s.sample == name]) for name in names
-    }
-    cells = []
-    for role, other in (("signal", "background"), ("background", "signal")):
-        members = population.members(role)
-        passed = sum(population.strata[i].scale * metrics.passed[i][..., 1] for i in members)
-        # Beside a normalised role, bare weights are not yields.
-        known = members and (population.unit(role) or not population.unit(other))
-        cells += [
-            np.broadcast_to(cell if known else np.nan, metrics.shape).ravel()
-            for cell in (passed, metrics.total_yield(role) - passed)
-        ]
-    return [
-        Performance(
-            {name: rows[i] for name, rows in samples.items()},
-            Confusion(tp, fp, tn, fn),
-            **{k: v[i] for k, v in figures.items()},
-        )
-        for i, (tp, fn, fp, tn) in enumerate(np.array(cells, float).T.tolist())
-    ]
+    found = {role: doubts(metrics, population.members(role)) for role in ("signal", "background")}
+    found["rate"] = found["background"]
+    in_rate = [number for own in population.streams() for number in own]
+    if len(in_rate) > len(population.members("background")):  # a labelled sample's signal is part of its rate
+        found["rate"] = doubts(metrics, in_rate)
+    return found
 
 
-def _sample_rows(metrics: Metrics, members: list[int]) -> list[SamplePerformance]:
-    passed, total = (sum(sums[i] for i in members) for sums in (metrics.passed, metrics.totals))
-    assert isinstance(passed, np.ndarray) and isinstance(total, np.ndarray)
+def doubts(metrics: Metrics, members: Sequence[int], efficiency: Interval | None = None) -> Doubts:
+    """The doubts about an estimate from these strata. `efficiency` saves computing theirs again."""
+    notes: Doubts = [None] * int(np.prod(metrics.shape))
+    if not members:
+        return notes
+    support = metrics.support(members)
+    is_switched_off = metrics.max_acceptance == 0
+    has_few = (support.effective_events < FEW_EVENTS - 1e-9) & ~is_switched_off
+    among_several = ", and it dominates the error" if len(members) > 1 else ""
+    for number in np.flatnonzero(has_few):
+        sample = metrics.population.strata[np.ravel(support.dominant)[number]].sample
+        notes[number] = f"few effective events of {sample} pass{among_several}"
+
+    value = (efficiency or metrics.efficiency_of(members)).value
+    for number in np.flatnonzero((value < -1e-12) | (value > 1)):
+        notes[number] = "negative weights put the efficiency outside [0, 1]; tables show it clipped"
+    return notes
+
+
+def noted(interval: Interval, *all_doubts: Doubts) -> list[Estimate]:
+    """The estimates, each with the first of the doubts about it."""
+    found = estimates(interval)
+    for own_doubts in reversed(all_doubts):
+        for number, note in enumerate(own_doubts):
+            if note and not np.isnan(found[number].low):
+                found[number] = replace(found[number], note=note)
+    return found
+
+
+def _confusions(metrics: Metrics) -> list[Confusion]:
+    tp, fn = _kept_and_dropped(metrics, "signal", other_role="background")
+    fp, tn = _kept_and_dropped(metrics, "background", other_role="signal")
+    return [Confusion(*cells) for cells in zip(tp, fp, tn, fn)]
+
+
+def _kept_and_dropped(metrics: Metrics, role: str, other_role: str) -> tuple[list[float], list[float]]:
+    population = metrics.population
+    members = population.members(role)
+    # Beside a normalised role, bare weights are not yields.
+    are_yields = bool(members) and bool(population.unit(role) or not population.unit(other_role))
+    kept = sum(population.strata[i].scale * metrics.passed[i].w for i in members) if are_yields else np.nan
+    return _for_each(kept, metrics).tolist(), _for_each(metrics.total_yield(role) - kept, metrics).tolist()
+
+
+def _for_each(values: Array | float, metrics: Metrics) -> Array:
+    """A flat array with a value for each selection."""
+    return np.broadcast_to(values, metrics.shape).ravel()
+
+
+def _sample_performances(metrics: Metrics, members: list[int]) -> list[SamplePerformance]:
+    """Of one sample, or of one part of a labelled sample."""
+    passed = total_of([metrics.passed[i] for i in members])
+    total = total_of([metrics.totals[i] for i in members])
     if len(members) == 1:
-        efficiency, parts = metrics.efficiencies[members[0]], []
+        efficiency = metrics.efficiencies[members[0]]
+        own_doubts = doubts(metrics, members, efficiency)
+        parts = []
     else:
-        efficiency = intervals.efficiency(passed, total, metrics.population.method, metrics.ceiling)
-        parts = [_sample_rows(metrics, [i]) for i in members]
-    in_hertz = metrics.population.strata[members[0]].unit == "Hz"
-    rate = metrics.yield_of(members) if in_hertz else intervals.undefined(metrics.shape)
-    notes = doubts(metrics, members, efficiency) if len(members) == 1 else []
-    counts = (
-        np.broadcast_to(sums[..., 0], metrics.shape).ravel().round().astype(int).tolist() for sums in (passed, total)
-    )
-    figures = (noted(interval, notes) if notes else estimates(interval) for interval in (efficiency, rate))
-    return [SamplePerformance(*fields) for fields in zip(*counts, *figures, *parts)]
+        efficiency = intervals.efficiency(passed, total, metrics.population.method)
+        own_doubts = []
+        parts = [_sample_performances(metrics, [i]) for i in members]
+    is_in_hertz = metrics.population.strata[members[0]].unit == "Hz"
+    rate = metrics.yield_of([members]) if is_in_hertz else intervals.undefined(metrics.shape)
+
+    columns = [
+        _for_each(passed.n, metrics).round().astype(int).tolist(),
+        _for_each(total.n, metrics).round().astype(int).tolist(),
+        noted(efficiency, own_doubts),
+        noted(rate, own_doubts),
+        *parts,
+    ]
+    return [SamplePerformance(*fields) for fields in zip(*columns)]

@@ -1,0 +1,97 @@
+"""The events on which two selections disagree, as a measurement."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from triggerstudy.base.errors import Place, Text
+from triggerstudy.config.lumi_mask import BLOCK_NAMES, EVENT_NAMES, RUN_NAMES
+from triggerstudy.display.shown import set_context
+from triggerstudy.display.style import PlotStyle
+from triggerstudy.expressions import graph
+from triggerstudy.expressions.graph import Node
+from triggerstudy.expressions.program import Slot, Values
+from triggerstudy.measurements.events.result import EventList
+from triggerstudy.measurements.menus.full_menu import FullMenu
+from triggerstudy.run.booking import Booking
+from triggerstudy.run.entries import Entries
+from triggerstudy.run.measurement import Measurement
+from triggerstudy.run.normalisation import Normalised
+from triggerstudy.stats.accumulator import Accumulator
+
+_NUMBERS = {"run": RUN_NAMES, "lumi block": BLOCK_NAMES, "event": EVENT_NAMES}
+_COLUMNS = ("sample", *_NUMBERS, "passes only", "file", "entry")
+
+
+class _Selection(NamedTuple):
+    name: str
+    passes: Slot
+
+
+@dataclass(frozen=True, eq=False)
+class DisagreementTally(Accumulator):
+    chunks: list[dict[str, list[Any]]]  # the columns of each
+
+
+@dataclass(frozen=True)
+class DisagreementCounter:
+    sample: str
+    first: _Selection
+    second: _Selection
+    numbers: dict[str, Slot]  # those that the files have
+
+    def count(self, values: Values, entries: Entries) -> DisagreementTally:
+        first_passes = values[self.first.passes]
+        rows = entries.where(first_passes != values[self.second.passes]).pick(np.arange(entries.size))
+        columns: dict[str, list[Any]] = {
+            "sample": [self.sample] * len(rows),
+            "passes only": [self.first.name if passes else self.second.name for passes in first_passes[rows]],
+            "file": [entries.origin.file] * len(rows),
+            "entry": (entries.origin.first_entry + rows).tolist(),
+        }
+        for name in _NUMBERS:
+            columns[name] = values[self.numbers[name]][rows].tolist() if name in self.numbers else [None] * len(rows)
+        return DisagreementTally([columns])
+
+
+class DisagreementMeasurement(Measurement[EventList]):
+    """Each selection is the name of a cut, of a menu or of `menu/path`, or else an expression."""
+
+    name = "disagreements"
+    keeps_events = True
+
+    def __init__(self, first: str, second: str, cuts: Mapping[Text, Text], menus: Mapping[str, FullMenu]) -> None:
+        self._first = first
+        self._second = second
+        self._cuts = cuts
+        self._menus = menus
+
+    def book(self, booking: Booking) -> DisagreementCounter:
+        def selection(name: str) -> _Selection:
+            return _Selection(name, booking.program.add(self._passes(name, booking), Place(name)))
+
+        numbers = {}
+        for name, usual_names in _NUMBERS.items():
+            number = booking.stored_number(usual_names)
+            if number is not None:
+                values, _ = graph.unwrap(number)
+                numbers[name] = booking.add(values, booking.sample_name)
+        return DisagreementCounter(str(booking.sample_name), selection(self._first), selection(self._second), numbers)
+
+    def _passes(self, name: str, booking: Booking) -> Node:
+        if name in self._cuts:
+            return booking.compiler().condition(self._cuts[Text(name)])
+        for menu_name, menu in self._menus.items():
+            choices = {f"{menu_name}/{path_name}": [path] for path_name, path in menu.paths.items()}
+            choices[menu_name] = [path for path, chance in zip(menu.paths.values(), menu.prescales.effective) if chance]
+            if name in choices:
+                compiler = booking.compiler(menu.own_names)
+                return graph.spread(graph.any_of(menu.fires(path, compiler) for path in choices[name]), graph.EVENTS)
+        return booking.compiler().condition(Text(name, Place("selection")))
+
+    def finish(self, sums: Normalised) -> EventList:
+        chunks = [chunk for tally in sums.tallies(self.name) for chunk in tally.chunks]
+        columns = {name: [value for chunk in chunks for value in chunk[name]] for name in _COLUMNS}
+        return set_context(EventList(self._first, self._second, columns), style=PlotStyle(), caveats=sums.caveats())

@@ -1,0 +1,67 @@
+"""What a measurement is: something that is booked, counted in one pass with the others, and finished."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import ClassVar, Generic, NamedTuple, TypeVar
+
+from triggerstudy.base.errors import Text, suggest
+from triggerstudy.base.schema import Schema
+from triggerstudy.config.scope import Scope
+from triggerstudy.config.settings import Settings
+from triggerstudy.run.booking import Booking
+from triggerstudy.run.inputs import Compiled
+from triggerstudy.run.normalisation import Normalised
+from triggerstudy.run.plan import Counter, Plan
+from triggerstudy.run.sample_booking import book_sample
+
+Result = TypeVar("Result", covariant=True)
+
+
+class Expectation(NamedTuple):
+    """A name or key of the study that must have an effect, and the error if no booking marks it as used."""
+
+    key: Text
+    message: str
+
+
+def unused_define(name: Text, replaceable: Scope) -> Expectation:
+    """For a sample's or a menu's define that replaces none of these."""
+    message = f"nothing uses {name}, and it replaces no define and no branch."
+    return Expectation(name, message + suggest(name, replaceable.defines))
+
+
+class Measurement(ABC, Generic[Result]):
+    """A validated part of a study, such as its cuts or its menus."""
+
+    name: ClassVar[str]  # under which its counters and tallies are kept
+    # Tallies that grow with the events are not worth sending between processes, or keeping for a killed run.
+    keeps_events: ClassVar[bool] = False
+
+    @abstractmethod
+    def book(self, booking: Booking) -> Counter | None:
+        """Compiles its expressions for one sample. It gives no counter if it has nothing to count there."""
+
+    @abstractmethod
+    def finish(self, sums: Normalised) -> Result:
+        """Turns the tallies of its counters into its result."""
+
+    def expectations(self) -> list[Expectation]:
+        return []
+
+
+def compile_sample(
+    settings: Settings, measurements: Sequence[Measurement[object]], sample: Text, schema: Schema, source: str
+) -> Compiled:
+    """Books every measurement for those of a sample's files that have this schema. `source` names one of them."""
+    booking = Booking(settings, sample, schema, source)
+    counters = {}
+    for measurement in measurements:
+        with booking.faults.collect():
+            counter = measurement.book(booking)
+            if counter is not None:
+                counters[measurement.name] = counter
+    with booking.defining() as definition:
+        slots = book_sample(booking)
+    booking.faults.raise_any()
+    plan = Plan(booking.program.build(), booking.sample.roles, slots, counters)
+    return Compiled(schema, source, plan, booking.used_places(), definition)

@@ -1,0 +1,56 @@
+"""How a study's events are read."""
+
+import os
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+from triggerstudy.base.errors import StudyError
+
+CHUNK_EVENTS = 300_000
+CACHE_GB = 20.0
+READERS = ("fast", "uproot")
+
+DESCRIPTION = """
+            workers: How many threads or processes read the events. Every core by default.
+            chunk_size: The most events that are evaluated at a time. No count depends on it.
+            executor: A concurrent.futures executor, a Dask client, or a Dask scheduler's address.
+            cache: A folder that keeps decoded branches between runs, and lets a killed run go on.
+            cache_gb: The most that this folder holds; 20 by default.
+            max_events: For a quick look: how many events of each sample to read, spread over its files.
+            skip_bad_files: Whether to list unreadable files in the results, and go on without them.
+            progress: Whether to show a bar. By default it shows on terminals and in notebooks.
+            reader: "uproot" reads everything through uproot and awkward. "fast", the default, takes short cuts
+                for plain branches of local files.
+"""
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """Only `max_events` and `skip_bad_files` can change a number. None stands for the default."""
+
+    workers: int | None = None
+    chunk_size: int | None = None
+    executor: Any = None
+    cache: str | os.PathLike[str] | None = None
+    cache_gb: float | None = None
+    max_events: int | None = None
+    skip_bad_files: bool = False
+    progress: bool | None = None
+    reader: str | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("workers", "chunk_size", "max_events"):
+            value = getattr(self, name)
+            if value is not None and not (isinstance(value, Integral) and int(value) > 0):
+                raise StudyError(f"{name} must be positive, and a whole number.")
+        if self.cache_gb is not None and not (isinstance(self.cache_gb, Real) and 0 < self.cache_gb < float("inf")):
+            raise StudyError("cache_gb must be positive.")
+        if self.cache_gb is not None and self.cache is None:
+            raise StudyError("cache_gb (--cache-gb) has a meaning only beside cache (--cache).")
+        if self.chosen_reader not in READERS:
+            raise StudyError(f"there is no reader {self.chosen_reader}. Choose from: {', '.join(READERS)}.")
+
+    @property
+    def chosen_reader(self) -> str:
+        return self.reader or os.environ.get("TRIGGERSTUDY_READER") or "fast"

@@ -1,0 +1,90 @@
+"""Takes any list of measurements through their two stages: the survey of the files, and the pass over the events."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from triggerstudy.base.errors import memory_guard
+from triggerstudy.config.settings import Settings
+from triggerstudy.files.cache import Cache, DiskCache, MemoryCache
+from triggerstudy.files.headers import branches_behind
+from triggerstudy.run.event_loop import EventLoop
+from triggerstudy.run.executors import Engine, engine_for
+from triggerstudy.run.generator_sums import stated_sum
+from triggerstudy.run.inputs import SampleInputs
+from triggerstudy.run.measurement import Measurement
+from triggerstudy.run.normalisation import Normalised
+from triggerstudy.run.options import CACHE_GB, RunOptions
+from triggerstudy.run.survey import Survey
+
+_VALUES_IN_A_LIST = 3  # a guess
+
+
+@dataclass(frozen=True)
+class Surveyed:
+    """A study whose files' headers are read and whose measurements are compiled. `check` stops here."""
+
+    settings: Settings
+    inputs: list[SampleInputs]
+    loop: EventLoop
+
+    def read(self) -> Normalised:
+        return Normalised(self.settings, self.loop.run(self.inputs))
+
+
+@contextmanager
+def surveyed(
+    settings: Settings, measurements: Sequence[Measurement[object]], options: RunOptions, memory: MemoryCache
+) -> Iterator[Surveyed]:
+    """The events can be read inside the `with`, which holds the connection to any cluster."""
+    disk = _disk_cache(options)
+    memory.start_run()
+    cache: Cache | None = disk
+    if disk is None and options.executor is None and memory.most_bytes:
+        cache = memory
+
+    with memory_guard(), engine_for(options.executor, options.workers) as engine:
+        inputs = _checked_inputs(settings, measurements, engine, cache, options)
+        if cache is memory and sum(_decoded_bytes(sample) for sample in inputs) > memory.most_bytes:
+            cache = None  # keeping a part would cost more than it saves
+        small_tallies = not any(measurement.keeps_events for measurement in measurements)
+        checkpoints = disk if small_tallies else None
+        yield Surveyed(settings, inputs, EventLoop(engine, options, cache, checkpoints, small_tallies))
+
+
+def _checked_inputs(
+    settings: Settings,
+    measurements: Sequence[Measurement[object]],
+    engine: Engine,
+    cache: Cache | None,
+    options: RunOptions,
+) -> list[SampleInputs]:
+    inputs = Survey(settings, measurements, engine, cache, options).run()
+    for sample in inputs:
+        stated_sum(settings.samples[sample.name], sample)  # its errors need no events
+    return inputs
+
+
+def _disk_cache(options: RunOptions) -> DiskCache | None:
+    if options.cache is None:
+        return None
+    folder = Path(os.path.abspath(options.cache))  # noqa: PTH100  (links are left as they are, for the workers)
+    disk = DiskCache(folder, int((options.cache_gb or CACHE_GB) * 1e9))
+    disk.prepare()
+    return disk
+
+
+def _decoded_bytes(sample: SampleInputs) -> int:
+    """Roughly what the branches that are read take in memory."""
+    total = 0
+    for file in sample.files:
+        if file.compiled is None:
+            continue
+        for branch in branches_behind(file.header.schema, file.compiled.plan.program.branches).values():
+            values = file.header.entries * (_VALUES_IN_A_LIST if branch.lists else 1)
+            total += values * np.dtype(branch.dtype).itemsize
+    return total

@@ -1,0 +1,106 @@
+"""The sums over events from which every figure and its interval follow."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from triggerstudy.base.columns import Array
+from triggerstudy.stats.accumulator import Accumulator
+
+
+@dataclass(frozen=True, eq=False)
+class Sums(Accumulator):
+    """Sums over events that each have a weight w, and a chance x of being accepted. Without prescales x is 1.
+
+    The fields are arrays of one shape, with an entry for each selection, threshold or bin.
+    """
+
+    n: Any  # the number of events with x > 0
+    w: Any  # Σ w x
+    w2: Any  # Σ w² x
+    w2x2: Any  # Σ w² x²
+    # The highest x that the prescales allow. It is None, or NaN, where no prescale is involved.
+    max_acceptance: Array | None = None
+
+    @classmethod
+    def counted(cls, n: Any, w: Any, w2: Any) -> "Sums":
+        """Of events that are all accepted."""
+        return cls(n, w, w2, w2)
+
+    @classmethod
+    def of_equal_weights(cls, n: Any, weight: float) -> "Sums":
+        """Of events that are all accepted, and all have one weight."""
+        n = np.asarray(n, float)
+        if weight == 1:
+            return cls.counted(n, n, n)
+        return cls.counted(n, n * weight, n * weight**2)
+
+    @classmethod
+    def zeros(cls, shape: int | tuple[int, ...] = ()) -> "Sums":
+        return cls.of_equal_weights(np.zeros(shape), 1)
+
+    @classmethod
+    def combined(cls, combine: Callable[[list[Any]], Any], parts: Sequence["Sums"]) -> "Sums":
+        """With each field made from that field of all the parts, as by `np.stack` or `np.concatenate`."""
+        made: dict[tuple[int, ...], Any] = {}
+
+        def field(arrays: list[Any]) -> Any:
+            # Fields are often one array, as w2 and w2x2 are without prescales. The work is then done once.
+            key = tuple(id(array) for array in arrays)
+            if key not in made:
+                made[key] = combine(arrays)
+            return made[key]
+
+        return cls(
+            n=field([part.n for part in parts]),
+            w=field([part.w for part in parts]),
+            w2=field([part.w2 for part in parts]),
+            w2x2=field([part.w2x2 for part in parts]),
+        )
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return np.shape(self.n)
+
+    def mapped(self, change: Callable[[Any], Any]) -> "Sums":
+        """With the same change made to each field, such as a running sum or a new shape."""
+        return Sums.combined(lambda arrays: change(arrays[0]), [self])
+
+    def limited_to(self, max_acceptance: Any) -> "Sums":
+        """The same sums, with this `max_acceptance`."""
+        if max_acceptance is None or np.isnan(max_acceptance).all():
+            return replace(self, max_acceptance=None)
+        return replace(self, max_acceptance=np.broadcast_to(max_acceptance, self.shape))
+
+    def __getitem__(self, index: Any) -> "Sums":
+        picked = self.mapped(lambda values: values[index])
+        return picked if self.max_acceptance is None else picked.limited_to(self.max_acceptance[index])
+
+    def __add__(self, other: "Sums") -> "Sums":
+        return Sums.combined(lambda pair: pair[0] + pair[1], [self, other]).limited_to(self.max_acceptance)
+
+    def __sub__(self, other: "Sums") -> "Sums":
+        return Sums.combined(lambda pair: pair[0] - pair[1], [self, other]).limited_to(self.max_acceptance)
+
+    def scaled(self, factor: Any) -> "Sums":
+        """With every weight multiplied by a factor."""
+        w2 = self.w2 * factor**2
+        w2x2 = w2 if self.w2x2 is self.w2 else self.w2x2 * factor**2
+        return replace(self, w=self.w * factor, w2=w2, w2x2=w2x2)
+
+    def accepted_with(self, chance: Any) -> "Sums":
+        """The same events, if each is then accepted with this chance."""
+        if np.all(chance == 1):
+            return self
+        return Sums(self.n, self.w * chance, self.w2 * chance, self.w2x2 * chance**2)
+
+    def grouped(self, labels: Array, size: int) -> "Sums":
+        """The sums of the entries that share each of `size` labels."""
+        return self.mapped(lambda values: np.bincount(labels, values, size).astype(float, copy=False))
+
+
+def total_of(parts: Sequence[Sums]) -> Sums:
+    """The sum of at least one."""
+    return sum(parts[1:], parts[0])
