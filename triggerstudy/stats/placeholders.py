@@ -14,6 +14,7 @@ _LEAST_SHARE = 0.0005  # a rarer value disturbs neither a range nor a plot
 _MOST_PLACEHOLDERS = 6  # more than these are a spectrum of their own
 _HUGE = 1e9  # the limits of 32-bit integers lie above this, as do FLT_MAX and 1e50
 _MANY_VALUES = 20
+_FLT_MAX = float(np.finfo(np.float32).max)
 
 
 def is_placeholder(values: Array, weights: Array | None = None) -> Array:
@@ -26,6 +27,17 @@ def is_placeholder(values: Array, weights: Array | None = None) -> Array:
     distinct, position = np.unique(values[is_finite], return_inverse=True)
     amounts = np.bincount(position, None if weights is None else np.abs(weights[is_finite]))
     return np.isin(values, _placeholders_among(distinct, amounts))
+
+
+def unrounded(placeholder: float) -> float:
+    """The conventional number that a rounded placeholder most likely was: 9999 for 9992."""
+    size = abs(placeholder)
+    if size < 99:
+        return placeholder
+    power_of_ten = 10.0 ** round(math.log10(size))
+    conventional = (power_of_ten - 1, power_of_ten - 0.1, power_of_ten, _FLT_MAX)
+    nearest = min(conventional, key=lambda number: abs(number - size))
+    return math.copysign(nearest, placeholder) if math.isclose(nearest, size, rel_tol=0.01) else placeholder
 
 
 def _placeholders_among(values: Array, amounts: Array) -> list[float]:

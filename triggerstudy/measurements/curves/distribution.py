@@ -9,11 +9,12 @@ import numpy as np
 
 from triggerstudy.base.columns import Array
 from triggerstudy.stats.estimate import Real, Reals
-from triggerstudy.stats.placeholders import is_placeholder
+from triggerstudy.stats.placeholders import is_placeholder, unrounded
 
 _BINS = 40  # at most, or twice as many for integers
 _BULK = np.array([0.002, 0.99])  # the quantiles of each role that the bins cover
 _ROUND_WIDTHS = (1, 2, 2.5, 5, 10, 20)
+_MANY_CELLS = 2000  # a table with fewer cells holds its scores exactly
 
 
 class Weights(NamedTuple):
@@ -64,12 +65,12 @@ def distribution_of(
         chosen = None
 
     all_values = sign * edges
-    if chosen is not None:
-        with np.errstate(over="ignore"):
-            is_at_cut = all_values == float(np.float32(chosen))  # a float32 of 0.1 equals a threshold of 0.1
-        all_values[is_at_cut & np.isfinite(edges)] = chosen
     amounts = np.sum([np.abs(weights.w) for weights in roles.values()], axis=0)
     is_apart = is_placeholder(all_values, amounts)
+    if len(edges) > _MANY_CELLS:  # or `x < 9999` would seem to keep a 9999 that was rounded to 9992
+        all_values[is_apart] = [unrounded(value) for value in all_values[is_apart]]
+    if chosen is not None:
+        all_values[_is_at_cut(all_values, chosen)] = chosen
     is_binned = np.isfinite(edges) & ~is_apart
     values = all_values[is_binned]
     bin_edges = _round_edges(values, [weights.w[is_binned] for weights in roles.values()], chosen)
@@ -83,7 +84,7 @@ def distribution_of(
     bins = np.searchsorted(bin_edges, values, "left" if upper_edge_is_inside else "right") - 1
     bins = np.clip(bins, 0, bin_count - 1)
 
-    placeholders = [_placeholder_at(value, all_values, roles) for value in sorted(all_values[is_apart].tolist())]
+    placeholders = [_placeholder_at(value, all_values, roles) for value in np.unique(all_values[is_apart]).tolist()]
     commonest = max(placeholders, key=lambda each: sum(each.shares.values()), default=None)
     is_always_kept = edges == np.inf
     return Distribution(
@@ -100,6 +101,12 @@ def distribution_of(
 def _as_shares(weights: Weights) -> Weights:
     total = weights.w.sum()
     return Weights(weights.w / total, weights.w2 / total**2)
+
+
+def _is_at_cut(values: Array, cut: float) -> Array:
+    """A float32 of 0.1 equals a threshold of 0.1, though as a float64 it is a little more."""
+    with np.errstate(over="ignore"):
+        return np.isfinite(values) & (values == float(np.float32(cut)))
 
 
 def _shares_in(cells: Array, roles: Mapping[str, Weights]) -> dict[str, float]:

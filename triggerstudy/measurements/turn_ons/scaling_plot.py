@@ -28,7 +28,7 @@ def draw_scaling(turn_on: TurnOn, canvas: Canvas) -> None:
     ends = np.array([thresholds.min() - margin, thresholds.max() + margin])
     variants = list(turn_on.thresholds.values())
     samples = [name for name in leading_samples(variants[0], _MOST_SAMPLES) if name in turn_on.scaling]
-    samples = samples or list(turn_on.scaling)[:_MOST_SAMPLES]
+    samples = samples or list(turn_on.scaling)[:_MOST_SAMPLES]  # if the leading ones have no fits
 
     number = 0
     for sample in samples:
@@ -42,9 +42,8 @@ def draw_scaling(turn_on: TurnOn, canvas: Canvas) -> None:
                 label += " (doubtful)"
             _draw_fitted_points(ax, thresholds, estimates, look, label)
             linestyle = DOUBTFUL_DASHES if is_doubtful else dashes
-            ax.plot(
-                ends, line.slope * ends + line.offset, color=look.colour, linewidth=1.3, linestyle=linestyle, gid="fit"
-            )
+            offline = line.slope * ends + line.offset
+            ax.plot(ends, offline, color=look.colour, linewidth=1.3, linestyle=linestyle, gid="fit")
             number += 1
 
     ax.set(xlabel="Threshold", ylabel=canvas.axis_label(turn_on.x_label), xlim=tuple(ends))
