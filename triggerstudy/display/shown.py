@@ -153,7 +153,3 @@ def _shown_parts(value: Any) -> Iterator[Shown]:
     for part in parts:
         if not isinstance(part, _HOLDS_NO_RESULT):
             yield from _shown_parts(part)
-
-
-def hand_down_style(style: PlotStyle, value: Any) -> Any:
-    return hand_down(value, style=style, caveats=())

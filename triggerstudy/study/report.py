@@ -2,11 +2,6 @@
 
 from pathlib import Path
 
-# Importing these registers them.
-import triggerstudy.measurements.curves.sections
-import triggerstudy.measurements.cuts.sections
-import triggerstudy.measurements.menus.sections
-import triggerstudy.measurements.turn_ons.sections  # noqa: F401
 from triggerstudy.display.outputs import write_extras
 from triggerstudy.display.section import Layout, answers_of, layout_of, sections_of
 from triggerstudy.display.shown import Shown

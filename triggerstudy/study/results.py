@@ -7,7 +7,6 @@ from typing import Any
 
 from triggerstudy.base.errors import StudyError, suggest
 from triggerstudy.display import saving
-from triggerstudy.display.shown import set_context
 from triggerstudy.display.table import joined
 from triggerstudy.measurements.curves.result import Curves
 from triggerstudy.measurements.cuts.result import Cuts
@@ -63,8 +62,8 @@ class Results(Record):
         _check_known(names, list(self.menus))
         _check_several(names)
         selections = _selections(self)
-        comparison = compared({name: selections[name] for name in names}, self.changes[names[0]])
-        return set_context(comparison, style=self.plot_style, caveats=self.caveats)
+        chosen = {name: selections[name] for name in names}
+        return compared(chosen, self.changes[names[0]], self.plot_style, self.caveats)
 
 
 def results_of(measurements: Sequence[Measurement[Sections]], sums: Normalised, definition: dict[str, Any]) -> Results:
@@ -106,7 +105,7 @@ def compare(runs: Mapping[str, Results], *menus: str) -> Comparison:
     _check_known(menus, known)
     _check_several(list(selections))
     style = next(iter(runs.values())).plot_style
-    return set_context(compared(selections, {}), style=style, caveats=caveats)
+    return compared(selections, {}, style, caveats)
 
 
 def _check_known(names: Sequence[str], known: list[str]) -> None:

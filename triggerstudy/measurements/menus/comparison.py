@@ -1,30 +1,47 @@
-"""Menus, or saved results, side by side."""
+"""Menus, or separate runs, side by side."""
 
-import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from triggerstudy.display.shown import Shown
-from triggerstudy.measurements.menus.changes import COMPARED as COMPARED
+from triggerstudy.display import outputs, saving
+from triggerstudy.display.shown import Shown, hand_down, set_context
+from triggerstudy.display.style import PlotStyle
 from triggerstudy.measurements.menus.changes import Change, SampleChange
+from triggerstudy.measurements.menus.result import PathResult
 from triggerstudy.measurements.shared import definitions
 from triggerstudy.measurements.shared.performance import Performance
+from triggerstudy.measurements.shared.record import PathLike
 from triggerstudy.stats import intervals
 from triggerstudy.stats.estimate import Estimate, estimates
 
 
 @dataclass(frozen=True)
 class Selection:
-    """A menu and its paths, or a selection and its cuts."""
+    """One side of a comparison: a menu with its paths, or all of a study's cuts.
+
+    Attributes:
+        total: The figures of the whole.
+        rows: Those of each path, or of each cut alone.
+        definitions: The texts and values that each path, cut and sample was made of.
+    """
 
     total: Performance
-    rows: dict[str, Performance]
+    rows: dict[str, PathResult | Performance]
     definitions: dict[str, dict[str, str]]
 
 
 @dataclass(frozen=True)
 class Difference:
+    """How one selection differs from the reference.
+
+    Attributes:
+        change: Its figures less the reference's.
+        added: The paths, cuts and samples that only it has.
+        removed: Those that only the reference has.
+        changed: For those that both have, what differs, as "parameter muon_pt: 24 → 30".
+    """
+
     change: Change
     added: list[str]
     removed: list[str]
@@ -33,45 +50,87 @@ class Difference:
 
 @dataclass(frozen=True, repr=False)
 class Comparison(Shown):
-    """Each of the others against the first."""
+    """What `results.compare()` and `triggerstudy.compare(runs)` give: each selection against the first.
+
+    Attributes:
+        entrants: The selections, by name. The first is the reference.
+        differences: How each of the others differs from it.
+        notes: Which files the runs skipped, and which samples they read in part.
+        plot_style: That of the first run.
+    """
 
     entrants: dict[str, Selection]
     differences: dict[str, Difference]
+    notes: list[str] = field(default_factory=list)
+    plot_style: PlotStyle = field(default_factory=PlotStyle)
+
+    def __post_init__(self) -> None:
+        # Not handed down: the rows belong to the runs, and have the style and caveats of their own.
+        set_context(self, style=self.plot_style, caveats=self.notes)
 
     @property
     def reference(self) -> str:
+        """The name of the selection that the others are compared with."""
         return next(iter(self.entrants))
 
-    def save(self, folder: str | os.PathLike[str], plots: bool = True) -> Path:
-        """Writes JSON and tables into a folder and, with `plots`, the plots and report.html."""
-        from triggerstudy.display.outputs import save
+    def save(self, folder: PathLike, plots: bool = True) -> Path:
+        """Writes the comparison into a folder, and returns the path of its page or, without plots, of its JSON.
 
-        return save(self, Path(folder), plots)
+        Args:
+            folder: Where to write comparison.json and the tables. It is made if need be.
+            plots: Whether to write the plots and report.html too.
+        """
+        return outputs.save(self, folder, plots)
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Comparison":
+        """Opens a saved comparison.
+
+        Args:
+            path: A comparison.json, or the folder that holds one.
+        """
+        comparison = saving.from_json(cls, path)
+        return hand_down(comparison, style=comparison.plot_style, caveats=comparison.notes)
 
 
-def compared(entrants: Mapping[str, Selection], paired: Mapping[str, Change]) -> Comparison:
-    (_, first), *others = entrants.items()
+def compared(
+    selections: Mapping[str, Selection], paired: Mapping[str, Change], plot_style: PlotStyle, notes: list[str]
+) -> Comparison:
+    """Each selection against the first. `paired` has the change to each that saw the same events as the first."""
+    reference_name, *other_names = selections
+    reference = selections[reference_name]
     differences = {}
-    for name, other in others:
-        before, after = first.definitions, other.definitions
-        changed = {part: definitions.changes(before[part], after[part]) for part in before if part in after}
-        differences[name] = Difference(
-            paired.get(name) or _unpaired(first.total, other.total),
-            [part for part in after if part not in before],
-            [part for part in before if part not in after],
-            {part: changes for part, changes in changed.items() if changes},
-        )
-    return Comparison(dict(entrants), differences)
+    for name in other_names:
+        other = selections[name]
+        change = paired[name] if name in paired else _unpaired_change(reference.total, other.total)
+        differences[name] = _difference(change, reference.definitions, other.definitions)
+    return Comparison(dict(selections), differences, notes, plot_style)
 
 
-def _unpaired(first: Performance, second: Performance) -> Change:
-    def less(after: Estimate, before: Estimate) -> Estimate:
-        return estimates(intervals.difference(after.interval, before.interval))[0]
+def _difference(change: Change, before: dict[str, dict[str, str]], after: dict[str, dict[str, str]]) -> Difference:
+    changes = {part: definitions.changes(before[part], after[part]) for part in before if part in after}
+    return Difference(
+        change,
+        added=[part for part in after if part not in before],
+        removed=[part for part in before if part not in after],
+        changed={part: found for part, found in changes.items() if found},
+    )
 
-    shared = [name for name in first.samples if name in second.samples]
-    samples = {
-        name: SampleChange(less(second.samples[name].efficiency, first.samples[name].efficiency), None, None)
-        for name in shared
-    }
-    efficiency, background, rate = (less(getattr(second, name), getattr(first, name)) for name in COMPARED)
-    return Change(False, efficiency, background, rate, samples)
+
+def _unpaired_change(before: Performance, after: Performance) -> Change:
+    samples = {}
+    for name, sample in before.samples.items():
+        if name in after.samples:
+            efficiency = _subtracted(after.samples[name].efficiency, sample.efficiency)
+            samples[name] = SampleChange(efficiency, gained=None, lost=None)
+    return Change(
+        paired=False,
+        efficiency=_subtracted(after.efficiency, before.efficiency),
+        background_efficiency=_subtracted(after.background_efficiency, before.background_efficiency),
+        rate=_subtracted(after.rate, before.rate),
+        samples=samples,
+    )
+
+
+def _subtracted(after: Estimate, before: Estimate) -> Estimate:
+    return estimates(intervals.difference(after.interval, before.interval))[0]

@@ -3,7 +3,8 @@
 from triggerstudy.display.numbers import Quantity
 from triggerstudy.display.shown import tables_of
 from triggerstudy.display.table import Cells, Table, filled
-from triggerstudy.measurements.menus.comparison import COMPARED, Comparison
+from triggerstudy.measurements.menus.changes import COMPARED
+from triggerstudy.measurements.menus.comparison import Comparison
 from triggerstudy.measurements.shared.cells import LABELS, cost_and_gain, quantity
 
 _PAIRED = "Errors are paired: both saw the same events."

@@ -16,7 +16,8 @@ from triggerstudy.display.shown import data_table_of
 from triggerstudy.display.table import Cells, filled
 from triggerstudy.measurements.curves.result import same_score
 from triggerstudy.measurements.curves.sections import some_curves
-from triggerstudy.measurements.menus.comparison import COMPARED, Comparison
+from triggerstudy.measurements.menus.changes import COMPARED
+from triggerstudy.measurements.menus.comparison import Comparison
 from triggerstudy.measurements.menus.comparison_tables import comparison_tables
 from triggerstudy.measurements.menus.result import Menu, Menus
 from triggerstudy.measurements.menus.tables import (
