@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from triggerstudy.base.columns import Array
-from triggerstudy.base.errors import StudyError, suggest
 from triggerstudy.display.names import UniqueNames, harmless
 from triggerstudy.display.outputs import write_text
 from triggerstudy.display.staging import Staging
@@ -107,7 +106,7 @@ def _tefficiency(name: str, turn_on: TurnOn, binned: Binned, statistics: Statist
 
 def _histogram_of_counts(turn_on: TurnOn, counts: Array) -> Any:
     counts = counts.round(6)  # so that plain counts come out whole
-    return _hist(turn_on, np.stack([counts, counts], axis=1))
+    return turn_on.histogram(counts, variances=counts)
 
 
 def _variations(estimates: list[Estimate], highest: float, if_unknown: float) -> dict[str, Array]:
@@ -156,21 +155,3 @@ def _binning(axes: list[_Axis], values: Array) -> dict[str, Any]:
         "content": values.tolist(),
         "flow": "clamp",
     }
-
-
-def _hist(turn_on: TurnOn, sums: Array) -> Any:
-    import hist
-
-    axes = (hist.axis.Variable(axis.edges, name=axis.name, label=axis.label) for axis in _axes(turn_on))
-    histogram = hist.Hist(*axes, storage=hist.storage.Weight())
-    histogram[...] = sums.reshape(*histogram.shape, 2)
-    return histogram
-
-
-def to_hists(turn_on: TurnOn, sample: str | None) -> tuple[Any, Any]:
-    if turn_on.thresholds:
-        raise StudyError(f"choose one of the thresholds first, as .thresholds[{next(iter(turn_on.thresholds))!r}].")
-    found = [binned for name, binned in turn_on.samples.items() if sample in (None, name)]
-    if len(found) != 1:
-        raise StudyError(f"name one of the samples.{suggest(sample or '', turn_on.samples)}")
-    return _hist(turn_on, found[0].passed_weights), _hist(turn_on, found[0].total_weights)

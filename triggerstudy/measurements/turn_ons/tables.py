@@ -56,8 +56,8 @@ def _scaling_rows(turn_on: TurnOn) -> Iterator[Cells]:
                     "Turn-on": family.name,
                     "Sample": sample,
                     "Point": point,
-                    "Slope": Marked(_four_digits(line.slope), getattr(line, "note", None)),
-                    "Offset": Marked(_four_digits(line.offset), getattr(line, "note", None)),
+                    "Slope": Marked(_four_digits(line.slope), line.note),
+                    "Offset": Marked(_four_digits(line.offset), line.note),
                 }
 
 
