@@ -51,7 +51,7 @@ def test_an_estimate_prints_its_digits_and_its_doubt():
 @pytest.mark.parametrize("with_plots", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_users_text_stays_text_everywhere(tmp_path, monkeypatch, with_plots):
     if not with_plots:
-        monkeypatch.setattr(outputs, "render_all", lambda jobs: [False] * len(jobs))
+        monkeypatch.setattr(outputs, "render_all", lambda jobs: None)
     turn_on = {"x": "met", "pass": "x > 1", "bins": [0, 20, 200], "x_label": HOSTILE[2]}
     keys = {"title": HOSTILE[0], "style": {"label": HOSTILE[2]}, "turn_ons": {HOSTILE[2]: turn_on}}
     cuts = dict.fromkeys(HOSTILE, "1 < met < 90") | {HOSTILE[2]: "met > 1"}
@@ -132,7 +132,7 @@ def test_turn_ons_with_like_names_each_keep_their_exports(tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize(("samples", "cuts"), [(200, 2), (2, 200)])
 def test_the_report_of_many_samples_or_cuts_takes_little_memory(tmp_path, monkeypatch, samples, cuts):
-    monkeypatch.setattr(outputs, "render_all", lambda jobs: [False] * len(jobs))
+    monkeypatch.setattr(outputs, "render_all", lambda jobs: None)
     random = np.random.default_rng(0)
     study = {
         "samples": {
