@@ -33,7 +33,6 @@ def draw_distribution(curve: Curve, canvas: Canvas) -> None:
     distribution = curve.distribution
     if distribution is None:
         raise NothingToDraw("this curve has no distribution.")
-    distribution = Distribution(**vars(distribution))
     ax = canvas.ax
     side_bins = _side_bins(distribution)
     for role, shares in distribution.shares.items():

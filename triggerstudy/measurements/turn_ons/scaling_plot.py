@@ -37,7 +37,7 @@ def draw_scaling(turn_on: TurnOn, canvas: Canvas) -> None:
             look = look_of(number)
             estimates = [getattr(variant.samples[sample].fit, point) for variant in variants]
             label = f"{plain(sample, 20)}, {percentage} %: {_formula(line)}"
-            is_doubtful = any(estimate.note for estimate in estimates)
+            is_doubtful = line.note or any(estimate.note for estimate in estimates)  # a saved line may lack its note
             if is_doubtful:
                 label += " (doubtful)"
             _draw_fitted_points(ax, thresholds, estimates, look, label)
