@@ -112,3 +112,9 @@ def test_a_placeholder_is_known_though_a_large_table_rounds_it(placeholder, cut)
 def test_events_without_a_value_are_said_to_pass_or_to_fail(cut, remark):
     ax = curve_of(ak.Array(lists([[1.5], [2.5], [3.5, 1.0], []])), cut).plot("distribution")
     assert ax.get_legend().texts[0].get_text() == f"Signal ({remark})"
+
+
+def test_distributions_are_compared_by_their_numbers():
+    x = with_repeats(NORMAL, -999)
+    assert curve_of(x, "x > 1").distribution == curve_of(x, "x > 1").distribution
+    assert curve_of(x, "x > 1").distribution != curve_of(x[1:], "x > 1").distribution

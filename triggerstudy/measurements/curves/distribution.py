@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.equality import ComparedByContent
 from triggerstudy.stats.estimate import Real, Reals
 from triggerstudy.stats.placeholders import is_placeholder, unrounded
 
@@ -25,7 +26,7 @@ class Weights(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Placeholder:
+class Placeholder(ComparedByContent):
     """A value such as -999, with the share of each role's yield that has it."""
 
     value: Real
@@ -34,7 +35,7 @@ class Placeholder:
 
 
 @dataclass(frozen=True)
-class Distribution:
+class Distribution(ComparedByContent):
     """The share of each role's yield in each bin; the end bins hold what lies beyond them.
 
     `missing` is the share that is in no bin. It is made of the `placeholders`, of the events that are `always_kept`
