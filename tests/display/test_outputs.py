@@ -1,7 +1,6 @@
 import csv
 import errno
 import io
-import json
 import math
 import tracemalloc
 from pathlib import Path
@@ -10,6 +9,7 @@ import awkward as ak
 import numpy as np
 import pytest
 import uproot
+from correctionlib.schemav2 import CorrectionSet
 from helpers import error_of, two_samples
 
 from triggerstudy import Study
@@ -117,8 +117,8 @@ def test_turn_ons_with_like_names_each_keep_their_exports(tmp_path):
         for number, name in enumerate(names, 1)
     }
     Study({"samples": samples, "turn_ons": turn_ons}).run().save(tmp_path, plots=False)
-    corrections = json.loads((tmp_path / "exports/turn_ons.json").read_text())["corrections"]
-    exported = {correction["description"]: correction["name"] for correction in corrections}
+    corrections = CorrectionSet.model_validate_json((tmp_path / "exports/turn_ons.json").read_text()).corrections
+    exported = {correction.description: correction.name for correction in corrections}
     assert len(set(exported.values())) == len(names) * 5  # three samples, all data together, and the ratio
     with uproot.open(tmp_path / "exports/turn_ons.root") as file:
         assert len(file.keys()) == len(set(file.keys(cycle=False))) == len(names) * 4 * 3

@@ -453,3 +453,46 @@ def test_paths_named_like_a_heading_keep_a_column_and_a_row_of_their_own():
     details = {table.name: table for table in layout_of(results).sections[0].details}
     assert len(set(details["menu_m_figures"].columns["Path"])) == 7 + 2
     assert len(details["menu_m_by_sample"]) == 2 * (7 + 1)
+
+
+def counting(**roles):
+    """Samples whose x runs 0, 1, ... 99, so that `x >= 60` keeps 40 %."""
+    return {name: {**keys, "events": ak.Array({"x": list(range(100))})} for name, keys in roles.items()}
+
+
+def test_separate_runs_show_the_later_less_the_first():
+    samples = counting(s={"role": "signal", "where": "x >= 50"}, b={"role": "background", "rate": "1 kHz"})
+    runs = {cut: Study({"samples": samples, "cuts": {"c": cut}}).run() for cut in ("x >= 60", "x >= 90")}
+    _, overall, by_sample, _ = compare(runs).tables()
+    changes = {"Efficiency": -0.6, "Background efficiency": -0.3, "Rate": -300}
+    assert overall.to_pandas().set_index("Figure")["Change"].to_dict() == pytest.approx(changes)
+    assert by_sample.to_pandas()["Change in efficiency"].tolist() == pytest.approx([-0.6, -0.3])
+    assert "unpaired" in overall.text()
+
+
+def test_a_study_of_data_alone_shows_each_samples_efficiency():
+    samples = counting(a={"role": "data"}, b={"role": "data", "where": "x >= 50"})
+    frame = Study({"samples": samples, "cuts": {"c": "x >= 60"}}).run().cuts.to_pandas()
+    assert frame.loc["c", ["Efficiency in a", "Efficiency in b"]].tolist() == pytest.approx([0.4, 0.8])
+
+
+def test_a_menu_without_rates_shows_rejection_and_purity():
+    samples = counting(s={"role": "signal", "where": "x >= 50"}, b={"role": "background"})
+    frame = Study({"samples": samples, "menus": {"m": {"paths": {"p": "x >= 75"}}}}).run().menus["m"].to_pandas()
+    assert "Prescale" not in frame
+    for path in ("p", "(whole menu)"):
+        assert frame.loc[path, ["Efficiency", "Rejection 1/εB", "Purity"]].tolist() == pytest.approx([0.5, 4, 0.5])
+
+
+def test_the_report_of_an_optimisation_quotes_the_test_half():
+    parameters = {"low": {"value": 0, "min": 0, "max": 60, "step": 20}}
+    keys = {"parameters": parameters, "cuts": {"c": "met > low"}, "optimize": {"maximize": "accuracy"}}
+    result = Study({"samples": two_samples(300), **keys}).optimize()
+    assert result.train != result.test != result.start
+    layout = layout_of(result)
+    assert [answer.cells for answer in layout.answers] == [main(result.test), main(result.start)]
+    (by_sample,) = layout.sections[0].details
+    assert by_sample.columns["Point"] == ["start", "start", "best", "best"]
+    assert by_sample.columns["Passed"] == [
+        row.samples[name].passed for row in (result.start, result.test) for name in "sb"
+    ]
