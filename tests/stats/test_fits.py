@@ -1,6 +1,7 @@
 import awkward as ak
 import numpy as np
 import pytest
+from iminuit import Minuit
 from scipy import stats
 
 from triggerstudy import Study
@@ -31,6 +32,25 @@ def test_models_match_scipys_distributions():
         assert turn_on(model, x, 0.9, *shape.ppf([0.5, 0.95]), tail) == pytest.approx(0.9 * shape.cdf(x), abs=1e-8)
 
 
+def test_a_fit_agrees_with_minos_on_a_plain_binomial_likelihood():
+    centres = np.arange(11, 60, 2.0)
+    passed = np.random.default_rng(4).binomial(200, 0.9 * stats.norm(30, 4).cdf(centres))
+    fit = fit_of(centres.repeat(200), (np.arange(200) < passed[:, None]).ravel(), list(range(10, 62, 2)))
+
+    def deviance(plateau, mean, sigma):
+        return -2 * stats.binom.logpmf(passed, 200, plateau * stats.norm.cdf(centres, mean, sigma)).sum()
+
+    reference = Minuit(deviance, plateau=0.9, mean=30, sigma=4)
+    reference.limits["plateau"] = (0.5, 1)
+    reference.migrad().minos("plateau", "mean")
+    for found, name in ((fit.plateau, "plateau"), (fit.x50, "mean")):
+        value = reference.values[name]
+        errors = reference.merrors[name]
+        expected = (value, value + errors.lower, value + errors.upper)
+        assert (found.value, found.low, found.high) == pytest.approx(expected, abs=0.03 * errors.upper)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("spectrum", "bins", "plateau", "spread", "model"),
     [
