@@ -102,6 +102,7 @@ class _ForkedPool(Executor):
             pipe.send_bytes(request)
             reply = pipe.recv_bytes()
         except (EOFError, OSError):
+            self._kill_all()  # the caller may be waiting for another's result, which is now of no use
             raise OutOfMemoryError(KILLED_WORKER) from None
         except MemoryError:
             pipe.close()  # it holds the rest of a reply
@@ -113,9 +114,12 @@ class _ForkedPool(Executor):
             raise error
         return result
 
-    def close(self) -> None:
+    def _kill_all(self) -> None:
         for process in self._processes:
             process.kill()
+
+    def close(self) -> None:
+        self._kill_all()
         self._threads.shutdown(cancel_futures=True)
         for process in self._processes:
             process.join()

@@ -1,5 +1,6 @@
 """Runs tasks on any executor: a bounded number at a time, with results in order."""
 
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
@@ -8,15 +9,29 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from triggerstudy.base.errors import FileError, OutOfMemoryError, StudyError, memory_guard
-from triggerstudy.base.workers import KILLED_WORKER
-from triggerstudy.base.workers import can_fork as can_fork
-from triggerstudy.base.workers import cores as cores
-from triggerstudy.base.workers import local_pool as local_pool
+from triggerstudy.base.workers import KILLED_WORKER, can_fork, cores, local_pool
 
 T = TypeVar("T")
 _TASKS_PER_WORKER = 3  # in flight, so that no worker waits while a slow task holds up the results
-_CLUSTER_TASKS = 256  # in flight, where the number of workers is not known
+_TASKS_OF_UNKNOWN_EXECUTOR = 256  # in flight, where the number of workers is not known
 _CONNECT_SECONDS = 10
+_LEAST_CLUSTER_THREADS = 4  # assumed, so that a cluster that grows on demand sees some demand
+_SECONDS_BETWEEN_COUNTS = 5
+
+
+class ClusterSize:
+    """The number of threads in a Dask cluster, which changes as batch jobs start and end."""
+
+    def __init__(self, client: Any) -> None:
+        self._client = client
+        self._threads = 0
+        self._next_count = time.monotonic()
+
+    def threads(self) -> int:
+        if time.monotonic() >= self._next_count:
+            self._threads = sum(self._client.nthreads().values())
+            self._next_count = time.monotonic() + _SECONDS_BETWEEN_COUNTS
+        return max(self._threads, _LEAST_CLUSTER_THREADS)
 
 
 @dataclass(frozen=True)
@@ -25,6 +40,7 @@ class Engine:
 
     executor: Executor | None  # without one, tasks run on this machine
     workers: int | None
+    cluster: ClusterSize | None = None
 
     def map(self, tasks: Iterable[Callable[[], T]], forks: int = 0) -> Generator[T | FileError, None, None]:
         """Each task's result. An unreadable file is a result too, since the caller may go on without it.
@@ -32,13 +48,13 @@ class Engine:
         Threads share memory and start at once, but about a quarter of the work holds the GIL. `forks` is how many
         processes the tasks would repay.
         """
-        most_in_flight = self._most_in_flight()
+        workers = self.workers or cores()
         running: deque[Future[T | FileError]] = deque()
-        with memory_guard(), self._pool(forks) as pool:
+        with memory_guard(), self._pool(workers, forks) as pool:
             try:
                 for task in tasks:
                     running.append(pool.submit(_result_or_file_error, task))
-                    if len(running) >= most_in_flight:
+                    while len(running) >= self._most_in_flight(workers):
                         yield running.popleft().result()
                 while running:
                     yield running.popleft().result()
@@ -51,15 +67,17 @@ class Engine:
                 for future in running:
                     future.cancel()
 
-    def _most_in_flight(self) -> int:
-        if self.executor is not None and self.workers is None:
-            return _CLUSTER_TASKS
-        return _TASKS_PER_WORKER * (self.workers or cores())
+    def _most_in_flight(self, workers: int) -> int:
+        """Finished results wait in memory for those before them, so no more are started than keep the workers busy."""
+        if self.executor is None or self.workers is not None:
+            return _TASKS_PER_WORKER * workers
+        if self.cluster is not None:
+            return _TASKS_PER_WORKER * self.cluster.threads()
+        return _TASKS_OF_UNKNOWN_EXECUTOR
 
-    def _pool(self, forks: int) -> AbstractContextManager[Executor]:
+    def _pool(self, workers: int, forks: int) -> AbstractContextManager[Executor]:
         if self.executor is not None:
             return nullcontext(self.executor)
-        workers = self.workers or cores()
         processes = min(workers, forks)
         if processes > 1 and can_fork():
             return local_pool(processes, fork=True)
@@ -78,9 +96,9 @@ def engine_for(executor: Any, workers: int | None) -> Iterator[Engine]:
     """On an executor, a Dask client or a Dask scheduler's address; or, with none, on this machine."""
     if isinstance(executor, str):
         with _dask_client(executor) as client:
-            yield Engine(client.get_executor(pure=False), workers)
+            yield Engine(client.get_executor(pure=False), workers, ClusterSize(client))
     elif hasattr(executor, "get_executor"):
-        yield Engine(executor.get_executor(pure=False), workers)
+        yield Engine(executor.get_executor(pure=False), workers, ClusterSize(executor))
     elif executor is None or hasattr(executor, "submit"):
         yield Engine(executor, workers)
     else:
