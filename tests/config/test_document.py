@@ -4,6 +4,7 @@ import pickle
 from decimal import Decimal
 from pathlib import Path
 
+import awkward as ak
 import numpy as np
 import pytest
 from helpers import error_of, study_of
@@ -44,6 +45,11 @@ def test_events_may_be_a_dict_of_columns():
 
     assert study({"x": [1, 2, 3]}).run().cuts["c"].alone.samples["pt.20"].passed == 2
     assert error_of(lambda: study({"x": [1, 2], "y": [1]})).startswith("samples.pt.20.events: these columns")
+
+
+def test_an_array_may_stand_for_files():
+    study = Study({"samples": {"s": {"role": "signal", "files": ak.Array({"x": [1, 2, 3]})}}, "cuts": {"c": "x > 1"}})
+    assert study.run().cuts["c"].alone.samples["s"].passed == 2
 
 
 @pytest.mark.parametrize("copied", [copy.deepcopy, lambda value: pickle.loads(pickle.dumps(value))])

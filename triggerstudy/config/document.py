@@ -55,6 +55,8 @@ def _converted(value: Any, keys: tuple[str, ...], depth: int) -> Any:
     match keys:
         case ("samples", _, "events"):
             return _events(value, place)
+        case ("samples", _, "files") if hasattr(value, "layout"):  # an awkward array may stand for files
+            return value
         case ("samples", name) if hasattr(value, "layout"):  # an awkward array in place of a sample's keys
             if name not in _ROLES:
                 raise StudyError('give the array its role, as {"role": "signal", "events": array}.', place)
