@@ -1,3 +1,5 @@
+"""Lets `python -m triggerstudy` stand for the `triggerstudy` command."""
+
 from triggerstudy.cli.commands import main
 
 if __name__ == "__main__":

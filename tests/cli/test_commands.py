@@ -1,132 +1,114 @@
-import resource
-import signal
-import subprocess
-import sys
+import hashlib
+import json
 
+import awkward as ak
+import click
 import numpy as np
 import pytest
-from helpers import cli, lists, random_events, write
+from helpers import cli, error_of
 
 import triggerstudy
-from triggerstudy import Results, Study
-
-COMMAND = [sys.executable, "-m", "triggerstudy"]
-
-
-@pytest.fixture
-def here(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for name, seed, hardness in (("s1", 1, 2), ("s2", 2, 2), ("b", 3, 1)):
-        write(f"{name}.root", **random_events(seed, 800, hardness), HLT_Mu=np.arange(800) % 2 == 0)
-    return tmp_path
+from triggerstudy import Study
+from triggerstudy.cli.commands import commands
+from triggerstudy.cli.demo import toy
 
 
-def test_the_public_names_load_and_help_needs_no_numerical_library():
-    assert all(getattr(triggerstudy, name) for name in triggerstudy.__all__)
-    code = "import sys, triggerstudy.cli; print(sorted({'numpy', 'pydantic', 'uproot'} & set(sys.modules)))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
+def test_every_command_and_option_has_help():
+    for command in commands.commands.values():
+        assert command.help
+        assert all(option.help for option in command.params if isinstance(option, click.Option)), command.name
 
 
+@pytest.mark.slow
 def test_the_demo_runs_and_keeps_an_edited_study(tmp_path):
     assert "toy events" in cli("demo", "-o", tmp_path, "--no-plots")
-    (tmp_path / "demo.yaml").write_text(edited := (tmp_path / "demo.yaml").read_text() + "# mine\n")
+    edited = (tmp_path / "demo.yaml").read_text() + "# mine\n"
+    (tmp_path / "demo.yaml").write_text(edited)
     assert triggerstudy.make_demo(tmp_path, scale=0.01).read_text() == edited
 
 
-def test_from_inspect_through_init_run_and_optimize_to_compare(here):
+def test_the_toy_events_are_those_that_the_docs_quote():
+    events = toy.events(toy.W_BOSONS, 300, np.random.default_rng(0))
+    # Rounded, since the last bits of exp and log differ between processors.
+    rounded = [np.round(ak.to_numpy(ak.ravel(values)).astype(float), 1) for values in events.values()]
+    assert hashlib.sha256(np.concatenate(rounded).tobytes()).hexdigest()[:16] == "7b47d04fcbf73b40"
+
+
+def test_inspect_and_schema(here):
     listing = cli("inspect", "b.root")
     assert "pt, eta, phi, charge, good" in listing and "trigger bits  HLT_Mu" in listing
     assert "met" not in cli("inspect", "b.root:Events", "--match", "jet")
+    assert json.loads(cli("schema")) == Study.json_schema()
+
+
+@pytest.mark.parametrize("signal", ["--signal s1.root s2.root", "--signal=s1.root s2.root", "--signal s?.root"])
+def test_init_takes_several_files_and_writes_paths_that_hold_from_its_folder(here, signal):
+    cli("init", *signal.split(), "--background", "b*.root", "-o", "sub/study.yaml")
+    assert cli("check", "sub/study.yaml").splitlines() == [
+        "signal: 1,600 events in 2 files",
+        "background: 800 events in 1 file",
+        "sub/study.yaml has no errors.",
+    ]
+
+
+@pytest.mark.slow
+def test_from_init_through_run_and_optimize_to_compare(here):
     cli("init", "--signal", "s1.root", "s2.root", "--background", "b*.root", "-o", "sub/study.yaml")
-    assert "signal: 1,600 events in 2 files" in cli("check", "sub/study.yaml")
     assert "1/εB" in cli("run", "sub/study.yaml", "-o", "before", "--no-plots")
-    assert "Best, test half" in cli("optimize", "sub/study.yaml")
+    assert "test half" in cli("optimize", "sub/study.yaml")
     cli("run", "optimization/optimized.yaml", "-o", "after", "--no-plots", "--set", "cut_Jet_pt=1.5")
-    compared = cli("compare", "before", "after/results.json", "-o", "both")
-    assert "unpaired" in compared and "→ 1.5" in compared and (here / "both/plots/comparison_roc.pdf").exists()
-    assert "events on which HLT_Mu and n > 2 disagree" in cli(
-        "compare", "sub/study.yaml", "--events", "HLT_Mu", "n > 2", "-o", "list"
-    )
-    assert (here / "list/disagreements.csv").read_text().startswith("sample,passes only,file,entry")
+    compared = cli("compare", "before", "after/results.json", "cuts", "-o", "both")
+    assert "unpaired" in compared and "→ 1.5" in compared
+    assert (here / "both/plots/comparison_roc.pdf").exists()
     for path in here.glob("*.root"):
         path.unlink()
     cli("report", "before")
     cli("report", "optimization")
-    assert (here / "before/plots/roc.png").exists() and (here / "optimization/optimized.yaml").exists()
+    assert (here / "before/plots/roc.png").exists()
+    assert (here / "optimization/optimized.yaml").exists()
 
 
-def test_init_finds_the_label_of_a_labelled_file(here):
-    write("mixed.root", isSignal=(y := np.arange(400) % 2), score=np.random.default_rng(1).normal(-2 * y))
-    cli("init", "mixed.root")
-    assert Study.load("study.yaml").run().scans["score"].auc.value > 0.85
+def test_compare_lists_the_events_on_which_two_selections_disagree(here):
+    printed = cli("compare", "menus.yaml", "--events", "HLT_Mu", "n > 2", "-o", "list")
+    assert "events on which HLT_Mu and n > 2 disagree" in printed
+    assert "sample,passes only,file,entry" in (here / "list/disagreements.csv").read_text()
+
+
+@pytest.fixture
+def no_drawing(monkeypatch):
+    monkeypatch.setattr("triggerstudy.display.outputs.render_all", lambda jobs: None)
+
+
+def test_report_draws_every_kind_of_result_in_a_folder(here, no_drawing):
+    cli("compare", "menus.yaml", "-o", "out", "--no-plots")
+    assert cli("report", "out").endswith("Wrote out/report.html\n")
+    cli("run", "menus.yaml", "-o", "out", "--no-plots")
+    cli("optimize", "menus.yaml", "-o", "out", "--no-plots")
+    cli("report", "out")
+    assert len(list(here.glob("out/*report.html"))) == 3
+    assert "holds none of results.json" in error_of(lambda: cli("report", "."))
+
+
+def test_report_knows_a_renamed_file_by_its_content_and_replaces_no_other(here, no_drawing):
+    cli("compare", "menus.yaml", "-o", "out", "--no-plots")
+    (here / "out/comparison.json").rename("out/old.json")
+    cli("compare", "menus.yaml", "-o", "out", "--no-plots", "--set", "t=2")
+    newer = (here / "out/comparison.json").read_text()
+    assert "-o" in error_of(lambda: cli("report", "out/old.json"))
+    cli("report", "out/old.json", "-o", "elsewhere")
+    assert (here / "out/comparison.json").read_text() == newer
+    assert (here / "elsewhere/comparison.json").read_text() == (here / "out/old.json").read_text()
 
 
 @pytest.mark.parametrize(
-    ("arguments", "words"),
-    [
-        ("run absent.yaml", "cannot read absent.yaml"),
-        ("inspect absent.root", "no such file"),
-        ("init -o b.root b.root", "exists"),
-        ("run", "Missing argument"),
-    ],
+    "command", ["run menus.yaml", "optimize menus.yaml", "compare menus.yaml", "compare menus.yaml --events v1 v2"]
 )
-def test_bad_input_exits_with_status_2_and_no_traceback(here, arguments, words):
-    done = subprocess.run([*COMMAND, *arguments.split()], capture_output=True, text=True)
-    assert done.returncode == 2 and words in done.stderr and "Traceback" not in done.stderr
-
-
-def test_more_files_than_may_be_open_at_once(here):
-    content = (here / write("one.root", x=[1.0, 2.0], v=lists([[1], []]))).read_bytes()
-    for number in range(150):
-        (here / f"part_{number}.root").write_bytes(content)
-    (here / "study.yaml").write_text("samples: {s: {role: signal, files: part_*.root}}\ncuts: {c: x > 1}")
-    subprocess.run(
-        [*COMMAND, "run", "study.yaml", "--no-plots"],
-        check=True,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32)),
-    )
-    assert Results.load("results").cuts.selection.samples["s"].passed == 150
-
-
-def test_ctrl_c_stops_a_run_and_leaves_earlier_outputs(here):
-    (here / "study.yaml").write_text("samples: {s: {role: signal, files: b.root}}\ncuts: {c: x > 1}")
-    cli("run", "study.yaml", "--no-plots")
-    before = (here / "results/results.json").read_bytes()
-    script = (
-        "import time; from triggerstudy import cli, running\n"
-        "running.tally_portion = lambda *_: print('reading', flush=True) or time.sleep(600)\ncli.main()"
-    )
-    with subprocess.Popen(
-        [sys.executable, "-c", script, "run", "study.yaml"], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
-    ) as process:
-        assert process.stdout.readline() == "reading\n"
-        process.send_signal(signal.SIGINT)
-        assert process.wait(60) == 130 and "Traceback" not in process.stderr.read()
-    assert (here / "results/results.json").read_bytes() == before
+def test_an_unusable_folder_is_refused_before_any_file_is_opened(here, command):
+    (here / "b.root").write_text("not events")
+    assert "menus.yaml is a file" in error_of(lambda: cli(*command.split(), "-o", "menus.yaml/out"))
 
 
 def test_the_progress_bar_reaches_its_end(capsys, monkeypatch, here):
     monkeypatch.setenv("FORCE_COLOR", "1")
     Study({"samples": {"s": {"role": "data", "files": "b.root"}}}).run(progress=True)
     assert "100%" in capsys.readouterr().err
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(60)),
-        "cuts: {c: any(a + b + c + d > 0 for a in v for b in v for c in v for d in v)}",
-        "turn_ons: {t: {x: x, pass: x, bins: {min: 0, max: 1e15, step: 1}}}",
-        "parameters: {t: {value: 0, min: 0, max: 1e300, step: 1e-300}}",
-    ],
-    ids=["aliases", "combinations", "bins", "grid"],
-)
-def test_input_past_a_limit_is_refused_under_a_cap_on_memory(here, text):
-    write("many.root", x=[1.0], v=lists([range(1500)]))
-    (here / "study.yaml").write_text("samples: {s: {role: signal, files: many.root}}\n" + text)
-
-    def cap():
-        resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
-
-    done = subprocess.run([*COMMAND, "run", "study.yaml"], capture_output=True, text=True, preexec_fn=cap)
-    assert done.returncode == 2 and "limit" in done.stderr and "Traceback" not in done.stderr

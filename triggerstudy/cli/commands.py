@@ -1,76 +1,32 @@
-"""The command line. Each command is a call of the public API."""
+"""The command line. Each command is a call of the public API.
 
-import gc
-import io
+The rest of the package is imported only once a command runs, so that --help is instant.
+"""
+
 import json
 import os
 import sys
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import triggerstudy
-from triggerstudy.base.errors import StudyError
-from triggerstudy.cli.process import keep_freed_memory
-
-if TYPE_CHECKING:
-    from triggerstudy import Study
-
-Command = Callable[..., None]
-_PATH = click.Path(path_type=Path)
-_COUNT = click.IntRange(min=1)
-
-
-def _options(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
-    def decorate(command: Command) -> Command:
-        for option in reversed(options):
-            command = option(command)
-        return command
-
-    return decorate
-
-
-def _output(default: str | None) -> Callable[[Command], Command]:
-    return _options(
-        click.option(
-            "-o", "--output", type=_PATH, default=default, show_default=True, metavar="DIR", help="Where to write."
-        ),
-        click.option("--no-plots", is_flag=True, help="Write no plots and no HTML."),
-    )
-
-
-_reading = _options(
-    click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", help="Change a parameter."),
-    click.option(
-        "--workers", type=_COUNT, metavar="N", help="Threads or processes to read with.  [default: every core]"
-    ),
-    click.option("--chunk-size", type=_COUNT, metavar="EVENTS", help="Events evaluated at a time."),
-    click.option("--cache", type=_PATH, metavar="DIR", help="Keep decoded branches here, and resume a killed run."),
-    click.option("--cache-gb", type=float, metavar="GB", help="The most that the cache holds.  [default: 20]"),
-    click.option("--scheduler", "executor", metavar="ADDRESS", help="Run on a Dask cluster."),
-    click.option("--max-events", type=_COUNT, metavar="N", help="A quick look at each sample's first N events."),
-    click.option("--skip-bad-files", is_flag=True, help="List unreadable files and go on without them."),
+from triggerstudy.base.errors import StudyError, memory_guard
+from triggerstudy.cli.options import (
+    PATH,
+    FileListsCommand,
+    given,
+    load_study,
+    opening_options,
+    output_options,
+    reading_options,
+    refuse,
 )
+from triggerstudy.cli.process import tuned_process
 
-
-def _load(path: Path, settings: tuple[str, ...]) -> "Study":
-    study = triggerstudy.Study.load(path, memory_mb=0)
-    if malformed := [setting for setting in settings if "=" not in setting]:
-        raise StudyError(f"--set takes NAME=VALUE, not {malformed[0]}.")
-    values = {name.strip(): value.strip() for name, _, value in (setting.partition("=") for setting in settings)}
-    return study.replace(parameters=values) if values else study
-
-
-def _show(result: Any, output: Path | None, no_plots: bool) -> None:
-    # Saved first, so that a closed pipe loses nothing.
-    try:
-        written = result.save(output, plots=not no_plots) if output else None
-    finally:
-        click.echo(repr(result))
-    if written:
-        click.echo(f"\nWrote {written}")
+_STATUS_OF_BAD_INPUT = 2
+_STATUS_OF_CTRL_C = 130
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -80,17 +36,18 @@ def commands() -> None:
 
 
 @commands.command()
-@_output("triggerstudy-demo")
+@output_options("triggerstudy-demo")
 def demo(output: Path, no_plots: bool) -> None:
     """Make a toy dataset and a study of it, and run that."""
+    _check_folder(output, "results", no_plots)
     path = triggerstudy.make_demo(output)
-    _show(_load(path, ()).run(), output, no_plots)
+    _show(load_study(path, settings=()).run(), output, no_plots)
     click.echo(f"These are toy events. The study is {path}: edit it, and run or optimize it.")
 
 
 @commands.command()
 @click.argument("file")
-@click.option("--match", metavar="TEXT", help="Only the branches with this in their names, as Muon or 'HLT_*Mu*'.")
+@click.option("--match", metavar="TEXT", help="All the branches with this in their names, as Muon or 'HLT_*Mu*'.")
 @click.option("--all", "everything", is_flag=True, help="Cut no list short.")
 def inspect(file: str, match: str | None, everything: bool) -> None:
     """List the trees, collections and trigger bits of FILE, or of FILE:TREE."""
@@ -98,64 +55,64 @@ def inspect(file: str, match: str | None, everything: bool) -> None:
     click.echo("\n\n".join(table.text(sys.maxsize) for table in contents.tables()))
 
 
-class _FileLists(click.Command):
-    """Lets --signal and --background take several files, as a shell's glob gives them."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        spelt: list[str] = []
-        for arg in args:
-            continues = spelt[-2:-1] in (["--signal"], ["--background"]) and not arg.startswith("-")
-            spelt += [spelt[-2], arg] if continues else [arg]
-        return super().parse_args(ctx, spelt)
-
-
-@commands.command(cls=_FileLists)
+@commands.command(cls=FileListsCommand)
 @click.argument("labelled", nargs=-1)
-@click.option("--signal", multiple=True, metavar="FILES", help="Paths or patterns, each with an optional :TREE.")
-@click.option("--background", multiple=True, metavar="FILES")
+@click.option("--signal", multiple=True, metavar="FILES", help="Paths, patterns or URLs, each with an optional :TREE.")
+@click.option("--background", multiple=True, metavar="FILES", help="The same, for the background.")
 @click.option("--is-signal", metavar="EXPRESSION", help="True for the signal events of the LABELLED files.")
-@click.option("-o", "--output", type=_PATH, default="study.yaml", show_default=True, metavar="FILE")
-def init(output: Path, **files: Any) -> None:
+@click.option(
+    "-o", "--output", type=PATH, default="study.yaml", show_default=True, metavar="FILE", help="The study to write."
+)
+def init(
+    labelled: tuple[str, ...], signal: tuple[str, ...], background: tuple[str, ...], is_signal: str | None, output: Path
+) -> None:
     """Write a commented starter study, from signal and background files or from LABELLED ones."""
-    if output.exists():
+    if os.path.lexists(output):
         raise StudyError(f"{output} exists; name another file with -o.")
-    text = triggerstudy.starter_study(**files, folder=output.parent)
+    text = triggerstudy.starter_study(signal, background, labelled, is_signal, folder=output.parent)
     try:
         output.parent.mkdir(parents=True, exist_ok=True)
-        output.write_text(text, encoding="utf-8")
+        with output.open("x", encoding="utf-8") as file:
+            file.write(text)
     except OSError as error:
         raise StudyError(f"cannot write {output}: {error.strerror}.") from None
     click.echo(f"Wrote {output}. Next: triggerstudy run {output}")
 
 
 @commands.command()
-@click.argument("study", type=_PATH)
-@_reading
+@click.argument("study", type=PATH)
+@opening_options
 def check(study: Path, settings: tuple[str, ...], **options: Any) -> None:
     """Find every error in STUDY and its files' headers, without reading events."""
-    for name, (files, events) in _load(study, settings).check(**options).items():
-        click.echo(f"{name}: {events:,} events in {files:,} file{'s' * (files != 1)}")
-    click.echo(f"{study} has no errors.")
+    sizes = load_study(study, settings).check(**given(options))
+    for sample, (files, events) in sizes.items():
+        click.echo(f"{sample}: {events:,} events in {files:,} {'file' if files == 1 else 'files'}")
+    exception = ", apart from any unreadable files, which were left out" if options["skip_bad_files"] else ""
+    click.echo(f"{study} has no errors{exception}.")
 
 
 @commands.command()
-@click.argument("study", type=_PATH)
-@_output("results")
-@_reading
+@click.argument("study", type=PATH)
+@output_options("results")
+@reading_options
 def run(study: Path, output: Path, no_plots: bool, settings: tuple[str, ...], **options: Any) -> None:
     """Measure STUDY's cuts, scans, menus and turn-ons."""
-    _show(_load(study, settings).run(**options), output, no_plots)
+    loaded = load_study(study, settings)
+    _check_folder(output, "results", no_plots)
+    _show(loaded.run(**given(options)), output, no_plots)
 
 
 @commands.command()
-@click.argument("study", type=_PATH)
-@_output("optimization")
-@_reading
+@click.argument("study", type=PATH)
+@output_options("optimization")
+@reading_options
 def optimize(study: Path, output: Path, no_plots: bool, settings: tuple[str, ...], **options: Any) -> None:
     """Find the best values of STUDY's ranged parameters."""
-    result = _load(study, settings).optimize(**options)
-    _show(result, output, no_plots)
-    click.echo(f"The study with these values is {result.study_path(output)}")
+    loaded = load_study(study, settings)
+    _check_folder(output, "optimization", no_plots)
+    optimization = loaded.optimize(**given(options))
+    _show(optimization, output, no_plots)
+    click.echo(f"The study with these values is {optimization.study_path(output)}")
 
 
 @commands.command()
@@ -166,8 +123,8 @@ def optimize(study: Path, output: Path, no_plots: bool, settings: tuple[str, ...
     metavar="A B",
     help="List the events on which two menus, menu/paths, cuts or expressions disagree.",
 )
-@_output(None)
-@_reading
+@output_options(None)
+@reading_options
 def compare(
     inputs: tuple[str, ...],
     events: tuple[str, str] | None,
@@ -177,35 +134,35 @@ def compare(
     **options: Any,
 ) -> None:
     """Set menus side by side: those of one study or saved run, with paired errors, or those of separate runs."""
-    paths = [
-        name
-        for name in inputs
-        if name == inputs[0] or name.endswith((".json", ".yaml", ".yml")) or Path(name, "results.json").exists()
-    ]
-    menus = [name for name in inputs if name not in paths]
-    studies = {
-        name: _load(Path(name), settings) for name in paths if not name.endswith(".json") and not Path(name).is_dir()
-    }
+    from triggerstudy.cli.comparing import Compared
+
+    compared = Compared.named_by(inputs)
+    if not compared.studies:
+        refuse({"settings": settings, **options}, "on saved results, whose events are not read again")
+    if output is None:
+        refuse({"no_plots": no_plots}, "without -o, since nothing is written")
     if events:
-        if len(paths) != 1 or not studies:
-            raise StudyError("--events needs one study, since saved results hold no events.")
-        _show(studies[paths[0]].disagreements(*events, **options), output, no_plots)
-        return
-    runs = {
-        name: studies[name].run(**options) if name in studies else triggerstudy.Results.load(name) for name in paths
-    }
-    labelled = {name.removesuffix("results.json").rstrip("/") or name: results for name, results in runs.items()}
-    _show(triggerstudy.compare(labelled, *menus) if len(runs) > 1 else runs[paths[0]].compare(*menus), output, no_plots)
+        refuse({"no_plots": no_plots}, "beside --events, which draws no plots")
+        study = load_study(compared.only_study(), settings)
+        _check_folder(output, "disagreements", no_plots)
+        _show(study.disagreements(*events, **given(options)), output, no_plots)
+    else:
+        _check_folder(output, "comparison", no_plots)
+        _show(compared.comparison(settings, given(options)), output, no_plots)
 
 
 @commands.command()
-@click.argument("saved", type=_PATH)
-@click.option("-o", "--output", type=_PATH, metavar="DIR", help="Where to write.  [default: beside SAVED]")
+@click.argument("saved", type=PATH)
+@click.option("-o", "--output", type=PATH, metavar="DIR", help="The folder to write to.  [default: SAVED's own]")
 def report(saved: Path, output: Path | None) -> None:
-    """Draw the plots and report of SAVED results again, without their event files."""
-    is_optimization = saved.name == "optimization.json" or (saved.is_dir() and not (saved / "results.json").exists())
-    kind = triggerstudy.Optimization if is_optimization else triggerstudy.Results
-    _show(kind.load(saved), output or (saved if saved.is_dir() else saved.parent), no_plots=False)
+    """Draw the plots and report of SAVED results again, without their event files.
+
+    SAVED is the JSON of a run, an optimisation or a comparison, or a folder that holds any of those.
+    """
+    from triggerstudy.cli.saved import load_all, own_folder
+
+    for name, result in load_all(saved).items():
+        _show(result, output or own_folder(saved, name), no_plots=False)
 
 
 @commands.command()
@@ -214,23 +171,35 @@ def schema() -> None:
     click.echo(json.dumps(triggerstudy.Study.json_schema(), indent=1))
 
 
-def main() -> None:
-    # The work is spread over workers of our own; the BLAS's would only slow the start.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(200_000)  # start-up makes many objects and no garbage
-    keep_freed_memory()
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+def _check_folder(output: Path | None, kind: str, no_plots: bool) -> None:
+    """Refuses a folder that this kind of result could not be saved to, before the time to make it is spent."""
+    from triggerstudy.display.outputs import check_folder
+
+    if output is not None:
+        check_folder(output, kind, plots=not no_plots)
+
+
+def _show(result: Any, output: Path | None, no_plots: bool) -> None:
+    """Saves the result first, so that a closed pipe loses nothing, and prints it even if saving fails."""
     try:
-        commands.main(standalone_mode=False)
+        written = result.save(output, plots=not no_plots) if output else None
+    finally:
+        click.echo(repr(result))
+    if written:
+        click.echo(f"\nWrote {written}")
+
+
+def main() -> None:
+    """Runs the command that was typed, and turns its errors into a message and an exit status."""
+    try:
+        with tuned_process(), memory_guard():
+            commands.main(standalone_mode=False)
     except StudyError as error:
         click.echo(f"Error: {error}", err=True)
-        sys.exit(2)
+        sys.exit(_STATUS_OF_BAD_INPUT)
     except click.ClickException as error:
         error.show()
         sys.exit(error.exit_code)
     except click.Abort:
         click.echo("Stopped. Earlier outputs are unchanged.", err=True)
-        os._exit(130)  # without waiting for the workers' current chunks
-    finally:
-        gc.freeze()  # spares the exit a last collection
+        os._exit(_STATUS_OF_CTRL_C)  # without waiting for the threads' current chunks
