@@ -84,6 +84,9 @@ T, F = True, False
         ("sum(p.pt for p, q in pairs(sort(Jet, pt)))", [60, 0, 0, 215]),
         ("Jet[count(Jet.pt > pt) == 1].pt", [[50], [], [], [35]]),
         ("Jet[any(o.pt > pt for o in Jet)].pt", [[50], [], [], [35, 31]]),
+        ("not (a > 4) * ok", [T, T, T, T]),
+        ("Jet.pt[(Jet.pt > 30) * (Jet.eta < 2)]", [[60], [], [], [35, 90]]),
+        ("sum((Jet.pt > 40) * Jet.id)", [6, 0, 0, 2]),
         ("`odd name` ≥ 3", [F, F, T, T]),
         ("delta_phi(3, -3) + a * 0", [6 - 2 * math.pi] * 4),
     ],
@@ -120,6 +123,11 @@ def test_value(text, expected):
         ("any(j.pt > 1 for j in Jet for j in Mu)", "in use"),
         ("nth(Jet.pt, 0) > 1", "whole number"),
         ("flag", "flag > 0"),
+        ("ok * a", "weight"),
+        ("x * (a > 1) / 2", "weight"),
+        ("ok * 2 + (a > 1) * x", "weight"),
+        ("a > 1 and ok * x", "weight"),
+        ("any((Jet.pt > 30) * Jet.id)", "weight"),
         ("bits + 1 > 0", "2**63"),
         ("(" * 200 + "a" + ")" * 200, "limit of 100"),
         ("a" + "[0]" * 500, "limit of 100"),
@@ -185,6 +193,7 @@ TEMPLATES = st.sampled_from(
 NESTED = st.recursive(ATOMS, lambda inner: st.builds(str.format, TEMPLATES, inner, inner), max_leaves=8)
 
 
+@pytest.mark.slow
 @settings(max_examples=1500, deadline=None, derandomize=True, database=None)
 @given(
     st.one_of(NESTED, NESTED, st.lists(st.sampled_from(WORDS.split()), max_size=12).map(" ".join), st.text(max_size=20))

@@ -1,7 +1,12 @@
-"""The one array type that the package passes around."""
+"""Events as flat arrays, which is how readers hand them over and how expressions work on them.
+
+The lists [[5, 7], [], [9]] are held as the values [5, 7, 9], with either their offsets [0, 2, 2, 3], which say where
+each list starts, or their owners [0, 0, 2], which say to which list each value belongs.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,13 +16,14 @@ Array = NDArray[Any]
 
 
 class TooManyRows(Exception):
-    """The chunk must be evaluated in smaller pieces."""
+    """An array would have more rows than were allowed."""
 
     def __init__(self, rows: int) -> None:
         self.rows = rows
 
 
 def take(values: Array, index: Array) -> Array:
+    """The values at the rows in `index`."""
     return values.take(index, mode="wrap")  # indices are valid, and this mode is the fastest
 
 
@@ -28,6 +34,7 @@ def offsets_from_lengths(lengths: Array) -> Array:
 
 
 def owners(offsets: Array) -> Array:
+    """For each value, the number of its list."""
     # Unlike np.repeat, this has no branch to mispredict on short lists.
     starts = np.bincount(offsets[1:-1], minlength=offsets[-1] + 1)[:-1]
     return np.cumsum(starts, out=starts)
@@ -62,15 +69,25 @@ class Chunk:
         return self.stop - self.start
 
     def pieces(self, count: int) -> Iterator["Chunk"]:
-        for piece in range(count):
-            first, last = (self.start + len(self) * end // count for end in (piece, piece + 1))
-            yield Chunk(self.columns, first, last)
+        """The same events in `count` chunks of nearly equal length. Nothing is copied."""
+        edges = [self.start + len(self) * piece // count for piece in range(count + 1)]
+        for start, stop in pairwise(edges):
+            yield Chunk(self.columns, start, stop)
+
+    def most_objects(self) -> int:
+        """How many entries the lists of its fullest column hold together."""
+        all_offsets = [column.offsets for column in self.columns.values() if column.offsets is not None]
+        return max((int(offsets[self.stop] - offsets[self.start]) for offsets in all_offsets), default=0)
 
     def values(self, name: str) -> Array:
+        """A column's values in these events, flat."""
         values, offsets = self.columns[name]
-        return values[self.start : self.stop] if offsets is None else values[offsets[self.start] : offsets[self.stop]]
+        if offsets is None:
+            return values[self.start : self.stop]
+        return values[offsets[self.start] : offsets[self.stop]]
 
     def offsets(self, name: str) -> Array:
+        """Where each event's list starts in what `values` gives, and where the last one ends."""
         offsets = self.columns[name].offsets
         assert offsets is not None
         window = offsets[self.start : self.stop + 1]

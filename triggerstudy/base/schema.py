@@ -1,7 +1,7 @@
 """The stored names that an expression can use, and the ways to spell them."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -10,28 +10,46 @@ LENGTHS = "#"  # before a branch's name: only the lengths of its lists, or those
 
 
 class Branch(NamedTuple):
+    """One stored column."""
+
     name: str
     typename: str
     dtype: str | None  # None if expressions cannot use it
     lists: str | None = None  # if it holds a list per event: the branch that gives their lengths
     path: str = ""  # its key in its tree
     leaf: tuple[str, ...] = ()  # the fields to follow inside it
-    friend: str = ""
+    friend: str = ""  # the prefix of the friend tree that holds it
+
+
+class Alias(NamedTuple):
+    """A formula that a tree stores under a name."""
+
+    name: str
+    formula: str
+    friend: str  # the prefix of the friend tree that holds it, whose branches its formula means
 
 
 def flattened(name: str) -> str:
+    """One spelling for all those that differ only in dots and underscores."""
     return name.replace(".", "_")
 
 
 def leading_field(names: Iterable[str]) -> str:
-    """The field that stands for its collection: pt is nearly always read anyway."""
-    return min(names, key=lambda name: (flattened(name).rsplit("_")[-1].lower() != "pt", flattened(name).count("_")))
+    """The field that stands for its collection: pt, which is nearly always read anyway, or the least nested."""
+
+    def preference(name: str) -> tuple[bool, int]:
+        words = flattened(name).split("_")
+        return words[-1].lower() != "pt", len(words)
+
+    return min(names, key=preference)
 
 
 @dataclass(frozen=True)
 class Schema:
+    """The branches and aliases of a tree and its friends. A friend's names start with its prefix and a dot."""
+
     branches: tuple[Branch, ...]
-    aliases: tuple[tuple[str, str], ...] = ()
+    aliases: tuple[tuple[str, str], ...] = ()  # each one's name and formula
 
     @cached_property
     def by_name(self) -> dict[str, Branch]:
@@ -40,20 +58,52 @@ class Schema:
     @cached_property
     def spellings(self) -> dict[str, Branch]:
         """Dots and underscores are alike, and a split object's member needs no prefix where it is unique."""
-        members = {branch: branch.path.rpartition("/")[2] for branch in self.branches if "/" in branch.path}
-        short = {branch: f"{branch.friend}.{name}" if branch.friend else name for branch, name in members.items()}
-        uses = Counter(short.values())
-        unique = {flattened(name): branch for branch, name in short.items() if uses[name] == 1 and not branch.leaf}
-        return unique | {flattened(name): branch for name, branch in self.by_name.items()} | self.by_name
+        members = {branch: _short_name(branch) for branch in self.branches if "/" in branch.path}
+        uses = Counter(members.values())
+        short = {flattened(name): branch for branch, name in members.items() if uses[name] == 1 and not branch.leaf}
+        flat = {flattened(name): branch for name, branch in self.by_name.items()}
+        return short | flat | self.by_name
 
     @cached_property
     def shared_lists(self) -> frozenset[str]:
         """The lengths that several branches share: those are known to be whole collections."""
-        return frozenset(lists for lists, n in Counter(b.lists for b in self.branches).items() if lists and n > 1)
+        uses = Counter(branch.lists for branch in self.branches)
+        return frozenset(lists for lists, count in uses.items() if lists and count > 1)
+
+    @cached_property
+    def usable_aliases(self) -> dict[str, Alias]:
+        """By name. Where a branch has the same name, ROOT reads the branch."""
+        friends = {branch.friend for branch in self.branches}
+        found = {}
+        for name, formula in self.aliases:
+            branch = self.find(name)
+            if branch and name in (branch.name, _short_name(branch)):
+                continue
+            prefix, dot, _ = name.partition(".")
+            found[name] = Alias(name, formula, prefix if dot and prefix in friends else "")
+        return found
 
     def find(self, name: str) -> Branch | None:
+        """The branch with this spelling."""
         return self.spellings.get(name) or self.spellings.get(flattened(name))
 
-    def fields(self, collection: str) -> dict[str, Branch]:
+    def fields(self, collection: str) -> Mapping[str, Branch]:
+        """The branches whose names start with this one, by the rest of their names: `pt` for `Jet_pt`."""
         prefix = flattened(collection) + "_"
-        return {name[len(prefix) :]: branch for name, branch in self.spellings.items() if name.startswith(prefix)}
+        if prefix not in self._fields_found:
+            self._fields_found[prefix] = {
+                name.removeprefix(prefix): branch
+                for name, branch in self.spellings.items()
+                if name.startswith(prefix) and "." not in name  # each is here without dots too
+            }
+        return self._fields_found[prefix]
+
+    @cached_property
+    def _fields_found(self) -> dict[str, dict[str, Branch]]:
+        return {}
+
+
+def _short_name(branch: Branch) -> str:
+    """`fVtx` for the branch at `Event/fVtx[3]`."""
+    name = branch.path.rpartition("/")[2].partition("[")[0]
+    return f"{branch.friend}.{name}" if branch.friend else name

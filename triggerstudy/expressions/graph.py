@@ -1,6 +1,6 @@
 """The typed graph. Every node is a flat array or a constant, and equal subexpressions are one node.
 
-A missing float is NaN. An integer or truth value that may be missing is an `optional` node, a pair of values and
+A missing float is NaN. An integer or truth value that may be missing is an OPTIONAL node, a pair of values and
 presence that the builders here take apart: it is never evaluated itself.
 """
 
@@ -8,8 +8,11 @@ import enum
 import math
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
+
+from triggerstudy.expressions import ops
+from triggerstudy.expressions.ops import Op, Shape
 
 
 class Kind(enum.Enum):
@@ -27,26 +30,35 @@ class Kind(enum.Enum):
 
 
 class Node:
-    """Made only by `node`, so that identity is equality."""
+    """An operation on other nodes. Made only by `node`, so that identity is equality."""
 
     __slots__ = ("__weakref__", "args", "constant", "data", "kind", "op", "parameters")
 
-    def __init__(self, op: str, args: tuple["Node", ...], kind: Kind, data: Any) -> None:
-        self.op, self.args, self.kind, self.data = op, args, kind, data
-        self.constant: bool = all(arg.constant for arg in args) if args else op in ("constant", "parameter")
-        own = [data[0]] if op == "parameter" else []
-        self.parameters: frozenset[str] = frozenset(own).union(*(arg.parameters for arg in args))
+    def __init__(self, op: Op, args: tuple["Node", ...], kind: Kind, data: Any) -> None:
+        self.op = op
+        self.args = args
+        self.kind = kind
+        self.data = data  # a branch's name, a constant's value, or whatever else the kernel needs
+        self.constant: bool = op.shape is not Shape.SOURCE and all(arg.constant for arg in args)
+        # The names of the parameters that it depends on.
+        self.parameters: frozenset[str] = frozenset().union(*(arg.parameters for arg in args))
+        if op is ops.PARAMETER:
+            name, _ = data
+            self.parameters = frozenset([name])
 
 
 _nodes: WeakValueDictionary[Any, Node] = WeakValueDictionary()
 _nodes_lock = threading.Lock()
 
 
-def node(op: str, *args: Node, kind: Kind = Kind.INT, data: Any = None) -> Node:
+def node(op: Op, *args: Node, kind: Kind = Kind.INT, data: Any = None) -> Node:
+    """The one node with this operation, arguments, type and data."""
     key = (op, tuple(map(id, args)), kind, data)
     with _nodes_lock:
-        if (found := _nodes.get(key)) is None:
-            found = _nodes[key] = Node(op, args, kind, data)
+        found = _nodes.get(key)
+        if found is None:
+            found = Node(op, args, kind, data)
+            _nodes[key] = found
         return found
 
 
@@ -55,8 +67,8 @@ def in_order(roots: Iterable[Node], skip: Callable[[Node], bool] = lambda _: Fal
     seen: set[Node] = set()
     pending = [(root, False) for root in reversed(list(roots))]
     while pending:
-        current, ready = pending.pop()
-        if ready:
+        current, arguments_are_done = pending.pop()
+        if arguments_are_done:
             yield current
         elif current not in seen and not skip(current):
             seen.add(current)
@@ -68,8 +80,12 @@ def rewritten(root: Node, change: Callable[[Node], Node], skip: Callable[[Node],
     """The graph with `change` applied to each node, from the leaves up."""
     new: dict[Node, Node] = {}
     for old in in_order([root], skip):
-        new[old] = change(node(old.op, *(new.get(arg, arg) for arg in old.args), kind=old.kind, data=old.data))
+        args = [new.get(arg, arg) for arg in old.args]
+        new[old] = change(node(old.op, *args, kind=old.kind, data=old.data))
     return new.get(root, root)
+
+
+# Constants
 
 
 def _kind_of(value: float) -> Kind:
@@ -81,15 +97,29 @@ def _kind_of(value: float) -> Kind:
 
 
 def constant(value: float) -> Node:
-    return node("constant", kind=_kind_of(value), data=value)
+    return node(ops.CONSTANT, kind=_kind_of(value), data=value)
 
 
 def parameter(name: str, value: float) -> Node:
-    return node("parameter", kind=_kind_of(value), data=(name, value))
+    """A constant that keeps its name, so that curves and the optimiser can vary it."""
+    return node(ops.PARAMETER, kind=_kind_of(value), data=(name, value))
 
 
-TRUE, FALSE, MISSING = constant(True), constant(False), constant(math.nan)
-EVENTS = node("events")  # how many the chunk holds
+TRUE = constant(True)
+FALSE = constant(False)
+ZERO = constant(0)
+MISSING = constant(math.nan)
+EVENTS = node(ops.EVENTS)  # how many the chunk holds
+
+
+# Missing values and types
+
+
+class Unwrapped(NamedTuple):
+    """Values that can be evaluated, and where they count. Floats say that themselves, so their `present` is TRUE."""
+
+    values: Node
+    present: Node
 
 
 def optional(values: Node, present: Node) -> Node:
@@ -97,56 +127,74 @@ def optional(values: Node, present: Node) -> Node:
     if present is TRUE:
         return values
     if values.kind.floating:
-        return node("where", present, values, MISSING, kind=values.kind)
-    values, already = unwrap(values)
-    return node("optional", values, all_of([already, present]), kind=values.kind)
+        return node(ops.WHERE, present, values, MISSING, kind=values.kind)
+    values, already_present = unwrap(values)
+    return node(ops.OPTIONAL, values, all_of([already_present, present]), kind=values.kind)
 
 
-def unwrap(value: Node) -> tuple[Node, Node]:
-    return (value.args[0], value.args[1]) if value.op == "optional" else (value, TRUE)
+def unwrap(value: Node) -> Unwrapped:
+    return Unwrapped(*value.args) if value.op is ops.OPTIONAL else Unwrapped(value, TRUE)
 
 
 def is_present(value: Node) -> Node:
-    return node("==", value, value, kind=Kind.BOOL) if value.kind.floating else unwrap(value)[1]
+    if value.kind.floating:
+        return node(ops.EQUAL, value, value, kind=Kind.BOOL)  # only NaN differs from itself
+    return unwrap(value).present
 
 
 def cast(value: Node, kind: Kind) -> Node:
     if value.kind is kind:
         return value
     values, present = unwrap(value)
-    return optional(node("cast", values, kind=kind), present)
+    return optional(node(ops.CAST, values, kind=kind), present)
 
 
 def floating(value: Node) -> Node:
+    """As floats. Stored float32 values stay so, since thresholds are rounded to their precision."""
     return value if value.kind.floating else cast(value, Kind.DOUBLE)
 
 
-def _junction(op: str, parts: Iterable[Node], neutral: Node) -> Node:
-    flat = dict.fromkeys(arg for part in parts for arg in (part.args if part.op == op else [part]))
-    flat.pop(neutral, None)
-    return node(op, *flat, kind=Kind.BOOL) if len(flat) > 1 else next(iter(flat), neutral)
+# Truth values
+
+
+def _junction(op: Op, parts: Iterable[Node], neutral: Node) -> Node:
+    flat: list[Node] = []
+    for part in parts:
+        flat += part.args if part.op is op else [part]
+    distinct = [part for part in dict.fromkeys(flat) if part is not neutral]
+    if len(distinct) > 1:
+        return node(op, *distinct, kind=Kind.BOOL)
+    return distinct[0] if distinct else neutral
 
 
 def all_of(parts: Iterable[Node]) -> Node:
-    return _junction("and", parts, TRUE)
+    return _junction(ops.AND, parts, TRUE)
 
 
 def any_of(parts: Iterable[Node]) -> Node:
-    return _junction("or", parts, FALSE)
+    return _junction(ops.OR, parts, FALSE)
 
 
 def negation(value: Node) -> Node:
-    return value.args[0] if value.op == "not" else node("not", value, kind=Kind.BOOL)
+    return value.args[0] if value.op is ops.NOT else node(ops.NOT, value, kind=Kind.BOOL)
+
+
+_COMPARISONS = {op.name: op for op in (*ops.ORDERINGS, ops.EQUAL, ops.NOT_EQUAL)}
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 
 
 def compare(op: str, left: Node, right: Node) -> Node:
-    """False where either side is missing."""
-    (left, has_left), (right, has_right) = unwrap(left), unwrap(right)
+    """A comparison by its symbol, false where either side is missing. A constant side is put on the right."""
+    left, has_left = unwrap(left)
+    right, has_right = unwrap(right)
+    operation = _COMPARISONS[op]
+    sides = [left, right]
     if left.constant and not right.constant:
-        left, right, op = right, left, op.translate(str.maketrans("<>", "><"))
-    if op == "!=" and (left.kind.floating or right.kind.floating):
-        op = "differs"
-    return all_of([node(op, left, right, kind=Kind.BOOL), has_left, has_right])
+        operation = _COMPARISONS[_MIRRORED[op]]
+        sides.reverse()
+    if operation is ops.NOT_EQUAL and (left.kind.floating or right.kind.floating):
+        operation = ops.DIFFERS
+    return all_of([node(operation, *sides, kind=Kind.BOOL), has_left, has_right])
 
 
 def truth(value: Node) -> Node:
@@ -154,97 +202,122 @@ def truth(value: Node) -> Node:
     values, present = unwrap(value)
     if value.kind is Kind.BOOL:
         return all_of([values, present])
-    source = values
-    while source.op in ("take", "lookup"):
-        source = source.args[0]
-    if source.op == "branch" and value.kind is not Kind.UINT:
-        value = optional(node("flag", values, kind=value.kind, data=source.data), present)
-    return compare("!=", value, constant(0))
+    source = before_gathering(value)
+    if source.op is ops.BRANCH and value.kind is not Kind.UINT:
+        value = optional(node(ops.FLAG, values, kind=value.kind, data=source.data), present)
+    return compare("!=", value, ZERO)
 
 
-def elementwise(op: str, operands: Iterable[Node], kind: Kind) -> Node:
+# Row by row
+
+
+def elementwise(op: Op, operands: Iterable[Node], kind: Kind) -> Node:
     """An operation that is missing where any operand is."""
-    pairs = [
-        unwrap(floating(operand) if kind.floating and operand.op == "optional" else operand) for operand in operands
-    ]
-    return optional(node(op, *(values for values, _ in pairs), kind=kind), all_of(present for _, present in pairs))
+    parts = []
+    for operand in operands:
+        needs_nan = kind.floating and operand.op is ops.OPTIONAL
+        parts.append(unwrap(floating(operand) if needs_nan else operand))
+    result = node(op, *(part.values for part in parts), kind=kind)
+    return optional(result, all_of(part.present for part in parts))
 
 
 def choose(condition: Node, first: Node, second: Node, kind: Kind) -> Node:
-    (first, has_first), (second, has_second) = (unwrap(cast(value, kind)) for value in (first, second))
-    present = has_first if has_first is has_second else node("where", condition, has_first, has_second, kind=Kind.BOOL)
-    return optional(node("where", condition, first, second, kind=kind), present)
+    """`first` where the condition holds, and `second` elsewhere."""
+    first, has_first = unwrap(cast(first, kind))
+    second, has_second = unwrap(cast(second, kind))
+    present = has_first
+    if has_first is not has_second:
+        present = node(ops.WHERE, condition, has_first, has_second, kind=Kind.BOOL)
+    return optional(node(ops.WHERE, condition, first, second, kind=kind), present)
+
+
+def negative(value: Node) -> Node:
+    """Minus a floating-point value, at the same precision."""
+    return elementwise(ops.NEGATIVE, [value], value.kind)
+
+
+def certified(run: Node, block: Node, edges: bytes) -> Node:
+    """Whether each event's run and lumi block lie within a lumi mask."""
+    return node(ops.CERTIFIED, run, block, kind=Kind.BOOL, data=edges)
+
+
+# From one set of rows to another
 
 
 def take(value: Node, index: Node) -> Node:
     """The values at the given rows. Indices compose, so that a field is gathered once however it was selected."""
     if value.constant:
         return value
-    if value.op == "optional":
-        return optional(take(value.args[0], index), take(value.args[1], index))
-    if value.op == "take":
-        return node("take", value.args[0], take(value.args[1], index), kind=value.kind)
-    if value.op == "positions":
+    if value.op is ops.OPTIONAL:
+        values, present = unwrap(value)
+        return optional(take(values, index), take(present, index))
+    if value.op is ops.TAKE:
+        values, earlier_index = value.args
+        return node(ops.TAKE, values, take(earlier_index, index), kind=value.kind)
+    if value.op is ops.POSITIONS:
         return index
-    return node("take", value, index, kind=value.kind)
+    return node(ops.TAKE, value, index, kind=value.kind)
 
 
 def lookup(value: Node, index: Node) -> Node:
     """As `take`, but missing where the index is -1."""
-    found = compare(">=", index, constant(0))
+    found = compare(">=", index, ZERO)
     if value.constant:
         return optional(spread(value, length(index)), found)
     values, present = unwrap(value)
-    picked = node("lookup", values, index, kind=value.kind)
+    picked = node(ops.LOOKUP, values, index, kind=value.kind)
     if value.kind.floating:
         return picked
     return optional(picked, found if present is TRUE else truth(lookup(present, index)))
 
 
 def length(array: Node) -> Node:
-    return node("length", array)
+    return node(ops.LENGTH, array)
 
 
 def positions(size: Node) -> Node:
-    return node("positions", size)
+    """0, 1, 2 and so on, for `size` rows."""
+    return node(ops.POSITIONS, size)
 
 
 def spread(value: Node, size: Node) -> Node:
     """An array even if the value is a constant."""
-    if value.op == "optional":
-        return optional(spread(value.args[0], size), spread(value.args[1], size))
-    return node("spread", value, size, kind=value.kind) if value.constant else value
+    if value.op is ops.OPTIONAL:
+        values, present = unwrap(value)
+        return optional(spread(values, size), spread(present, size))
+    return node(ops.SPREAD, value, size, kind=value.kind) if value.constant else value
 
 
 def rows_where(mask: Node, size: Node) -> Node:
-    return node("filter", spread(mask, size), size)
+    return node(ops.FILTER, spread(mask, size), size)
 
 
 def offsets(owner: Node, size: Node) -> Node:
     """Where each of `size` groups starts, from the rising group numbers of their members."""
-    return owner.args[0] if owner.op == "owner" else node("offsets", owner, size)
+    return owner.args[0] if owner.op is ops.OWNER else node(ops.OFFSETS, owner, size)
 
 
 def combine(owner: Node, size: Node, groups: Node) -> tuple[Node, Node]:
     """A row for each entry of `groups` and each member of that group: the entry's index, and the member's."""
-    both = node("combine", owner, offsets(owner, size), groups)
-    return node("outer", both), node("inner", both)
+    both = node(ops.COMBINE, owner, offsets(owner, size), groups)
+    return node(ops.OUTER, both), node(ops.INNER, both)
 
 
-def reduce(op: str, value: Node, owner: Node, size: Node) -> Node:
-    """`any`, `count`, `sum`, `min` or `max` over the members of each group, skipping missing values."""
+def reduce(op: Op, value: Node, owner: Node, size: Node) -> Node:
+    """ANY, COUNT, SUM, MIN or MAX over the members of each group, skipping missing values."""
+    if op is ops.COUNT and value is TRUE:
+        return node(ops.LIST_LENGTHS, owner, offsets(owner, size), size)
     values, present = unwrap(spread(value, length(owner)))
-    if op == "count" and value is TRUE:
-        return node("entries", owner, offsets(owner, size), size)
     if present is not TRUE:
         rows = rows_where(present, length(owner))
-        values, owner = take(values, rows), take(owner, rows)
-    if op == "sum" and value.kind is Kind.BOOL:
-        op = "count"
-    kinds = {"any": Kind.BOOL, "count": Kind.INT, "sum": Kind.DOUBLE if value.kind.floating else value.kind}
+        values = take(values, rows)
+        owner = take(owner, rows)
+    if op is ops.SUM and value.kind is Kind.BOOL:
+        op = ops.COUNT
+    kinds = {ops.ANY: Kind.BOOL, ops.COUNT: Kind.INT, ops.SUM: Kind.DOUBLE if value.kind.floating else value.kind}
     result = node(op, values, owner, size, kind=kinds.get(op, value.kind))
-    if op in ("min", "max") and not value.kind.floating:
-        return optional(result, compare(">", reduce("count", TRUE, owner, size), constant(0)))
+    if op in (ops.MIN, ops.MAX) and not value.kind.floating:
+        return optional(result, compare(">", reduce(ops.COUNT, TRUE, owner, size), ZERO))
     return result
 
 
@@ -252,28 +325,34 @@ def nth(value: Node, owner: Node, size: Node, rank: Node) -> Node:
     """The rank-th highest of each group."""
     value = spread(floating(value), length(owner))
     if rank is constant(1):
-        return reduce("max", value, owner, size)
-    return node("nth", node("ranked", value, owner, size, kind=value.kind), size, rank, kind=value.kind)
+        return reduce(ops.MAX, value, owner, size)
+    ranking = node(ops.RANKED, value, owner, size, kind=value.kind)
+    return node(ops.NTH, ranking, size, rank, kind=value.kind)
 
 
-def negative(value: Node) -> Node:
-    """Minus a floating-point value, at the same precision."""
-    return elementwise("negative", [value], value.kind)
+# Questions about a graph
 
 
-def certified(run: Node, block: Node, edges: bytes) -> Node:
-    """Whether each event's run and lumi block lie within a lumi mask."""
-    return node("certified", run, block, kind=Kind.BOOL, data=edges)
+def before_gathering(value: Node) -> Node:
+    """The node that these values were picked from, or else their own."""
+    source = unwrap(value).values
+    while source.op.shape is Shape.GATHER:
+        source = source.args[0]
+    return source
 
 
 def is_stored(value: Node) -> bool:
     """Whether these are a branch's own values, or some of them."""
-    return value.op == "branch" or (value.op == "take" and value.args[0].op == "branch")
+    source = value.args[0] if value.op is ops.TAKE else value
+    return source.op is ops.BRANCH
 
 
 def branches_read(root: Node) -> set[str]:
     """The names of the branches whose values, or the lengths of whose lists, go into a node."""
-    return {each.data for each in in_order([root]) if each.op in ("branch", "branch_offsets")}
+    return {each.data for each in in_order([root]) if each.op in (ops.BRANCH, ops.BRANCH_OFFSETS)}
+
+
+_MOST_FACTORS = 1000  # defines that square each other make a product that is too long to write out
 
 
 def plain_factor(product: Node, branch: str) -> Node | None:
@@ -281,14 +360,15 @@ def plain_factor(product: Node, branch: str) -> Node | None:
     pending = [product]
     factors: list[Node] = []
     others: list[Node] = []
-    while pending and len(factors) + len(others) < 1000:
+    while pending and len(factors) + len(others) < _MOST_FACTORS:
         factor = pending.pop()
-        if factor.op == "*":
+        if factor.op is ops.MULTIPLY:
             pending += factor.args
-        elif factor.op == "/":
-            pending.append(factor.args[0])
-            others.append(factor.args[1])
-        elif factor.op == "branch" and factor.data == branch:
+        elif factor.op is ops.DIVIDE:
+            numerator, denominator = factor.args
+            pending.append(numerator)
+            others.append(denominator)
+        elif factor.op is ops.BRANCH and factor.data == branch:
             factors.append(factor)
         else:
             others.append(factor)

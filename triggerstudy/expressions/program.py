@@ -1,5 +1,6 @@
 """A graph as a flat, picklable list of steps, and its evaluation on one chunk of events."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import accumulate
@@ -10,84 +11,125 @@ import numpy as np
 from triggerstudy.base import limits
 from triggerstudy.base.columns import Chunk, Column, TooManyRows
 from triggerstudy.base.errors import Place, StudyError
-from triggerstudy.expressions import kernels
-from triggerstudy.expressions.graph import Node, in_order
+from triggerstudy.expressions import graph, kernels, ops
+from triggerstudy.expressions.graph import Node
+from triggerstudy.expressions.ops import Op, Shape
 
-_VALUES_HELD = 40_000_000  # at once, over all the arrays of one piece
+# The first two size a piece before it is evaluated. The third catches what cannot be foreseen, such as combinations.
+_EVENT_VALUES_PER_PIECE = 40_000_000  # its events, times the arrays that are held at once
+_OBJECTS_PER_PIECE = 2_000_000  # in any one list branch
+_BYTES_PER_PIECE = 200_000_000  # in all the arrays that are held at once
+_PARTS_OF_A_FULL_PIECE = 4
 
-Slot = int
+Slot = int  # the number of a step, by which its result is found
 Values = Mapping[Slot, Any]
 
 
 class _Step(NamedTuple):
-    op: str
+    op: Op
     args: tuple[Slot, ...]
     data: Any
     dtype: str
     constant: bool
+    place: Place | None  # of the expression that first asked for it
+    expired: tuple[Slot, ...]  # results that no later step needs, so that memory is reused while it is still in cache
+
+
+class _Input(NamedTuple):
+    name: str
+    dtype: str
+    is_offsets: bool
+
+
+class _PieceTooLarge(Exception):
+    """The events must be evaluated in this many parts."""
+
+    def __init__(self, parts: int) -> None:
+        self.parts = parts
 
 
 @dataclass(frozen=True)
 class Program:
+    """Steps that compute, from the columns of a chunk, everything that was asked of a `ProgramBuilder`."""
+
     steps: tuple[_Step, ...]
-    expired: tuple[tuple[Slot, ...], ...]  # after each step, so that memory is reused while it is still in cache
-    places: tuple[Place | None, ...]
-    branches: tuple[str, ...]
+    inputs: tuple[_Input, ...]
+
+    @property
+    def branches(self) -> tuple[str, ...]:
+        """The columns that a chunk must hold."""
+        return tuple(column.name for column in self.inputs)
 
     def empty_chunk(self) -> Chunk:
-        reads = (step for step in self.steps if step.op in ("branch", "branch_offsets"))
-        offsets = {"branch": None, "branch_offsets": np.zeros(1, np.int64)}
-        return Chunk({step.data: Column(np.empty(0, step.dtype), offsets[step.op]) for step in reads}, 0, 0)
+        """A chunk with the right columns and no events."""
+        columns = {}
+        for column in self.inputs:
+            offsets = np.zeros(1, np.int64) if column.is_offsets else None
+            columns[column.name] = Column(np.empty(0, column.dtype), offsets)
+        return Chunk(columns, 0, 0)
 
     def run(self, chunk: Chunk) -> Values:
-        values: dict[Slot, Any] = {}
-        with np.errstate(all="ignore"):
-            for slot, step in enumerate(self.steps):
-                try:
-                    values[slot] = _compute(step, [values[arg] for arg in step.args], chunk)
-                except kernels.BadValues as error:
-                    raise StudyError(f"{error}.", self.places[slot]) from None
-                except TooManyRows as error:
-                    if len(chunk) > 1:
-                        raise
-                    message = (
-                        f"one event has {error.rows:,} combinations, and the limit is "
-                        f"{limits.COMBINATIONS_PER_EVENT:,}. Select fewer objects before the loops."
-                    )
-                    raise StudyError(message, self.places[slot]) from None
-                for expired in self.expired[slot]:
-                    del values[expired]
-        return values
+        """Evaluates the chunk at once, however much memory that takes."""
+        return self._run(chunk, can_split=False)
 
     def run_in_pieces(self, chunk: Chunk, most_events: int) -> Iterator[tuple[Chunk, Values]]:
-        """Evaluates the chunk in order, in pieces small enough to bound the memory that combinations take."""
-        most_alive = max(accumulate(1 - len(expired) for expired in self.expired), default=1)
-        most_events = min(most_events, _VALUES_HELD // most_alive + 1)
-        pending = list(chunk.pieces(max(1, -(-len(chunk) // most_events))))[::-1]
+        """Evaluates the chunk in order, in pieces whose memory is bounded however large the events are."""
+        arrays_held = max(accumulate(1 - len(step.expired) for step in self.steps), default=1)
+        most_events = min(most_events, _EVENT_VALUES_PER_PIECE // arrays_held + 1)
+        pending = list(chunk.pieces(max(1, math.ceil(len(chunk) / most_events))))
+        pending.reverse()
         while pending:
             piece = pending.pop()
             try:
-                yield piece, self.run(piece)
-            except TooManyRows as error:
-                count = min(len(piece), 2 * error.rows // limits.COMBINATIONS_PER_EVENT + 1)
-                pending += reversed(list(piece.pieces(count)))
+                yield piece, self._run(piece, can_split=len(piece) > 1)
+            except _PieceTooLarge as error:
+                parts = list(piece.pieces(min(error.parts, len(piece))))
+                pending += reversed(parts)
+
+    def _run(self, chunk: Chunk, can_split: bool) -> Values:
+        if can_split and chunk.most_objects() > _OBJECTS_PER_PIECE:
+            raise _PieceTooLarge(math.ceil(chunk.most_objects() / _OBJECTS_PER_PIECE))
+        values: dict[Slot, Any] = {}
+        bytes_held = 0  # in arrays: the few steps that give a pair of them are soon taken apart
+        with np.errstate(all="ignore"):
+            for slot, step in enumerate(self.steps):
+                try:
+                    values[slot] = _compute(step, values, chunk)
+                except kernels.BadValues as error:
+                    raise StudyError(f"{error}.", step.place) from None
+                except TooManyRows as error:
+                    if can_split:
+                        # Twice as many parts as it would take if the combinations were spread evenly.
+                        raise _PieceTooLarge(2 * error.rows // limits.COMBINATIONS_PER_EVENT + 1) from None
+                    raise _too_many_combinations(error.rows, step.place) from None
+                bytes_held += getattr(values[slot], "nbytes", 0)
+                for expired in step.expired:
+                    bytes_held -= getattr(values.pop(expired), "nbytes", 0)
+                if can_split and bytes_held > _BYTES_PER_PIECE:
+                    raise _PieceTooLarge(_PARTS_OF_A_FULL_PIECE)
+        return values
 
 
-def _compute(step: _Step, args: list[Any], chunk: Chunk) -> Any:
-    if step.op == "branch":
-        return chunk.values(step.data)
-    if step.op == "branch_offsets":
-        return chunk.offsets(step.data)
-    if step.op == "events":
-        return len(chunk)
-    if step.op in kernels.TYPED:
-        result = kernels.TYPED[step.op](*args, dtype=step.dtype)
-    else:
-        result = kernels.PLAIN[step.op](*args, *([] if step.data is None else [step.data]))
+def _compute(step: _Step, values: Values, chunk: Chunk) -> Any:
+    op = step.op
+    args = [chunk] if op.shape is Shape.SOURCE else [values[arg] for arg in step.args]
+    if step.data is not None:
+        args.append(step.data)
+    result = op.kernel(*args, dtype=step.dtype) if op.takes_dtype else op.kernel(*args)
     return np.asarray(result).item() if step.constant else result
 
 
+def _too_many_combinations(rows: int, place: Place | None) -> StudyError:
+    message = (
+        f"one event has {rows:,} combinations, and the limit is {limits.COMBINATIONS_PER_EVENT:,}. "
+        "Select fewer objects before the loops."
+    )
+    return StudyError(message, place)
+
+
 class ProgramBuilder:
+    """Collects the nodes whose values are wanted. What they share is computed once."""
+
     def __init__(self) -> None:
         self._slots: dict[Node, Slot] = {}
         self._places: list[Place | None] = []
@@ -95,29 +137,42 @@ class ProgramBuilder:
 
     def add(self, root: Node, place: Place | None = None) -> Slot:
         """Asks for a node's values. Errors in its evaluation are reported at `place`."""
-        for node in in_order([root], skip=self._slots.__contains__):
+        for node in graph.in_order([root], skip=self._slots.__contains__):
             self._slots[node] = len(self._slots)
             self._places.append(place)
         self._outputs.add(self._slots[root])
         return self._slots[root]
 
     def build(self) -> Program:
-        steps = [
-            _Step(node.op, tuple(self._slots[arg] for arg in node.args), node.data, node.kind.value, node.constant)
-            for node in self._slots
-        ]
-        last_use = {arg: slot for slot, step in enumerate(steps) for arg in step.args}
-        expired: list[list[Slot]] = [[] for _ in steps]
-        for arg, slot in last_use.items():
-            if arg not in self._outputs:
-                expired[slot].append(arg)
-        branches = tuple(step.data for step in steps if step.op in ("branch", "branch_offsets"))
-        return Program(tuple(steps), tuple(map(tuple, expired)), tuple(self._places), branches)
+        expired = self._expired_after_each_step()
+        steps = []
+        inputs = []
+        for node, slot in self._slots.items():
+            args = tuple(self._slots[arg] for arg in node.args)
+            dtype = node.kind.value
+            place = self._places[slot]
+            steps.append(_Step(node.op, args, node.data, dtype, node.constant, place, tuple(expired[slot])))
+            if node.op in (ops.BRANCH, ops.BRANCH_OFFSETS):
+                inputs.append(_Input(node.data, dtype, is_offsets=node.op is ops.BRANCH_OFFSETS))
+        return Program(tuple(steps), tuple(inputs))
+
+    def _expired_after_each_step(self) -> list[list[Slot]]:
+        last_use = {}
+        for node, slot in self._slots.items():
+            for arg in node.args:
+                last_use[self._slots[arg]] = slot
+        expired: list[list[Slot]] = [[] for _ in self._slots]
+        for used, slot in last_use.items():
+            if used not in self._outputs:
+                expired[slot].append(used)
+        return expired
 
 
 def constant_value(node: Node) -> Any:
-    if node.op == "optional":
-        return constant_value(node.args[0]) if constant_value(node.args[1]) else np.nan
+    """The Python number that a constant node stands for."""
+    if node.op is ops.OPTIONAL:
+        values, present = graph.unwrap(node)
+        return constant_value(values) if constant_value(present) else np.nan
     builder = ProgramBuilder()
     slot = builder.add(node)
     return builder.build().run(Chunk({}, 0, 0))[slot]

@@ -1,19 +1,23 @@
 """A threshold is a score: `any(x > t)` is `max(x) > t`, and `count(x > t) >= n` is `nth(x, n) > t`.
 
-These are rewrites of the graph, so curves and the optimiser need no evaluator of their own.
+One number for each event then gives the cut's decision at every threshold. These are rewrites of the graph, so curves
+and the optimiser need no evaluator of their own. A condition is first `loosened`, and then its `score` is found.
 """
 
 import itertools
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import reduce
+from typing import NamedTuple
 
-from triggerstudy.expressions import graph
+from triggerstudy.expressions import graph, ops
 from triggerstudy.expressions.graph import Node
+from triggerstudy.expressions.ops import Shape
 from triggerstudy.expressions.program import constant_value
 
-_ALWAYS, _NEVER = graph.constant(math.inf), graph.constant(-math.inf)
+_ALWAYS = graph.constant(math.inf)
+_NEVER = graph.constant(-math.inf)
+_LARGEST_COUNT = 1e9
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,7 @@ class Score:
     strict: bool
 
     def holding(self, values: Node) -> "Score":
+        """The same test of other values."""
         return replace(self, values=values)
 
 
@@ -33,15 +38,11 @@ def with_value(root: Node, name: str, value: float) -> Node:
     """The graph with a parameter fixed."""
 
     def fixed(node: Node) -> Node:
-        if node.op == "parameter":
+        if node.op is ops.PARAMETER:
             return graph.constant(float(value) if node.kind.floating else int(value))
         return node
 
     return graph.rewritten(root, fixed, skip=lambda node: name not in node.parameters)
-
-
-class _Positional(Exception):
-    """A position in a selected list is used, which no mask can stand for."""
 
 
 def loosened(root: Node, names: Collection[str]) -> Node:
@@ -49,119 +50,189 @@ def loosened(root: Node, names: Collection[str]) -> Node:
 
     `any(Jet[pt > t].btag > 0.5)` becomes `any(Jet.btag > 0.5 and Jet.pt > t)`, so that no set of rows depends on t.
     """
-    # For an array of row numbers: which of its entries the original selections would have kept.
-    kept: dict[Node, Node] = {}
-    tags = itertools.count()  # keep apart selections that differ only in what was moved out
-
-    def depends(node: Node) -> bool:
-        return not node.parameters.isdisjoint(names)
-
-    def loosen(node: Node) -> Node:
-        args = node.args
-        if node.op == "filter" and depends(args[0]):
-            tests = args[0].args if args[0].op == "and" else args[:1]
-            fixed = graph.spread(graph.all_of(test for test in tests if not depends(test)), args[1])
-            rows = graph.node("filter", fixed, args[1], data=next(tags))
-            kept[rows] = graph.take(graph.all_of(filter(depends, tests)), rows)
-            return rows
-        if node.op == "take" and not kept.keys().isdisjoint(args):
-            outer = graph.take(kept.get(args[0], graph.TRUE), args[1])
-            kept[node] = graph.all_of([outer, kept.get(args[1], graph.TRUE)])
-        elif node.op == "outer" and args[0].args[0] in kept:
-            kept[node] = graph.take(kept[args[0].args[0]], graph.node("inner", args[0]))
-        elif node.op == "pick" and args[0] in kept:
-            raise _Positional
-        elif node.op == "entries" and args[0] in kept:
-            return graph.reduce("count", kept[args[0]], args[0], args[2])
-        elif node.op in ("any", "count", "sum", "min", "max", "ranked") and args[1] in kept:
-            return graph.node(node.op, _masked(node, kept[args[1]]), *args[1:], kind=node.kind)
-        elif node.op == "flag":
-            return args[0]  # the check is on the objects that the cut selects, and these are more
-        return node
-
+    loosener = _Loosener(names)
     try:
-        return graph.rewritten(root, loosen, skip=lambda node: not depends(node))
-    except _Positional:
+        return graph.rewritten(root, loosener.loosen, skip=lambda node: not loosener.depends(node))
+    except _CannotMask:
         return root
 
 
-def _masked(reduction: Node, kept: Node) -> Node:
-    values = reduction.args[0]
-    if reduction.op in ("any", "count"):
-        return graph.all_of([values, kept])
-    if values.kind.floating:
-        return graph.optional(values, kept)
-    if reduction.op == "sum":
-        return graph.choose(kept, values, graph.constant(0), values.kind)
-    raise _Positional
+class _CannotMask(Exception):
+    """A selected list is used in a way that no mask can stand for, such as by position."""
+
+
+class _Loosener:
+    """Rewrites one graph node by node, from the leaves up."""
+
+    def __init__(self, names: Collection[str]) -> None:
+        self._names = names
+        # For an array of row numbers: which of its entries the original selections would have kept.
+        self._kept: dict[Node, Node] = {}
+        self._tags = itertools.count()  # keep apart selections that differ only in what was moved out
+
+    def depends(self, node: Node) -> bool:
+        return not node.parameters.isdisjoint(self._names)
+
+    def loosen(self, node: Node) -> Node:
+        if node.op is ops.FILTER:
+            return self._filter(node)
+        if node.op is ops.FLAG:
+            return node.args[0]  # the check is on the objects that the cut selects, and these are more
+        if node.op.shape is Shape.REDUCE:
+            return self._reduction(node)
+        if node.op is ops.LIST_LENGTHS:
+            owner, _, size = node.args
+            return graph.reduce(ops.COUNT, self._kept[owner], owner, size) if owner in self._kept else node
+        if node.op is ops.PICK and node.args[0] in self._kept:
+            raise _CannotMask
+        self._hand_on_mask(node)
+        return node
+
+    def _filter(self, node: Node) -> Node:
+        mask, size = node.args
+        if not self.depends(mask):
+            return node
+        tests = mask.args if mask.op is ops.AND else [mask]
+        fixed = graph.all_of(test for test in tests if not self.depends(test))
+        rows = graph.node(ops.FILTER, graph.spread(fixed, size), size, data=next(self._tags))
+        self._kept[rows] = graph.take(graph.all_of(filter(self.depends, tests)), rows)
+        return rows
+
+    def _hand_on_mask(self, node: Node) -> None:
+        """Rows that are taken from, or combined with, loosened rows are loosened too."""
+        kept = self._kept
+        if node.op is ops.TAKE and not kept.keys().isdisjoint(node.args):
+            values, index = node.args
+            kept_before = graph.take(kept.get(values, graph.TRUE), index)
+            kept[node] = graph.all_of([kept_before, kept.get(index, graph.TRUE)])
+        elif node.op is ops.OUTER:
+            (combination,) = node.args
+            owner = combination.args[0]
+            if owner in kept:
+                kept[node] = graph.take(kept[owner], graph.node(ops.INNER, combination))
+
+    def _reduction(self, node: Node) -> Node:
+        values, owner, size = node.args
+        if owner not in self._kept:
+            return node
+        kept = self._kept[owner]
+        if node.op in (ops.ANY, ops.COUNT):
+            masked = graph.all_of([values, kept])
+        elif values.kind.floating:
+            masked = graph.optional(values, kept)
+        elif node.op is ops.SUM:
+            masked = graph.choose(kept, values, graph.ZERO, values.kind)
+        else:
+            raise _CannotMask
+        return graph.node(node.op, masked, owner, size, kind=node.kind)
+
+
+class CountTest(NamedTuple):
+    """A test of a count, written as `count(mask) >= least` or as the negation of that."""
+
+    mask: Node
+    owner: Node
+    size: Node
+    least: int
+    negated: bool
+    limit: Node  # what the count was compared with
+
+
+def count_test(node: Node) -> CountTest | None:
+    """The node as a test that there are at least so many, if it is one."""
+    is_equality = node.op in (ops.EQUAL, ops.NOT_EQUAL)
+    if node.op not in ops.ORDERINGS and not is_equality:
+        return None
+    count, limit = node.args
+    if count.op is not ops.COUNT or not limit.constant:
+        return None
+    value = constant_value(limit)
+    if not abs(value) < _LARGEST_COUNT or (is_equality and value != 0):
+        return None
+    least = math.ceil(value) if node.op in (ops.GREATER_EQUAL, ops.LESS) else math.floor(value) + 1
+    if least < 1:
+        return None
+    mask, owner, size = count.args
+    return CountTest(mask, owner, size, least, node.op in (ops.LESS, ops.LESS_EQUAL, ops.EQUAL), limit)
 
 
 def score(condition: Node, name: str) -> Score | None:
     """The score of a loosened condition for one parameter, if it has one."""
-    known: dict[Node, Score | None] = {}
-
-    def of(node: Node) -> Score | None:
-        if node not in known:
-            known[node] = _score(node, name, of) if name in node.parameters else None
-        return known[node]
-
-    return of(condition)
+    return _Scorer(name).of(condition)
 
 
-def _score(node: Node, name: str, of: Callable[[Node], Score | None]) -> Score | None:
-    args = node.args
-    if node.op in ("and", "or"):
-        return _junction(node, name, of)
-    if node.op in ("<", "<=", ">", ">=") and args[1].constant and name not in args[0].parameters:
-        values, sign = graph.floating(args[0]), 1 if ">" in node.op else -1
-        if values.constant:
+class _Scorer:
+    """Finds scores for one parameter, from the top of a condition down to its comparisons."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._known: dict[Node, Score | None] = {}
+
+    def of(self, node: Node) -> Score | None:
+        if node not in self._known:
+            self._known[node] = self._find(node) if self._varies(node) else None
+        return self._known[node]
+
+    def _varies(self, *nodes: Node) -> bool:
+        return any(self._name in node.parameters for node in nodes)
+
+    def _find(self, node: Node) -> Score | None:
+        if node.op in (ops.AND, ops.OR):
+            return self._junction(node)
+        if node.op in ops.ORDERINGS:
+            variable, threshold = node.args
+            if threshold.constant and not self._varies(variable):
+                return _comparison(variable, threshold, ops.ORDERINGS[node.op])
+        test = count_test(node)
+        if test is not None:
+            return self._count(test)
+        if node.op not in (ops.NOT, ops.TAKE, ops.ANY):
             return None
-        return Score(values if sign > 0 else _negative(values), args[1], sign, "=" not in node.op)
-    if (needed := at_least(node)) is not None:
-        (mask, owner, size), rank, negated = needed
-        inner = of(mask) if name not in node.args[1].parameters | owner.parameters else None
-        found = inner and inner.holding(graph.nth(inner.values, owner, size, graph.constant(rank)))
-        return _negated(found) if found and negated else found
-    if node.op not in ("not", "take", "any") or any(name in arg.parameters for arg in args[1:]):
-        return None
-    if (inner := of(args[0])) is None:
-        return None
-    if node.op == "not":
-        return _negated(inner)
-    return inner.holding(
-        graph.take(inner.values, args[1]) if node.op == "take" else graph.reduce("max", inner.values, *args[1:])
-    )
+        condition, *rows = node.args
+        inner = None if self._varies(*rows) else self.of(condition)
+        if inner is None:
+            return None
+        if node.op is ops.NOT:
+            return _negated(inner)
+        if node.op is ops.TAKE:
+            return inner.holding(graph.take(inner.values, *rows))
+        return inner.holding(graph.reduce(ops.MAX, inner.values, *rows))
+
+    def _count(self, test: CountTest) -> Score | None:
+        inner = None if self._varies(test.limit, test.owner) else self.of(test.mask)
+        if inner is None:
+            return None
+        found = inner.holding(graph.nth(inner.values, test.owner, test.size, graph.constant(test.least)))
+        return _negated(found) if test.negated else found
+
+    def _junction(self, node: Node) -> Score | None:
+        """`and` passes up to the lowest of its parts' scores, and `or` up to the highest."""
+        found = [self.of(arg) for arg in node.args if self._varies(arg)]
+        parts = [part for part in found if part is not None]
+        tests = {(part.threshold, part.sign, part.strict, part.values.kind) for part in parts}
+        if len(parts) < len(found) or len(tests) > 1:
+            return None
+        first, *others = parts
+        values = first.values
+        for other in others:
+            op = ops.LOWER if node.op is ops.AND else ops.HIGHER_PRESENT
+            values = graph.elementwise(op, [values, other.values], values.kind)
+        fixed = [arg for arg in node.args if not self._varies(arg)]
+        if node.op is ops.AND:
+            values = graph.optional(values, graph.all_of(fixed))
+        elif fixed:
+            values = graph.node(ops.WHERE, graph.any_of(fixed), _ALWAYS, values, kind=values.kind)
+        return first.holding(values)
 
 
-def at_least(node: Node) -> tuple[tuple[Node, ...], int, bool] | None:
-    """A test of a count as `count >= n`: the count's arguments, n, and whether the test is the negation of that."""
-    if node.op not in ("<", "<=", ">", ">=", "==", "!=") or node.args[0].op != "count" or not node.args[1].constant:
+def _comparison(variable: Node, threshold: Node, ordering: ops.Ordering) -> Score | None:
+    values = graph.floating(variable)
+    if values.constant:
         return None
-    limit = constant_value(node.args[1])
-    if not abs(limit) < 1e9 or (node.op in ("==", "!=") and limit != 0):
-        return None
-    rank = math.ceil(limit) if node.op in (">=", "<") else math.floor(limit) + 1
-    return (node.args[0].args, rank, node.op in ("<", "<=", "==")) if rank >= 1 else None
-
-
-def _negative(values: Node) -> Node:
-    return graph.elementwise("negative", [values], values.kind)
+    return Score(values if ordering.sign > 0 else graph.negative(values), threshold, ordering.sign, ordering.strict)
 
 
 def _negated(inner: Score) -> Score:
-    values = graph.elementwise("higher_present", [inner.values, _NEVER], inner.values.kind)
-    return Score(_negative(values), inner.threshold, -inner.sign, not inner.strict)
-
-
-def _junction(node: Node, name: str, of: Callable[[Node], Score | None]) -> Score | None:
-    found = [of(arg) for arg in node.args if name in arg.parameters]
-    parts = [part for part in found if part]
-    if len(parts) < len(found) or len({(p.threshold, p.sign, p.strict, p.values.kind) for p in parts}) > 1:
-        return None
-    kind, both = parts[0].values.kind, node.op == "and"
-    op = "lower" if both else "higher_present"
-    values = reduce(lambda a, b: graph.elementwise(op, [a, b], kind), (part.values for part in parts))
-    fixed = [arg for arg in node.args if name not in arg.parameters]
-    if both:
-        return parts[0].holding(graph.optional(values, graph.all_of(fixed)))
-    return parts[0].holding(graph.node("where", graph.any_of(fixed), _ALWAYS, values, kind=kind) if fixed else values)
+    """What never passed, being missing, now always does."""
+    values = graph.elementwise(ops.HIGHER_PRESENT, [inner.values, _NEVER], inner.values.kind)
+    return Score(graph.negative(values), inner.threshold, -inner.sign, not inner.strict)

@@ -1,54 +1,86 @@
-"""What a piece of an expression stands for while it is compiled: numbers or objects, and the rows that hold them."""
+"""What a piece of an expression stands for while it is compiled: numbers or objects, and the rows that hold them.
 
-from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, replace
+`met` is a number for each event. `Jet.pt` is a list of numbers for each event, and `Jet` a list of objects. Inside
+`for j in Jet` the rows are no longer events but jets: `j.pt` is one number for each row, and `Muon` a list for each.
+Terms must be brought to the same rows before they are combined, which is what most methods here do.
+"""
 
-from triggerstudy.expressions import graph
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+
+from triggerstudy.expressions import graph, ops
 from triggerstudy.expressions.graph import Kind, Node
 
 
 class Misuse(Exception):
-    """A type error. The compiler adds where it is."""
+    """An expression that has no meaning. The compiler adds where it is."""
 
 
 @dataclass(frozen=True, eq=False)
-class Scope:
-    """The rows that loop variables range over: events, or combinations of objects within an outer scope."""
+class Rows:
+    """What loops range over: events, or combinations of objects within each of some outer rows."""
 
     size: Node
-    outer: "Scope | None" = None
-    up: Node | None = None  # each row's row in the outer scope
+    outer: "Rows | None" = None
+    outer_row: Node | None = None  # for each row, the one of `outer` that it belongs to
     depth: int = 0
 
-    def rows_in(self, ancestor: "Scope") -> Node:
-        assert self.outer is not None and self.up is not None
-        return self.up if self.outer is ancestor else graph.take(self.outer.rows_in(ancestor), self.up)
+    def numbers_in(self, ancestor: "Rows") -> Node:
+        """For each row, the one of `ancestor` that it belongs to."""
+        if ancestor is self:
+            return graph.positions(self.size)
+        assert self.outer is not None and self.outer_row is not None
+        if self.outer is ancestor:
+            return self.outer_row
+        return graph.take(self.outer.numbers_in(ancestor), self.outer_row)
 
 
-EVENT = Scope(graph.EVENTS)
+EVENT_ROWS = Rows(graph.EVENTS)
 
 
 @dataclass(frozen=True)
 class Axis:
-    """A list of entries for each row of a scope."""
+    """A list of entries for each row. Entries of two axes pair up if their `stored` and `steps` are the same."""
 
-    owner: Node
+    owner: Node  # for each entry, its row
     stored: str  # the branch that gives the stored lengths
     whole: bool  # whether those are known to be one collection's alone
     steps: tuple[Node, ...] = ()  # the selections and sorts since
+    length_check: Node | None = None  # stops the run if lists that share a prefix are not one collection after all
+    renumbered_by: str = ""  # the correction since which stored indices no longer point at the right entries
+
+
+BY_DEFINE = 1
+BY_ZIP = 2
 
 
 @dataclass(frozen=True)
 class Fields:
+    """The fields of objects. A field is compiled, and its branch read, only if `get` is asked for it."""
+
     names: Collection[str]
     get: Callable[[str], Node]
+    # How late each field was given: stored ones are absent, then come BY_DEFINE, BY_ZIP, and one more for each zip.
+    recency: Mapping[str, int] = field(default_factory=dict)
+
+    @property
+    def next_recency(self) -> int:
+        return max([BY_DEFINE, *self.recency.values()]) + 1
+
+    def with_given(self, names: Collection[str], get: Callable[[str], Node], recency: int) -> "Fields":
+        """With fields added or replaced."""
+
+        def get_either(name: str) -> Node:
+            return get(name) if name in names else self.get(name)
+
+        return Fields({*self.names, *names}, get_either, {**self.recency, **dict.fromkeys(names, recency)})
 
 
 @dataclass(frozen=True)
 class Term:
-    """Numbers (`value`) or objects (`fields`): one for each row of `scope`, or with an `axis` a list for each."""
+    """Numbers (`value`) or objects (`fields`): one for each of `rows`, or with an `axis` a list for each."""
 
-    scope: Scope = EVENT
+    rows: Rows = EVENT_ROWS
     axis: Axis | None = None
     value: Node | None = None
     fields: Fields | None = None
@@ -58,6 +90,7 @@ class Term:
 
     @property
     def number(self) -> Node:
+        """The value, where objects will not do."""
         if self.value is None:
             example = next((name for name in self.objects.names if name.lower() == "pt"), min(self.objects.names))
             raise Misuse(f"these are objects, and a number is needed: name a field, such as .{example}, or count them.")
@@ -65,66 +98,78 @@ class Term:
 
     @property
     def objects(self) -> Fields:
+        """The fields, where numbers will not do."""
         if self.fields is None:
             raise Misuse("these are numbers, and objects are needed. Objects come from a collection, or from zip.")
         return self.fields
 
     @property
     def lists(self) -> Axis:
+        """The axis, where a single value will not do."""
         if self.axis is None:
             raise Misuse("this is a single value, and a collection or a list of values is needed.")
         return self.axis
 
     @property
     def size(self) -> Node:
-        return graph.length(self.axis.owner) if self.axis else self.scope.size
+        """The length of its flat arrays."""
+        return graph.length(self.axis.owner) if self.axis else self.rows.size
 
     @property
     def present(self) -> Node:
         known = self.entry if self.value is None else self.value
         return graph.TRUE if known is None else graph.is_present(known)
 
+    def has_field(self, name: str) -> bool:
+        return self.fields is not None and name in self.fields.names
+
     def holding(self, value: Node) -> "Term":
+        """Other numbers in the same places."""
         return replace(self, value=value, fields=None)
 
     def field(self, name: str) -> "Term":
         return self.holding(self.objects.get(name))
 
-    def mapped(self, change: Callable[[Node], Node], scope: Scope, axis: Axis | None) -> "Term":
-        """The same things on other rows. Fields are moved only when they are used."""
-        value, entry, rank = (node and change(node) for node in (self.value, self.entry, self.rank))
-        old = self.fields
-        fields = Fields(old.names, lambda name: change(old.get(name))) if old else None
-        return Term(scope, axis, value, fields, self.origin, entry, rank)
+    def _moved(self, move: Callable[[Node], Node], rows: Rows, axis: Axis | None) -> "Term":
+        """The same things in other places. Fields are moved only when they are used."""
+        fields = self.fields
+        if fields is not None:
+            get_unmoved = fields.get
+            fields = replace(fields, get=lambda name: move(get_unmoved(name)))
+        value = move(self.value) if self.value else None
+        entry = move(self.entry) if self.entry else None
+        rank = move(self.rank) if self.rank else None
+        return Term(rows, axis, value, fields, self.origin, entry, rank)
 
-    def taken(self, rows: Node, scope: Scope, axis: Axis | None) -> "Term":
-        return self.mapped(lambda node: graph.take(node, rows), scope, axis)
+    def _taken(self, index: Node, rows: Rows, axis: Axis | None) -> "Term":
+        return self._moved(lambda node: graph.take(node, index), rows, axis)
 
-    def reordered(self, rows: Node, step: Node) -> "Term":
+    def reordered(self, index: Node, step: Node) -> "Term":
+        """With the entries in `index`. Lists that have been through the same `step` still pair up."""
         axis = self.lists
-        return self.taken(
-            rows, self.scope, replace(axis, owner=graph.take(axis.owner, rows), steps=(*axis.steps, step))
-        )
+        new_axis = replace(axis, owner=graph.take(axis.owner, index), steps=(*axis.steps, step), length_check=None)
+        return self._taken(index, self.rows, new_axis)
 
     def selected(self, mask: Node, step: Node | None = None) -> "Term":
-        return self if mask is graph.TRUE else self.reordered(graph.rows_where(mask, self.size), step or mask)
-
-    def within(self, scope: Scope) -> "Term":
-        """Repeated for each row of a scope inside its own."""
-        if scope is self.scope:
+        if mask is graph.TRUE:
             return self
-        groups = scope.rows_in(self.scope)
+        return self.reordered(graph.rows_where(mask, self.size), step or mask)
+
+    def within(self, rows: Rows) -> "Term":
+        """Repeated for each of some rows that lie inside its own."""
+        if rows is self.rows:
+            return self
+        groups = rows.numbers_in(self.rows)
         if self.axis is None:
-            return self.taken(groups, scope, None)
-        outer, inner = graph.combine(self.axis.owner, self.scope.size, groups)
-        return self.taken(inner, scope, replace(self.axis, owner=outer))
+            return self._taken(groups, rows, None)
+        outer, inner = graph.combine(self.axis.owner, self.rows.size, groups)
+        return self._taken(inner, rows, replace(self.axis, owner=outer))
 
     def along(self, axis: Axis) -> "Term":
-        """With one entry for each of the axis's, in the same scope."""
+        """With one entry for each of the axis's, on the same rows."""
         own = self.axis
         if own is None:
-            return self.taken(axis.owner, self.scope, axis)
-        names = (own.stored, axis.stored)
+            return self._taken(axis.owner, self.rows, axis)
         if own.steps != axis.steps or (own.stored != axis.stored and own.whole and axis.whole):
             raise Misuse(
                 "these lists belong to different collections or selections, so their entries do not pair up. "
@@ -133,51 +178,71 @@ class Term:
         if own.stored == axis.stored:
             return replace(self, axis=axis)
 
+        # The file does not say whether the two belong together, so their lengths are compared as events are read.
         def checked(node: Node) -> Node:
             values, present = graph.unwrap(node)
-            aligned = graph.node(
-                "aligned", graph.spread(values, self.size), own.owner, axis.owner, kind=node.kind, data=names
-            )
+            values = graph.spread(values, self.size)
+            names = (own.stored, axis.stored)
+            aligned = graph.node(ops.ALIGNED, values, own.owner, axis.owner, kind=node.kind, data=names)
             return graph.optional(aligned, present if present is graph.TRUE else checked(present))
 
-        return self.mapped(checked, self.scope, axis)
+        return self._moved(checked, self.rows, axis)
 
     def item(self) -> "Term":
-        """One entry of its lists, in a new scope that ranges over them."""
-        scope = Scope(self.size, self.scope, self.lists.owner, self.scope.depth + 1)
-        return replace(self, scope=scope, axis=None)
+        """One entry of its lists, on new rows that range over them."""
+        rows = Rows(self.size, self.rows, self.lists.owner, self.rows.depth + 1)
+        return replace(self, rows=rows, axis=None)
 
     def distinct_from(self, others: Iterable["Term"]) -> Node:
         """Which entries of its lists are none of the objects that loop variables already hold."""
-        same = [other.within(self.scope).along(self.lists) for other in others if other.origin == self.origin]
-        tests = [graph.compare("==", self.entry, other.entry) for other in same if self.entry and other.entry]
-        return graph.all_of(map(graph.negation, tests))
+        tests = []
+        for other in others:
+            if other.origin != self.origin:
+                continue
+            other_entry = other.within(self.rows).along(self.lists).entry
+            if self.entry and other_entry:
+                tests.append(graph.negation(graph.compare("==", self.entry, other_entry)))
+        return graph.all_of(tests)
 
     def without(self, others: Iterable["Term"]) -> "Term":
         return self.selected(self.distinct_from(others))
 
     def at(self, position: "Term") -> "Term":
         """The entry at a position of each list: missing past the end."""
-        position = position.within(max(position.scope, self.scope, key=lambda scope: scope.depth))
-        if position.scope is self.scope:
-            groups = graph.positions(self.scope.size)
-        else:
-            groups = position.scope.rows_in(self.scope)
-        groups = graph.take(groups, position.axis.owner) if position.axis else groups
+        axis = self.lists
+        if axis.renumbered_by and graph.before_gathering(position.number).op is ops.BRANCH:
+            name = axis.renumbered_by
+            raise Misuse(
+                f"a stored index counts the objects as they are stored, and the define {name} selects or sorts them. "
+                f"Write stored({name})[...], or give the define another name."
+            )
+        position = position.within(_innermost([position, self]))
+        groups = position.rows.numbers_in(self.rows)
+        if position.axis:
+            groups = graph.take(groups, position.axis.owner)
         wanted, present = graph.unwrap(position.number)
-        owner = self.lists.owner
-        rows = graph.node("pick", owner, graph.offsets(owner, self.scope.size), groups, wanted)
+        index = graph.node(ops.PICK, axis.owner, graph.offsets(axis.owner, self.rows.size), groups, wanted)
         if present is not graph.TRUE:
-            rows = graph.choose(present, rows, graph.constant(-1), Kind.INT)
-        return self.mapped(lambda node: graph.lookup(node, rows), position.scope, position.axis)
+            index = graph.choose(present, index, graph.constant(-1), Kind.INT)
+        return self._moved(lambda node: graph.lookup(node, index), position.rows, position.axis)
+
+
+def _innermost(terms: Iterable[Term]) -> Rows:
+    return max((term.rows for term in terms), key=lambda rows: rows.depth)
 
 
 def broadcast(terms: Iterable[Term]) -> tuple[Term, list[Term]]:
-    """The terms on common rows, and the one whose rows those are."""
+    """A term that has the places of the result, and the terms brought to those places."""
     terms = list(terms)
-    scope = max((term.scope for term in terms), key=lambda scope: scope.depth)
-    terms = [term.within(scope) for term in terms]
-    first = next((term for term in terms if term.axis), None)
-    if first is None:
-        return Term(scope), terms
-    return first, [term.along(first.lists) for term in terms]
+    rows = _innermost(terms)
+    terms = [term.within(rows) for term in terms]
+    first_list = next((term for term in terms if term.axis), None)
+    if first_list is None:
+        return Term(rows), terms
+    return first_list, [term.along(first_list.lists) for term in terms]
+
+
+def apply(operation: Callable[..., Node], *terms: Term) -> Term:
+    """An operation on numbers, applied entry by entry."""
+    result, operands = broadcast(terms)
+    return result.holding(operation(*(operand.number for operand in operands)))

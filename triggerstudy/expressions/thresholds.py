@@ -1,22 +1,28 @@
 """Finds the one threshold that a cut's own text holds, which gives the cut a curve."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
 from triggerstudy.base.errors import Text
-from triggerstudy.expressions import graph, scores
-from triggerstudy.expressions.compiler import THRESHOLD, Compiler
+from triggerstudy.expressions import forms, graph, scores
+from triggerstudy.expressions.compiler import Compiler
+from triggerstudy.expressions.context import Context
+from triggerstudy.expressions.forms import Syntax
 from triggerstudy.expressions.graph import Node
 from triggerstudy.expressions.program import constant_value
-from triggerstudy.expressions.syntax import Syntax, parse
+from triggerstudy.expressions.translation import THRESHOLD
+
+_EXACT_INTEGERS = 2**53  # a score is a float, which holds integers exactly only up to here
 
 
 @dataclass(frozen=True)
 class Threshold:
+    """A cut as a score and the value that it is cut at."""
+
     score: scores.Score
-    variable: str
+    variable: str  # the text of what is compared
     value: float | None
     decision: Node | None = None  # the cut itself, from the score that is computed anyway
 
@@ -28,40 +34,54 @@ class _Comparison(NamedTuple):
 
 def single_threshold(compiler: Compiler, text: Text, parameters: Collection[str], also: Node) -> Threshold | None:
     """The threshold of a cut that has compiled, taken together with the condition `also`."""
-    tree, followed = parse(text), set()
-    while tree.form == "name" and tree.value in compiler.defines and tree.value not in followed:
-        followed.add(tree.value)
-        tree = parse(text := compiler.defines[tree.value])
-    found = _comparisons(compiler, tree, text)
+    tree, context = compiler.written_out(text)
+    found = _comparisons(compiler, tree, context)
     if len(found) > 1:
-        # Beside a parameter, plain numbers are fixed requirements.
-        found = [each for each in found if each.threshold.form == "name" and each.threshold.value in parameters]
-        if len({each.threshold.value for each in found}) > 1:
-            return None
-    if not found or followed & {piece.value for piece in tree.walk() if piece.form == "name"}:
+        found = _with_the_one_parameter(found, parameters)
+    if not found:
         return None
-    cut = graph.all_of([compiler.condition(text, tree=tree, thresholds=[each.threshold for each in found]), also])
+    context = replace(context, thresholds=[each.threshold for each in found])
+    cut = graph.all_of([compiler.condition_in(tree, context), also])
     loose = scores.loosened(cut, [THRESHOLD])
-    if (score := scores.score(loose, THRESHOLD)) is None:
+    score = scores.score(loose, THRESHOLD)
+    if score is None:
         return None
-    value, (start, stop) = constant_value(score.threshold), found[0].variable.span
-    # Loosening drops the checks on stored flags, and a score holds integers exactly only up to 2**53.
-    is_same = loose is cut and abs(value) < 2**53
-    decision = graph.compare(">" if score.strict else ">=", score.values, graph.constant(score.sign * value))
-    return Threshold(score, " ".join(text[start:stop].split()), value, decision if is_same else None)
+
+    value = constant_value(score.threshold)
+    decision = None
+    # Loosening drops the checks on stored flags, so then the cut must be evaluated as it was written.
+    if loose is cut and abs(value) < _EXACT_INTEGERS:
+        decision = graph.compare(">" if score.strict else ">=", score.values, graph.constant(score.sign * value))
+    start, stop = found[0].variable.span
+    return Threshold(score, " ".join(context.text[start:stop].split()), value, decision)
 
 
-def _comparisons(compiler: Compiler, tree: Syntax, text: Text) -> list[_Comparison]:
+def _comparisons(compiler: Compiler, tree: Syntax, context: Context) -> list[_Comparison]:
+    """Each inequality between something that varies and a constant."""
     found = []
-    for piece in (piece for piece in tree.walk() if piece.form == "compare"):
-        for op, (left, right) in zip(piece.value, pairwise(piece.children)):
-            constant = [compiler.is_constant(side, text) for side in (left, right)]
-            if op not in ("==", "!=") and sum(constant) == 1:
-                found.append(_Comparison(left, right) if constant[1] else _Comparison(right, left))
+    for piece in tree.walk():
+        if not isinstance(piece, forms.Comparison) or piece.operators[0] in ("==", "!="):
+            continue
+        for left, right in pairwise(piece.operands):
+            left_is_constant = compiler.is_constant(left, context)
+            if left_is_constant != compiler.is_constant(right, context):
+                found.append(_Comparison(right, left) if left_is_constant else _Comparison(left, right))
     thresholds = {each.threshold for each in found}
 
     def is_multiplicity(variable: Syntax) -> bool:
         """In `count(x > t) >= n`, the threshold is t."""
-        return variable.form == "call" and variable.value == "count" and not thresholds.isdisjoint(variable.walk())
+        is_count = isinstance(variable, forms.Call) and variable.function == "count"
+        return is_count and not thresholds.isdisjoint(variable.walk())
 
     return [each for each in found if not is_multiplicity(each.variable)]
+
+
+def _with_the_one_parameter(comparisons: list[_Comparison], parameters: Collection[str]) -> list[_Comparison]:
+    """Those whose threshold is a parameter, if there is just one such. Beside it, numbers are fixed requirements."""
+    chosen = []
+    names = set()
+    for each in comparisons:
+        if isinstance(each.threshold, forms.Name) and each.threshold.dotted in parameters:
+            chosen.append(each)
+            names.add(each.threshold.dotted)
+    return chosen if len(names) == 1 else []

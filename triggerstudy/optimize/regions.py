@@ -1,12 +1,12 @@
 """A condition's graph to a recipe for its boxes.
 
+A box is a range of parameter values, as positions in their grids, over which an event or an object passes.
 Thresholds become bounds through their scores, a combination keeps a box of its own, and a parameter that has no
 score is evaluated at each value of its grid.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import reduce
 from typing import Protocol
 
 import numpy as np
@@ -14,7 +14,7 @@ import numpy as np
 from triggerstudy.base import limits
 from triggerstudy.base.columns import Array
 from triggerstudy.base.errors import Place, StudyError
-from triggerstudy.expressions import graph, scores
+from triggerstudy.expressions import graph, ops, scores
 from triggerstudy.expressions.graph import Node
 from triggerstudy.expressions.program import ProgramBuilder, Slot, Values, constant_value
 from triggerstudy.optimize import boxes
@@ -24,11 +24,15 @@ _MOST_REGIONS = 10 * limits.GRID_EVALUATIONS
 
 
 class Region(Protocol):
+    """Where in the space of parameters each row passes a condition."""
+
     def boxes(self, values: Values) -> Boxes: ...
 
 
 @dataclass(frozen=True)
 class _Fixed:
+    """A condition that no parameter changes."""
+
     mask: Slot
 
     def boxes(self, values: Values) -> Boxes:
@@ -37,9 +41,11 @@ class _Fixed:
 
 @dataclass(frozen=True)
 class _Bound:
+    """A condition with a score, which passes on one side of it."""
+
     score: Slot
     name: str
-    levels: Array
+    levels: Array  # what the score must exceed at each value of the parameter
     strict: bool
 
     def boxes(self, values: Values) -> Boxes:
@@ -47,19 +53,33 @@ class _Bound:
 
 
 @dataclass(frozen=True)
-class _Junction:
+class _And:
+    """Where all the parts pass."""
+
     parts: tuple[Region, ...]
-    size: Slot | None  # only for `and`
+    size: Slot
 
     def boxes(self, values: Values) -> Boxes:
-        tables, size = [part.boxes(values) for part in self.parts], self.size
-        return (
-            boxes.union(tables) if size is None else reduce(lambda a, b: boxes.intersection(a, b, values[size]), tables)
-        )
+        table = self.parts[0].boxes(values)
+        for part in self.parts[1:]:
+            table = boxes.intersection(table, part.boxes(values), values[self.size])
+        return table
+
+
+@dataclass(frozen=True)
+class _Or:
+    """Where any of the parts passes."""
+
+    parts: tuple[Region, ...]
+
+    def boxes(self, values: Values) -> Boxes:
+        return boxes.union([part.boxes(values) for part in self.parts])
 
 
 @dataclass(frozen=True)
 class _Any:
+    """An event has the boxes of all its objects."""
+
     inner: Region
     owner: Slot
 
@@ -70,6 +90,8 @@ class _Any:
 
 @dataclass(frozen=True)
 class _Taken:
+    """A row has the boxes of the row that it was taken from."""
+
     inner: Region
     index: Slot
 
@@ -81,6 +103,8 @@ class _Taken:
 
 @dataclass(frozen=True)
 class _Grid:
+    """A condition that is evaluated at each value of a parameter."""
+
     name: str
     parts: tuple[Region, ...]  # one for each value
 
@@ -94,61 +118,88 @@ class _Grid:
 
 
 class RegionBuilder:
+    """Makes regions over the parameters in `grids`, and adds the arrays that they need to a program."""
+
     def __init__(self, program: ProgramBuilder, grids: Mapping[str, Array], place: Place) -> None:
-        self._program, self._grids, self._place = program, grids, place
-        self._evaluations = self._regions = 0
-
-    def _slot(self, node: Node) -> Slot:
-        return self._program.add(node, self._place)
-
-    def _free(self, node: Node) -> list[str]:
-        return sorted(node.parameters & self._grids.keys())
+        self._program = program
+        self._grids = grids
+        self._place = place
+        self._evaluations = 0
+        self._regions = 0
 
     def region(self, node: Node, size: Node = graph.EVENTS) -> Region:
+        """The region of a condition on `size` rows."""
         self._regions += 1
         if self._regions > _MOST_REGIONS:
             raise StudyError("with its defines written out, this has too many thresholds to optimise.", self._place)
         if not self._free(node):
             return _Fixed(self._slot(graph.spread(node, size)))
         # Each part is loosened by itself, so that one that cannot be does not hold back the others.
-        node = node if node.op in ("and", "or") else scores.loosened(node, self._grids)
-        free = self._free(node)
-        if len(free) == 1 and node.op not in ("and", "or") and (bound := self._bound(node, free[0])):
-            return bound
-        if node.op == "not" and node.args[0].op in ("and", "or"):
-            join = graph.any_of if node.args[0].op == "and" else graph.all_of
-            return self.region(join(map(graph.negation, node.args[0].args)), size)
-        if node.op in ("and", "or"):
+        if node.op not in (ops.AND, ops.OR):
+            node = scores.loosened(node, self._grids)
+        if node.op in (ops.AND, ops.OR):
             return self._junction(node, size)
-        if (needed := scores.at_least(node)) and needed[1:] == (1, False) and not self._free(node.args[1]):
-            node = graph.node("any", *needed[0], kind=node.kind)
-        if node.op == "any" and not self._free(node.args[1]):
-            return _Any(self.region(node.args[0], graph.length(node.args[1])), self._slot(node.args[1]))
-        if node.op == "take" and not self._free(node.args[1]):
-            return _Taken(self.region(node.args[0], graph.length(node.args[0])), self._slot(node.args[1]))
-        return self._grid(node, size)
+        return self._bound(node) or self._from_inner_condition(node, size) or self._grid(node, size)
+
+    def _slot(self, node: Node) -> Slot:
+        return self._program.add(node, self._place)
+
+    def _free(self, node: Node) -> list[str]:
+        """The parameters in it that are being optimised."""
+        return sorted(node.parameters & self._grids.keys())
 
     def _junction(self, node: Node, size: Node) -> Region:
+        parts = [arg for arg in node.args if self._free(arg)]
         fixed = [arg for arg in node.args if not self._free(arg)]
-        parts = [(graph.all_of if node.op == "and" else graph.any_of)(fixed)] if fixed else []
-        regions = tuple(self.region(part, size) for part in (*parts, *filter(self._free, node.args)))
-        return _Junction(regions, self._slot(size) if node.op == "and" else None)
+        if fixed:
+            parts.insert(0, graph.all_of(fixed) if node.op is ops.AND else graph.any_of(fixed))
+        regions = tuple(self.region(part, size) for part in parts)
+        return _And(regions, self._slot(size)) if node.op is ops.AND else _Or(regions)
 
-    def _bound(self, node: Node, name: str) -> _Bound | None:
-        if (score := scores.score(node, name)) is None:
+    def _bound(self, node: Node) -> Region | None:
+        free = self._free(node)
+        score = scores.score(node, free[0]) if len(free) == 1 else None
+        if score is None:
             return None
-        grid = self._grids[name]
-        if score.threshold.op != "parameter":
-            grid = np.array([constant_value(scores.with_value(score.threshold, name, value)) for value in grid], float)
-        steps = np.diff(levels := score.sign * grid)
+        name = free[0]
+        thresholds = self._grids[name]
+        if score.threshold.op is not ops.PARAMETER:
+            at_each_value = [scores.with_value(score.threshold, name, value) for value in thresholds]
+            thresholds = np.array([constant_value(threshold) for threshold in at_each_value], float)
+        levels = score.sign * thresholds
+        steps = np.diff(levels)
         is_monotonic = np.isfinite(levels).all() and ((steps >= 0).all() or (steps <= 0).all())
         return _Bound(self._slot(score.values), name, levels, score.strict) if is_monotonic else None
+
+    def _from_inner_condition(self, node: Node, size: Node) -> Region | None:
+        """The region of `not`, `any` or a gather, from that of the condition within."""
+        if node.op is ops.NOT and node.args[0].op in (ops.AND, ops.OR):
+            (junction,) = node.args
+            opposite = graph.any_of if junction.op is ops.AND else graph.all_of
+            return self.region(opposite(map(graph.negation, junction.args)), size)
+        test = scores.count_test(node)
+        if test and test.least == 1 and not test.negated and not self._free(test.limit):
+            node = graph.node(ops.ANY, test.mask, test.owner, test.size, kind=node.kind)
+        if node.op is ops.ANY:
+            mask, owner, _ = node.args
+            if not self._free(owner):
+                return _Any(self.region(mask, graph.length(owner)), self._slot(owner))
+        if node.op is ops.TAKE:
+            mask, index = node.args
+            if not self._free(index):
+                return _Taken(self.region(mask, graph.length(mask)), self._slot(index))
+        return None
 
     def _grid(self, node: Node, size: Node) -> Region:
         free = self._free(node)
         if not free:
             return self.region(node, size)
-        name = min(free, key=lambda name: (scores.score(node, name) is not None, len(self._grids[name])))
+
+        def cost(name: str) -> tuple[bool, int]:
+            """A parameter with a score is kept for last, since it may then need no grid."""
+            return scores.score(node, name) is not None, len(self._grids[name])
+
+        name = min(free, key=cost)
         self._evaluations += len(self._grids[name])
         if self._evaluations > limits.GRID_EVALUATIONS:
             message = (
@@ -156,6 +207,5 @@ class RegionBuilder:
                 f"the limit of {limits.GRID_EVALUATIONS:,} evaluations. Use larger steps."
             )
             raise StudyError(message, self._place)
-        return _Grid(
-            name, tuple(self.region(scores.with_value(node, name, value), size) for value in self._grids[name])
-        )
+        parts = [self.region(scores.with_value(node, name, value), size) for value in self._grids[name]]
+        return _Grid(name, tuple(parts))

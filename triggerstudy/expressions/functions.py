@@ -1,0 +1,156 @@
+"""The table of the language's functions.
+
+To add one, add an entry to FUNCTIONS. For a function of numbers, `numeric("cbrt", ops.from_ufunc(np.cbrt))` is all.
+zip, sort and stored are not here, since they look at how their arguments are written: see `translation`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from triggerstudy.base.errors import suggest
+from triggerstudy.expressions import graph, kinematics, ops
+from triggerstudy.expressions.graph import Kind, Node
+from triggerstudy.expressions.operators import common_kind, condition
+from triggerstudy.expressions.ops import Op
+from triggerstudy.expressions.program import constant_value
+from triggerstudy.expressions.terms import Misuse, Term, apply
+
+_MANY = 20
+
+
+@dataclass(frozen=True)
+class Function:
+    """A function of the language. `build` makes the term of a call from the terms of its arguments."""
+
+    name: str
+    build: Callable[..., Term]
+    fewest_arguments: int = 1
+    most_arguments: int = 1
+
+    def check_arguments(self, count: int) -> None:
+        if self.fewest_arguments <= count <= self.most_arguments:
+            return
+        if self.fewest_arguments < self.most_arguments:
+            wanted = f"{self.fewest_arguments} to {self.most_arguments} arguments"
+        else:
+            wanted = "1 argument" if self.most_arguments == 1 else f"{self.most_arguments} arguments"
+        raise Misuse(f"{self.name} takes {wanted}, not {count}.")
+
+
+def on_nodes(name: str, operation: Callable[..., Node], arguments: int = 1) -> Function:
+    """A function that works entry by entry, from one that builds its node."""
+    return Function(name, partial(apply, operation), arguments, arguments)
+
+
+def numeric(name: str, op: Op, arguments: int = 1) -> Function:
+    """A function that works entry by entry and gives floats, from its operation."""
+
+    def operation(*values: Node) -> Node:
+        return graph.elementwise(op, values, Kind.DOUBLE)
+
+    return on_nodes(name, operation, arguments)
+
+
+def _abs(value: Node) -> Node:
+    return graph.elementwise(ops.ABS, [value], value.kind)
+
+
+def _where(test: Node, first: Node, second: Node) -> Node:
+    return graph.choose(condition(test), first, second, common_kind(first, second))
+
+
+def _reduced(op: Op, term: Term, value: Node) -> Term:
+    """One number for each of the term's lists, from a value for each of their entries."""
+    axis = term.lists
+    result = graph.reduce(op, value, axis.owner, term.rows.size)
+    # Where a field is used, its lengths are checked. Objects that are only counted have no such check.
+    if term.fields and axis.length_check:
+        result = graph.node(ops.AFTER_CHECK, result, axis.length_check, kind=result.kind)
+    return Term(term.rows, value=result)
+
+
+def _any(term: Term) -> Term:
+    return _reduced(ops.ANY, term, term.present if term.fields else condition(term.number))
+
+
+def _all(term: Term) -> Term:
+    fails = graph.all_of([term.present, graph.negation(condition(term.number))])
+    return apply(graph.negation, _reduced(ops.ANY, term, fails))
+
+
+def _count(term: Term) -> Term:
+    is_truth = term.value is not None and term.value.kind is Kind.BOOL
+    return _reduced(ops.COUNT, term, graph.truth(term.number) if is_truth else term.present)
+
+
+def _sum(term: Term) -> Term:
+    return _reduced(ops.SUM, term, term.number)
+
+
+def _extreme(of_list: Op, of_two: Op, *terms: Term) -> Term:
+    """min or max: of one argument's lists, or among several arguments."""
+    if len(terms) == 1:
+        return _reduced(of_list, terms[0], terms[0].number)
+    kind = common_kind(*(term.number for term in terms))
+
+    def among(result: Node, *others: Node) -> Node:
+        for other in others:
+            result = graph.elementwise(of_two, [result, other], kind)
+        return result
+
+    return apply(among, *terms)
+
+
+def _nth(term: Term, rank: Term) -> Term:
+    if not (rank.number.constant and rank.number.kind is Kind.INT and constant_value(rank.number) >= 1):
+        raise Misuse("nth(x, n) takes a whole number n: 1 for the highest, 2 for the second highest.")
+    value = graph.nth(term.number, term.lists.owner, term.rows.size, graph.unwrap(rank.number).values)
+    return Term(term.rows, value=value)
+
+
+FUNCTIONS = {
+    function.name: function
+    for function in (
+        numeric("sqrt", ops.from_ufunc(np.sqrt)),
+        numeric("exp", ops.from_ufunc(np.exp)),
+        numeric("log", ops.from_ufunc(np.log)),
+        numeric("log10", ops.from_ufunc(np.log10)),
+        numeric("hypot", ops.from_ufunc(np.hypot), arguments=2),
+        numeric("atan2", ops.from_ufunc(np.arctan2), arguments=2),
+        numeric("sin", ops.from_ufunc(np.sin)),
+        numeric("cos", ops.from_ufunc(np.cos)),
+        numeric("tan", ops.from_ufunc(np.tan)),
+        numeric("sinh", ops.from_ufunc(np.sinh)),
+        numeric("cosh", ops.from_ufunc(np.cosh)),
+        numeric("tanh", ops.from_ufunc(np.tanh)),
+        numeric("asinh", ops.from_ufunc(np.arcsinh)),
+        numeric("atan", ops.from_ufunc(np.arctan)),
+        numeric("floor", ops.from_ufunc(np.floor)),
+        on_nodes("abs", _abs),
+        on_nodes("where", _where, arguments=3),
+        Function("any", _any),
+        Function("all", _all),
+        Function("count", _count),
+        Function("sum", _sum),
+        Function("min", partial(_extreme, ops.MIN, ops.LOWER), 1, _MANY),
+        Function("max", partial(_extreme, ops.MAX, ops.HIGHER), 1, _MANY),
+        Function("nth", _nth, 2, 2),
+        Function("delta_phi", kinematics.delta_phi, 2, 2),
+        Function("delta_r", kinematics.delta_r, 2, 2),
+        Function("mass", kinematics.mass, 2, _MANY),
+    )
+}
+_WRITTEN_OTHERWISE = {"len": "count(x)", "num": "count(x)", "pow": "x ** y", "pairs": "`for a, b in pairs(objects)`"}
+
+
+def function_named(name: str) -> Function:
+    if name in FUNCTIONS:
+        return FUNCTIONS[name]
+    if name in _WRITTEN_OTHERWISE:
+        hint = f" Write {_WRITTEN_OTHERWISE[name]}."
+    else:
+        hint = suggest(name, [*FUNCTIONS, "zip", "sort", "stored"])
+    raise Misuse(f"there is no function {name} here.{hint}")

@@ -1,0 +1,128 @@
+"""The operations that the graph is made of."""
+
+import enum
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from triggerstudy.base import columns
+from triggerstudy.base.columns import Chunk
+from triggerstudy.expressions import kernels
+
+
+class Shape(enum.Enum):
+    """How the rows of an operation's result relate to those of its arguments. Rewrites of the graph go by this."""
+
+    SOURCE = enum.auto()  # reads the chunk, which its kernel is given first
+    ELEMENTWISE = enum.auto()  # each row from the same row of each argument
+    GATHER = enum.auto()  # (values, rows): the values at those rows
+    REDUCE = enum.auto()  # (values, owner, size): a result for each group, to which missing values add nothing
+    STRUCTURE = enum.auto()  # row numbers, offsets and sizes
+
+
+@dataclass(frozen=True, eq=False)
+class Op:
+    """One operation. Its kernel is called with a node's arguments, and then with the node's data if it has any.
+
+    Programs are pickled, so a kernel cannot be a lambda or a local function.
+    """
+
+    name: str
+    kernel: Callable[..., Any] = field(repr=False)
+    shape: Shape = Shape.ELEMENTWISE
+    takes_dtype: bool = False  # whether the kernel is also told the node's type, as `dtype=`
+
+
+def from_ufunc(ufunc: np.ufunc) -> Op:
+    """A numpy function, computed in the type of the node."""
+    return Op(ufunc.__name__, partial(kernels.in_dtype, ufunc), takes_dtype=True)
+
+
+BRANCH = Op("branch", Chunk.values, Shape.SOURCE)
+BRANCH_OFFSETS = Op("branch offsets", Chunk.offsets, Shape.SOURCE)
+EVENTS = Op("events", len, Shape.SOURCE)
+CONSTANT = Op("constant", kernels.first_argument)
+PARAMETER = Op("parameter", kernels.parameter_value)
+OPTIONAL = Op("optional", kernels.first_argument)  # (values, present), which the graph's builders take apart
+
+ADD = from_ufunc(np.add)
+SUBTRACT = from_ufunc(np.subtract)
+MULTIPLY = from_ufunc(np.multiply)
+DIVIDE = from_ufunc(np.divide)
+REMAINDER = from_ufunc(np.mod)
+POWER = Op("power", kernels.power)
+NEGATIVE = from_ufunc(np.negative)
+ABS = from_ufunc(np.abs)
+LOWER = from_ufunc(np.minimum)
+HIGHER = from_ufunc(np.maximum)
+HIGHER_PRESENT = from_ufunc(np.fmax)
+BIT_AND = from_ufunc(np.bitwise_and)
+BIT_OR = from_ufunc(np.bitwise_or)
+INVERT = from_ufunc(np.invert)
+SHIFT_LEFT = from_ufunc(np.left_shift)
+SHIFT_RIGHT = from_ufunc(np.right_shift)
+CAST = Op("cast", kernels.cast, takes_dtype=True)
+WHERE = Op("where", kernels.where, takes_dtype=True)
+
+LESS = Op("<", np.less)
+LESS_EQUAL = Op("<=", np.less_equal)
+GREATER = Op(">", np.greater)
+GREATER_EQUAL = Op(">=", np.greater_equal)
+EQUAL = Op("==", np.equal)
+NOT_EQUAL = Op("!=", np.not_equal)
+DIFFERS = Op("differs", kernels.differs)
+AND = Op("and", partial(kernels.junction, np.logical_and))
+OR = Op("or", partial(kernels.junction, np.logical_or))
+NOT = Op("not", np.logical_not)
+CERTIFIED = Op("certified", kernels.certified)
+
+# These hand on their first argument, or stop the run if the events do not fit the expression.
+SIGNED = Op("signed", kernels.signed)
+FLAG = Op("flag", kernels.flag)
+ALIGNED = Op("aligned", kernels.aligned)
+SAME_OFFSETS = Op("same offsets", kernels.same_offsets, Shape.STRUCTURE)
+AFTER_CHECK = Op("after check", kernels.first_argument)
+
+TAKE = Op("take", columns.take, Shape.GATHER)
+LOOKUP = Op("lookup", kernels.lookup, Shape.GATHER)
+
+ANY = Op("any", kernels.any_true, Shape.REDUCE)
+COUNT = Op("count", kernels.count_true, Shape.REDUCE)
+SUM = Op("sum", kernels.total, Shape.REDUCE, takes_dtype=True)
+MIN = Op("min", partial(kernels.extreme, np.minimum), Shape.REDUCE)
+MAX = Op("max", partial(kernels.extreme, np.maximum), Shape.REDUCE)
+RANKED = Op("ranked", kernels.ranked, Shape.REDUCE)
+
+NTH = Op("nth", kernels.nth, Shape.STRUCTURE)
+SPREAD = Op("spread", kernels.spread, Shape.STRUCTURE, takes_dtype=True)
+LENGTH = Op("length", len, Shape.STRUCTURE)
+POSITIONS = Op("positions", np.arange, Shape.STRUCTURE)
+FILTER = Op("filter", kernels.rows_where, Shape.STRUCTURE)
+DESCENDING = Op("descending", kernels.descending, Shape.STRUCTURE)
+OWNER = Op("owner", columns.owners, Shape.STRUCTURE)
+OFFSETS = Op("offsets", kernels.offsets_of, Shape.STRUCTURE)
+OUTER = Op("outer", itemgetter(0), Shape.STRUCTURE)  # the two halves of what COMBINE gives
+INNER = Op("inner", itemgetter(1), Shape.STRUCTURE)
+# These three take an owner that they do not read, by which `scores` knows the lists that they work on.
+PICK = Op("pick", kernels.pick, Shape.STRUCTURE)
+COMBINE = Op("combine", kernels.combine, Shape.STRUCTURE)
+LIST_LENGTHS = Op("list lengths", kernels.lengths, Shape.STRUCTURE)
+
+
+class Ordering(NamedTuple):
+    """What `x < t` and its three relatives ask of x."""
+
+    sign: int  # 1 if high values pass, and -1 if low ones do
+    strict: bool
+
+
+ORDERINGS = {
+    LESS: Ordering(sign=-1, strict=True),
+    LESS_EQUAL: Ordering(sign=-1, strict=False),
+    GREATER: Ordering(sign=1, strict=True),
+    GREATER_EQUAL: Ordering(sign=1, strict=False),
+}

@@ -1,0 +1,71 @@
+"""Text to the words and symbols that the parser reads."""
+
+import enum
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from triggerstudy.base.errors import Span, Text, error_at
+
+KEYWORDS = {"and", "or", "not", "in", "for", "if"}
+
+
+class TokenKind(enum.Enum):
+    """The values are the names of the groups in `_TOKEN`."""
+
+    NUMBER = "number"
+    NAME = "name"
+    QUOTED = "quoted"  # a name in backticks
+    SYMBOL = "symbol"  # an operator, a bracket or a keyword
+    END = "end"
+
+
+class Token(NamedTuple):
+    """One number, name or symbol, and where it stands in its text."""
+
+    kind: TokenKind
+    text: str
+    span: Span
+
+    @property
+    def is_name(self) -> bool:
+        return self.kind in (TokenKind.NAME, TokenKind.QUOTED)
+
+
+_TOKEN = re.compile(
+    r"""(?P<space>\s+)
+    |(?P<number>0[xX][0-9a-fA-F]+|0[bB][01]+|(?:[0-9][0-9_]*\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)
+    |(?P<name>[^\W\d]\w*)
+    |`(?P<quoted>[^`]+)`
+    |(?P<symbol>\*\*|<<|>>|<=|>=|==|!=|&&|\|\||[-+*/%<>&|~!()\[\],.=])
+    |(?P<other>.)""",
+    re.VERBOSE | re.DOTALL,
+)
+_TYPOGRAPHY = str.maketrans({"−": "-", "×": "*"})
+_OTHER_SPELLINGS = {"&&": "and", "||": "or", "≥": ">=", "≤": "<=", "≠": "!="}
+_NO_TEXT = "expressions hold no text; quote an odd branch name with `backticks`."
+_HINTS = {
+    "^": "^ is a power in ROOT and exclusive or in C++ and Python. Write ** for a power.",
+    "$": "ROOT's Sum$, Max$ and Length$ are written sum, max and count.",
+    ":": "functions have plain names, such as abs in place of TMath::Abs; slices are not part of the language.",
+    "?": "write where(condition, a, b) in place of ? and :.",
+    "'": _NO_TEXT,
+    '"': _NO_TEXT,
+}
+
+
+def tokens_of(text: Text) -> Iterator[Token]:
+    """The text's tokens, and then one that marks its end."""
+    for match in _TOKEN.finditer(text.translate(_TYPOGRAPHY)):
+        group = match.lastgroup or ""
+        word = match[group]
+        if word in _OTHER_SPELLINGS and group != "quoted":
+            yield Token(TokenKind.SYMBOL, _OTHER_SPELLINGS[word], match.span())
+        elif group == "name" and word in KEYWORDS:
+            yield Token(TokenKind.SYMBOL, word, match.span())
+        elif group == "other":
+            raise error_at(text, _HINTS.get(word, f"{word!r} has no meaning in an expression."), match.span())
+        elif group != "space":
+            yield Token(TokenKind(group), word, match.span())
+    end = len(text.rstrip())
+    yield Token(TokenKind.END, "", (end, end + 1))
