@@ -1,6 +1,8 @@
 """Tiny real ROOT files and studies for the tests."""
 
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import awkward as ak
@@ -122,3 +124,13 @@ def assert_same(first, second):
     found = numbers(first)
     assert found.keys() == close.keys()
     assert not [(key, value, close[key]) for key, value in found.items() if value != close[key]]
+
+
+def peak_megabytes(folder, *arguments):
+    """The memory of the largest process of a command. A small parent measures it, since a child inherits its own."""
+    measure = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    command = [sys.executable, "-c", measure, sys.executable, "-m", "triggerstudy", *map(str, arguments)]
+    return int(subprocess.run(command, cwd=folder, check=True, stdout=subprocess.PIPE).stdout) / 1024

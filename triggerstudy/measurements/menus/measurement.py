@@ -64,6 +64,9 @@ class MenuMeasurement(Measurement[Sections]):
     def _book_menu(self, name: str, booking: Booking) -> BookedMenu:
         menu = self._menus[name]
         refuse_changes_to_counting(menu, booking)
+        for define in menu.own_names.defines:
+            if booking.compiler().corrects(define):
+                booking.mark_used(define)
         for seed in menu.seeds.values():
             with booking.faults.collect():
                 booking.compiler(menu.own_names).condition(seed.cut)  # so that an unused seed's errors are found too
