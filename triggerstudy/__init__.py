@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from triggerstudy.base.errors import StudyError
     from triggerstudy.cli.demo.project import make_demo
     from triggerstudy.cli.starter import starter_study
+    from triggerstudy.measurements.menus.comparison import Comparison
     from triggerstudy.optimize.result import Optimization
     from triggerstudy.study.arrays import curve, metrics
     from triggerstudy.study.inspection import inspect
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from triggerstudy.study.study import Study
 
 __all__ = [
+    "Comparison",
     "Optimization",
     "Results",
     "Study",
@@ -30,6 +32,7 @@ __all__ = [
 
 # Imported on first use, so that `triggerstudy --help` loads no numerical library.
 _MODULES = {
+    "Comparison": "measurements.menus.comparison",
     "Optimization": "optimize.result",
     "Results": "study.results",
     "Study": "study.study",

@@ -144,12 +144,11 @@ class Study:
         skip_bad_files: bool = False,
         progress: bool | None = None,
         reader: str | None = None,
-        chunk_size: None = None,
-        max_events: None = None,
     ) -> dict[str, SampleSize]:
         """Raises a StudyError with every error in the study and its files' headers, without reading any event.
 
-        Returns each sample's numbers of files and of events. The arguments are those of `run`.
+        Returns each sample's numbers of files and of events. The arguments are those of `run`. With `skip_bad_files`,
+        the files that are left out are not counted.
         """
         options = RunOptions(
             workers=workers,

@@ -82,14 +82,17 @@ class Formula:
         """Whether it names a figure without saying which end."""
         return any(not each.end for each in self._inputs.values())
 
-    def __call__(self, figures: Figures, cautious: bool = False) -> Array:
-        """With `cautious`, each bare figure is taken at the end of its interval that makes the result lowest."""
+    def __call__(self, figures: Figures, cautious: bool = False, margins: Figures | None = None) -> Array:
+        """With `cautious`, each bare figure is taken at the end of its interval that makes the result lowest.
+
+        Those intervals come from `margins`, if it is given.
+        """
         known = {name: figures(name) for name in self.names}
         central = {column: getattr(known[each.name], each.end or "value") for column, each in self._inputs.items()}
         values = dict(central)
         for column, each in self._inputs.items():
             if cautious and not each.end:
-                interval = known[each.name]
+                interval = margins(each.name) if margins else known[each.name]
                 at_low = self._evaluate(central | {column: interval.low})
                 at_high = self._evaluate(central | {column: interval.high})
                 values[column] = np.where((at_high < at_low) | np.isnan(at_high), interval.high, interval.low)
