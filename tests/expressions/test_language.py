@@ -128,6 +128,8 @@ def test_value(text, expected):
         ("ok * 2 + (a > 1) * x", "weight"),
         ("a > 1 and ok * x", "weight"),
         ("any((Jet.pt > 30) * Jet.id)", "weight"),
+        ("count((Jet.pt > 30) * Jet.id) > 1", "weight"),
+        ("sum(Jet.pt[(Jet.pt > 30) * Jet.id]) > 1", "weight"),
         ("bits + 1 > 0", "2**63"),
         ("(" * 200 + "a" + ")" * 200, "limit of 100"),
         ("a" + "[0]" * 500, "limit of 100"),

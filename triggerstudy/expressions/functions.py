@@ -13,7 +13,7 @@ import numpy as np
 from triggerstudy.base.errors import suggest
 from triggerstudy.expressions import graph, kinematics, ops
 from triggerstudy.expressions.graph import Kind, Node
-from triggerstudy.expressions.operators import common_kind, condition
+from triggerstudy.expressions.operators import common_kind, condition, refuse_weighted_decision
 from triggerstudy.expressions.ops import Op
 from triggerstudy.expressions.program import constant_value
 from triggerstudy.expressions.terms import Misuse, Term, apply
@@ -82,8 +82,12 @@ def _all(term: Term) -> Term:
 
 
 def _count(term: Term) -> Term:
-    is_truth = term.value is not None and term.value.kind is Kind.BOOL
-    return _reduced(ops.COUNT, term, graph.truth(term.number) if is_truth else term.present)
+    """The number of true values, or else of entries."""
+    if term.value is not None:
+        if term.value.kind is Kind.BOOL:
+            return _reduced(ops.COUNT, term, graph.truth(term.value))
+        refuse_weighted_decision(term.value)
+    return _reduced(ops.COUNT, term, term.present)
 
 
 def _sum(term: Term) -> Term:

@@ -8,6 +8,10 @@ from triggerstudy.expressions.terms import Misuse
 
 _ARITHMETIC = {"+": ops.ADD, "-": ops.SUBTRACT, "*": ops.MULTIPLY, "/": ops.DIVIDE, "%": ops.REMAINDER, "**": ops.POWER}
 _BITWISE = {"&": ops.BIT_AND, "|": ops.BIT_OR, "<<": ops.SHIFT_LEFT, ">>": ops.SHIFT_RIGHT}
+_NOT_A_WEIGHT = (
+    "this multiplies or divides by a number, which ROOT would take for a weight, and here it can only be true or "
+    "false. Join conditions with `and`, and put factors in the sample's `weight`, or compare it: `!= 0`."
+)
 
 
 def condition(value: Node) -> Node:
@@ -17,11 +21,15 @@ def condition(value: Node) -> Node:
     if graph.unwrap(value).values.op is ops.INVERT:
         raise Misuse("~ flips every bit of an integer, so this is nearly always true. Write `not x`, or `x == 0`.")
     if _is_weighted(value):
-        raise Misuse(
-            "this multiplies or divides by a number, which ROOT would take for a weight, and here it can only be true "
-            "or false. Join conditions with `and`, and put factors in the sample's `weight`, or compare it: `!= 0`."
-        )
+        raise Misuse(_NOT_A_WEIGHT)
     return graph.truth(value)
+
+
+def refuse_weighted_decision(value: Node) -> None:
+    """Where a truth value and a number mean different things, as in count, a product of the two is unclear."""
+    product = graph.before_gathering(value)
+    if product.op is ops.MULTIPLY and any(factor.kind is Kind.BOOL for factor in product.args):
+        raise Misuse(_NOT_A_WEIGHT)
 
 
 def _is_weighted(value: Node) -> bool:

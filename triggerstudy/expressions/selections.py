@@ -22,6 +22,7 @@ def indexed(tree: forms.Index, context: Context, translate: Translate) -> Term:
     terms = [translate(test, inside) for test in tests if test not in later_tests]
     if len(tests) == 1 and terms[0].number.kind is not Kind.BOOL:
         position = terms[0]
+        operators.refuse_weighted_decision(position.number)
         if position.rows is inside.rows:
             raise error_at(context.text, "this is a number, not a test. Compare it, as in `!= 0`.", tree.content.span)
         if position.number.kind.floating:
