@@ -89,8 +89,9 @@ results.plot();
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
-def test_page(checkout, page):
+def test_page(checkout, demo_results, page):
     """YAML is a whole study, or keys that are added to the demo's. Blocks marked `text` need what tests lack."""
+    demo_results.save(checkout / "triggerstudy-demo", plots=False)  # as `triggerstudy demo` leaves it
     text = page.read_text(encoding="utf-8")
     names = {}
     for language, block in re.findall(r"```(yaml|python|console)\n(.*?)```", text, re.DOTALL):
