@@ -4,9 +4,12 @@ import os
 import re
 import shutil
 import subprocess
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+
+import uproot
 
 HERE = Path(__file__).resolve().parent
 CODES = {"zstd": 505, "zlib": 101, "lz4": 404, "lzma": 209}
@@ -67,7 +70,7 @@ class Home:
         return folder
 
     def copies(self, events, count):
-        """The same events many times over. They are real copies, since links would be read once."""
+        """The same events many times over. Each copy gets a UUID of its own, or it would be read only once."""
         source, folder = self.events(events), self.folder / f"{count}-copies-of-{events.size}"
         folder.mkdir(exist_ok=True)
         for path in source.glob("*.yaml"):
@@ -75,8 +78,18 @@ class Home:
         for path in source.glob("*.root"):
             for copy in (folder / f"{path.stem}_{number}.root" for number in range(count)):
                 if not copy.exists():
-                    shutil.copy(path, copy)
+                    copy_with_new_uuid(path, copy)
         return folder
+
+
+def copy_with_new_uuid(original, copy):
+    shutil.copy(original, copy)
+    with uproot.open(original) as file:
+        old_uuid = file.file.uuid.bytes
+    with copy.open("r+b") as file:
+        header = file.read(100)
+        file.seek(header.index(old_uuid))
+        file.write(uuid.uuid4().bytes)
 
 
 def studies():
