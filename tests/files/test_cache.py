@@ -1,3 +1,5 @@
+"""The caches in memory and on disk."""
+
 import os
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,7 +9,10 @@ from helpers import assert_same, random_events, write
 
 from triggerstudy import Study
 from triggerstudy.files.cache import MemoryCache
-from triggerstudy.files.reading import _Reader
+from triggerstudy.files.reading import _ColumnReader
+from triggerstudy.run import event_loop
+
+pytestmark = pytest.mark.usefixtures("reader")
 
 
 def study(files, memory_mb=0):
@@ -26,10 +31,14 @@ def files(tmp_path):
 @pytest.fixture
 def decompressed(monkeypatch):
     """The names of the files whose baskets are read."""
-    names, decoded = [], _Reader._decoded
-    monkeypatch.setattr(
-        _Reader, "_decoded", lambda self, *rest: names.append(self._source.name) or decoded(self, *rest)
-    )
+    names = []
+    decoded = _ColumnReader._decoded
+
+    def watched(self, *arguments):
+        names.append(self._source.name)
+        return decoded(self, *arguments)
+
+    monkeypatch.setattr(_ColumnReader, "_decoded", watched)
     return names
 
 
@@ -58,7 +67,8 @@ def test_damaged_entries_are_made_again(files, tmp_path):
 
 
 def test_the_cache_is_bounded_shared_and_leaves_other_files_alone(files, tmp_path):
-    (folder := tmp_path / "cache").mkdir()
+    folder = tmp_path / "cache"
+    folder.mkdir()
     (folder / "notes.txt").write_text("mine")
     with ThreadPoolExecutor(2) as pool:
         runs = list(pool.map(lambda _: study(files).run(cache=folder, cache_gb=1e-4, chunk_size=500), range(2)))
@@ -71,17 +81,16 @@ def test_the_cache_is_bounded_shared_and_leaves_other_files_alone(files, tmp_pat
 
 
 def test_a_run_that_was_stopped_goes_on_from_its_finished_files(files, tmp_path, monkeypatch):
-    from triggerstudy.run import event_loop as running
-
-    tally, seen = running.tally_portion, []
+    tally = event_loop.tally_portion
+    seen = []
 
     def stopping(plan, portion, *rest):
-        seen.append(portion.source.location)
+        seen.append(portion.range.source.location)
         if len(seen) == 3:
             raise KeyboardInterrupt
         return tally(plan, portion, *rest)
 
-    monkeypatch.setattr(running, "tally_portion", stopping)
+    monkeypatch.setattr(event_loop, "tally_portion", stopping)
     with pytest.raises(KeyboardInterrupt):
         study(files).run(cache=tmp_path / "cache", workers=1)
     results = study(files).run(cache=tmp_path / "cache")

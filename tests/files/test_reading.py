@@ -1,24 +1,23 @@
+"""Files of every layout, and damaged ones, under both readers."""
+
 import shutil
-from pathlib import Path
+import uuid
 
 import awkward as ak
 import numpy as np
 import pytest
 import uproot
+from files.samples import CODECS, PUBLIC, columns_in, inputs, values
 from helpers import SHARED, assert_same, error_of, lists, load, needs_shared, random_events, write
 
 import triggerstudy
 from triggerstudy import Study
-from triggerstudy.files.access import open_file
-from triggerstudy.files.event_file import tree_names
-from triggerstudy.files.fast.tree_header import plain_tree
-from triggerstudy.files.headers import read_header
-from triggerstudy.files.reading import EntryRange, portions
-from triggerstudy.files.sources import Source
-from triggerstudy.files.ttree import TTree
+from triggerstudy.files.headers import read_header, trees_in
+from triggerstudy.files.ranges import Span
+from triggerstudy.files.sources import Source, split_tree
 
-CODECS = [uproot.ZLIB(1), uproot.ZSTD(1), uproot.LZMA(1), uproot.LZ4(1), uproot.ZLIB(0)]
-PUBLIC = sorted(SHARED.glob("data/*/*.root"))
+pytestmark = pytest.mark.usefixtures("reader")
+
 WORK = {
     "cuts": {
         "jets": "count(Jet.pt > 20) >= 2",
@@ -31,13 +30,10 @@ WORK = {
 
 
 def study(files, **sample):
-    return Study({"samples": {"s": {"role": "signal", "files": files, "weight": "w", **sample}}, **WORK})
+    return Study({"samples": {"s": {"role": "signal", **inputs(files), "weight": "w", **sample}}, **WORK})
 
 
-def values(files, expression="x", **sample):
-    return Study({"samples": {"s": {"role": "data", "files": files, **sample}}}).evaluate(expression).tolist()
-
-
+@pytest.mark.slow
 @pytest.mark.parametrize("codec", CODECS, ids=repr)
 def test_results_depend_on_no_layout_chunking_or_file_order(tmp_path, codec):
     events = ak.Array(random_events(1, 3000))
@@ -54,50 +50,68 @@ def test_results_depend_on_no_layout_chunking_or_file_order(tmp_path, codec):
     assert_same(study(tmp_path / "rntuple.root").run(chunk_size=1000, workers=1), expected)
 
 
-@pytest.mark.parametrize("codec", CODECS[:3], ids=repr)
+@pytest.mark.parametrize("codec", [*CODECS[:2], pytest.param(CODECS[2], marks=pytest.mark.slow), *CODECS[3:]], ids=repr)
 def test_any_range_of_large_baskets_is_read_right(tmp_path, codec):
     events = random_events(2, 90_000)
-    source = Source(write(tmp_path / "a.root", 40_000, compression=codec, **events))
-    header = read_header(source, ["Mu_pt"])
-    assert header.storage["Mu_pt"] is not None
-    (whole,) = portions(source, header, ("Mu_pt",), header.entries, 10**6)
-    for start, stop in [(0, 90_000), (39_999, 40_001), (50_000, 50_010)]:
-        column = EntryRange(**vars(whole) | {"start": start, "stop": stop}).read().columns["Mu_pt"]
-        assert ak.array_equal(ak.unflatten(column.values, np.diff(column.offsets)), events["Mu"].pt[start:stop])
+    source = Source(write(tmp_path / "a.root", 40_000, compression=codec, Mu=events["Mu"][["pt"]], x=events["x"]))
+    for start, stop in [(0, 90_000), (39_999, 40_001), (50_000, 50_010), (70_000, 80_000)]:
+        columns = columns_in(source, ["Mu_pt", "x"], Span(start, stop))
+        found = ak.unflatten(columns["Mu_pt"].values, np.diff(columns["Mu_pt"].offsets))
+        assert ak.array_equal(found, events["Mu"].pt[start:stop])
+        np.testing.assert_array_equal(columns["x"].values, events["x"][start:stop])
 
 
 @needs_shared
+@pytest.mark.slow
 @pytest.mark.parametrize("path", PUBLIC, ids=lambda path: path.name)
 def test_every_usable_branch_of_a_public_file_is_what_uproot_reads(path):
-    for name in tree_names(open_file(str(path)))[:4]:
-        source, tree = Source(str(path), name), uproot.open(path)[name]
-        stored = dict(tree.iteritems()) if isinstance(tree, uproot.TTree) else tree
-        usable = [branch for branch in read_header(source).schema.branches if branch.dtype]
+    for name in trees_in(Source(str(path)))[:4]:
+        source = Source(str(path), name)
+        header = read_header(source)
+        if not header.entries:
+            continue
+        tree = uproot.open(path)[name]
+        # Of two branches with one name, the first is meant.
+        stored = dict(reversed(tree.items())) if isinstance(tree, uproot.TTree) else tree
+        usable = [branch for branch in header.schema.branches if branch.dtype]
         branches = usable[:: len(usable) // 150 + 1]
-        header = read_header(source, columns := tuple(branch.name for branch in branches))
-        for portion in portions(source, header, columns, header.entries, 10**6):
-            chunk = portion.read()
-            for branch in branches:
-                expected = stored[branch.path].array()
-                for field in branch.leaf:
-                    expected = expected[field]
-                found, offsets = chunk.columns[branch.name]
-                np.testing.assert_array_equal(found, ak.to_numpy(ak.ravel(expected)), branch.name)
-                assert offsets is None or np.diff(offsets).tolist() == ak.num(expected).tolist()
+        columns = columns_in(source, [branch.name for branch in branches], Span(0, header.entries))
+        for branch in branches:
+            if is_packed(stored[branch.path]):
+                continue  # uproot misreads these; test_written_by_root.py compares them with ROOT
+            expected = stored[branch.path].array()
+            for field in branch.leaf:
+                expected = expected[field]
+            found, offsets = columns[branch.name]
+            if offsets is not None:
+                expected = ak.fill_none(expected, [], axis=0)
+                assert np.diff(offsets).tolist() == ak.num(expected).tolist()
+            np.testing.assert_array_equal(found, ak.to_numpy(ak.ravel(expected)), branch.name)
+
+
+def is_packed(stored):
+    return isinstance(stored, uproot.TBranch) and stored.member("fLeaves")[0].classname in ("TLeafD32", "TLeafF16")
 
 
 @needs_shared
+@pytest.mark.slow
 @pytest.mark.parametrize("path", PUBLIC, ids=lambda path: path.name)
+@pytest.mark.parametrize("reader", ["fast"], indirect=True)  # the test above compares the readers
 def test_inspect_and_init_work_on_every_public_file(path, tmp_path):
     contents = triggerstudy.inspect(path)
     tree = max(contents.trees, key=lambda tree: tree.branches)
     assert tree.name in repr(contents) and tree.groups
-    files = [f"{path}:{tree.name}"]
-    results = load(tmp_path, triggerstudy.starter_study(files, files, folder=tmp_path)).run()
+    background = shutil.copyfile(path, tmp_path / "background.root")
+    with background.open("r+b") as file:  # another UUID makes it another file
+        file.seek(file.read(100).index(uproot.open(path).file.uuid.bytes, 47))
+        file.write(uuid.uuid4().bytes)
+    text = triggerstudy.starter_study([f"{path}:{tree.name}"], [f"{background}:{tree.name}"], folder=tmp_path)
+    results = load(tmp_path, text).run()
     assert results.cuts.selection.samples["signal"].total == tree.entries
 
 
 @needs_shared
+@pytest.mark.slow
 def test_public_layouts():
     def first(file, expression, **sample):
         return values(f"{SHARED}/data/{file}", expression, **sample)[0]
@@ -114,6 +128,23 @@ def test_public_layouts():
     assert "std::vector<std::vector<double>>" in error_of(
         lambda: first("skhep-testdata/uproot-vectorVectorDouble.root", "x")
     )
+
+
+@needs_shared
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("file", "branch", "words"),
+    [
+        ("layouts/alice_reduced_dst.root", "fTracks.fMCFlags", "with 0 entries in a tree of 98"),
+        ("layouts/alice_reduced_dst.root", "fTracks.fP", "float[][3]"),
+        ("layouts/cms_hiforest_2010.root:hltanalysis/HltTree", "HLT_HIJet35U_Core", "entries in a tree of"),
+        ("skhep-testdata/uproot-issue513.root", "Jet.Constituents", "TRefArray"),
+    ],
+)
+def test_public_branches_that_are_refused_by_name(file, branch, words):
+    source = Source(*split_tree(f"{SHARED}/data/{file}"))
+    found = next(each for each in read_header(source).schema.branches if each.name.endswith(branch))
+    assert found.dtype is None and words in found.typename
 
 
 def test_split_names_with_nested_fields_and_fixed_arrays(tmp_path):
@@ -149,26 +180,6 @@ def test_files_without_entries_or_a_tree_count_as_empty(tmp_path):
     assert results.cuts["c"].alone.samples["s"].total == 2 and "no tree of events in" in results.notes[0]
     assert "none of this sample's files" in error_of(lambda: values(tmp_path / "treeless.root"))
     assert "Did you mean Events?" in error_of(lambda: values(tmp_path / "whole.root", tree="Evnets"))
-
-
-def test_a_file_is_read_once_however_it_is_named(tmp_path):
-    folder = tmp_path / "odd [name]: 1"
-    folder.mkdir()
-    write(folder / "a.root", x=[1.0])
-    write(folder / "b.root", x=[2.0])
-    (folder / "link.root").symlink_to("a.root")
-    (folder / "inputs.txt").write_bytes(b"\xef\xbb\xbf# inputs\r\n\r\n  b.root  \r\n./a.root\r\n")
-    assert load(folder, "samples: {s: {role: data, files: [inputs.txt, '*.root']}}").evaluate("x").tolist() == [2, 1]
-    (folder / "inputs.txt").write_text("a.root\nc.root\n")
-    assert "inputs.txt:2: no file matches c.root" in error_of(lambda: values(folder / "inputs.txt"))
-
-
-def test_a_friend_must_have_as_many_entries(tmp_path):
-    with uproot.recreate(tmp_path / "a.root") as file:
-        for name, x in {"Events": [1.0, 2], "emu/Tree": [5.0, 7], "short": [1.0]}.items():
-            file.mktree(name, {"x": np.array(x)})
-    assert values(tmp_path / "a.root", "emu.x - x", friends={"emu": "emu/Tree"}) == [4, 5]
-    assert "has 1 entries" in error_of(lambda: values(tmp_path / "a.root", friends={"f": "short"}))
 
 
 @pytest.mark.parametrize("names", [("run", "luminosityBlock"), ("runNumber", "lumiBlock"), ("Run", "LS")])
@@ -233,30 +244,6 @@ def test_skipped_files_are_listed_and_left_out_of_the_normalisation(tmp_path):
     )
 
 
-def assert_skimmed_as_uproot_reads_it(key):
-    plain, full = plain_tree(key), TTree(key.get())
-    assert (plain.entries, plain.branches(), plain.aliases) == (full.entries, full.branches(), full.aliases)
-    assert [starts.tolist() for starts in plain.starts()] == [starts.tolist() for starts in full.starts()]
-    for branch in full.branches():
-        np.testing.assert_equal(plain.storage(branch), full.storage(branch))
-
-
-def test_a_plain_trees_record_is_skimmed_as_uproot_reads_it(tmp_path):
-    assert_skimmed_as_uproot_reads_it(
-        uproot.open(write(tmp_path / "a.root", 30, **random_events(1, 500))).key("Events")
-    )
-    assert plain_tree(uproot.open(write(tmp_path / "b.root", fixed=np.zeros((2, 3)))).key("Events")) is None
-
-
-@needs_shared
-def test_public_plain_trees_are_skimmed_as_uproot_reads_them():
-    keys = [file.key(name) for file in map(uproot.open, PUBLIC) for name in tree_names(file)]
-    plain = [key for key in keys if key.fClassName == "TTree" and plain_tree(key)]
-    assert len(plain) > 20 and any("DYto2E" in key.file.file_path for key in plain)
-    for key in plain:
-        assert_skimmed_as_uproot_reads_it(key)
-
-
 def test_rntuple_clusters_records_and_optional_values(tmp_path):
     events = ak.Array(
         [{"Mu": [{"p": {"x": 1.0 * i}, "q": -i}] * (i % 3), "o": i % 2 or None, "name": "a"} for i in range(9)]
@@ -267,10 +254,3 @@ def test_rntuple_clusters_records_and_optional_values(tmp_path):
     assert values(tmp_path / "a.root", "Mu.p.x - 2 * Mu.q") == (events.Mu.p.x * 3).tolist()
     assert values(tmp_path / "a.root", "o > 0") == [bool(i % 2) for i in range(9)]
     assert "string" in error_of(lambda: values(tmp_path / "a.root", "name"))
-
-
-@needs_shared
-def test_a_damaged_rntuple_page_fails_its_checksum(tmp_path):
-    path = Path(shutil.copyfile(SHARED / "data/coffea/nano_dy_rntuple.root", tmp_path / "a.root"))
-    position = read_header(Source(str(path)), ["Jet_pt"]).storage["Jet_pt"].clusters[0][0][0]
-    assert "checksum" in error_of(lambda: values(damaged_copy(path, position + 20), "Jet.pt"))

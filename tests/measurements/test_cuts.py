@@ -119,8 +119,8 @@ def test_a_doubtful_normalisation_is_an_error(tmp_path, text, words):
 
 @pytest.mark.parametrize("keys", ["", "rate: 1 kHz", "cross_section: 1 nb", "cross_section: 1 nb, sum_of_weights: 999"])
 def test_a_quick_look_keeps_yields_right(tmp_path, keys):
-    for name in "ab":
-        write(tmp_path / f"{name}.root", 30, x=np.arange(200) % 10, runs={"genEventCount": [1000]})
+    for name, x in {"a": 0, "b": 9}.items():
+        write(tmp_path / f"{name}.root", 30, x=np.full(200, x), runs={"genEventCount": [1000]})
     study = load(
         tmp_path,
         f"luminosity: 1e34 /cm2/s\nsamples: {{b: {{role: background, files: '*.root', {keys}}}}}\ncuts: {{c: x > 6}}",

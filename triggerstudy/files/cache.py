@@ -15,7 +15,7 @@ import uuid
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import xxhash
@@ -23,26 +23,39 @@ import xxhash
 from triggerstudy.base.columns import Array
 from triggerstudy.base.errors import StudyError
 
-_LAYOUT = "1"  # of the entries; a change leaves the old ones to be evicted
-_ENTRY = re.compile(r"[0-9a-f]{32}\.(arrays|partial)")
+_FORMAT = "2"  # of the entries, and of how files are decoded; a change leaves the old entries to be evicted
+_ENTRY_NAME = re.compile(r"[0-9a-f]{32}\.(arrays|partial)")
+_ABANDONED_SECONDS = 3600  # after which nobody is still writing a partial entry
+_MEASUREMENTS_PER_BUDGET = 20  # other runs write too, so the folder is measured again and again as it fills
 
 
 class Cache(Protocol):
+    """Keeps lists of arrays by key, for as long as it has room."""
+
     def get(self, key: str) -> list[Array] | None: ...
 
     def put(self, key: str, arrays: list[Array]) -> None: ...
 
 
+def array_of_json(content: Any) -> Array:
+    """Lets a cache hold plain data. `json.loads(array.tobytes())` gives it back."""
+    return np.frombuffer(json.dumps(content).encode(), np.uint8)
+
+
 class MemoryCache:
+    """What a Study keeps between its runs."""
+
     def __init__(self, most_bytes: int) -> None:
-        self.most_bytes, self.bytes = most_bytes, 0
-        self._used: dict[str, list[Array]] = {}
-        self._earlier: dict[str, list[Array]] = {}
+        self.most_bytes = most_bytes
+        self.bytes = 0
+        self._used: dict[str, list[Array]] = {}  # by the current run
+        self._earlier: dict[str, list[Array]] = {}  # the oldest comes first
         self._lock = threading.Lock()
 
     def start_run(self) -> None:
         with self._lock:
-            self._earlier, self._used = self._earlier | self._used, {}
+            self._earlier.update(self._used)
+            self._used = {}
 
     def get(self, key: str) -> list[Array] | None:
         with self._lock:
@@ -51,104 +64,136 @@ class MemoryCache:
             return self._used.get(key)
 
     def put(self, key: str, arrays: list[Array]) -> None:
-        size = sum(array.nbytes for array in arrays)
+        size = _size_of(arrays)
         with self._lock:
+            if key in self._used or key in self._earlier:
+                return
             while self.bytes + size > self.most_bytes and self._earlier:
-                self.bytes -= sum(array.nbytes for array in self._earlier.pop(next(iter(self._earlier))))
-            if self.bytes + size <= self.most_bytes and key not in self._used and key not in self._earlier:
-                # A slice would keep all of its base alive.
-                self._used[key] = [
-                    array if array.base is None or _is_whole(array) else array.copy() for array in arrays
-                ]
+                oldest = next(iter(self._earlier))
+                self.bytes -= _size_of(self._earlier.pop(oldest))
+            if self.bytes + size <= self.most_bytes:
+                self._used[key] = [_detached(array) for array in arrays]
                 self.bytes += size
 
 
-def _is_whole(array: Array) -> bool:
-    return getattr(array.base, "nbytes", 0) == array.nbytes
+def _detached(array: Array) -> Array:
+    """A slice is copied, since it would keep all of its base alive."""
+    is_whole = array.base is None or getattr(array.base, "nbytes", 0) == array.nbytes
+    return array if is_whole else array.copy()
+
+
+class _Entry(NamedTuple):
+    last_used: float
+    size: int
+    path: Path
 
 
 @dataclass
 class DiskCache:
-    """Entries appear by renaming and carry a checksum, so that runs can share a folder, and be killed."""
+    """A folder of entries. They appear by renaming and carry a checksum, so that runs can share it, and be killed.
+
+    An entry is one line of JSON, with the checksum and each array's dtype and shape, and then the arrays' bytes.
+    """
 
     folder: Path
     most_bytes: int
-    started: float = field(default_factory=lambda: time.time() - 1)
+    started: float = field(default_factory=lambda: time.time() - 1)  # files' clocks can be coarse
     _room: int = 0  # what may be written before the folder is measured again
     _full: bool = False
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker keeps one for the whole run, and so does not measure the folder again for each task."""
-        return _shared, (self.folder, self.most_bytes, self.started)
+        return _shared_disk_cache, (self.folder, self.most_bytes, self.started)
 
     def prepare(self) -> None:
+        """Makes the folder, and brings it within the budget."""
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise StudyError(f"cannot use {self.folder} as the cache: {error.strerror}.") from None
         self._make_room(0)
 
-    def _path(self, key: str) -> Path:
-        return self.folder / f"{hashlib.sha256((_LAYOUT + key).encode()).hexdigest()[:32]}.arrays"
-
     def get(self, key: str) -> list[Array] | None:
+        path = self._path(key)
         try:
-            with self._path(key).open("rb") as file:
-                checksum, layouts = json.loads(file.readline())
-                arrays = [np.empty(shape, dtype) for dtype, shape in layouts if np.dtype(dtype).kind in "biuf"]
+            with path.open("rb") as file:
+                checksum, shapes = json.loads(file.readline())
+                arrays = [np.empty(shape, dtype) for dtype, shape in shapes if np.dtype(dtype).kind in "biuf"]
                 for array in arrays:
-                    file.readinto(_bytes(array))
+                    file.readinto(_bytes_of(array))
         except Exception:  # absent or damaged: either way it is made again
             return None
         with contextlib.suppress(OSError):
-            os.utime(self._path(key))
+            os.utime(path)  # marks it as used
         return arrays if _checksum(arrays) == checksum else None
 
     def put(self, key: str, arrays: list[Array]) -> None:
-        head = json.dumps([_checksum(arrays), [(array.dtype.str, array.shape) for array in arrays]]).encode() + b"\n"
-        size = len(head) + sum(array.nbytes for array in arrays)
-        if size > self._room and (self._full or not self._make_room(size)):
+        shapes = [(array.dtype.str, array.shape) for array in arrays]
+        first_line = json.dumps([_checksum(arrays), shapes]).encode() + b"\n"
+        size = len(first_line) + _size_of(arrays)
+        if size > self._room and not self._full:
+            self._make_room(size)
+        if size > self._room:
             return
         self._room -= size
         partial = self.folder / f"{uuid.uuid4().hex}.partial"
         try:
             with partial.open("wb") as file:
-                file.writelines([head, *map(_bytes, arrays)])
+                file.write(first_line)
+                file.writelines(_bytes_of(array) for array in arrays)
             partial.replace(self._path(key))
         except OSError:  # a full disk costs speed, not the run
-            with contextlib.suppress(OSError):
-                partial.unlink()
+            _removed(partial)
 
     def remove(self, key: str) -> None:
-        with contextlib.suppress(OSError):
-            self._path(key).unlink()
+        _removed(self._path(key))
 
-    def _make_room(self, size: int) -> bool:
+    def _path(self, key: str) -> Path:
+        digest = hashlib.sha256((_FORMAT + key).encode()).hexdigest()
+        return self.folder / f"{digest[:32]}.arrays"
+
+    def _make_room(self, size: int) -> None:
+        """Measures the folder, and drops what was used longest ago until `size` bytes fit, with some to spare."""
+        entries = self._entries()
+        free = self.most_bytes - sum(entry.size for entry in entries)
+        wanted = max(size, self.most_bytes // _MEASUREMENTS_PER_BUDGET) if size else 0
+        for entry in sorted(entries):
+            is_abandoned = entry.path.suffix == ".partial" and entry.last_used < time.time() - _ABANDONED_SECONDS
+            is_in_the_way = free < wanted and entry.last_used < self.started
+            if (is_abandoned or is_in_the_way or free < 0) and _removed(entry.path):
+                free += entry.size
+        self._room = min(free, wanted)
+        self._full = free < size
+
+    def _entries(self) -> list[_Entry]:
         entries = []
+        # Another run may remove any of them meanwhile.
         with contextlib.suppress(OSError):
-            for entry in os.scandir(self.folder):
-                with contextlib.suppress(OSError):
-                    if _ENTRY.fullmatch(entry.name):
-                        entries.append((entry.stat().st_mtime, entry.stat().st_size, Path(entry.path)))
-        free = self.most_bytes - sum(entry_size for _, entry_size, _ in entries)
-        # Other runs write too, so the folder is measured again after each twentieth of the budget.
-        allowance = max(size, self.most_bytes // 20) if size else 0
-        for used, entry_size, path in sorted(entries):
-            abandoned = path.suffix == ".partial" and used < time.time() - 3600
-            if abandoned or free < 0 or (free < allowance and used < self.started):
-                with contextlib.suppress(OSError):
-                    path.unlink()
-                    free += entry_size
-        self._room, self._full = min(free, allowance), free < size
-        return not self._full
+            for item in os.scandir(self.folder):
+                if _ENTRY_NAME.fullmatch(item.name):
+                    with contextlib.suppress(OSError):
+                        entries.append(_Entry(item.stat().st_mtime, item.stat().st_size, Path(item.path)))
+        return entries
 
 
 @lru_cache(maxsize=4)
-def _shared(folder: Path, most_bytes: int, started: float) -> DiskCache:
+def _shared_disk_cache(folder: Path, most_bytes: int, started: float) -> DiskCache:
     return DiskCache(folder, most_bytes, started)
 
 
-def _bytes(array: Array) -> memoryview:
+def _removed(path: Path) -> bool:
+    try:
+        path.unlink()
+    except OSError:
+        return False
+    return True
+
+
+def _size_of(arrays: list[Array]) -> int:
+    return sum(array.nbytes for array in arrays)
+
+
+def _bytes_of(array: Array) -> memoryview:
     return array.ravel().view(np.uint8).data
 
 
@@ -156,5 +201,5 @@ def _checksum(arrays: list[Array]) -> int:
     digest = xxhash.xxh3_64()
     for array in arrays:
         digest.update(f"{array.dtype.str}{array.shape}".encode())
-        digest.update(_bytes(array))
+        digest.update(_bytes_of(array))
     return digest.intdigest()

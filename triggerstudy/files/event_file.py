@@ -1,4 +1,4 @@
-"""ROOT files through uproot: which tree is meant, and what it holds."""
+"""An open ROOT file: which of its trees is meant, and what that holds."""
 
 import re
 import threading
@@ -7,30 +7,42 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import xxhash
 
 from triggerstudy.base.columns import Array, Column
 from triggerstudy.base.errors import StudyError, suggest
 from triggerstudy.base.schema import Branch, Schema
+from triggerstudy.config.lumi_mask import BLOCK_NAMES, EVENT_NAMES, RUN_NAMES
 from triggerstudy.files.access import open_file
+from triggerstudy.files.extents import Extent
+from triggerstudy.files.fast.accelerator import skimmed_tree, storage_of
 from triggerstudy.files.fast.storage import Storage
-from triggerstudy.files.fast.tree_header import PlainTree, plain_tree
+from triggerstudy.files.fast.tree_header import SkimmedTree
 from triggerstudy.files.rntuple import RNTuple
 from triggerstudy.files.sources import Source
+from triggerstudy.files.stamps import CHANGED, Stamp
 from triggerstudy.files.ttree import TTree
 
-_OPEN_FILES = 6  # a NanoAOD tree holds 26 MB
-_TREE_CLASSES = ("TTree", "TNtuple", "TNtupleD", "ROOT::RNTuple")
-_EVENT_TREES = ("Events", "CollectionTree", "Delphes", "events")
+Tree = TTree | RNTuple | SkimmedTree
+
+_MOST_OPEN_FILES = 6  # a NanoAOD tree holds 26 MB
+_MOST_ENTRIES_BETWEEN_BOUNDARIES = 1_000_000
+_RNTUPLE_CLASS = "ROOT::RNTuple"
+_TREE_CLASSES = ("TTree", "TNtuple", "TNtupleD", _RNTUPLE_CLASS)
+_USUAL_EVENT_TREES = ("Events", "CollectionTree", "Delphes", "events")
 _BOOKKEEPING = re.compile(r"(?i).*(metadata.*|/LumiTuple)|runs|LuminosityBlocks|ParameterSets|Parentage|POOL.*|##.*")
+_GENERATOR_SUMS = ("genEventSumw", "genEventCount")
+_NO_PREFIX = ""  # of the tree itself, among its friends
 
 
 def tree_names(directory: Any) -> list[str]:
+    """The TTrees and RNTuples at any depth of one of uproot's directories."""
     return [name for name, kind in directory.classnames(cycle=False).items() if kind in _TREE_CLASSES]
 
 
 def event_trees(names: list[str]) -> list[str]:
     """The trees that could be meant where none is named."""
-    usual = [name for name in _EVENT_TREES if name in names]
+    usual = [name for name in _USUAL_EVENT_TREES if name in names]
     return usual or [name for name in names if not _BOOKKEEPING.fullmatch(name)]
 
 
@@ -38,31 +50,110 @@ class EventFile:
     """A source's tree, with its friends. A file that holds no tree of events has no entries."""
 
     def __init__(self, source: Source) -> None:
-        self._source, self._directory = source, open_file(source.location)
+        self._source = source
+        self._directory = open_file(source.location)
         self._names = tree_names(self._directory)
-        self.tree_name = self._chosen()
-        self._trees = {"": self._tree(self.tree_name)} if self.tree_name else {}
-        self.entries = self._trees[""].entries if self._trees else 0
-        for prefix, name in source.friends if self.entries else ():
-            friend = self._trees[prefix] = self._tree(self._existing(name))
-            if friend.entries != self.entries:
-                message = f"the friend {name} has {friend.entries} entries and {self.tree_name} has {self.entries}"
-                raise StudyError(f"in {source.name}, {message}.", source.place)
+        self._trees: dict[str, Tree] = {}  # by prefix
+        self.uuid = str(self._directory.file.uuid)
+        self.size = int(self._directory.file.fEND)
+        self.tree_name = self._chosen_tree()
+        self.entries = 0
+        if self.tree_name:
+            self._trees[_NO_PREFIX] = self._open_tree(self.tree_name)
+            self.entries = self._trees[_NO_PREFIX].entries
+        if self.entries:
+            for prefix, name in source.friends:
+                self._trees[prefix] = self._open_friend(name)
 
-    def _tree(self, name: str) -> PlainTree | TTree | RNTuple:
-        key = self._directory.key(name)
-        if key.fClassName == "ROOT::RNTuple":
-            return RNTuple(key.get())
-        return plain_tree(key) or TTree(key.get())
+    @cached_property
+    def record(self) -> str:
+        """A hash of the tree's record, which holds the date of its writing and the places of its baskets."""
+        if not self.tree_name:
+            return ""
+        key = self._directory.key(self.tree_name)
+        stored = self._directory.file.source.chunk(key.fSeekKey, key.fSeekKey + key.fNbytes)
+        return xxhash.xxh3_64_hexdigest(stored.raw_data)
 
-    def _existing(self, name: str) -> str:
-        name = name.strip("/")
-        if name.partition(";")[0] not in self._names or name not in self._directory:
-            raise StudyError(f"{self._source.name} has no tree {name}.{suggest(name, self._names)}", self._source.place)
-        return name
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same wherever the file is copied. It changes when the tree or a friend is written again."""
+        friends = [self._directory.key(name.strip("/")) for _, name in self._source.friends if self.entries]
+        return f"{self.uuid} {self.size} {self.record} {[(key.fSeekKey, key.fDatime) for key in friends]}"
 
-    def _chosen(self) -> str:
-        named, candidates = self._source.tree, event_trees(self._names)
+    @cached_property
+    def schema(self) -> Schema:
+        branches: list[Branch] = []
+        aliases: list[tuple[str, str]] = []
+        for prefix, own in self._own_schemas.items():
+            branches += [_with_prefix(prefix, branch) for branch in own.branches] if prefix else own.branches
+            aliases += [(_prefixed(prefix, name), text) for name, text in own.aliases]
+        return Schema(tuple(branches), tuple(aliases))
+
+    def event_number_pairs(self) -> list[tuple[str, str]]:
+        """The branches that must be equal if the friends hold the tree's events, in its order."""
+        if len(self._trees) < 2:
+            return []
+        namesakes: dict[str, dict[str, str]] = {}  # by the name in lower case, then by prefix
+        for name in (*RUN_NAMES, *BLOCK_NAMES, *EVENT_NAMES):
+            kinds = "iu" if name in BLOCK_NAMES else "iuf"  # a float called lumi is a luminosity
+            for prefix, own in self._own_schemas.items():
+                branch = own.find(name)
+                if branch and branch.dtype and branch.lists is None and np.dtype(branch.dtype).kind in kinds:
+                    namesakes.setdefault(name.lower(), {}).setdefault(prefix, _prefixed(prefix, branch.name))
+        pairs = []
+        for by_prefix in namesakes.values():
+            first, *others = by_prefix.values()
+            pairs += [(first, other) for other in others]
+        return pairs
+
+    def boundaries(self) -> Array:
+        """The entries at which reading can start without decompressing anything twice, or as little as can be."""
+        ends = np.unique([0, self.entries])
+        if not self.entries:
+            return ends
+        distinct = {starts.tobytes(): starts for starts in self._trees[_NO_PREFIX].basket_starts()}
+        if not distinct:
+            return ends
+        edges = [np.union1d(starts[starts < self.entries], ends) for starts in distinct.values()]
+        entries, uses = np.unique(np.concatenate(edges), return_counts=True)
+        common: Array = entries[uses == len(edges)]
+        typical = sorted(edges, key=len)[len(edges) // 2]
+        if np.diff(common).max() <= max(_MOST_ENTRIES_BETWEEN_BOUNDARIES, np.diff(typical).max()):
+            return common
+        return typical
+
+    def generator_sums(self) -> dict[str, float]:
+        """The sums in NanoAOD's Runs tree. Some versions put an underscore after their names."""
+        if "Runs" not in self._names:
+            return {}
+        runs = self._directory["Runs"]
+        sums = {}
+        for name in runs.keys():  # noqa: SIM118  (a tree iterates over its branches)
+            if name.rstrip("_") in _GENERATOR_SUMS:
+                sums[name.rstrip("_")] = float(np.sum(np.asarray(runs[name].array(), float)))
+        return sums
+
+    def extent(self, branch: Branch) -> Extent:
+        return self._trees[branch.friend].extent(branch)
+
+    def storage(self, branch: Branch) -> Storage | None:
+        """Where the branch lies in the file, if the accelerator can read it from there."""
+        if self._source.reader != "fast" or self._source.remote:
+            return None
+        return storage_of(self._trees[branch.friend], branch)
+
+    def read(self, branch: Branch, start: int, stop: int) -> Column:
+        """Through uproot."""
+        return self._trees[branch.friend].read(branch, start, stop)
+
+    @cached_property
+    def _own_schemas(self) -> dict[str, Schema]:
+        """Of each tree, without its prefix."""
+        return {prefix: Schema(tuple(tree.branches()), tree.aliases) for prefix, tree in self._trees.items()}
+
+    def _chosen_tree(self) -> str:
+        named = self._source.tree
+        candidates = event_trees(self._names)
         if named and (candidates or named in self._names):
             return self._existing(named)
         if len(candidates) > 1:
@@ -70,82 +161,66 @@ class EventFile:
             raise StudyError(message, self._source.place)
         return candidates[0] if candidates else ""
 
-    @property
-    def uuid(self) -> str:
-        return str(self._directory.file.uuid)
+    def _existing(self, name: str) -> str:
+        name = name.strip("/")
+        if without_cycle(name) not in self._names or name not in self._directory:
+            raise StudyError(f"{self._source.name} has no tree {name}.{suggest(name, self._names)}", self._source.place)
+        return name
 
-    @property
-    def size(self) -> int:
-        return int(self._directory.file.fEND)
+    def _open_tree(self, name: str) -> Tree:
+        if self._directory.classname_of(name) == _RNTUPLE_CLASS:
+            return RNTuple(self._directory[name])
+        skimmed = skimmed_tree(self._directory, name) if self._source.reader == "fast" else None
+        return skimmed or TTree(self._directory[name])
 
-    @property
-    def version(self) -> str:
-        """Changes whenever the tree is written again."""
-        key = self._directory.key(self.tree_name) if self.tree_name else None
-        return f"{self.uuid} {self.size} {key and (key.fSeekKey, key.fDatime)}"
-
-    @cached_property
-    def schema(self) -> Schema:
-        branches = [
-            b._replace(name=f"{prefix}.{b.name}", lists=b.lists and f"{prefix}.{b.lists}", friend=prefix)
-            if prefix
-            else b
-            for prefix, tree in self._trees.items()
-            for b in tree.branches()
-        ]
-        return Schema(tuple(branches), self._trees[""].aliases if self._trees else ())
-
-    def boundaries(self) -> Array:
-        """The entries at which reading can start without decompressing anything twice, or as little as can be."""
-        if not self.entries:
-            return np.zeros(1, np.int64)
-        distinct = {starts.tobytes(): starts for starts in self._trees[""].starts()}.values()
-        edges = [np.union1d(each[each < self.entries], [0, self.entries]) for each in distinct or [np.zeros(1, int)]]
-        entry, uses = np.unique(np.concatenate(edges), return_counts=True)
-        common, typical = entry[uses == len(edges)], sorted(edges, key=len)[len(edges) // 2]
-        return common if np.diff(common).max() <= max(1_000_000, np.diff(typical).max()) else typical
-
-    def generator_sums(self) -> dict[str, float]:
-        if "Runs" not in self._names:
-            return {}
-        runs = self._directory["Runs"]
-        stored = runs.keys()
-        names = {name.rstrip("_"): name for name in stored if name.rstrip("_") in ("genEventSumw", "genEventCount")}
-        return {key: float(np.sum(np.asarray(runs[name].array(), float))) for key, name in names.items()}
-
-    def storage(self, branch: Branch) -> Storage | None:
-        """Where the branch lies in the file, if it is plain enough to be read from there directly."""
-        return None if self._source.remote else self._trees[branch.friend].storage(branch)
-
-    def read(self, branch: Branch, start: int, stop: int) -> Column:
-        return self._trees[branch.friend].read(branch, start, stop)
+    def _open_friend(self, name: str) -> Tree:
+        friend = self._open_tree(self._existing(name))
+        if friend.entries != self.entries:
+            message = f"the friend {name} has {friend.entries} entries and {self.tree_name} has {self.entries}"
+            raise StudyError(f"in {self._source.name}, {message}.", self._source.place)
+        return friend
 
 
-_open: OrderedDict[tuple[Source, str], EventFile] = OrderedDict()
-_open_lock = threading.Lock()
+def without_cycle(tree_name: str) -> str:
+    """Events, of Events;2."""
+    return tree_name.partition(";")[0]
 
 
-def event_file(source: Source, stamp: str) -> EventFile:
-    """The open file, from the few that this process keeps. `stamp` changes when the file does."""
+def _prefixed(prefix: str, name: str) -> str:
+    return f"{prefix}.{name}" if prefix else name
+
+
+def _with_prefix(prefix: str, branch: Branch) -> Branch:
+    lists = None if branch.lists is None else _prefixed(prefix, branch.lists)
+    return branch._replace(name=_prefixed(prefix, branch.name), lists=lists, friend=prefix)
+
+
+_open_files: OrderedDict[tuple[Source, Stamp], EventFile] = OrderedDict()  # the last used comes last
+_open_files_lock = threading.RLock()
+
+
+def event_file(source: Source, stamp: Stamp) -> EventFile:
+    """The open file, from the few that this process keeps."""
+    if source.remote:
+        return _kept_or_opened(source, stamp)
     # Opening a local file is pure Python, so threads gain nothing by doing it at once, and might do it twice.
-    with _open_lock:
-        found = _open.pop((source, stamp), None) or (None if source.remote else EventFile(source))
-        if found:
-            _keep(source, stamp, found)
-    if found is None:
-        found = EventFile(source)
-        with _open_lock:
-            _keep(source, stamp, found)
-    return found
+    with _open_files_lock:
+        return _kept_or_opened(source, stamp)
 
 
-def _keep(source: Source, stamp: str, file: EventFile) -> None:
-    _open[source, stamp] = file
-    while len(_open) > _OPEN_FILES:
-        _open.popitem(last=False)
+def same_event_file(source: Source, stamp: Stamp, fingerprint: str) -> EventFile:
+    """As `event_file`, for a file whose header was read before, perhaps by another process."""
+    file = event_file(source, stamp)
+    if file.fingerprint != fingerprint:
+        raise ValueError(CHANGED)
+    return file
 
 
-def forget(source: Source) -> None:
-    with _open_lock:
-        for key in [key for key in _open if key[0] == source]:
-            del _open[key]
+def _kept_or_opened(source: Source, stamp: Stamp) -> EventFile:
+    file = _open_files.get((source, stamp)) or EventFile(source)
+    with _open_files_lock:
+        _open_files[source, stamp] = file
+        _open_files.move_to_end((source, stamp))
+        while len(_open_files) > _MOST_OPEN_FILES:
+            _open_files.popitem(last=False)
+    return file

@@ -1,74 +1,98 @@
-"""Awkward's forms and arrays to branches and flat columns."""
+"""Turns awkward's forms into branches, and its arrays into flat columns."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
-import awkward as ak
 import numpy as np
 
 from triggerstudy.base.columns import Column
 from triggerstudy.base.schema import Branch, leading_field
 
 
-class Leaf(NamedTuple):
-    path: tuple[str, ...]
-    dtype: str | None
-    lists: str | None  # equal for the leaves of one list of records
-    typename: str
-    key: str | None = None  # of its form, if its values are stored as they are
+@dataclass(frozen=True)
+class Leaf:
+    """A field at the bottom of a form."""
+
+    path: tuple[str, ...] = ()
+    typename: str = ""
+    dtype: str | None = None  # only numbers, and lists of them one deep, have one
+    lists: str | None = None  # equal for the leaves of one list of records
+    form_keys: tuple[str, ...] = ()  # of the forms on the way down to it; they name an RNTuple's columns
+    indirect: bool = False  # whether an option or an index lies on that way
+
+    @property
+    def name(self) -> str:
+        return ".".join(self.path)
 
 
-def leaves(form: Any, path: tuple[str, ...] = (), lists: str | None = None, optional: bool = False) -> Iterator[Leaf]:
-    """Every field at the bottom of a form. Only numbers, and lists of them one deep, have a dtype."""
+def leaves_of(form: Any, path: tuple[str, ...] = ()) -> list[Leaf]:
+    """Every field at the bottom of a form. Their paths start with `path`."""
+    return list(_leaves(form, Leaf(path), optional=False))
+
+
+def _leaves(form: Any, so_far: Leaf, optional: bool) -> Iterator[Leaf]:
     if form.is_numpy and form.inner_shape:
         form = form.to_RegularForm()
     if form.is_record:
         for name in form.fields:
-            yield from leaves(form.content(name), (*path, name), lists, optional)
-    elif form.is_option or form.is_indexed:
-        yield from leaves(form.content, path, lists, optional or form.is_option)
-    elif form.is_list and lists is None and form.parameter("__array__") is None:
-        yield from leaves(form.content, path, form.form_key or ".".join(path))
-    elif form.is_unknown:
-        yield Leaf(path, "float64", lists, "float64")
+            yield from _leaves(form.content(name), replace(so_far, path=(*so_far.path, name)), optional)
+        return
+    if form.form_key:
+        so_far = replace(so_far, form_keys=(*so_far.form_keys, form.form_key))
+    is_text = form.parameter("__array__") is not None
+    if form.is_option or form.is_indexed:
+        yield from _leaves(form.content, replace(so_far, indirect=True), optional or form.is_option)
+    elif form.is_list and so_far.lists is None and not is_text:
+        # A missing list is read as an empty one, so its values are not optional.
+        yield from _leaves(form.content, replace(so_far, lists=form.form_key or so_far.name), optional=False)
+    elif form.is_unknown:  # as in lists that are all empty
+        yield replace(so_far, typename="float64", dtype="float64")
     else:
-        dtype = form.primitive if form.is_numpy and np.dtype(form.primitive).kind in "biuf" else None
-        if dtype == "float16" or (dtype and optional and dtype != "float32"):
-            dtype = "float64"
-        yield Leaf(
-            path,
-            dtype,
-            lists,
-            str(form.type) if lists is None else f"var * {form.type}",
-            None if optional else form.form_key,
-        )
+        typename = str(form.type) if so_far.lists is None else f"var * {form.type}"
+        yield replace(so_far, typename=typename, dtype=_dtype(form, optional))
+
+
+def _dtype(form: Any, optional: bool) -> str | None:
+    if not form.is_numpy or np.dtype(form.primitive).kind not in "biuf":
+        return None
+    needs_nan = optional and form.primitive != "float32"  # which stands for a missing value
+    if needs_nan or form.primitive == "float16":
+        return "float64"
+    return str(form.primitive)
 
 
 def branches_of(leaves: Iterable[Leaf]) -> list[Branch]:
     """The branches of an RNTuple, or of an array of records."""
-    found = {".".join(leaf.path): leaf for leaf in leaves}
-    sharing = defaultdict(list)
-    for name, leaf in found.items():
+    by_name = {leaf.name: leaf for leaf in leaves}
+    collections: dict[str, list[str]] = defaultdict(list)
+    for name, leaf in by_name.items():
         if leaf.dtype and leaf.lists is not None:
-            sharing[leaf.lists].append(name)
-    leaders = {key: leading_field(names) for key, names in sharing.items()}
-    return [
-        Branch(name, leaf.typename, leaf.dtype, leaders.get(leaf.lists or ""), leaf.path[0], leaf.path[1:])
-        for name, leaf in found.items()
-    ]
+            collections[leaf.lists].append(name)
+    leaders = {lists: leading_field(names) for lists, names in collections.items()}
+    branches = []
+    for name, leaf in by_name.items():
+        lists = leaders.get(leaf.lists or "")
+        branches.append(Branch(name, leaf.typename, leaf.dtype, lists, path=leaf.path[0], leaf=leaf.path[1:]))
+    return branches
 
 
-def column(array: Any, branch: Branch) -> Column:
-    """One leaf of an array, flat."""
+def column_of(array: Any, branch: Branch) -> Column:
+    """The branch's leaf of an awkward array, flat. Missing lists are empty, and missing numbers are NaN."""
+    import awkward as ak
+
     for name in branch.leaf:
         array = array[name]
-    layout, offsets = ak.to_layout(array), None
+    layout = ak.to_layout(array)
+    offsets = None
     if branch.lists is not None:
         if layout.is_option or layout.is_indexed:
             layout = ak.to_packed(ak.fill_none(layout, [], axis=0), highlevel=False)
         layout = layout.to_ListOffsetArray64(True)
         offsets = np.asarray(layout.offsets.data)
         layout = layout.content[: offsets[-1]]
-    values = layout.data if layout.is_numpy else np.ma.filled(ak.to_numpy(layout).astype(branch.dtype), np.nan)
-    return Column(np.ascontiguousarray(values, branch.dtype), offsets)
+    if layout.is_numpy:
+        return Column(np.ascontiguousarray(layout.data, branch.dtype), offsets)
+    masked = ak.to_numpy(layout).astype(branch.dtype)
+    return Column(np.ascontiguousarray(np.ma.filled(masked, np.nan)), offsets)

@@ -2,102 +2,151 @@
 
 import json
 import uuid
-from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
 
-import numpy as np
-import xxhash
-
+from triggerstudy.base.columns import Array
 from triggerstudy.base.errors import StudyError
-from triggerstudy.base.schema import LENGTHS, Branch, Schema
-from triggerstudy.files.cache import Cache
-from triggerstudy.files.fast.storage import Storage
+from triggerstudy.base.schema import Branch, Schema
+from triggerstudy.files.access import open_file
+from triggerstudy.files.cache import Cache, array_of_json
+from triggerstudy.files.event_file import event_file, tree_names, without_cycle
+from triggerstudy.files.from_awkward import branches_of, leaves_of
 from triggerstudy.files.retries import attempted
 from triggerstudy.files.sources import Source
+from triggerstudy.files.stamps import Stamp, stamp_of
+
+NO_UUID = str(uuid.UUID(int=0))  # as Geant4 and ROOT's own RNTuple writer leave it
+_ARRAY_BOUNDARY_STEP = 50_000
 
 
 @dataclass(frozen=True)
 class Header:
+    """Of one tree in one file, or of an array in memory."""
+
     tree: str
     entries: int
-    size: int
-    identity: str  # the same wherever the file is moved or copied
-    version: str  # changes when its content does
+    size: int  # of the file, in bytes
+    uuid: str
+    record: str  # a hash of the tree's record
+    fingerprint: str  # of the file and its trees; the same wherever it is copied
     generator_sums: dict[str, float]
-    boundaries: list[int]
+    boundaries: list[int]  # the entries at which reading is best started, and the end
+    event_number_pairs: list[tuple[str, str]]  # branches of the tree and its friends that must be equal
     schema: Schema
-    stamp: str = ""  # names the open file
-    storage: dict[str, Storage | None] = field(default_factory=dict)
+    stamp: Stamp
+
+    @property
+    def identity(self) -> str:
+        """What results record of the file, and what decides an event's half in the optimiser."""
+        if not self.fingerprint:
+            return self.uuid  # an array's name
+        return f"{self.uuid} {without_cycle(self.tree)}"
 
 
-def branches_behind(schema: Schema, columns: Collection[str]) -> dict[str, Branch]:
-    """The branches that are read for these columns: their own, and their counters."""
-    own = [schema.by_name[name] for column in columns if (name := column.removeprefix(LENGTHS)) in schema.by_name]
-    return {branch.name: branch for branch in (*own, *(schema.by_name[b.lists] for b in own if b.lists))}
+def version_of(source: Source, fingerprint: str, stamp: Stamp) -> str:
+    """Keys all that is cached of a source. It changes with the file, and with the way in which it is read."""
+    if not source.remote:
+        file = stamp.cache_key
+    elif fingerprint.startswith(NO_UUID):
+        file = source.location  # little else tells such files apart; a cache on disk keeps only a hash of it
+    else:
+        file = source.name  # a token may be new for each run
+    return f"{file} {fingerprint} {source.friends} {source.reader}"
 
 
-def stamp_of(source: Source) -> str:
-    """Changes when a local file does. Its first bytes, with its UUID, cover a rewrite within one tick of the clock."""
-    path = Path(source.location)
-    with path.open("rb") as file:
-        start, status = file.read(256), path.stat()
-    if not start.startswith(b"root"):
-        raise ValueError("it is not a ROOT file" if start else "it is empty")
-    return (
-        f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino} {xxhash.xxh3_64_hexdigest(start)}"
-    )
+def trees_in(source: Source) -> list[str]:
+    """The names of a file's TTrees and RNTuples."""
+
+    def names() -> list[str]:
+        if not source.remote:
+            stamp_of(source.location)  # says plainly if it is no ROOT file
+        return tree_names(open_file(source.location))
+
+    return attempted(source, names)
 
 
-def read_header(source: Source, columns: Collection[str] = (), cache: Cache | None = None) -> Header:
-    """With the storage of these columns, so that the file need not be opened again to read them."""
+def read_header(source: Source, cache: Cache | None = None) -> Header:
+    """Raises FileError if the file cannot be read."""
     if source.array is not None:
         return _array_header(source)
-    return attempted(source, lambda: _file_header(source, columns, cache))
+    if source.remote:
+        # Only its header tells whether a remote file has changed, so each run opens it afresh.
+        return attempted(source, lambda: _file_header(source, _unique_stamp()))
+    return attempted(source, lambda: _local_header(source, cache))
+
+
+def _unique_stamp() -> Stamp:
+    return Stamp(host="", inode=0, times="", content=uuid.uuid4().hex)
 
 
 def _array_header(source: Source) -> Header:
     import awkward as ak
 
-    from triggerstudy.files.from_awkward import branches_of, leaves
-
-    if not isinstance(source.array, ak.Array) or source.array.ndim > 1 or not source.array.fields:
+    array = source.array
+    if not isinstance(array, ak.Array) or array.ndim > 1 or not array.fields:
         raise StudyError("events must be an awkward array with one record for each event.", source.place)
-    entries, schema = len(source.array), Schema(tuple(branches_of(leaves(source.array.layout.form))))
-    return Header("array", entries, 0, source.name, "", {}, [*range(0, entries, 50_000), entries], schema)
+    return Header(
+        tree="array",
+        entries=len(array),
+        size=0,
+        uuid=source.name,
+        record="",
+        fingerprint="",
+        generator_sums={},
+        boundaries=[*range(0, len(array), _ARRAY_BOUNDARY_STEP), len(array)],
+        event_number_pairs=[],
+        schema=Schema(tuple(branches_of(leaves_of(array.layout.form)))),
+        stamp=_unique_stamp(),
+    )
 
 
-def _file_header(source: Source, columns: Collection[str], cache: Cache | None) -> Header:
-    # A remote file is opened afresh by each run, since only its header tells whether it has changed.
-    stamp = uuid.uuid4().hex if source.remote else stamp_of(source)
-    key = f"header {source!r} {stamp}"
-    if cache and not source.remote and (found := cache.get(key)):
-        return Header(**json.loads(found[0].tobytes()), schema=_decoded_schema(found[1].tobytes()))
-
-    from triggerstudy.files.event_file import event_file
-
+def _file_header(source: Source, stamp: Stamp) -> Header:
     file = event_file(source, stamp)
-    header = Header(
+    return Header(
         tree=file.tree_name,
         entries=file.entries,
         size=file.size,
-        identity=f"{file.uuid} {file.tree_name.partition(';')[0]}",
-        version=f"{file.version} {file.tree_name} {source.friends} {'' if source.remote else stamp}",
+        uuid=file.uuid,
+        record=file.record,
+        fingerprint=file.fingerprint,
         generator_sums=file.generator_sums() if source.wants_generator_sums else {},
         boundaries=file.boundaries().tolist(),
+        event_number_pairs=file.event_number_pairs(),
         schema=file.schema,
         stamp=stamp,
     )
-    if cache and not source.remote:
-        facts = {name: value for name, value in vars(header).items() if name != "schema"}
-        parts = facts, (file.schema.branches, file.schema.aliases)
-        cache.put(key, [np.frombuffer(json.dumps(part).encode(), np.uint8) for part in parts])
-    return replace(header, storage={name: file.storage(b) for name, b in branches_behind(file.schema, columns).items()})
+
+
+def _local_header(source: Source, cache: Cache | None) -> Header:
+    stamp = stamp_of(source.location)
+    if cache is None:
+        return _file_header(source, stamp)
+    key = f"header {version_of(source, '', stamp)} {source.tree} {source.wants_generator_sums}"
+    cached = cache.get(key)
+    if cached is not None:
+        return _from_arrays(cached, stamp)
+    header = _file_header(source, stamp)
+    cache.put(key, _to_arrays(header))
+    return header
+
+
+def _to_arrays(header: Header) -> list[Array]:
+    """The schema is kept apart, since many files share one and it is slow to decode."""
+    facts = {name: value for name, value in vars(header).items() if name not in ("schema", "stamp")}
+    return [array_of_json(facts), array_of_json([header.schema.branches, header.schema.aliases])]
+
+
+def _from_arrays(arrays: list[Array], stamp: Stamp) -> Header:
+    facts, schema = arrays
+    return Header(**json.loads(facts.tobytes()), schema=_schema_from_json(schema.tobytes()), stamp=stamp)
 
 
 @lru_cache(maxsize=8)
-def _decoded_schema(text: bytes) -> Schema:
-    branches, aliases = json.loads(text)
-    decoded = (Branch(*fields) for fields in branches)
-    return Schema(tuple(b._replace(leaf=tuple(b.leaf)) for b in decoded), tuple(map(tuple, aliases)))
+def _schema_from_json(text: bytes) -> Schema:
+    listed_branches, aliases = json.loads(text)
+    branches = []
+    for fields in listed_branches:
+        branch = Branch(*fields)
+        branches.append(branch._replace(leaf=tuple(branch.leaf)))
+    return Schema(tuple(branches), tuple((name, definition) for name, definition in aliases))

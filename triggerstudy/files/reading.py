@@ -1,116 +1,148 @@
-"""A range of a file's entries to flat columns."""
+"""Reads a range of a file's entries into flat columns."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import partial
+import contextlib
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from triggerstudy.base.columns import Array, Chunk, Column, offsets_from_lengths
+from triggerstudy.base.errors import StudyError
 from triggerstudy.base.schema import LENGTHS, Branch
 from triggerstudy.files.cache import Cache
-from triggerstudy.files.fast.storage import Fetch, Storage, fetching
-from triggerstudy.files.headers import Header, branches_behind, stamp_of
+from triggerstudy.files.event_file import EventFile, same_event_file
+from triggerstudy.files.fast.storage import Fetch, Fetcher, NotPlain
+from triggerstudy.files.from_awkward import column_of
+from triggerstudy.files.headers import version_of
+from triggerstudy.files.layouts import Layout
 from triggerstudy.files.retries import attempted
 from triggerstudy.files.sources import Source
+from triggerstudy.files.stamps import Stamp, stamp_here
 
 
 @dataclass(frozen=True)
 class EntryRange:
     """All that a worker needs to read some entries of a file. It pickles, and holds nothing open."""
 
-    source: Source
+    source: Source  # an array in memory is already cut to this range
+    layout: Layout
     start: int
     stop: int
-    columns: tuple[str, ...]
-    branches: dict[str, Branch]
-    storage: dict[str, Storage | None]
+    # From the header, whose schema is too large to send with each task:
     identity: str
-    version: str
-    stamp: str
+    fingerprint: str
+    stamp: Stamp
+    event_number_pairs: list[tuple[str, str]]
 
     def read(self, cache: Cache | None = None) -> Chunk:
+        """Raises FileError if the file is damaged, or has changed since its header was read."""
         return attempted(self.source, lambda: self._read(cache))
 
     def _read(self, cache: Cache | None) -> Chunk:
-        if self.source.array is not None or self.source.remote:
-            return _Reader(self, cache if self.source.remote else None, None).chunk()
-        places = (storage.places(self.start, self.stop) for storage in self.storage.values() if storage)
-        with fetching(self.source.location, places) as fetch:
-            chunk = _Reader(self, cache, fetch).chunk()
-        if stamp_of(self.source) != self.stamp:
-            raise ValueError("it changed while it was being read")
+        if self.source.array is not None:
+            return _ColumnReader(self, self.stamp).chunk()
+        if self.source.remote:
+            return _ColumnReader(self, self.stamp, cache).chunk()
+        stamp = stamp_here(self.source, self.stamp)
+        places = [storage.places(self.start, self.stop) for storage in self.layout.storage.values() if storage]
+        with Path(self.source.location).open("rb") as file:
+            chunk = _ColumnReader(self, stamp, cache, Fetcher(file, places).fetch).chunk()
+        stamp_here(self.source, stamp)
         return chunk
 
 
-def portions(source: Source, header: Header, columns: tuple[str, ...], entries: int, size: int) -> Iterator[EntryRange]:
-    """The first `entries` of a file, cut at its own boundaries into ranges of about `size`."""
-    branches, start = branches_behind(header.schema, columns), 0
-    edges = [edge for edge in header.boundaries if 0 < edge < entries] + [entries]
-    for stop, following in zip(edges, [*edges[1:], None]):
-        if stop > start and (following is None or following - start > size):
-            own = source if source.array is None else replace(source, array=source.array[start:stop])
-            yield EntryRange(
-                own, start, stop, columns, branches, header.storage, header.identity, header.version, header.stamp
-            )
-            start = stop
+class _ColumnReader:
+    """Takes each column once: from the cache, or else from the accelerator, or else from uproot."""
 
-
-class _Reader:
-    def __init__(self, portion: EntryRange, cache: Cache | None, fetch: Fetch | None) -> None:
-        self._portion, self._source, self._cache, self._fetch = portion, portion.source, cache, fetch
-        self._known: dict[tuple[str, int, int], Column] = {}
+    def __init__(self, entries: EntryRange, stamp: Stamp, cache: Cache | None = None, fetch: Fetch | None = None):
+        self._range = entries
+        self._source = entries.source
+        self._stamp = stamp
+        self._cache = cache
+        self._fetch = fetch
+        self._version = version_of(entries.source, entries.fingerprint, stamp)
+        self._columns: dict[str, Column] = {}
 
     def chunk(self) -> Chunk:
-        portion = self._portion
-        columns = {name: self._column(name, portion.start, portion.stop) for name in portion.columns}
-        return Chunk(columns, 0, portion.stop - portion.start)
+        for first, second in self._range.event_number_pairs:
+            self._check_same_events(first, second)
+        columns = {name: self._column(name) for name in self._range.layout.columns}
+        return Chunk(columns, 0, self._range.stop - self._range.start)
 
-    def _column(self, name: str, start: int, stop: int) -> Column:
-        if (name, start, stop) not in self._known:
-            make = self._lengths if name.startswith(LENGTHS) else self._cached
-            self._known[name, start, stop] = make(self._portion.branches[name.removeprefix(LENGTHS)], start, stop)
-        return self._known[name, start, stop]
+    def _column(self, name: str) -> Column:
+        if name not in self._columns:
+            branch = self._range.layout.branches[name.removeprefix(LENGTHS)]
+            self._columns[name] = self._lengths(branch) if name.startswith(LENGTHS) else self._values(branch)
+        return self._columns[name]
 
-    def _lengths(self, branch: Branch, start: int, stop: int) -> Column:
-        values, offsets = self._column(branch.name, start, stop)
-        if offsets is None and values.min(initial=0) < 0:
-            raise ValueError(f"the counter {branch.name} is negative")
-        return Column(np.empty(0, bool), offsets_from_lengths(values) if offsets is None else offsets)
+    def _lengths(self, branch: Branch) -> Column:
+        """A column of offsets alone: of the branch's lists, or of those that it counts."""
+        values, offsets = self._column(branch.name)
+        if offsets is None:
+            if values.min(initial=0) < 0:
+                raise ValueError(f"the counter {branch.name} is negative")
+            offsets = offsets_from_lengths(values)
+        return Column(np.empty(0, bool), offsets)
 
-    def _offsets(self, branch: Branch, start: int, stop: int) -> Array:
-        offsets = self._column(f"{LENGTHS}{branch.lists}", start, stop).offsets
-        assert offsets is not None
-        return offsets
-
-    def _cached(self, branch: Branch, start: int, stop: int) -> Column:
-        key = f"column {self._portion.version} {branch.name} {start} {stop}"
-        borrows = branch.lists not in (None, branch.name)
-        if not (self._cache and (arrays := self._cache.get(key))):
-            values, offsets = self._decoded(branch, start, stop)
-            if borrows and offsets is not None and not np.array_equal(offsets, self._offsets(branch, start, stop)):
-                raise ValueError(f"the lists of {branch.name} do not match their counter {branch.lists}")
-            # Lists that come without offsets were read through their counter's, which are checked as a column.
-            entries = len(values) if offsets is None else len(offsets) - 1
-            if entries != stop - start and not (borrows and offsets is None):
-                raise ValueError(f"{branch.name} does not have as many entries as its tree")
-            arrays = [values] if borrows or offsets is None else [values, offsets]
-            if self._cache:
+    def _values(self, branch: Branch) -> Column:
+        """Offsets that another branch gives are cached once, with that branch."""
+        given_offsets = None
+        if branch.lists not in (None, branch.name):
+            given_offsets = self._column(f"{LENGTHS}{branch.lists}").offsets
+        key = f"column {self._version} {branch.name} {self._range.start} {self._range.stop}"
+        arrays = None if self._cache is None else self._cache.get(key)
+        if arrays is None:
+            column = self._decoded(branch, given_offsets)
+            self._check_shape(branch, column, given_offsets)
+            arrays = [column.values]
+            if given_offsets is None and column.offsets is not None:
+                arrays.append(column.offsets)
+            if self._cache is not None:
                 self._cache.put(key, arrays)
-        return Column(arrays[0], self._offsets(branch, start, stop)) if borrows else Column(*arrays)
+        return Column(*arrays) if given_offsets is None else Column(arrays[0], given_offsets)
 
-    def _decoded(self, branch: Branch, start: int, stop: int) -> Column:
+    def _decoded(self, branch: Branch, given_offsets: Array | None) -> Column:
         if self._source.array is not None:
-            from triggerstudy.files.from_awkward import column
+            return column_of(self._source.array[branch.path], branch)
+        known = self._range.layout.storage
+        storage = known[branch.name] if branch.name in known else self._file().storage(branch)
+        if storage is not None and self._fetch is not None:
+            with contextlib.suppress(NotPlain):
+                return storage.read(self._fetch, self._range.start, self._range.stop, given_offsets)
+        return self._file().read(branch, self._range.start, self._range.stop)
 
-            return column(self._source.array[branch.path], branch)
-        if (found := self._portion.storage.get(branch.name)) is None:
-            from triggerstudy.files.event_file import event_file
+    def _file(self) -> EventFile:
+        return same_event_file(self._source, self._stamp, self._range.fingerprint)
 
-            file = event_file(self._source, self._portion.stamp)
-            if not self._portion.version.startswith(file.version):
-                raise ValueError("it changed while it was being read")
-            if (found := file.storage(branch)) is None:
-                return file.read(branch, start, stop)
-        assert self._fetch
-        return found.read(self._fetch, start, stop, partial(self._offsets, branch) if branch.lists else None)
+    def _check_shape(self, branch: Branch, column: Column, given_offsets: Array | None) -> None:
+        entries = len(column.values) if column.offsets is None else len(column.offsets) - 1
+        if entries != self._range.stop - self._range.start:
+            raise ValueError(f"{branch.name} does not have as many entries as its tree")
+        if given_offsets is None or column.offsets is given_offsets:
+            return
+        if column.offsets is None or not np.array_equal(column.offsets, given_offsets):
+            raise ValueError(f"the lists of {branch.name} do not match their counter {branch.lists}")
+
+    def _check_same_events(self, first: str, second: str) -> None:
+        first_numbers = self._column(first).values
+        second_numbers = self._column(second).values
+        differing = np.flatnonzero(_differ(first_numbers, second_numbers))
+        if len(differing):
+            row = differing[0]
+            raise StudyError(
+                f"in entry {self._range.start + row} of {self._source.name}, {first} is {first_numbers[row]} but "
+                f"{second} is {second_numbers[row]}. A friend must hold its tree's events, in the same order.",
+                self._source.place,
+            )
+
+
+def _differ(first: Array, second: Array) -> Array:
+    """Compares in the type that holds less, since one tree may keep in 32 bits what another keeps in 64."""
+    dtypes = [first.dtype, second.dtype]
+    floats = [dtype for dtype in dtypes if dtype.kind == "f"]
+    narrower = min(floats or dtypes, key=lambda dtype: dtype.itemsize)
+    first = first.astype(narrower, copy=False)
+    second = second.astype(narrower, copy=False)
+    both_missing = np.isnan(first) & np.isnan(second)
+    differ: Array = (first != second) & ~both_missing
+    return differ

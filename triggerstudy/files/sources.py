@@ -1,32 +1,52 @@
-"""A sample's `files` to the list of what is read."""
+"""Turns a sample's `files` into the list of what is read."""
 
 import glob
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from triggerstudy.base import limits
-from triggerstudy.base.errors import Place, Text, error_at, suggest, without_secrets
+from triggerstudy.base.errors import Place, StudyError, Text, error_at, suggest, without_secrets
 from triggerstudy.config.document import read_text
 from triggerstudy.config.loading import resolve
 from triggerstudy.config.samples import Sample
 
+Reader = Literal["fast", "uproot"]
+READERS: tuple[Reader, ...] = ("fast", "uproot")
+READER_VARIABLE = "TRIGGERSTUDY_READER"
+
 LIST_SUFFIXES = (".txt", ".list")
-_WITH_TREE = re.compile(r"(.*\.(?:root|txt|list)(?:\.[^:]*)?):([^:?]+)")
+_WITH_TREE = re.compile(r"(?P<file>.*\.(root|txt|list)(\.[^:]*)?):(?P<tree>[^:?]+)")
+_MOST_SUGGESTIONS = 1000
+
+
+def reader_named(name: str, place: Place | None = None) -> Reader:
+    for reader in READERS:
+        if name == reader:
+            return reader
+    raise StudyError(f"there is no reader {name}. Choose from: {', '.join(READERS)}.", place)
+
+
+def default_reader() -> Reader:
+    """The reader that the environment asks for, or else the fast one."""
+    name = os.environ.get(READER_VARIABLE)
+    return reader_named(name, Place(READER_VARIABLE)) if name else "fast"
 
 
 @dataclass(frozen=True)
 class Source:
-    """One tree of one file, or an array in memory."""
+    """One tree of one file, or an array in memory, and how it is to be read."""
 
     location: str = field(repr=False)  # may hold a token
     tree: str | None = None
-    friends: tuple[tuple[str, str], ...] = ()
+    friends: tuple[tuple[str, str], ...] = ()  # each one's prefix and tree
     wants_generator_sums: bool = False
+    reader: Reader = field(default_factory=default_reader)
     place: Place | None = field(default=None, compare=False)
+    from_pattern: bool = field(default=False, compare=False)
     array: Any = field(default=None, compare=False, repr=False)
 
     @property
@@ -35,7 +55,26 @@ class Source:
 
     @property
     def name(self) -> str:
+        """For messages and results. Different URLs can have one name."""
         return without_secrets(self.location)
+
+    def file_id(self) -> Hashable:
+        """Equal for a local file and links to it, and for equal URLs."""
+        if self.remote:
+            return self.location
+        try:
+            status = Path(self.location).stat()
+        except OSError:  # reported when it is opened
+            return self.location
+        has_inode = status.st_ino != 0
+        return (status.st_dev, status.st_ino) if has_inode else self.location
+
+
+class _Listed(NamedTuple):
+    location: str
+    tree: str | None
+    place: Place
+    from_pattern: bool
 
 
 def is_url(location: str) -> bool:
@@ -43,63 +82,81 @@ def is_url(location: str) -> bool:
 
 
 def split_tree(text: str) -> tuple[str, str | None]:
-    # After a URL's ?, a colon may be part of a token.
-    found = None if is_url(text) and "?" in text else _WITH_TREE.fullmatch(text)
-    return (found[1], found[2]) if found else (str(text), None)
+    """The two parts of `file.root:tree`."""
+    has_query = is_url(text) and "?" in text  # in which a colon may be part of a token
+    found = None if has_query else _WITH_TREE.fullmatch(text)
+    if found is None:
+        return str(text), None
+    return found["file"], found["tree"]
 
 
-def sources_of(name: Text, sample: Sample) -> list[Source]:
-    """Each file and tree once, in the order given."""
+def sources_of(name: Text, sample: Sample, reader: Reader | None = None) -> list[Source]:
+    """The sample's files in the order given, less the repeats that show without opening them."""
     if sample.events is not None:
         return [Source(f"the array {name}", place=name.place, array=sample.events)]
     friends = tuple((str(prefix), str(tree)) for prefix, tree in sample.friends.items())
-    found: dict[tuple[object, str | None], Source] = {}
+    sample_tree = str(sample.tree) if sample.tree else None
+    sources: dict[Hashable, Source] = {}
     for entry in sample.files:
-        for location, tree, place in _expanded(entry, sample.tree and str(sample.tree), in_list=False):
-            source = Source(location, tree, friends, bool(sample.cross_section), place)
-            found.setdefault((source.name if source.remote else _file_id(location), tree), source)
-    return list(found.values())
+        for listed in _expanded(entry, sample_tree, in_list=False):
+            source = Source(
+                listed.location,
+                listed.tree,
+                friends,
+                wants_generator_sums=bool(sample.cross_section),
+                reader=reader or default_reader(),
+                place=listed.place,
+                from_pattern=listed.from_pattern,
+            )
+            sources.setdefault((source.file_id(), source.tree), source)
+    return list(sources.values())
 
 
-def _file_id(path: str) -> object:
-    try:
-        status = Path(path).stat()
-    except OSError:
-        return path  # reported when it is opened
-    return (status.st_dev, status.st_ino) if status.st_ino else path
-
-
-def _expanded(entry: Text, tree: str | None, in_list: bool) -> Iterator[tuple[str, str | None, Place]]:
+def _expanded(entry: Text, tree: str | None, in_list: bool) -> Iterator[_Listed]:
+    """The files that one URL, path, pattern or list stands for."""
     pattern, own_tree = split_tree(entry)
     tree = own_tree or tree
     if is_url(pattern):
-        yield pattern, tree, entry.place
+        yield _Listed(pattern, tree, entry.place, from_pattern=False)
         return
-    for path in _matches(Text(pattern, entry.place)):
-        if not path.endswith(LIST_SUFFIXES) or in_list:
-            yield path, tree, entry.place
-            continue
-        lines = enumerate(map(str.strip, read_text(Path(path), limits.LIST_FILE_BYTES, entry.place).splitlines()), 1)
-        place = Place(file=path, folder=Path(path).parent)
-        listed = [Text(line, replace(place, line=number)) for number, line in lines if line and line[0] != "#"]
-        if not listed:
-            raise error_at(entry, f"{path} lists no files.")
-        for line in listed:
-            yield from _expanded(line, tree, in_list=True)
+    pattern = Text(pattern, entry.place)
+    path = _checked_path(pattern)
+    is_pattern = not os.path.lexists(path)
+    for match in _matches(pattern, path) if is_pattern else [str(path)]:
+        if match.endswith(LIST_SUFFIXES) and not in_list:
+            for line in _lines(Path(match), entry):
+                yield from _expanded(line, tree, in_list=True)
+        else:
+            yield _Listed(match, tree, entry.place, is_pattern)
 
 
-def _matches(pattern: Text) -> list[str]:
+def _checked_path(pattern: Text) -> Path:
     path = resolve(pattern)
     if "\0" in pattern:
         raise error_at(pattern, "this is not a file name.")
     if os.path.isdir(path):  # noqa: PTH112  (unlike Path's, this test never raises)
         raise error_at(pattern, f"{path} is a folder; write {pattern.rstrip('/')}/*.root.")
-    if os.path.lexists(path):
-        return [str(path)]
+    return path
+
+
+def _matches(pattern: Text, path: Path) -> list[str]:
     # The study's own folder is a name, never a pattern.
     folder = Path.home() if pattern.startswith("~/") else pattern.place.folder
     names = glob.glob(pattern.removeprefix("~/"), root_dir=folder, recursive=True)  # noqa: PTH207
     if not names:
-        nearby = glob.glob("*.root", root_dir=path.parent)  # noqa: PTH207
-        raise error_at(pattern, f"no file matches {pattern} (looked for {path}).{suggest(path.name, nearby[:1000])}")
+        nearby = glob.glob("*.root", root_dir=path.parent)[:_MOST_SUGGESTIONS]  # noqa: PTH207
+        raise error_at(pattern, f"no file matches {pattern} (looked for {path}).{suggest(path.name, nearby)}")
     return sorted(str(folder / name) for name in names)
+
+
+def _lines(path: Path, entry: Text) -> list[Text]:
+    """The lines of a list of files, without blank ones and comments."""
+    place = Place(file=str(path), folder=path.parent)
+    lines = []
+    for number, line in enumerate(read_text(path, limits.LIST_FILE_BYTES, entry.place).splitlines(), 1):
+        line = line.strip()
+        if line and not line.startswith("#"):
+            lines.append(Text(line, replace(place, line=number)))
+    if not lines:
+        raise error_at(entry, f"{path} lists no files.")
+    return lines

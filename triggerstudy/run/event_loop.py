@@ -3,7 +3,7 @@
 import hashlib
 import io
 import pickle
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -13,7 +13,9 @@ import numpy as np
 from triggerstudy.base.errors import FileError, error_at
 from triggerstudy.base.version import __version__
 from triggerstudy.files.cache import Cache, DiskCache
-from triggerstudy.files.reading import EntryRange, portions
+from triggerstudy.files.headers import version_of
+from triggerstudy.files.quick_look import spread_spans
+from triggerstudy.files.ranges import Portion, Span, portions
 from triggerstudy.run.entries import Origin
 from triggerstudy.run.executors import Engine
 from triggerstudy.run.inputs import InputFile, SampleInputs
@@ -23,23 +25,39 @@ from triggerstudy.run.plan import Plan, Tally
 from triggerstudy.run.progress import progress_bar
 from triggerstudy.run.survey import forks_for
 
+_LARGEST_REUSED_BYTES = 33_000_000  # just under glibc's limit
 
-def tally_portion(plan: Plan, portion: EntryRange, chunk_size: int, cache: Cache | None) -> Tally:
+
+def tally_portion(plan: Plan, portion: Portion, chunk_size: int, cache: Cache | None) -> Tally:
     """The one task that threads, processes and clusters all run."""
-    return plan.tally(portion.read(cache), chunk_size, Origin(portion.source.name, portion.identity, portion.start))
+    total = None
+    for piece in portion.pieces(cache):
+        origin = Origin(portion.range.source.name, portion.range.identity, piece.first_entry)
+        tally = plan.tally(piece.chunk, chunk_size, origin)
+        total = tally if total is None else total + tally
+    assert total is not None
+    return total
 
 
 @dataclass(frozen=True)
 class _Job:
+    """What is read of one file."""
+
     sample: SampleTally
     file: InputFile
     plan: Plan
-    entries: int
-    checkpoint: str  # its key; arrays in memory have none
+    spans: list[Span]
+    checkpoint_key: str | None  # under which its tally is kept, so that a killed run can go on
+
+    @property
+    def entries(self) -> int:
+        return sum(span.entries for span in self.spans)
 
 
 @dataclass(frozen=True)
 class EventLoop:
+    """Cuts the files into tasks, and adds up their tallies in a fixed order as they finish."""
+
     engine: Engine
     options: RunOptions
     cache: Cache | None
@@ -51,75 +69,93 @@ class EventLoop:
         return self.options.chunk_size or CHUNK_EVENTS
 
     def run(self, inputs: list[SampleInputs]) -> list[SampleTally]:
-        # Once a block of this size has been freed, glibc reuses the memory of smaller arrays, which is much faster.
-        np.empty(33_000_000, np.uint8)
+        _let_malloc_reuse_memory()
         samples = [SampleTally(sample, sample.compiled.plan.empty_tally()) for sample in inputs]
         jobs = [job for sample in samples for job in self._jobs(sample)]
-        remaining = [job for job in jobs if not self._resumed(job)]
-        tasks = (
-            partial(tally_portion, job.plan, portion, self.chunk_size, self.cache)
-            for job in remaining
-            for portion in self._portions(job)
-        )
-        events = sum(job.entries for job in remaining)
-        forks = forks_for([job.file.source for job in remaining], self.cache, events) if self.small_tallies else 0
-        results = self.engine.map(tasks, forks)
-        with progress_bar("Reading events", events, self.options.progress) as advance, closing(results):
-            for job in remaining:
-                # A file joins its sample only when it is whole, so that one that fails midway leaves no trace.
-                total: Tally | FileError | None = None
-                for portion, result in zip(self._portions(job), results):
-                    if isinstance(result, FileError) and not self.options.skip_bad_files:
-                        raise result
-                    if not isinstance(total, FileError):
-                        total = result if total is None or isinstance(result, FileError) else total + result
-                    advance(portion.stop - portion.start)
-                assert total is not None
-                self._finish(job, total)
-            next(results, None)  # lets the workers end
-        if self.checkpoints:
-            for job in jobs:
-                self.checkpoints.remove(job.checkpoint)
+        self._read([job for job in jobs if not self._resume(job)])
+        for job in jobs:
+            if self.checkpoints is not None and job.checkpoint_key is not None:
+                self.checkpoints.remove(job.checkpoint_key)
         for sample in inputs:
-            if sample.skipped and not any(file.compiled for file in sample.files):
-                raise error_at(
-                    sample.name, "no file of this sample can be read.\n" + "\n".join(sample.skipped.values())
-                )
+            if sample.failures and not sample.entries:
+                reasons = "\n".join(sample.skipped.values())
+                raise error_at(sample.name, f"no file of this sample can be read.\n{reasons}")
         return samples
 
     def _jobs(self, sample: SampleTally) -> Iterator[_Job]:
-        left = self.options.max_events
-        digests = {id(c.plan): _digest(c.plan) for c in sample.inputs.plans.values()} if self.checkpoints else {}
-        for file in sample.inputs.files:
-            entries = file.header.entries if left is None else min(left, file.header.entries)
-            if file.compiled and entries:
-                plan = file.compiled.plan
-                key = f"tally {digests.get(id(plan))} {file.header.version} {entries}"
-                yield _Job(sample, file, plan, entries, key if file.source.array is None else "")
-                left = left and left - entries
+        files = sample.inputs.files
+        baskets = sum(len(file.layout.extent.sizes) for file in files)
+        wanted = int(self.options.max_events or sample.inputs.entries)
+        spans_by_file = spread_spans([file.header.entries for file in files], baskets, wanted)
+        digests: dict[int, str] = {}  # by the id of a plan, which many files share
+        for file, spans in zip(files, spans_by_file):
+            if file.compiled is None or not spans:
+                continue
+            plan = file.compiled.plan
+            key = None
+            if self.checkpoints is not None and file.source.array is None:
+                if id(plan) not in digests:
+                    digests[id(plan)] = _digest(plan)
+                version = version_of(file.source, file.header.fingerprint, file.header.stamp)
+                key = f"tally {digests[id(plan)]} {version} {spans}"
+            yield _Job(sample, file, plan, spans, key)
 
-    def _portions(self, job: _Job) -> Iterator[EntryRange]:
-        return portions(job.file.source, job.file.header, job.plan.program.branches, job.entries, self.chunk_size)
+    def _resume(self, job: _Job) -> bool:
+        """Adds the job's tally if an earlier run left it, and says whether one did."""
+        if self.checkpoints is None or job.checkpoint_key is None:
+            return False
+        arrays = self.checkpoints.get(job.checkpoint_key)
+        if arrays is None:
+            return False
+        job.sample.tally += Tally.from_arrays(arrays)
+        return True
 
-    def _resumed(self, job: _Job) -> bool:
-        if arrays := self.checkpoints and job.checkpoint and self.checkpoints.get(job.checkpoint):
-            job.sample.tally = job.sample.tally + Tally.from_arrays(arrays)
-        return bool(arrays)
+    def _read(self, jobs: list[_Job]) -> None:
+        events = sum(job.entries for job in jobs)
+        forks = forks_for([job.file.source for job in jobs], self.cache, events) if self.small_tallies else 0
+        results = self.engine.map(self._tasks(jobs), forks)
+        with progress_bar("Reading events", events, self.options.progress) as advance, closing(results):
+            for job in jobs:
+                self._collect(job, results, advance)
+            next(results, None)  # lets the workers end
 
-    def _finish(self, job: _Job, total: Tally | FileError) -> None:
-        inputs = job.sample.inputs
-        if isinstance(total, FileError):
-            inputs.files = [file for file in inputs.files if file is not job.file]
-            inputs.skipped[job.file.source.name] = str(total)
+    def _tasks(self, jobs: list[_Job]) -> Iterator[Callable[[], Tally]]:
+        for job in jobs:
+            for portion in self._portions(job):
+                yield partial(tally_portion, job.plan, portion, self.chunk_size, self.cache)
+
+    def _portions(self, job: _Job) -> Iterator[Portion]:
+        return portions(job.file.source, job.file.header, job.file.layout, self.chunk_size, job.spans)
+
+    def _collect(self, job: _Job, results: Iterator[Tally | FileError], advance: Callable[[int], None]) -> None:
+        """A file joins its sample only when it is whole, so that one that fails midway leaves no trace."""
+        total = None
+        failure = None
+        for portion, result in zip(self._portions(job), results):
+            if not isinstance(result, FileError):
+                total = result if total is None else total + result
+            elif self.options.skip_bad_files:
+                failure = failure or result
+            else:
+                raise result
+            advance(portion.entries)
+        if failure is not None:
+            job.sample.inputs.skip(job.file.source, failure)
             return
-        job.sample.tally = job.sample.tally + total
-        if self.checkpoints and job.checkpoint:
-            self.checkpoints.put(job.checkpoint, total.to_arrays())
+        assert total is not None
+        job.sample.tally += total
+        if self.checkpoints is not None and job.checkpoint_key is not None:
+            self.checkpoints.put(job.checkpoint_key, total.to_arrays())
+
+
+def _let_malloc_reuse_memory() -> None:
+    """Once it has freed a large block, glibc reuses the memory of smaller arrays, which is much faster."""
+    np.empty(_LARGEST_REUSED_BYTES, np.uint8)
 
 
 def _digest(plan: Plan) -> str:
-    text = io.BytesIO()
-    pickler = pickle.Pickler(text)
+    content = io.BytesIO()
+    pickler = pickle.Pickler(content)
     pickler.fast = True  # so that equal plans give equal bytes, whichever objects they share
     pickler.dump((__version__, plan))
-    return hashlib.sha256(text.getvalue()).hexdigest()
+    return hashlib.sha256(content.getvalue()).hexdigest()

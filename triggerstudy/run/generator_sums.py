@@ -8,6 +8,8 @@ from triggerstudy.run.inputs import SampleInputs
 
 
 class GeneratedSum(NamedTuple):
+    """The sum of the weights of all the events that were generated, or their number."""
+
     value: float
     name: str  # where it came from
 
@@ -28,8 +30,19 @@ def stated_sum(sample: Sample, inputs: SampleInputs) -> GeneratedSum | None:
         message = "the files' generator sums fit only a weight that is a product with one plain genWeight factor."
         raise error_at(sample.weight, f"{message} Give this sample's sum_of_weights.")
     name = "genEventCount" if sample.weight is None else "genEventSumw"
+    return GeneratedSum(_sum_over_files(inputs, name), name)
+
+
+def _sum_over_files(inputs: SampleInputs, name: str) -> float:
+    """A file's sum counts once, however many of its trees the sample lists."""
+    skipped = {source.file_id() for source, _ in inputs.failures}
+    sums = {}
     for file in inputs.files:
+        if skipped and file.source.file_id() in skipped:
+            message = f"the {name} of {file.source.name} also covers a tree that was skipped."
+            raise error_at(inputs.name, f"{message} Remove the file, since the normalisation would be wrong.")
         if name not in file.header.generator_sums:
             message = f"{file.source.name} has no {name} in a Runs tree, and other files have generator sums."
             raise error_at(inputs.name, f"{message} Remove it, or give sum_of_weights.")
-    return GeneratedSum(sum(file.header.generator_sums[name] for file in inputs.files), name)
+        sums[file.key] = file.header.generator_sums[name]
+    return sum(sums.values())

@@ -1,10 +1,12 @@
 """A sample's files, once their headers are read and the study is compiled for them."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
-from triggerstudy.base.errors import Place, Text
+from triggerstudy.base.errors import FileError, Place, Text
 from triggerstudy.base.schema import Schema
-from triggerstudy.files.headers import Header
+from triggerstudy.files.duplicates import OpenedFile
+from triggerstudy.files.layouts import Layout
 from triggerstudy.files.sources import Source
 from triggerstudy.run.booking import Definition
 from triggerstudy.run.plan import Plan
@@ -21,19 +23,22 @@ class Compiled:
     sample_definition: Definition  # the parameters and defines behind its weight, where, only and is_signal
 
 
-@dataclass(frozen=True)
-class InputFile:
-    source: Source
-    header: Header
+@dataclass(frozen=True, kw_only=True)
+class InputFile(OpenedFile):
+    """One of a sample's files, with what is evaluated on it and where the branches for that lie."""
+
     compiled: Compiled | None  # none for a file without events, which may lack any branch
+    layout: Layout
 
 
 @dataclass
 class SampleInputs:
+    """The files of one sample that count, and those that were skipped."""
+
     name: Text
     files: list[InputFile] = field(default_factory=list)
-    skipped: dict[str, str] = field(default_factory=dict)  # the reason, by file
     plans: dict[Schema, Compiled] = field(default_factory=dict)
+    failures: list[tuple[Source, FileError]] = field(default_factory=list)
 
     @property
     def compiled(self) -> Compiled:
@@ -43,3 +48,23 @@ class SampleInputs:
     @property
     def entries(self) -> int:
         return sum(file.header.entries for file in self.files)
+
+    @property
+    def decoded_bytes(self) -> int:
+        """Roughly what the branches that are read take in memory."""
+        return sum(file.layout.extent.total_bytes for file in self.files)
+
+    @property
+    def skipped(self) -> dict[str, str]:
+        """The reasons, by file. Files of one name, such as URLs that differ only in their query, are numbered."""
+        reasons = {}
+        uses: Counter[str] = Counter()
+        for source, error in self.failures:
+            uses[source.name] += 1
+            number = uses[source.name]
+            reasons[source.name if number == 1 else f"{source.name} ({number})"] = str(error)
+        return reasons
+
+    def skip(self, source: Source, error: FileError) -> None:
+        self.files = [file for file in self.files if file.source is not source]
+        self.failures.append((source, error))

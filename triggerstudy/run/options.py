@@ -6,10 +6,10 @@ from numbers import Integral, Real
 from typing import Any
 
 from triggerstudy.base.errors import StudyError
+from triggerstudy.files.sources import Reader, default_reader, reader_named
 
 CHUNK_EVENTS = 300_000
 CACHE_GB = 20.0
-READERS = ("fast", "uproot")
 
 DESCRIPTION = """
             workers: How many threads or processes read the events. Every core by default.
@@ -48,9 +48,9 @@ class RunOptions:
             raise StudyError("cache_gb must be positive.")
         if self.cache_gb is not None and self.cache is None:
             raise StudyError("cache_gb (--cache-gb) has a meaning only beside cache (--cache).")
-        if self.chosen_reader not in READERS:
-            raise StudyError(f"there is no reader {self.chosen_reader}. Choose from: {', '.join(READERS)}.")
+        if self.reader is not None:
+            reader_named(self.reader)
 
     @property
-    def chosen_reader(self) -> str:
-        return self.reader or os.environ.get("TRIGGERSTUDY_READER") or "fast"
+    def chosen_reader(self) -> Reader:
+        return default_reader() if self.reader is None else reader_named(self.reader)

@@ -6,12 +6,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from triggerstudy.base.errors import memory_guard
 from triggerstudy.config.settings import Settings
 from triggerstudy.files.cache import Cache, DiskCache, MemoryCache
-from triggerstudy.files.headers import branches_behind
 from triggerstudy.run.event_loop import EventLoop
 from triggerstudy.run.executors import Engine, engine_for
 from triggerstudy.run.generator_sums import stated_sum
@@ -20,8 +17,6 @@ from triggerstudy.run.measurement import Measurement
 from triggerstudy.run.normalisation import Normalised
 from triggerstudy.run.options import CACHE_GB, RunOptions
 from triggerstudy.run.survey import Survey
-
-_VALUES_IN_A_LIST = 3  # a guess
 
 
 @dataclass(frozen=True)
@@ -49,7 +44,7 @@ def surveyed(
 
     with memory_guard(), engine_for(options.executor, options.workers) as engine:
         inputs = _checked_inputs(settings, measurements, engine, cache, options)
-        if cache is memory and sum(_decoded_bytes(sample) for sample in inputs) > memory.most_bytes:
+        if cache is memory and sum(sample.decoded_bytes for sample in inputs) > memory.most_bytes:
             cache = None  # keeping a part would cost more than it saves
         small_tallies = not any(measurement.keeps_events for measurement in measurements)
         checkpoints = disk if small_tallies else None
@@ -76,15 +71,3 @@ def _disk_cache(options: RunOptions) -> DiskCache | None:
     disk = DiskCache(folder, int((options.cache_gb or CACHE_GB) * 1e9))
     disk.prepare()
     return disk
-
-
-def _decoded_bytes(sample: SampleInputs) -> int:
-    """Roughly what the branches that are read take in memory."""
-    total = 0
-    for file in sample.files:
-        if file.compiled is None:
-            continue
-        for branch in branches_behind(file.header.schema, file.compiled.plan.program.branches).values():
-            values = file.header.entries * (_VALUES_IN_A_LIST if branch.lists else 1)
-            total += values * np.dtype(branch.dtype).itemsize
-    return total

@@ -8,10 +8,7 @@ from typing import NamedTuple
 
 from triggerstudy.base.errors import StudyError
 from triggerstudy.base.schema import Branch, Schema
-from triggerstudy.files.access import open_file
-from triggerstudy.files.event_file import tree_names
-from triggerstudy.files.headers import read_header, stamp_of
-from triggerstudy.files.retries import attempted
+from triggerstudy.files.headers import read_header, trees_in
 from triggerstudy.files.sources import Source, split_tree
 from triggerstudy.study.contents import BranchGroup, Contents, TreeContents
 
@@ -32,7 +29,7 @@ def inspect(file: str | os.PathLike[str], match: str | None = None, everything: 
     """
     location, tree = split_tree(os.fspath(file))
     source = Source(location)
-    names = [tree] if tree else attempted(source, lambda: _tree_names(source))
+    names = [tree] if tree else trees_in(source)
     if not names:
         raise StudyError(f"{source.name} holds no TTree or RNTuple.")
     trees = []
@@ -40,12 +37,6 @@ def inspect(file: str | os.PathLike[str], match: str | None = None, everything: 
         header = read_header(Source(location, name))
         trees.append(TreeContents(name, header.entries, len(header.schema.branches), _groups(header.schema, match)))
     return Contents(source.name, trees, everything or match is not None)
-
-
-def _tree_names(source: Source) -> list[str]:
-    if not source.remote:
-        stamp_of(source)  # says plainly if there is no such file
-    return tree_names(open_file(source.location))
 
 
 def is_trigger_bit(branch: Branch) -> bool:

@@ -1,1 +1,4 @@
-"""Short cuts for plain branches of local files. Whatever they are not sure of is left to uproot."""
+"""An accelerator for plain numeric branches. Whatever it is not sure of is left to uproot.
+
+It is asked for its help in accelerator.py alone, and never under `reader="uproot"`.
+"""

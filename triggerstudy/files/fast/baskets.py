@@ -1,68 +1,150 @@
 """Reads the baskets of a TTree's plain numeric branch straight from a local file.
 
-This saves uproot's work per basket: copies, and the decompression of each basket's table of entry offsets, which
-only repeats the branch's counter.
+A basket is a key, then its values, and then, for lists, a table of where each entry starts. This saves uproot's work
+for each basket: copies, and unpacking that table, which only repeats the branch's counter.
 """
 
 import struct
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from triggerstudy.base.columns import Array, Column
-from triggerstudy.files.fast.compression import decompress
-from triggerstudy.files.fast.storage import Fetch, OffsetsOf, covering
+from triggerstudy.base.schema import Branch
+from triggerstudy.files.extents import TABLE_ITEM_BYTES, covering
+from triggerstudy.files.fast.compression import Blocks, decompress, joined
+from triggerstudy.files.fast.storage import Fetch, NotPlain, Places
+from triggerstudy.files.ttree import TTree, plain_dtype
 
-_KEY = struct.Struct(">ihiIh")  # bytes on disk, version, bytes unpacked, date, bytes in the key
-_ENTRIES_AND_END = struct.Struct(">iix")  # ends the key
-_CHECKED_OFFSETS = 64
+_KEY_START = struct.Struct(">i2xi4xh")  # bytes on disk, bytes unpacked, bytes in the key
+_KEY_END = struct.Struct(">iix")  # entries, and where the values end
+_MOST_KEY_BYTES = 2**15
+_CHECKED_ENTRIES = 64
+_MISMATCH = "a basket does not hold what the tree says it does"
 
 
-class Baskets(NamedTuple):
+@dataclass(frozen=True)
+class Baskets:
+    """The storage of a TTree's branch."""
+
     dtype: str  # as stored
-    seeks: Array
+    positions: Array
     sizes: Array
-    edges: Array  # the first entry of each, and the end of the last
+    edges: Array  # the first entry of each basket, and the end of the last
+    divisible = True
 
     @classmethod
-    def of(cls, dtype: str, count: int, seeks: Array, sizes: Array, edges: Array, entries: int) -> "Baskets | None":
-        """None unless every entry is in a basket of its own record: a tree that was saved midway holds its last."""
-        if len(edges) <= count or edges[count] != entries or not seeks[:count].all():
-            return None
+    def from_tables(
+        cls, dtype: str, count: int, positions: Array, sizes: Array, edges: Array, entries: int
+    ) -> "Baskets":
+        """From a TBranch's tables, which have room for more than its `count` baskets."""
+        if len(edges) <= count or edges[count] != entries or not positions[:count].all():
+            raise NotPlain  # as in a tree that was saved midway, and keeps its last baskets within itself
         return cls(
-            dtype, seeks[:count].astype(np.int64), sizes[:count].astype(np.int64), edges[: count + 1].astype(np.int64)
+            dtype,
+            positions[:count].astype(np.int64),
+            sizes[:count].astype(np.int64),
+            edges[: count + 1].astype(np.int64),
         )
 
-    def places(self, start: int, stop: int) -> tuple[Array, Array]:
+    def places(self, start: int, stop: int) -> Places:
         numbers = covering(self.edges, start, stop)
-        return self.seeks[numbers.start : numbers.stop], self.sizes[numbers.start : numbers.stop]
+        return Places(self.positions[numbers.start : numbers.stop], self.sizes[numbers.start : numbers.stop])
 
-    def read(self, fetch: Fetch, start: int, stop: int, offsets_of: OffsetsOf | None) -> Column:
-        numbers, dtype = covering(self.edges, start, stop), np.dtype(self.dtype)
+    def read(self, fetch: Fetch, start: int, stop: int, offsets: Array | None) -> Column:
+        dtype = np.dtype(self.dtype)
+        numbers = covering(self.edges, start, stop)
         edges = self.edges[numbers.start : numbers.stop + 1].tolist()
-        offsets = offsets_of(edges[0], edges[-1]) if offsets_of else None
-        entries = [entry - edges[0] for entry in (*edges, start, stop)]
-        *bounds, begin, end = entries if offsets is None else offsets[entries].tolist()
+        positions, sizes = self.places(start, stop)
         contents = []
-        for i, place in enumerate(zip(*(part.tolist() for part in self.places(start, stop)))):
-            own = None if offsets is None else offsets[entries[i] : entries[i + 1]]
-            size = (bounds[i + 1] - bounds[i]) * dtype.itemsize
-            contents.append(_content(fetch(*place), entries[i + 1] - entries[i], size, own, dtype.itemsize))
-        joined = contents[0] if len(contents) == 1 else b"".join(contents)
-        return Column(np.frombuffer(joined, np.uint8 if dtype.kind == "b" else dtype)[begin:end].astype(dtype.name))
+        for position, size, first, end in zip(positions.tolist(), sizes.tolist(), edges, edges[1:]):
+            own_start = max(start, first)
+            own_stop = min(stop, end)
+            own_offsets = None if offsets is None else offsets[own_start - start : own_stop - start + 1]
+            if own_stop - own_start == end - first:
+                basket = _Basket(fetch(position, size), size, end - first, dtype.itemsize)
+                contents.append(basket.all_values(own_offsets))
+            else:
+                basket = _Basket(fetch(position, min(size, _MOST_KEY_BYTES)), size, end - first, dtype.itemsize)
+                blocks = basket.blocks(fetch, position)
+                contents.append(basket.some_values(blocks, own_start - first, own_stop - first, own_offsets))
+        # Any byte but 0 is true, whereas numpy expects exactly 1.
+        stored = np.frombuffer(joined(contents), np.uint8 if dtype.kind == "b" else dtype)
+        return Column(stored.astype(dtype.name), offsets)
 
 
-def _content(stored: memoryview, entries: int, size: int, offsets: Array | None, item_size: int) -> memoryview:
-    on_disk, _, unpacked, _, key_size = _KEY.unpack_from(stored)
-    found_entries, end = _ENTRIES_AND_END.unpack_from(stored, key_size - _ENTRIES_AND_END.size)
-    if (on_disk, found_entries, end - key_size) != (len(stored), entries, size):
-        raise ValueError("a basket does not hold what the tree says it does")
-    checked = 0 if offsets is None or unpacked == size else min(entries, _CHECKED_OFFSETS)
-    wanted = size + 4 * (checked + 1) if checked else size
-    content = stored[key_size:] if on_disk - key_size == unpacked else decompress(stored[key_size:], wanted)
-    if offsets is not None and checked and len(content) < unpacked:
-        # Stopping early skips the stream's checksum, but damage before this point would garble these too.
-        table = np.frombuffer(content, ">i4", checked, size + 4)
-        if ((table - key_size) != (offsets[:checked] - offsets[0]) * item_size).any():
+def baskets_of(tree: TTree, branch: Branch) -> Baskets:
+    """Raises NotPlain unless the branch holds numbers, or lists of them that another branch counts."""
+    stored = tree.stored[branch.path]
+    dtype = plain_dtype(stored)
+    if dtype is None or branch.lists == branch.name or (branch.lists and stored.interpretation.header_bytes):
+        raise NotPlain
+    return Baskets.from_tables(
+        dtype.str,
+        count=stored.member("fWriteBasket"),
+        positions=stored.member("fBasketSeek"),
+        sizes=stored.member("fBasketBytes"),
+        edges=stored.member("fBasketEntry"),
+        entries=tree.entries,
+    )
+
+
+class _Basket:
+    """One basket, whose key agrees with what the tree says of it."""
+
+    def __init__(self, stored: memoryview, size: int, entries: int, item_size: int) -> None:
+        """`stored` is all of it for `all_values`, and otherwise at least its key."""
+        on_disk, self._unpacked, self._key_size = _KEY_START.unpack_from(stored)
+        stored_entries, values_end = _KEY_END.unpack_from(stored, self._key_size - _KEY_END.size)
+        self._value_bytes = values_end - self._key_size
+        if on_disk != size or stored_entries != entries or self._value_bytes > self._unpacked:
+            raise ValueError(_MISMATCH)
+        self._content = stored[self._key_size :]
+        self._compressed = size - self._key_size != self._unpacked
+        self._entries = entries
+        self._item_size = item_size
+
+    def all_values(self, offsets: Array | None) -> Any:
+        count = self._entries if offsets is None else int(offsets[-1] - offsets[0])
+        if count * self._item_size != self._value_bytes:
+            raise ValueError(_MISMATCH)
+        if not self._compressed:
+            return self._content[: self._value_bytes]
+        if offsets is None or self._unpacked == self._value_bytes:
+            return decompress(self._content, self._unpacked)[: self._value_bytes]
+        checked = min(self._entries, _CHECKED_ENTRIES)
+        content = decompress(self._content, self._table_position(checked))
+        if len(content) < self._unpacked:
+            # Stopping early skips the checksum, but damage to the values would garble the table's start too.
+            table = np.frombuffer(content, ">i4", checked, self._table_position(0))
+            self._check_table(table - self._key_size, offsets[:checked])
+        return memoryview(content)[: self._value_bytes]
+
+    def blocks(self, fetch: Fetch, position: int) -> Blocks:
+        return Blocks(fetch, position + self._key_size, self._compressed)
+
+    def some_values(self, blocks: Blocks, start: int, stop: int, offsets: Array | None) -> Any:
+        """Of the entries from `start` to `stop`, counted from the basket's first."""
+        if offsets is None:
+            if self._entries * self._item_size != self._value_bytes:
+                raise ValueError(_MISMATCH)
+            return blocks.part(start * self._item_size, stop * self._item_size)
+        if self._unpacked < self._table_position(self._entries):
+            raise NotPlain  # it has no table to say where these entries start
+        table = blocks.part(self._table_position(start), self._table_position(min(stop + 1, self._entries)))
+        starts = np.frombuffer(table, ">i4") - self._key_size
+        if stop == self._entries:
+            starts = np.append(starts, self._value_bytes)
+        if starts[0] < 0 or starts[-1] > self._value_bytes:
+            raise ValueError(_MISMATCH)
+        self._check_table(starts - starts[0], offsets)
+        return blocks.part(int(starts[0]), int(starts[-1]))
+
+    def _table_position(self, entry: int) -> int:
+        """The table's first item is its length."""
+        return int(self._value_bytes + TABLE_ITEM_BYTES * (entry + 1))
+
+    def _check_table(self, byte_offsets: Array, offsets: Array) -> None:
+        if (byte_offsets != (offsets - offsets[0]) * self._item_size).any():
             raise ValueError("a basket's entries do not match their counter")
-    return memoryview(content)[:size]

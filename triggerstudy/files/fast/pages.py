@@ -1,77 +1,145 @@
 """Reads the pages of an RNTuple's plain numeric field straight from a local file.
 
-Unlike uproot this checks each page's checksum, and reads a collection's offsets once for all its fields.
+Unlike uproot, this unpacks only the pages that are wanted, and a collection's offsets once for all its fields.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
-import xxhash
 
 from triggerstudy.base.columns import Array, Column
+from triggerstudy.base.schema import Branch
+from triggerstudy.files.extents import covering
 from triggerstudy.files.fast.compression import decompress
-from triggerstudy.files.fast.storage import Fetch, OffsetsOf, covering
+from triggerstudy.files.fast.storage import Fetch, NotPlain, Places
+from triggerstudy.files.rntuple import CHECKSUM_BYTES, PageTable, RNTuple, check_page
 
-_CHECKSUM_SIZE = 8
+_MOST_VALUES_IN_SMALL_PAGE = 4_000_000  # ROOT's pages hold up to 1 MB, but uproot writes one for a whole cluster
 
 
-class Pages(NamedTuple):
+@dataclass(frozen=True)
+class _PagedColumn:
+    """One of an RNTuple's columns, and how its values are encoded within each page."""
+
+    table: PageTable
     dtype: str
     split: bool  # the first bytes of all values, then their second bytes, and so on
-    zigzag: bool
-    delta: bool
-    edges: Array  # the first entry of each cluster, and the end of the last
-    clusters: list[list[tuple[int, int, int, bool]]]  # each page's position, bytes, values, and if it has a checksum
-    ends: "Pages | None" = None  # of the lists, for the field that stands for its collection
+    zigzag: bool  # 0, -1, 1, -2 are stored as 0, 1, 2, 3
+    delta: bool  # each is stored as its difference from the one before
 
-    def places(self, start: int, stop: int) -> tuple[Array, Array]:
-        pages = [page[:2] for number in covering(self.edges, start, stop) for page in self.clusters[number]]
-        positions, sizes = np.array(pages, np.int64).reshape(-1, 2).T
-        return positions, sizes + _CHECKSUM_SIZE
-
-    def read(self, fetch: Fetch, start: int, stop: int, offsets_of: OffsetsOf | None) -> Column:
-        numbers = covering(self.edges, start, stop)
-        first, last = int(self.edges[numbers.start]), int(self.edges[numbers.stop])
-        values, offsets = self._values(fetch, numbers), None
-        if self.ends:
-            # Each cluster counts from its own first value.
-            sizes = [sum(page[2] for page in self.clusters[number]) for number in numbers]
-            ends = self.ends._values(fetch, numbers) + np.repeat(
-                np.cumsum([0, *sizes[:-1]]), np.diff(self.edges)[numbers]
-            )
-            offsets = np.insert(ends, 0, 0)
-        elif offsets_of:
-            offsets = offsets_of(first, last)
-        if len(values) != (last - first if offsets is None else offsets[-1]):
+    def values(self, fetch: Fetch, start: int, stop: int) -> Array:
+        if start == stop:
+            return np.empty(0, self.dtype)
+        if not 0 <= start < stop <= self.table.first_values[-1]:
             raise ValueError("a column does not hold as many values as its entries need")
-        if offsets is None:
-            return Column(values[start - first : stop - first])
-        own = offsets[start - first : stop - first + 1]
-        return Column(values[own[0] : own[-1]], own - own[0] if self.ends else None)
+        pages = covering(self.table.first_values, start, stop)
+        first = self.table.first_values[pages.start]
+        edges = self.table.first_values[pages.start : pages.stop + 1] - first
+        values = np.empty(edges[-1], self.dtype)
+        for page, page_start, page_stop in zip(pages, edges, edges[1:]):
+            out = values[page_start:page_stop]
+            self._decode(self._content(fetch, page, out), out)
+        return values[start - first : stop - first]
 
-    def _values(self, fetch: Fetch, numbers: range) -> Array:
-        pages = [page for number in numbers for page in self.clusters[number]]
-        values, start = np.empty(sum(page[2] for page in pages), self.dtype), 0
-        for position, size, count, has_checksum in pages:
-            stored = fetch(position, size + _CHECKSUM_SIZE * has_checksum)
-            if has_checksum and xxhash.xxh3_64_intdigest(stored[:size]) != int.from_bytes(stored[size:], "little"):
-                raise ValueError("a page's checksum does not match")
-            unpacked = (count + 7) // 8 if values.dtype.kind == "b" else count * values.itemsize
-            content = np.frombuffer(
-                stored if size == unpacked else decompress(stored[:size], unpacked), np.uint8, unpacked
-            )
-            self._decode(content, values[start : (start := start + count)])
-        return values
+    def _content(self, fetch: Fetch, page: int, out: Array) -> Array:
+        """A page's bytes, checked and unpacked."""
+        position = int(self.table.positions[page])
+        size = int(self.table.sizes[page])
+        stored = fetch(position, size + CHECKSUM_BYTES)
+        if self.table.has_checksum[page]:
+            check_page(stored)
+        unpacked = (len(out) + 7) // 8 if self.dtype == "bool" else out.nbytes
+        content = stored if size == unpacked else decompress(stored[:size], unpacked)
+        return np.frombuffer(content, np.uint8, unpacked)
 
     def _decode(self, content: Array, out: Array) -> None:
-        if out.dtype.kind == "b":
-            out.view(np.uint8)[:] = np.unpackbits(content, count=len(out), bitorder="little")
+        out_bytes = out.view(np.uint8)
+        if self.dtype == "bool":
+            out_bytes[:] = np.unpackbits(content, count=len(out), bitorder="little")
         elif self.split:
             for byte, plane in enumerate(content.reshape(out.itemsize, -1)):
-                out.view(np.uint8)[byte :: out.itemsize] = plane
+                out_bytes[byte :: out.itemsize] = plane
         else:
-            out.view(np.uint8)[:] = content
+            out_bytes[:] = content
         if self.zigzag:
-            out[:] = (out.view(f"u{out.itemsize}") >> 1).view(out.dtype) ^ -(out & 1)
+            halves = (out.view(f"u{out.itemsize}") >> 1).view(out.dtype)
+            out[:] = halves ^ -(out & 1)
         if self.delta:
             np.cumsum(out, out=out)
+
+
+@dataclass(frozen=True)
+class Pages:
+    """The storage of an RNTuple's field."""
+
+    cluster_edges: Array  # the first entry of each cluster, and the end of the last
+    column: _PagedColumn
+    list_ends: _PagedColumn | None  # if it holds lists: where each ends, counted from its cluster's first value
+
+    @property
+    def divisible(self) -> bool:
+        return bool(np.diff(self.column.table.first_values).max(initial=0) <= _MOST_VALUES_IN_SMALL_PAGE)
+
+    def places(self, start: int, stop: int) -> Places:
+        clusters = covering(self.cluster_edges, start, stop)
+        table = self.column.table
+        pages = slice(table.first_pages[clusters.start], table.first_pages[clusters.stop])
+        return Places(table.positions[pages], table.sizes[pages] + CHECKSUM_BYTES)
+
+    def read(self, fetch: Fetch, start: int, stop: int, offsets: Array | None) -> Column:
+        if self.list_ends is None:
+            return Column(self.column.values(fetch, start, stop))
+        first = self._first_value(fetch, start)
+        values = self.column.values(fetch, first, self._first_value(fetch, stop))
+        if offsets is None:
+            offsets = np.insert(self._ends(fetch, start, stop) - first, 0, 0)
+        if len(values) != offsets[-1]:
+            raise ValueError("a column does not hold as many values as its entries need")
+        return Column(values, offsets)
+
+    def _first_value(self, fetch: Fetch, entry: int) -> int:
+        """Where an entry's list starts, counted over the whole column."""
+        cluster = np.searchsorted(self.cluster_edges, entry)
+        if self.cluster_edges[cluster] == entry:
+            return int(self.column.table.cluster_edges[cluster])
+        return int(self._ends(fetch, entry - 1, entry)[0])
+
+    def _ends(self, fetch: Fetch, start: int, stop: int) -> Array:
+        """Where the lists of these entries end, counted over the whole column."""
+        assert self.list_ends is not None
+        entries_by_cluster = np.diff(self.cluster_edges.clip(start, stop))
+        cluster_starts = np.repeat(self.column.table.cluster_edges[:-1], entries_by_cluster)
+        ends: Array = self.list_ends.values(fetch, start, stop).astype(np.int64) + cluster_starts
+        return ends
+
+
+def pages_of(tree: RNTuple, branch: Branch) -> Pages:
+    """Raises NotPlain unless the field holds numbers, or lists of them, that are never missing."""
+    leaf = tree.leaf(branch)
+    numbers = tree.columns_of(branch)
+    # Other keys mark a field that is computed from its column, as a collection's size is.
+    stored_as_it_is = leaf.form_keys == tuple(f"column-{number}" for number in numbers)
+    if leaf.indirect or not stored_as_it_is or len(numbers) != (1 if leaf.lists is None else 2):
+        raise NotPlain
+    columns = [_paged_column(tree, number) for number in numbers]
+    has_a_value_for_each_entry = np.array_equal(columns[0].table.cluster_edges, tree.cluster_edges)
+    if columns[-1].dtype != branch.dtype or not has_a_value_for_each_entry:
+        raise NotPlain
+    return Pages(tree.cluster_edges, columns[-1], None if leaf.lists is None else columns[0])
+
+
+def _paged_column(tree: RNTuple, number: int) -> _PagedColumn:
+    from uproot import const
+
+    record = tree.ntuple.column_records[number]
+    starts_late = record.first_element_index != 0
+    changes_type = any(columns[number].suppressed for columns in tree.ntuple.page_link_list)
+    if starts_late or changes_type:
+        raise NotPlain
+    return _PagedColumn(
+        table=tree.pages(number),
+        dtype=const.rntuple_col_num_to_dtype_dict[record.type].replace("bit", "bool"),
+        split=record.type in const.rntuple_split_types,
+        zigzag=record.type in const.rntuple_zigzag_types,
+        delta=record.type in const.rntuple_delta_types,
+    )

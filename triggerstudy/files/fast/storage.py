@@ -1,53 +1,67 @@
 """Where a branch's values lie in a local file, and the fetching of those bytes."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Protocol
-
-import numpy as np
+from collections.abc import Callable, Iterable
+from typing import BinaryIO, NamedTuple, Protocol
 
 from triggerstudy.base.columns import Array, Column
 
 Fetch = Callable[[int, int], memoryview]  # from a position and a size
-OffsetsOf = Callable[[int, int], Array]  # of a branch's lists, in any range of entries
 
 _BYTES_PER_READ = 30_000  # that could be copied in the time that one more read takes
-_MOST_AT_ONCE = 200_000_000
+_MOST_AT_ONCE = 100_000_000
+
+
+class NotPlain(Exception):
+    """The accelerator is not sure of what it sees, and leaves it to uproot."""
+
+
+class Places(NamedTuple):
+    """Some baskets or pages in a file."""
+
+    positions: Array
+    sizes: Array
 
 
 class Storage(Protocol):
-    """It pickles, so that a worker need not open the tree."""
+    """One branch in one file. It pickles, so that a worker need not open the tree."""
 
-    def places(self, start: int, stop: int) -> tuple[Array, Array]:
-        """The positions and sizes of what `read` will fetch for these entries."""
+    @property
+    def divisible(self) -> bool:
+        """Whether a part of a basket or cluster can be read in less memory than all of it."""
 
-    def read(self, fetch: Fetch, start: int, stop: int, offsets_of: OffsetsOf | None) -> Column: ...
+    def places(self, start: int, stop: int) -> Places:
+        """What `read` may fetch for these entries."""
+
+    def read(self, fetch: Fetch, start: int, stop: int, offsets: Array | None) -> Column:
+        """The values in these entries. `offsets` are those of its lists, if another branch gives their lengths."""
 
 
-def covering(edges: Array, start: int, stop: int) -> range:
-    """The numbers of the parts, between these edges, that hold a range of entries."""
-    return range(np.searchsorted(edges, start, "right") - 1, np.searchsorted(edges, stop))
+class Fetcher:
+    """Reads from an open file. Where the expected places are small and close, the first read takes them all."""
 
+    def __init__(self, file: BinaryIO, expected: Iterable[Places]) -> None:
+        self._file = file
+        self._start = 0
+        self._stop = 0
+        self._held: memoryview | None = None
+        expected = [places for places in expected if len(places.sizes)]
+        if not expected:
+            return
+        start = min(int(places.positions.min()) for places in expected)
+        stop = max(int((places.positions + places.sizes).max()) for places in expected)
+        reads = sum(len(places.sizes) for places in expected)
+        if stop - start < min(reads * _BYTES_PER_READ, _MOST_AT_ONCE):
+            self._start = start
+            self._stop = stop
 
-@contextmanager
-def fetching(path: str, places: Iterable[tuple[Array, Array]]) -> Iterator[Fetch]:
-    """Where the places are small and close together, the first fetch reads across them all."""
-    positions, sizes = np.concatenate([np.zeros((2, 0), np.int64), *map(np.array, places)], axis=1)
-    first, last = (int(positions.min()), int((positions + sizes).max())) if len(sizes) else (0, 0)
-    together = last - first < min(_BYTES_PER_READ * len(sizes), _MOST_AT_ONCE)
-    span: memoryview | None = None
+    def fetch(self, position: int, size: int) -> memoryview:
+        if not self._start <= position <= self._stop - size:
+            return self._read(position, size)
+        if self._held is None:
+            self._held = self._read(self._start, self._stop - self._start)
+        position -= self._start
+        return self._held[position : position + size]
 
-    def fetch(position: int, size: int) -> memoryview:
-        nonlocal span
-        if together and first <= position <= last - size:
-            span = span or read(first, last - first)
-            return span[position - first : position - first + size]
-        return read(position, size)
-
-    def read(position: int, size: int) -> memoryview:
-        file.seek(position)
-        return memoryview(file.read(size))
-
-    with Path(path).open("rb") as file:
-        yield fetch
+    def _read(self, position: int, size: int) -> memoryview:
+        self._file.seek(position)
+        return memoryview(self._file.read(size))

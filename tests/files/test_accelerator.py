@@ -1,0 +1,159 @@
+"""The accelerator agrees with uproot, is used only when asked for, and falls back when it must."""
+
+import subprocess
+import sys
+
+import awkward as ak
+import numpy as np
+import pytest
+import uproot
+from files.samples import BY_ROOT, PUBLIC, data_study, portions_of, values
+from helpers import error_of, needs_shared, random_events, write
+
+from triggerstudy.files.event_file import tree_names
+from triggerstudy.files.fast import accelerator
+from triggerstudy.files.fast.tree_header import SkimmedTree
+from triggerstudy.files.rntuple import RNTuple
+from triggerstudy.files.sources import Source
+from triggerstudy.files.ttree import TTree
+
+
+@pytest.fixture(autouse=True)
+def fast_by_default(monkeypatch):
+    monkeypatch.delenv("TRIGGERSTUDY_READER", raising=False)
+
+
+@pytest.fixture
+def read_by_uproot(monkeypatch):
+    """The names of the branches that uproot is asked for."""
+    names = []
+
+    def watch(tree_class):
+        read = tree_class.read
+
+        def watched(self, branch, *span):
+            names.append(branch.name)
+            return read(self, branch, *span)
+
+        monkeypatch.setattr(tree_class, "read", watched)
+
+    watch(TTree)
+    watch(RNTuple)
+    return names
+
+
+def assert_skimmed_as_uproot_reads_it(directory, name):
+    skimmed = SkimmedTree(directory, name)
+    whole = TTree(directory[name])
+    assert (skimmed.entries, skimmed.branches(), skimmed.aliases) == (whole.entries, whole.branches(), whole.aliases)
+    np.testing.assert_equal(skimmed.basket_starts(), whole.basket_starts())
+    for branch in whole.branches():
+        storages = [accelerator.storage_of(tree, branch) for tree in (skimmed, whole)]
+        np.testing.assert_equal(*[storage and vars(storage) for storage in storages])
+        np.testing.assert_equal(vars(skimmed.extent(branch)), vars(whole.extent(branch)))
+
+
+def test_a_plain_trees_record_is_skimmed_as_uproot_reads_it(tmp_path):
+    assert_skimmed_as_uproot_reads_it(uproot.open(write(tmp_path / "a.root", 100, **random_events(1, 500))), "Events")
+    assert accelerator.skimmed_tree(uproot.open(write(tmp_path / "b.root", fixed=np.zeros((2, 3)))), "Events") is None
+
+
+@needs_shared
+@pytest.mark.slow
+def test_public_plain_trees_are_skimmed_as_uproot_reads_them():
+    trees = [(file, name) for file in map(uproot.open, PUBLIC) for name in tree_names(file)]
+    plain = [(file, name) for file, name in trees if accelerator.skimmed_tree(file, name)]
+    assert len(plain) > 20 and any("DYto2E" in file.file_path for file, _ in plain)
+    for file, name in plain:
+        assert_skimmed_as_uproot_reads_it(file, name)
+
+
+def test_the_reader_is_chosen_by_option_or_environment_and_has_its_own_cache(tmp_path, read_by_uproot, monkeypatch):
+    path = write(tmp_path / "a.root", x=[1.0, 2.0])
+    for cache in (None, tmp_path / "cache"):
+        study = data_study(path)
+        read_by_uproot.clear()
+        assert study.evaluate("x", cache=cache).tolist() == [1, 2] and not read_by_uproot
+        assert study.evaluate("x", cache=cache, reader="uproot").tolist() == [1, 2] and read_by_uproot == ["x"]
+    monkeypatch.setenv("TRIGGERSTUDY_READER", "uproot")
+    assert values(path) == [1, 2] and read_by_uproot == ["x", "x"]
+    assert data_study(path).evaluate("x", reader="fast").tolist() == [1, 2] and read_by_uproot == ["x", "x"]
+
+
+def test_an_unknown_reader_is_refused(tmp_path, monkeypatch):
+    path = write(tmp_path / "a.root", x=[1.0])
+    assert "uproot" in error_of(lambda: data_study(path).evaluate("x", reader="upoot"))
+    monkeypatch.setenv("TRIGGERSTUDY_READER", "upoot")
+    assert "TRIGGERSTUDY_READER: there is no reader upoot" in error_of(lambda: values(path))
+
+
+def test_the_uproot_reader_never_enters_the_accelerator(tmp_path, monkeypatch):
+    monkeypatch.setattr(accelerator, "SkimmedTree", None)
+    monkeypatch.setattr(accelerator, "_SURPRISES", ())
+    path = write(tmp_path / "a.root", x=[1.0])
+    assert data_study(path).evaluate("x", reader="uproot").tolist() == [1]
+
+
+def test_the_accelerator_takes_an_rntuples_plain_fields_and_no_others():
+    names = ["i16", "i64", "f64", "bit", "list", "maybe", "maybe_list", "fixed"]
+    (portion,) = portions_of(Source(str(BY_ROOT / "encodings.root")), names)
+    assert [name for name, storage in portion.range.layout.storage.items() if storage] == names[:5]
+
+
+def hide_from_the_accelerator(monkeypatch, owner, name):
+    """As if uproot had renamed it: it is gone for us, and uproot's own code still works."""
+
+    def getattribute(self, wanted):
+        if wanted == name and sys._getframe(1).f_globals["__name__"].startswith("triggerstudy.files.fast"):
+            raise AttributeError(name)
+        return object.__getattribute__(self, wanted)
+
+    monkeypatch.setattr(owner, "__getattribute__", getattribute, raising=False)
+
+
+@pytest.mark.parametrize("name", ["get_uncompressed_chunk_cursor", "fKeylen"])
+def test_a_ttree_is_read_when_names_of_uproots_have_gone(tmp_path, monkeypatch, read_by_uproot, name):
+    events = random_events(1, 50)
+    path = write(tmp_path / "a.root", **events)
+    hide_from_the_accelerator(monkeypatch, uproot.reading.ReadOnlyKey, name)
+    assert accelerator.skimmed_tree(uproot.open(path), "Events") is None
+    assert values(path, "Jet.pt") == events["Jet"].pt.tolist() and not read_by_uproot
+    hide_from_the_accelerator(monkeypatch, uproot.TBranch, "member")
+    assert values(path, "Jet.pt") == events["Jet"].pt.tolist() and "Jet_pt" in read_by_uproot
+
+
+@pytest.mark.parametrize("name", ["rntuple_split_types", "rntuple_zigzag_types", "column_records", "page_link_list"])
+def test_an_rntuple_is_read_when_names_of_uproots_have_gone(tmp_path, monkeypatch, read_by_uproot, name):
+    class Constants(type(uproot.const)):
+        pass
+
+    if name.startswith("rntuple"):
+        hide_from_the_accelerator(monkeypatch, Constants, name)
+        monkeypatch.setattr(uproot.const, "__class__", Constants)
+    else:
+        hide_from_the_accelerator(monkeypatch, uproot.models.RNTuple.Model_ROOT_3a3a_RNTuple, name)
+    assert values(BY_ROOT / "encodings.root", "i32")[:3] == [0, -70001, 140002] and read_by_uproot == ["i32"]
+
+
+def test_a_part_of_a_basket_without_a_table_of_entries_is_left_to_uproot(tmp_path, monkeypatch, read_by_uproot):
+    events = random_events(1, 400)
+    study = data_study(write(tmp_path / "a.root", **events))
+    expected = study.evaluate("Jet.pt", max_events=40)
+    assert not read_by_uproot
+    monkeypatch.setattr("triggerstudy.files.fast.baskets.TABLE_ITEM_BYTES", 10**6)  # so that no basket has room for one
+    assert ak.array_equal(data_study(tmp_path / "a.root").evaluate("Jet.pt", max_events=40), expected)
+    assert read_by_uproot == ["Jet_pt"]
+
+
+@pytest.mark.slow
+def test_neither_importing_nor_a_cached_run_loads_uproot_or_awkward(tmp_path):
+    path = write(tmp_path / "a.root", **random_events(1, 50))
+    program = f"""
+import sys
+from triggerstudy import Study
+study = Study({{"samples": {{"s": {{"role": "signal", "files": {path!r}}}}}, "cuts": {{"c": "any(Jet.pt > 20)"}}}})
+study.run(cache={str(tmp_path / "cache")!r})
+print(sorted({{"uproot", "awkward", "imagecodecs"}} & sys.modules.keys()))
+"""
+    loaded = [subprocess.check_output([sys.executable, "-c", program], text=True).strip() for _ in range(2)]
+    assert "uproot" in loaded[0] and loaded[1] == "[]"

@@ -1,0 +1,52 @@
+"""Chooses the events that are read under `max_events`: short spans, spread over all of a sample's files."""
+
+import math
+from collections.abc import Sequence
+
+from triggerstudy.files.ranges import Span
+
+# Each span costs at least one basket of each branch, so there are as many as leave most baskets unread.
+_BASKETS_PER_SPAN = 8
+_FEWEST_SPANS = 32
+_MOST_SPANS = 128
+_GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
+
+
+def spread_spans(file_entries: Sequence[int], baskets: int, wanted: int) -> list[list[Span]]:
+    """For each file, the spans to read. Together they hold `wanted` entries, or all if there are no more.
+
+    A file gives its share of the events. It is cut into equal stretches, and one span is taken from each.
+    """
+    total = sum(file_entries)
+    if wanted >= total:
+        return [[Span(0, entries)] if entries else [] for entries in file_entries]
+    spans_in_all = min(max(baskets // _BASKETS_PER_SPAN, _FEWEST_SPANS), _MOST_SPANS)
+    spans_by_file = []
+    entries_before = 0
+    spans_before = 0
+    for entries in file_entries:
+        # Shares are rounded as running sums, so that they add up.
+        share = wanted * (entries_before + entries) // total - wanted * entries_before // total
+        count = min(math.ceil(spans_in_all * entries / total), share)
+        spans_by_file.append(_spans_in_file(entries, share, count, spans_before))
+        entries_before += entries
+        spans_before += count
+    return spans_by_file
+
+
+def _spans_in_file(entries: int, share: int, count: int, spans_before: int) -> list[Span]:
+    spans = []
+    stretch_start = 0
+    for number in range(count):
+        taken = _equal_part(share, count, number)
+        left_out = _equal_part(entries - share, count, number)
+        # Its multiples fall evenly over a stretch and never repeat, so they keep step with no pattern in the data.
+        position = (0.5 + (spans_before + number) * _GOLDEN_RATIO) % 1
+        start = stretch_start + round(position * left_out)
+        spans.append(Span(start, start + taken))
+        stretch_start += taken + left_out
+    return spans
+
+
+def _equal_part(total: int, parts: int, number: int) -> int:
+    return total * (number + 1) // parts - total * number // parts
