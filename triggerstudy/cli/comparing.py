@@ -52,7 +52,7 @@ class Compared:
         studies = {label: load_study(path, settings) for label, path in self.studies.items()}
         saved = {label: Results.load(path) for label, path in self.runs.items() if label not in studies}
 
-        known = [menu for study in studies.values() for menu in study.config.menus]
+        known: list[str] = [menu for study in studies.values() for menu in study.config.menus]
         known += [menu for results in saved.values() for menu in results.menus]
         self._check_menus(known)
 
