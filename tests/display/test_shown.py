@@ -136,7 +136,7 @@ def test_results_with_other_numbers_or_of_other_kinds_differ(complete, incomplet
 def test_the_plain_parts_of_results_can_be_compared_too(complete):
     curve = complete.scans["scan"]
     binned = complete.turn_ons["t"].thresholds["1"].samples["s"]
-    for part in (curve.efficiency, curve.chosen, binned, complete.changes["a"]["b"]):
+    for part in (curve.efficiency, curve.distribution, curve.chosen, binned, complete.changes["a"]["b"]):
         assert pickle.loads(pickle.dumps(part)) == part
 
 
