@@ -74,6 +74,12 @@ def test_compare_lists_the_events_on_which_two_selections_disagree(here):
     assert "sample,passes only,file,entry" in (here / "list/disagreements.csv").read_text()
 
 
+def test_optimize_names_the_file_that_it_wrote_beside_its_input(here):
+    assert cli("optimize", "menus.yaml", "--no-plots").endswith("optimization/optimized.yaml\n")
+    assert cli("optimize", "optimization/optimized.yaml", "--no-plots").endswith("optimization/optimized-2.yaml\n")
+    assert "t" in Study.load("optimization/optimized-2.yaml").config.parameters
+
+
 @pytest.fixture
 def no_drawing(monkeypatch):
     monkeypatch.setattr("triggerstudy.display.outputs.render_all", lambda jobs: None)

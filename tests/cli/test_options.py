@@ -49,6 +49,7 @@ def run(*options):
     return Results.load("results").cuts.selection.samples
 
 
+@pytest.mark.slow
 def test_options_change_a_run(here):
     plain = run()
     assert plain["s"].total == 1600
