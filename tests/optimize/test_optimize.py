@@ -41,7 +41,9 @@ def problem(selection, seed=0, budget=0.25):
     keys = {"cuts": {f"c{i}": cut for i, cut in enumerate(selection)}}
     optimize = {"subject_to": f"background_efficiency.value <= {budget}", "front": 4}
     if isinstance(selection, dict):
-        keys = {"menus": {"m": {"seeds": {"L": {"cut": "n > 0", "prescale": 2}}, "paths": selection}}}
+        has_seed = any("seed" in path for path in selection.values() if isinstance(path, dict))
+        seeds = {"L": {"cut": "n > 0", "prescale": 2}} if has_seed else {}
+        keys = {"menus": {"m": {"seeds": seeds, "paths": selection}}}
         optimize["menu"] = "m"
     samples = two_samples(500, signal={"weight": "w"})
     return Study({"samples": samples, "parameters": RANGES, "statistics": {"seed": seed}, "optimize": optimize, **keys})

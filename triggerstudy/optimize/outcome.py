@@ -14,10 +14,11 @@ from triggerstudy.measurements.shared.performance import figure, performances
 from triggerstudy.measurements.shared.record import record_fields
 from triggerstudy.optimize.boxes import Point
 from triggerstudy.optimize.candidates import Axis, Half, candidates
+from triggerstudy.optimize.goal_interval import goal_estimate
 from triggerstudy.optimize.problem import Problem
 from triggerstudy.optimize.result import Front, FrontPoint, Optimization, Profile
 from triggerstudy.optimize.search import Found, Search
-from triggerstudy.optimize.targets import UNSOUND, Cells, Position, Target
+from triggerstudy.optimize.targets import UNSOUND, Cells, Position, Target, margin_method, safety_margin
 from triggerstudy.optimize.walker import Walker
 from triggerstudy.run.normalisation import Normalised
 from triggerstudy.run.progress import progress_bar
@@ -25,7 +26,7 @@ from triggerstudy.stats.estimate import Estimate, finite
 from triggerstudy.stats.metrics import Metrics
 from triggerstudy.stats.sums import Sums
 
-_FEWEST_ON_FRONT = 3  # background events
+_WELL_MEASURED = 100
 
 
 def optimized(
@@ -44,14 +45,22 @@ def optimized(
     ]
     watched = {path: path_names.index(path) for kind, path in names if kind == "rate" and path}
     train, test = (Position(half, axes, watched) for half in halves)
-    start, target = test.point, Target(problem.goal, problem.constraints)
+    start, target = (
+        test.point,
+        Target(
+            problem.goal,
+            problem.constraints,
+            problem.settings.min_background_events,
+            safety_margin(sum(len(a.allowed) > 1 for a in axes.values())),
+        ),
+    )
 
     with progress_bar("Searching", 1 + problem.settings.front, progress) as advance:
         search = Search(train, problem.study.statistics.seed, advance)
         best = search.best(target)
         if not best.merit.feasible:
-            raise _infeasible(problem, train, best)
-        front = _front(problem, search, train, best)
+            raise _infeasible(problem, target, train, best)
+        front = _front(problem, target, search, train, best)
 
     cells = {"train": _at(train, best.point), "start": _at(test, start), "test": _at(test, best.point)}
     rows = {name: performances(each.metrics())[0] for name, each in cells.items()}
@@ -59,7 +68,12 @@ def optimized(
     parameters, cuts = _values(axes, best.point), _added_cuts(axes, best.point)
     fields = record_fields(tallied, recorded)
     fields["notes"] += _remarks(problem, axes, best.point, target, cells)
-    result = Optimization(
+    events = float(target.background_events(cells["train"])[0])
+    goals = {name: goal_estimate(problem.goal, each) for name, each in cells.items()}
+    if events < _WELL_MEASURED:
+        note = f"the choice rests on only {events:.0f} effective background events"
+        goals |= {name: replace(goals[name], note=note) for name in ("train", "test")}
+    return Optimization(
         **fields,
         goal=problem.goal_text,
         constraints=[constraint.text for constraint in problem.constraints],
@@ -82,15 +96,38 @@ def optimized(
         },
         front=Front(problem.front_text, points, rows["test"], rows["start"]),
         profiles={name: _profile(problem, name, best.point, target, train, test) for name in parameters},
+        verdict=_verdict(target, goals, best.point == start, cells["start"], _at(train, start)),
+        goal_estimates=goals,
+        background_events=events,
+        margin_sigmas=target.margin_sigmas if any(c.margin.uses_bare for c in target.constraints) else None,
+        _study=replaced(_changes(problem, axes, parameters, cuts)),
     )
-    return result.with_study(replaced(_changes(problem, axes, parameters, cuts)))
+
+
+def _broken(target: Target, point: Cells, cautious: bool) -> list[str]:
+    return [c.text for c, m in zip(target.constraints, target.margins(point, cautious)) if not c.holds(m)[0]]
+
+
+def _verdict(target: Target, goals: dict[str, Estimate], is_start: bool, on_test: Cells, on_train: Cells) -> str:
+    opening = "The result does not beat the start on the test half"
+    if is_start:
+        return f"{opening}: the start is the best point that was found."
+    if _broken(target, on_test, cautious=False) or not goals["start"].known:
+        return ""
+    if goals["test"].value > goals["start"].value:
+        return ""
+    verdict = f"{opening}: the goal is {goals['test'].value:.4g}, against {goals['start'].value:.4g} at the start."
+    if not target.eligible(on_train)[0]:
+        return f"{verdict} But the start keeps too few background events to be chosen."
+    unsafe = _broken(target, on_train, cautious=True)
+    if unsafe:
+        return f"{verdict} But the start does not meet {' and '.join(unsafe)} with the safety margin."
+    return verdict
 
 
 def _at(position: Position, point: Point) -> Cells:
     position.move(point)
-    cells = position.here()
-    is_prescaled = position.half.prescales(point).in_use
-    return cells if is_prescaled or len(cells.sums) > 1 else replace(cells, ceilings=None)
+    return position.here()
 
 
 def _front_point(problem: Problem, point: Point, train: Position, test: Position) -> FrontPoint:
@@ -154,19 +191,23 @@ def _changes(
     return {key: value for key, value in changes.items() if value}
 
 
-def _front(problem: Problem, search: Search, train: Position, best: Found) -> list[dict[str, int]]:
+def _front(problem: Problem, target: Target, search: Search, train: Position, best: Found) -> list[dict[str, int]]:
     """The most signal at each of a range of background efficiencies. Limits on single paths stay in force."""
-    population = train.half.population
     optimum = float(_at(train, best.point).values("background_efficiency").value[0])
-    events = sum(population.strata[i].total.n for i in population.members("background"))
-    low, high = (optimum / 10, optimum * 10) if problem.menu else (min(optimum / 3, _FEWEST_ON_FRONT / events), 1)
+    events = float(train.here().background_events()[0])
+    tightest = optimum * min(1, 1.5 * max(target.min_events, 2) / events)
+    low, high = (max(optimum / 10, tightest), optimum * 10) if problem.menu else (tightest, 1)
     budgets = np.geomspace(low, min(high, 1), problem.settings.front)
     if not len(budgets):
         return []
     per_path = [c for c in problem.constraints if all(name.startswith("rate(") for name in c.margin.names)]
     compiler = problem.goals
     targets = [
-        Target(problem.front_goal, [*compiler.constraints(Text(f"background_efficiency.value <= {b:.6e}")), *per_path])
+        replace(
+            target,
+            goal=problem.front_goal,
+            constraints=[*compiler.constraints(Text(f"background_efficiency.value <= {b:.6e}")), *per_path],
+        )
         for b in budgets
     ]
     found = search.front(targets, best.point, int(np.searchsorted(budgets, optimum)))
@@ -191,7 +232,7 @@ def _profile(problem: Problem, name: str, best: Point, target: Target, train: Po
             position.move(best)
         lines.append(position.scan({name: indices}))
     goals = (finite(problem.goal(line.figures(problem.goal.uses_ends))) for line in lines)
-    feasible = (target.shortfall(lines[0], cautious=True) == 0) & lines[0].sound
+    feasible = (target.shortfall(lines[0], cautious=True) == 0) & target.eligible(lines[0])
     return Profile(
         name,
         problem.goal_text,
@@ -207,12 +248,12 @@ def _remarks(
     problem: Problem, axes: dict[str, Axis], best: Point, target: Target, cells: dict[str, Cells]
 ) -> list[str]:
     notes = [
-        f"The test half misses {constraint.text}. The halves differ by chance, so leave a margin below a hard limit."
+        f"The test half misses {constraint.text}. The halves differ by chance; see whether its interval reaches the limit."
         for constraint, margin in zip(target.constraints, target.margins(cells["test"], cautious=False))
         if margin[0] < 0
     ]
-    if target.shortfall(cells["start"], cautious=False)[0] < 0 and not problem.settings.variables:
-        notes.append("The starting point does not meet the constraints, so its goal may be the higher.")
+    if broken := _broken(target, cells["start"], cautious=False):
+        notes.append(f"The start breaks {' and '.join(broken)}, so its goal is no fair comparison.")
     own = {name: axis for name, axis in axes.items() if axis.variable is None and len(axis.allowed) > 2}
     if at_ends := [name for name, axis in own.items() if best[name] in axis.allowed[[0, -1]]]:
         notes.append(f"At an end of its range, so a wider one may do better: {', '.join(at_ends)}.")
@@ -223,12 +264,13 @@ def _remarks(
     return notes
 
 
-def _infeasible(problem: Problem, train: Position, closest: Found) -> StudyError:
+def _infeasible(problem: Problem, target: Target, train: Position, closest: Found) -> StudyError:
     texts = problem.settings.subject_to
     place = texts[0].place if texts else Place("optimize", next(iter(problem.study.samples)).place.file)
     if closest.merit == UNSOUND:
         return StudyError(
-            "no point that was tried keeps both signal and background events, with a goal that can be computed.", place
+            f"no point that was tried keeps signal and {target.min_events} effective background events; lower min_background_events",
+            place,
         )
     figures = _at(train, closest.point).figures(intervals=True)
     names = dict.fromkeys(name for constraint in problem.constraints for name in constraint.margin.names)
@@ -237,6 +279,6 @@ def _infeasible(problem: Problem, train: Position, closest: Found) -> StudyError
         "    {} = {:.4g}, from {:.4g} to {:.4g}".format(name, *(end[0] for end in figures(name))) for name in names
     ]
     wanted = " and ".join(constraint.text for constraint in problem.constraints)
-    hint = "A constraint must hold at the cautious end of its interval; add .value to a figure for its central value."
+    hint = "A constraint must hold at the cautious end of its interval; add .value to a figure for its central value. Or lower min_background_events."
     message = "\n".join([f"no feasible point: none meets {wanted}. The closest is {values}, with", *lines, hint])
     return StudyError(message, place)

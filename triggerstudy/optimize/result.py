@@ -1,31 +1,47 @@
 """What an optimisation gives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
+from triggerstudy.base.equality import ComparedByContent
 from triggerstudy.base.errors import StudyError
-from triggerstudy.display import saving
+from triggerstudy.display import outputs, saving
+from triggerstudy.display.formats.content import cell_text
 from triggerstudy.display.shown import Shown
 from triggerstudy.measurements.shared.performance import Performance
 from triggerstudy.measurements.shared.record import PathLike, Record
 from triggerstudy.stats.estimate import Estimate, Real, Reals
 
-if TYPE_CHECKING:
-    from triggerstudy.study.study import Study
-
 
 @dataclass(frozen=True)
-class FrontPoint:
+class FrontPoint(ComparedByContent):
+    """One point of the trade-off.
+
+    Attributes:
+        parameters: The values that give it.
+        goal: The front's goal, on the test half.
+        train: Every figure on the training half, where it was chosen.
+        test: Every figure on the test half.
+    """
+
     parameters: dict[str, Real]
-    goal: Real  # on the test half
+    goal: Real
     train: Performance
     test: Performance
 
 
 @dataclass(frozen=True, repr=False)
 class Front(Shown):
-    """The most signal that was found for each amount of background, tightest first. Plots show the test half."""
+    """The trade-off: the most signal that was found for each amount of background. Plots show the test half.
+
+    Attributes:
+        goal: What was maximised at each point.
+        points: Each has `parameters`, `goal`, `train` and `test`. The tightest comes first.
+        optimum: The optimisation's best point, on the test half.
+        start: Its starting point, on the test half.
+    """
 
     goal: str
     points: list[FrontPoint]
@@ -35,7 +51,17 @@ class Front(Shown):
 
 @dataclass(frozen=True, repr=False)
 class Profile(Shown):
-    """The goal along one parameter, with the others at the optimum."""
+    """The goal along one parameter, with the others at the optimum.
+
+    Attributes:
+        parameter: Its name.
+        goal: What was maximised.
+        best: The parameter's value at the optimum.
+        values: An array of its values.
+        train: An array of the goal at each value, on the training half.
+        test: The same on the test half.
+        feasible: Whether each value could be chosen: it meets the constraints, and keeps enough background events.
+    """
 
     parameter: str
     goal: str
@@ -48,7 +74,25 @@ class Profile(Shown):
 
 @dataclass(frozen=True, repr=False)
 class Optimization(Record):
-    """Parameters are chosen on the `train` half of the events; `test` and `start` are measured on the other."""
+    """The best parameters that were found. They are chosen on one half of the events, and measured on the other.
+
+    Attributes:
+        verdict: Says so if the result does not beat the start on the test half, and is empty if it does.
+        parameters: The best values. `start_parameters` has those that the study began with.
+        cuts: The cuts that were found for `variables`.
+        test: Every figure of the best point on the test half. These are the ones to quote.
+        train: The same on the training half, where the choice flatters them.
+        start: Every figure of the starting point on the test half.
+        goal: What was maximised, under the `constraints`.
+        goal_estimates: The goal with its interval, for "test", "train" and "start". `goal_values` has the values alone.
+        background_events: The effective number of background events that the best point keeps in the training half.
+        margin_sigmas: The safety margin at which the constraints were held, in standard deviations.
+        path_rates: For a menu, each path's rate at the "start" and at the best point ("test"), on the test half.
+        front: The most signal for each amount of background.
+        profiles: The goal along each parameter.
+        exhaustive: Whether every one of the `grid_points` was tried.
+        study: The study with the best values, ready to run.
+    """
 
     goal: str
     constraints: list[str]
@@ -56,33 +100,44 @@ class Optimization(Record):
     grid_points: Real
     parameters: dict[str, Real]
     start_parameters: dict[str, Real]
-    cuts: dict[str, str]  # found for `variables`
-    goal_values: dict[str, Real]  # for train, test and start
+    cuts: dict[str, str]
+    goal_values: dict[str, Real]
     train: Performance
     test: Performance
     start: Performance
-    path_rates: dict[str, dict[str, Estimate]]  # by path, then test or start
+    path_rates: dict[str, dict[str, Estimate]]
     front: Front
     profiles: dict[str, Profile]
+    # A saved file may lack these four.
+    verdict: str = ""
+    goal_estimates: dict[str, Estimate] | None = None
+    background_events: float | None = None
+    margin_sigmas: float | None = None
+    _study: Any = field(default=None, compare=False)  # a Study; it is saved as optimized.yaml, and not in the JSON
 
     @property
-    def study(self) -> "Study":
-        """The study with the best parameters."""
-        if "_study" not in vars(self):
+    def study(self) -> Any:
+        """The `Study` with the best values."""
+        if self._study is None:
             raise StudyError("a loaded optimisation holds no study; load the optimized.yaml beside it.")
-        return vars(self)["_study"]
+        return self._study
 
     def study_path(self, folder: PathLike) -> Path:
-        """Where `save` writes the study: optimized.yaml, unless that is the one that was optimised."""
-        source, usual = self.study.path, Path(folder, "optimized.yaml")
-        is_input = source and source.exists() and usual.exists() and usual.samefile(source)
-        return usual.with_stem("optimized-2") if is_input else usual
+        """Where `save` writes the study in this folder.
 
-    def with_study(self, study: "Study") -> "Optimization":
-        object.__setattr__(self, "_study", study)
-        return self
+        That is optimized.yaml, or optimized-2.yaml and so on if that has been edited, or is the study's own file.
+        """
+        return outputs.free_path(folder, "optimization", "optimized.yaml", spare=self.study.path)
 
     @classmethod
     def load(cls, path: PathLike) -> "Optimization":
-        """From an optimization.json, or the folder that holds one."""
-        return saving.from_json(cls, Path(path) / "optimization.json" if Path(path).is_dir() else Path(path))
+        """Reads an optimization.json. `path` is that file, or the folder that holds it."""
+        return saving.from_json(cls, path)
+
+    def __repr__(self) -> str:
+        tables = super().__repr__()
+        return f"{cell_text(self.verdict)}\n\n{tables}" if self.verdict else tables
+
+    def _repr_html_(self) -> str:
+        tables = super()._repr_html_()
+        return f"<p><strong>{escape(self.verdict)}</strong></p>{tables}" if self.verdict else tables

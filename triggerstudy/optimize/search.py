@@ -19,6 +19,7 @@ from triggerstudy.optimize.targets import UNSOUND, Cells, Merit, Position, Targe
 from triggerstudy.optimize.walker import Block
 
 _BLOCK_CELLS = 300_000
+_USUAL_STRATA = 4
 _SCAN_WORK = 60_000  # the fixed cost of a scan, in rows
 _EXHAUSTIVE_WORK = 3e8
 _RESTART_WORK = 2e8
@@ -45,18 +46,22 @@ class Search:
         lows, highs = ({name for t in position.half.paths for name in getattr(t, side)} for side in ("low", "high"))
         one_sided = (lows ^ highs) - position.half.prescale_parameters
         self._tight_end = {name: 0 if name in lows else -1 for name in self._axes if name in one_sided}
+        self._breadth = max(1, len(position.half.population.strata) * len(position.here().sums) / _USUAL_STRATA)
+        self._most_cells = int(_BLOCK_CELLS / self._breadth)
         self._block = self._largest_block()
         self.points = math.prod(len(axis.allowed) for axis in self._axes.values())
         cells = math.prod(len(self._allowed[name]) for name in self._block)
         passes = cells if position.half.prescale_parameters & set(self._block) else 1
-        self.exhaustive = self.points // cells * (passes * (self._rows + _SCAN_WORK) + 20 * cells) <= _EXHAUSTIVE_WORK
+        self.exhaustive = (
+            self.points // cells * (passes * (self._rows + _SCAN_WORK) + 20 * self._breadth * cells) <= _EXHAUSTIVE_WORK
+        )
 
     def _largest_block(self) -> list[str]:
         prescales = self._position.half.prescale_parameters
         block: list[str] = []
         for name in sorted(self._axes, key=lambda name: (name in prescales, -len(self._allowed[name]))):
             cells = math.prod(len(self._allowed[each]) for each in (*block, name))
-            if not block or (cells <= _BLOCK_CELLS and self._position.at_once([*block, name])):
+            if not block or (cells <= self._most_cells and self._position.at_once([*block, name])):
                 block.append(name)
         return block
 
@@ -83,7 +88,7 @@ class Search:
         block = {name: self._axes[name].allowed for name in self._block}
         outer = {name: axis.allowed.tolist() for name, axis in self._axes.items() if name not in block}
         size, corners = math.prod(map(len, block.values())), product(*outer.values())
-        for first in count(0, (blocks := max(1, _BLOCK_CELLS // size)) * size):
+        for first in count(0, (blocks := max(1, self._most_cells // size)) * size):
             scans = []
             for corner in islice(corners, blocks):
                 self._position.move(dict(zip(outer, corner)))
@@ -93,7 +98,7 @@ class Search:
             yield first, Cells.joined(scans)
 
     def _exhaust(self, targets: Sequence[Target]) -> list[Found]:
-        if not self._whole_grid and self.points <= _BLOCK_CELLS:
+        if not self._whole_grid and self.points <= self._most_cells:
             self._whole_grid = list(self._every_point())
         order = [*(name for name in self._axes if name not in self._block), *self._block]
         grid = {name: self._axes[name].allowed for name in order}
@@ -107,7 +112,9 @@ class Search:
 
     def _scan(self, block: Block) -> Cells:
         self._work += (
-            _SCAN_WORK + self._rows / len(self._position.half.paths) + 20 * math.prod(map(len, block.values()))
+            _SCAN_WORK
+            + self._rows / len(self._position.half.paths)
+            + 20 * self._breadth * math.prod(map(len, block.values()))
         )
         return self._position.scan(block)
 
@@ -146,7 +153,11 @@ class Search:
     def _within_budget(self, target: Target) -> dict[str, Array]:
         """Leaves out the values at which one path alone would break a budget. Most background lies beyond them."""
         allowed = {name: axis.allowed for name, axis in self._axes.items()}
-        budgets = [c for c in target.constraints if all(split_name(n)[0] in OF_BACKGROUND for n in c.margin.names)]
+        budgets = [
+            c
+            for c in target.constraints
+            if len(c.margin.names) == 1 and split_name(c.margin.names[0]).figure in OF_BACKGROUND
+        ]
         if not self._is_menu or not budgets or len(self._tight_end) < len(allowed):
             return allowed
         if not self._alone:
@@ -268,6 +279,9 @@ class Search:
         first, second = np.nonzero(owner[:, None] < owner)
         if not len(first):
             return best
+        if len(first) > self._most_cells:
+            kept = self._random.choice(len(first), self._most_cells, replace=False)
+            first, second = first[kept], second[kept]
         here, joined = self._position.here(), Cells.joined(lines)
         sums, added = joined.sums, joined.added_cuts
         ceilings = None if here.ceilings is None else here.ceilings.repeat(len(first), axis=1)

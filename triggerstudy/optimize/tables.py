@@ -1,79 +1,88 @@
 """Tables of an optimisation."""
 
-from collections.abc import Iterator
-
-import numpy as np
-
+from triggerstudy.display.numbers import Quantity
 from triggerstudy.display.shown import tables_of
-from triggerstudy.display.table import Cell, Cells, Table, filled
+from triggerstudy.display.table import Cell, Cells, Table, filled, joined
 from triggerstudy.measurements.shared.cells import cells, quantity
 from triggerstudy.measurements.shared.input_tables import inputs_table
 from triggerstudy.optimize.result import Front, Optimization, Profile
 
-
-def front_tables(front: Front) -> list[Table]:
-    figures = ("efficiency", "rejection_factor", "purity", "rate")
-    rows = (
-        {"Point": i, "Goal": float(f"{point.goal:.4g}"), **cells(point.test, figures), **point.parameters}
-        for i, point in enumerate(front.points, 1)
-    )
-    return [Table.of("front", f"The best {front.goal} for each background, on the test half", rows)]
+_FIGURES = ("efficiency", "rejection_factor", "purity", "rate")
+_POINT_LABELS = {"start": "Start, test half", "test": "Best, test half", "train": "Best, training half"}
 
 
-def profile_tables(profile: Profile) -> list[Table]:
-    holds: list[Cell] = list(np.where(profile.feasible, "yes", "no").tolist())
-    columns = {
-        profile.parameter: profile.values.tolist(),
-        "Training half": profile.train.tolist(),
-        "Test half": profile.test.tolist(),
-        "Feasible": holds,
-    }
-    return [Table(f"profile_{profile.parameter}", f"{profile.goal} along {profile.parameter}", columns)]
+@tables_of.register
+def optimization_tables(result: Optimization) -> list[Table]:
+    """The best values, what they give beside the start, and the inputs."""
+    tables = filled(_parameters_table(result), _cuts_table(result), _optimum_table(result), _paths_table(result))
+    # Without rates, the table of paths holds nothing but their names.
+    informative = [table for table in tables if len(table.columns) > 1]
+    return [*informative, inputs_table(result)]
 
 
-def search_note(result: Optimization) -> str:
+def _parameters_table(result: Optimization) -> Table:
+    rows: list[Cells] = []
+    for name, best in result.parameters.items():
+        rows.append({"Parameter": name, "Start": result.start_parameters.get(name), "Best": best})
+    return Table.of("parameters", "Parameters", rows)
+
+
+def _cuts_table(result: Optimization) -> Table:
+    rows = [{"Variable": variable, "Cut": cut} for variable, cut in result.cuts.items()]
+    return Table.of("cuts_found", "Cuts found", rows)
+
+
+def _optimum_table(result: Optimization) -> Table:
+    rows: list[Cells] = []
+    for key, label in _POINT_LABELS.items():
+        goal = Quantity(result.goal_estimates[key]) if result.goal_estimates else _rounded(result.goal_values[key])
+        rows.append({"Point": label, "Goal": goal, **cells(getattr(result, key), _FIGURES)})
+
+    title = f"Maximising {result.goal}"
+    if result.constraints:
+        title += f", subject to {' and '.join(result.constraints)}"
+    notes = ["Quote the test half: the choice was made on the other.", _search_note(result)]
+    if result.margin_sigmas:
+        notes.append(f"Constraints were held with a safety margin of {result.margin_sigmas:.2g}σ.")
+    return Table.of("optimum", title, rows, notes)
+
+
+def _search_note(result: Optimization) -> str:
     if result.exhaustive:
         return f"The search was exhaustive, over {result.grid_points:,.0f} points."
     return f"The search was local, not exhaustive: the grid has {result.grid_points:.2g} points."
 
 
-def optimization_tables(result: Optimization) -> list[Table]:
-    parameters = (
-        {"Parameter": name, "Start": result.start_parameters.get(name), "Best": best}
-        for name, best in result.parameters.items()
-    )
-    stages = {"start": "Start, test half", "test": "Best, test half", "train": "Best, training half"}
-    figures = (
-        {
-            "Point": label,
-            "Goal": float(f"{result.goal_values[key]:.4g}"),
-            **cells(getattr(result, key), ("efficiency", "rejection_factor", "purity", "rate")),
-        }
-        for key, label in stages.items()
-    )
-    rates: Iterator[Cells] = (
-        {
-            "Path": name,
-            "Rate at the start": quantity("rate", r["start"]),
-            "Rate at the best": quantity("rate", r["test"]),
-        }
-        for name, r in result.path_rates.items()
-    )
-    limits = f", subject to {' and '.join(result.constraints)}" * bool(result.constraints)
-    tables = filled(
-        Table.of("parameters", "Parameters", parameters),
-        Table.of("cuts_found", "Cuts found", ({"Variable": name, "Cut": cut} for name, cut in result.cuts.items())),
-        Table.of(
-            "optimum",
-            f"Maximising {result.goal}{limits}",
-            figures,
-            ["Quote the test half: the choice was made on the other.", search_note(result)],
-        ),
-        Table.of("path_rates", "Paths, on the test half", rates),
-    )
-    return [*(table for table in tables if len(table.columns) > 1), inputs_table(result)]
+def _paths_table(result: Optimization) -> Table:
+    rows: list[Cells] = []
+    for name, rates in result.path_rates.items():
+        at_start = quantity("rate", rates["start"])
+        at_best = quantity("rate", rates["test"])
+        rows.append({"Path": name, "Rate at the start": at_start, "Rate at the best": at_best})
+    return Table.of("path_rates", "Paths, on the test half", rows)
 
 
-tables_of.register(Optimization, optimization_tables)
-tables_of.register(Front, front_tables)
-tables_of.register(Profile, profile_tables)
+@tables_of.register
+def front_tables(front: Front) -> list[Table]:
+    """A line for each point of the trade-off, with its parameters."""
+    rows = []
+    for number, point in enumerate(front.points, 1):
+        own = {"Point": number, "Goal": _rounded(point.goal), **cells(point.test, _FIGURES)}
+        rows.append(joined(own, point.parameters))
+    return [Table.of("front", f"The best {front.goal} for each background, on the test half", rows)]
+
+
+@tables_of.register
+def profile_tables(profile: Profile) -> list[Table]:
+    """A line for each value of the parameter."""
+    own = {
+        "Training half": profile.train.tolist(),
+        "Test half": profile.test.tolist(),
+        "Feasible": ["yes" if is_feasible else "no" for is_feasible in profile.feasible],
+    }
+    columns = joined({profile.parameter: profile.values.tolist()}, own)
+    return [Table(f"profile_{profile.parameter}", f"{profile.goal} along {profile.parameter}", columns)]
+
+
+def _rounded(goal: float) -> Cell:
+    return float(f"{goal:.4g}")

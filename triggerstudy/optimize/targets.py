@@ -1,5 +1,6 @@
 """How good a point of the grid is."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,12 +13,21 @@ from triggerstudy.measurements.shared.formulas import Constraint, Figures, Formu
 from triggerstudy.optimize.boxes import Point
 from triggerstudy.optimize.candidates import Axis, Half
 from triggerstudy.optimize.walker import Block, Walker
-from triggerstudy.stats.intervals import Interval
+from triggerstudy.stats.intervals import Interval, Method, quiet
 from triggerstudy.stats.metrics import Metrics
 from triggerstudy.stats.population import Population
+from triggerstudy.stats.prescales import Prescales
 from triggerstudy.stats.sums import Sums
 
 _PRICE_OF_A_CUT = 0.1
+
+
+def margin_method(sigmas: float) -> Method:
+    return Method("clopper_pearson", math.erf(sigmas / math.sqrt(2)))
+
+
+def safety_margin(parameters: int) -> float:
+    return 2 + max(0, math.log(max(parameters, 1) / 2))
 
 
 @dataclass(frozen=True)
@@ -63,6 +73,14 @@ class Cells:
     def values(self) -> Figures:
         return self.figures(intervals=False)
 
+    @quiet
+    def background_events(self, selection: int = 0) -> Array:
+        members = self.population.members("background")
+        scales = np.array([self.population.strata[i].scale for i in members])
+        sums = self.sums[selection, members]
+        effective = np.maximum(scales @ sums[..., 1], 0) ** 2 / (scales**2 @ sums[..., 3])
+        return np.minimum(np.nan_to_num(effective), sums[..., 0].sum(axis=0))
+
     @cached_property
     def sound(self) -> Array:
         """Both roles have events, and no sample's yield is negative."""
@@ -92,10 +110,22 @@ UNSOUND = Merit(-np.inf, -np.inf, -np.inf)
 class Target:
     goal: Formula
     constraints: Sequence[Constraint]
+    min_events: int
+    margin_sigmas: float
+
+    def background_events(self, cells: Cells) -> Array:
+        events = cells.background_events()
+        for kind, path in map(split_name, self.goal.names):
+            if kind == "rate" and path:
+                events = np.minimum(events, cells.background_events(1 + cells.paths.index(path)))
+        return events
+
+    def eligible(self, cells: Cells) -> Array:
+        return cells.sound & (self.background_events(cells) >= self.min_events - 1e-6)
 
     def goal_of(self, cells: Cells) -> Array:
         goal = self.goal(cells.figures(intervals=True) if self.goal.uses_ends else cells.values)
-        usable = cells.sound & np.isfinite(goal)
+        usable = self.eligible(cells) & np.isfinite(goal)
         goal = np.where(usable, goal, 0)
         if cells.added_cuts.any():
             # A cut of the optimiser's own must gain more than luck would among this many background events.
@@ -104,9 +134,14 @@ class Target:
         return np.where(usable, goal, -np.inf)
 
     def margins(self, cells: Cells, cautious: bool) -> list[Array]:
-        needs_intervals = any(c.margin.uses_ends or (cautious and c.margin.uses_bare) for c in self.constraints)
-        figures = cells.figures(intervals=True) if needs_intervals else cells.values
-        return [np.nan_to_num(c.margin(figures, cautious) / c.scale, nan=-1e9) for c in self.constraints]
+        needs_intervals = any(c.margin.uses_ends for c in self.constraints)
+        own = cells.figures(intervals=True) if needs_intervals else cells.values
+        safe = own
+        if cautious:
+            population = replace(cells.population, method=margin_method(self.margin_sigmas))
+            safe = replace(cells, population=population).figures(intervals=True)
+
+        return [np.nan_to_num(c.margin(own, cautious, margins=safe) / c.scale, nan=-1e9) for c in self.constraints]
 
     def shortfall(self, cells: Cells, cautious: bool) -> Array:
         pairs = zip(self.constraints, self.margins(cells, cautious))
@@ -176,9 +211,14 @@ class Position:
         if not all(self.half.sure):
             varied = not self.half.prescale_parameters.isdisjoint(block)
             points = [point | point_in(block, cell) for cell in range(size)] if varied else [point]
-            found = [[walker.half.prescales(each).max_acceptance() for each in points] for walker in self._walkers]
+            found = [[_max_acceptance(walker.half.prescales(each)) for each in points] for walker in self._walkers]
             ceilings = np.broadcast_to(found, (len(found), size))
         return Cells(self.half.population, list(self._paths), sums, ceilings, np.ravel(added))
+
+
+def _max_acceptance(prescales: Prescales) -> float:
+    most = prescales.max_acceptance()
+    return most if prescales.in_use or most < 1 else np.nan
 
 
 def point_in(block: Block, cell: int) -> dict[str, int]:

@@ -1,0 +1,50 @@
+"""The interval of a goal, which may be any expression over a selection's figures."""
+
+import numpy as np
+
+from triggerstudy.base.columns import Array
+from triggerstudy.measurements.shared.formulas import Formula, split_name
+from triggerstudy.optimize.targets import Cells
+from triggerstudy.stats.estimate import Estimate, estimates
+from triggerstudy.stats.intervals import Interval, quiet
+
+# Figures that are shares of the events after `where`. The others are yields, or are made of them.
+_SHARES = ("efficiency", "miss_rate", "background_efficiency", "false_alarm_rate", "rejection", "rejection_factor")
+
+
+@quiet
+def goal_estimate(goal: Formula, point: Cells) -> Estimate:
+    """The goal at one point. Each independent input goes to the ends of its interval, and the shifts add in squares."""
+    value = goal(point.figures(intervals=True))[0]
+    shifted = _with_figure_shifted(goal, point) if len(goal.names) == 1 else _with_samples_shifted(goal, point)
+    down = np.maximum(value - shifted.min(axis=1), 0)
+    up = np.maximum(shifted.max(axis=1) - value, 0)
+    return estimates(Interval(value, value - np.linalg.norm(down), value + np.linalg.norm(up)))[0]
+
+
+def _with_figure_shifted(goal: Formula, point: Cells) -> Array:
+    """One row, with the goal at the two ends of its only figure."""
+    figure = point.figures(intervals=True)(goal.names[0])
+    ends = np.concatenate([figure.low, figure.high])
+    # The ends move along with the value, since the goal may name one of them.
+    shifted = Interval(ends, ends - figure.down, ends + figure.up)
+    return goal(lambda name: shifted).reshape(1, 2)
+
+
+def _with_samples_shifted(goal: Formula, point: Cells) -> Array:
+    """A row for each stratum of each selection. Figures can rest on the same events, but strata do not."""
+    of_shares = all(split_name(name).figure in _SHARES for name in goal.names)
+    strata = point.population.strata
+    copies = point[np.zeros(2 * len(point.sums) * len(strata), int)]
+    first_copy = 0
+    for selection in range(len(point.sums)):
+        metrics = point.metrics(selection)
+        for number, stratum in enumerate(strata):
+            if of_shares:
+                passed = metrics.efficiencies[number].scaled(stratum.total.w)
+            else:
+                passed = metrics.yields[number].scaled(1 / stratum.scale)
+            if np.isfinite(passed.value[0]):
+                copies.sums[selection, number, first_copy : first_copy + 2, 1] = [passed.low[0], passed.high[0]]
+            first_copy += 2
+    return goal(copies.figures(goal.uses_ends)).reshape(-1, 2)
