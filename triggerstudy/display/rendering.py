@@ -1,5 +1,6 @@
 """Draws many plots into files."""
 
+import gc
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
@@ -13,7 +14,7 @@ from triggerstudy.display.style import styled
 
 Job = tuple[Shown, str, Path]  # a result, its kind of plot, and the files' path without a suffix
 _DPI = 130
-_MOST_WORKERS = 6  # each takes up to 100 MB
+_MOST_WORKERS = 4  # each takes up to 140 MB, and a large report must stay under 1 GB
 _PLOTS_TO_REPAY_A_WORKER = 2
 
 
@@ -24,10 +25,14 @@ def render_all(jobs: Sequence[Job]) -> None:
         for job in jobs:
             _render(job)
         return
-    # Loaded before the fork, so that the workers share one copy.
+    # The workers share what is loaded before the fork, as long as their garbage collectors do not touch it.
     import_module("matplotlib.backends.backend_pdf")
-    with local_pool(workers, fork=True) as pool:
-        list(pool.map(_render, jobs))  # raises what a worker raised
+    gc.freeze()
+    try:
+        with local_pool(workers, fork=True) as pool:
+            list(pool.map(_render, jobs))  # raises what a worker raised
+    finally:
+        gc.unfreeze()
 
 
 def _render(job: Job) -> None:
