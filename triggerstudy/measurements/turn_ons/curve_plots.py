@@ -103,7 +103,7 @@ def _draw_curves(canvas: Canvas, turn_on: TurnOn, curves: list[_Curve], title: s
 
     ax.axhline(1, **GUIDE_LINE)
     ax.set(xlabel=bin_axis_label(canvas, turn_on.x_label, turn_on.edges), xlim=(edges[0], edges[-1]))
-    ax.set(ylabel=canvas.axis_label(turn_on.y_label or "Efficiency"), ylim=(-0.02, 1.08))
+    ax.set(ylabel="Efficiency", ylim=(-0.02, 1.08))
     last_bins = [curve.binned.efficiency[-1].value for curve in curves]
     ends_high = np.nanmean([*last_bins, 1]) > 0.7
     canvas.legend("lower right" if ends_high else "best", title, most_inside=8)
