@@ -1,5 +1,6 @@
 """No file in an output folder is lost: neither the user's, nor that of another kind of result."""
 
+import dataclasses
 import json
 import os
 import shutil
@@ -10,7 +11,7 @@ import pytest
 from helpers import error_of, load, random_events, two_samples, write
 
 import triggerstudy
-from triggerstudy import Results, Study
+from triggerstudy import Optimization, Results, Study
 from triggerstudy.display import outputs
 from triggerstudy.display.staging import staged
 
@@ -145,6 +146,22 @@ def test_kinds_of_result_share_a_folder(results, optimization, tmp_path):
     }
 
 
+def test_an_edited_optimized_study_is_kept_and_the_new_one_goes_beside_it(optimization, tmp_path):
+    for _ in range(2):
+        optimization.save(tmp_path, plots=False)
+        assert [path.name for path in tmp_path.glob("*.yaml")] == ["optimized.yaml"]
+    written = (tmp_path / "optimized.yaml").read_text()
+    put(tmp_path / "optimized.yaml")
+    for _ in range(2):
+        optimization.save(tmp_path, plots=False)
+        assert optimization.study_path(tmp_path) == tmp_path / "optimized-2.yaml"
+    Optimization.load(tmp_path).save(tmp_path)
+    assert {path.name: path.read_text() for path in tmp_path.glob("*.yaml")} == {
+        "optimized.yaml": "mine",
+        "optimized-2.yaml": written,
+    }
+
+
 def test_a_folder_without_checksums_can_be_written_again(results, other_results, tmp_path):
     results.save(tmp_path)
     keep_names_only(tmp_path, "results")
@@ -223,3 +240,8 @@ def test_the_next_run_clears_up_after_a_killed_one_but_not_after_a_living_one(re
     with staged(tmp_path, "demo") as living:
         results.save(tmp_path, plots=False)
         assert list(tmp_path.glob(".unfinished-*")) == [living.folder]
+
+
+def test_the_page_opens_with_an_optimisations_verdict(optimization, tmp_path):
+    page = dataclasses.replace(optimization, verdict="No better.").save(tmp_path).read_text(encoding="utf-8")
+    assert page.index("No better.") < page.index("Optimised, on the test half")

@@ -19,7 +19,7 @@ def _optimization_layout(result: Optimization) -> Layout:
     title = f"{result.title}: optimisation" if result.title else "Optimisation"
     answers = [Answer("Optimised, on the test half", cells(result.test)), Answer("At the start", cells(result.start))]
     sections = [_optimum_section(result), _trade_off_section(result), _profiles_section(result)]
-    return study_layout(result, title, answers, sections)
+    return study_layout(result, title, answers, sections, result.verdict)
 
 
 def _optimum_section(result: Optimization) -> Section:
