@@ -80,6 +80,14 @@ def test_optimize_names_the_file_that_it_wrote_beside_its_input(here):
     assert "t" in Study.load("optimization/optimized-2.yaml").config.parameters
 
 
+def test_optimize_names_the_file_that_it_wrote_beside_an_edited_one(here):
+    assert cli("optimize", "menus.yaml", "--no-plots").endswith("optimization/optimized.yaml\n")
+    (here / "optimization/optimized.yaml").write_text("# mine")
+    named = cli("optimize", "menus.yaml", "--no-plots").split()[-1]
+    assert (here / "optimization/optimized.yaml").read_text() == "# mine"
+    assert "t" in Study.load(named).config.parameters
+
+
 @pytest.fixture
 def no_drawing(monkeypatch):
     monkeypatch.setattr("triggerstudy.display.outputs.render_all", lambda jobs: None)
