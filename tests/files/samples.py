@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import awkward as ak
 import uproot
 from helpers import SHARED
 
@@ -17,12 +16,8 @@ PUBLIC = sorted(SHARED.glob("data/*/*.root"))
 BY_ROOT = Path(__file__).parent / "written_by_root"
 
 
-def inputs(files):
-    return {"events" if isinstance(files, ak.Array) else "files": files}
-
-
 def data_study(files, **sample):
-    return Study({"samples": {"s": {"role": "data", **inputs(files), **sample}}})
+    return Study({"samples": {"s": {"role": "data", "files": files, **sample}}})
 
 
 def values(files, expression="x", **sample):

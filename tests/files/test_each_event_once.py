@@ -91,6 +91,7 @@ def higgs_and_qcd(tmp_path, monkeypatch):
     write(tmp_path / "higgs.root", x=[5.0, 6.0], w=[1.0, 2.0])
     write(tmp_path / "qcd.root", x=[1.0, 2.0, 3.0], w=[1.0, 1.0, 1.0])
     shutil.copy(tmp_path / "higgs.root", tmp_path / "higgs.root.copy")
+    (tmp_path / "all.txt").write_text("qcd.root\nhiggs.root\n")
     monkeypatch.chdir(tmp_path)
 
 
@@ -104,6 +105,8 @@ def higgs_and_qcd(tmp_path, monkeypatch):
         ({}, {"files": "*.root", "rate": "1 kHz"}),
         ({}, {"files": "higgs.root:Events"}),
         ({}, {"files": ["qcd.root", "higgs.root.copy"]}),
+        ({"weight": "w"}, {"files": "higgs.root.copy"}),
+        ({"weight": "w"}, {"files": "all.txt"}),
         ({}, {"files": "*.root", "role": "signal"}),
     ],
     ids=str,

@@ -11,10 +11,10 @@ from triggerstudy.files.quick_look import spread_spans
 from triggerstudy.files.reading import EntryRange
 
 
-def chosen(file_entries, baskets, wanted):
+def chosen(file_entries, clusters, wanted):
     """The entries, numbered through all the files."""
     entries = []
-    for number, spans in enumerate(spread_spans(file_entries, baskets, wanted)):
+    for number, spans in enumerate(spread_spans(file_entries, clusters, wanted)):
         for span in spans:
             assert 0 <= span.start < span.stop <= file_entries[number]
             entries += [sum(file_entries[:number]) + entry for entry in range(*span)]

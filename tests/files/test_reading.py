@@ -7,7 +7,7 @@ import awkward as ak
 import numpy as np
 import pytest
 import uproot
-from files.samples import CODECS, PUBLIC, columns_in, inputs, values
+from files.samples import CODECS, PUBLIC, columns_in, values
 from helpers import SHARED, assert_same, error_of, lists, load, needs_shared, random_events, write
 
 import triggerstudy
@@ -30,7 +30,7 @@ WORK = {
 
 
 def study(files, **sample):
-    return Study({"samples": {"s": {"role": "signal", **inputs(files), "weight": "w", **sample}}, **WORK})
+    return Study({"samples": {"s": {"role": "signal", "files": files, "weight": "w", **sample}}, **WORK})
 
 
 @pytest.mark.slow

@@ -159,8 +159,9 @@ def _check_overlap(first: _SampleFiles, second: _SampleFiles) -> None:
         original = first.by_events.get(key)
         if original is None:
             continue
-        both_name_it = not original.source.from_pattern and not file.source.from_pattern
-        if is_variant and (same_files or both_name_it):
+        both_name_it = original.source.named_directly and file.source.named_directly
+        is_copy = original.source.file_id() != file.source.file_id()  # which its user may not know
+        if is_variant and not is_copy and (same_files or both_name_it):
             continue
         spelling = "" if original.source.name == file.source.name else f" (as {original.source.name})"
         raise StudyError(

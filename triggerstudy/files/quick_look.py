@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 from triggerstudy.files.ranges import Span
 
-# Each span costs at least one basket of each branch, so there are as many as leave most baskets unread.
-_BASKETS_PER_SPAN = 8
-_FEWEST_SPANS = 32
+_CLUSTERS_PER_SPAN = 8
+_FEWEST_SPANS = 16
 _MOST_SPANS = 128
+_SPANS_IN_FEW_CLUSTERS = 32
 _GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 
 
-def spread_spans(file_entries: Sequence[int], baskets: int, wanted: int) -> list[list[Span]]:
+def spread_spans(file_entries: Sequence[int], clusters: int, wanted: int) -> list[list[Span]]:
     """For each file, the spans to read. Together they hold `wanted` entries, or all if there are no more.
 
     A file gives its share of the events. It is cut into equal stretches, and one span is taken from each.
@@ -20,7 +20,7 @@ def spread_spans(file_entries: Sequence[int], baskets: int, wanted: int) -> list
     total = sum(file_entries)
     if wanted >= total:
         return [[Span(0, entries)] if entries else [] for entries in file_entries]
-    spans_in_all = min(max(baskets // _BASKETS_PER_SPAN, _FEWEST_SPANS), _MOST_SPANS)
+    spans_in_all = _number_of_spans(clusters)
     spans_by_file = []
     entries_before = 0
     spans_before = 0
@@ -32,6 +32,13 @@ def spread_spans(file_entries: Sequence[int], baskets: int, wanted: int) -> list
         entries_before += entries
         spans_before += count
     return spans_by_file
+
+
+def _number_of_spans(clusters: int) -> int:
+    """Each span costs about one cluster of baskets, so there are only as many as leave most of those unread."""
+    if clusters <= _FEWEST_SPANS:
+        return _SPANS_IN_FEW_CLUSTERS  # all are unpacked anyway, so more spans cost little
+    return min(max(clusters // _CLUSTERS_PER_SPAN, _FEWEST_SPANS), _MOST_SPANS)
 
 
 def _spans_in_file(entries: int, share: int, count: int, spans_before: int) -> list[Span]:

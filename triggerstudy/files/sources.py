@@ -46,7 +46,7 @@ class Source:
     wants_generator_sums: bool = False
     reader: Reader = field(default_factory=default_reader)
     place: Place | None = field(default=None, compare=False)
-    from_pattern: bool = field(default=False, compare=False)
+    named_directly: bool = field(default=True, compare=False)  # and not through a pattern or a list
     array: Any = field(default=None, compare=False, repr=False)
 
     @property
@@ -74,7 +74,7 @@ class _Listed(NamedTuple):
     location: str
     tree: str | None
     place: Place
-    from_pattern: bool
+    named_directly: bool
 
 
 def is_url(location: str) -> bool:
@@ -106,7 +106,7 @@ def sources_of(name: Text, sample: Sample, reader: Reader | None = None) -> list
                 wants_generator_sums=bool(sample.cross_section),
                 reader=reader or default_reader(),
                 place=listed.place,
-                from_pattern=listed.from_pattern,
+                named_directly=listed.named_directly,
             )
             sources.setdefault((source.file_id(), source.tree), source)
     return list(sources.values())
@@ -117,7 +117,7 @@ def _expanded(entry: Text, tree: str | None, in_list: bool) -> Iterator[_Listed]
     pattern, own_tree = split_tree(entry)
     tree = own_tree or tree
     if is_url(pattern):
-        yield _Listed(pattern, tree, entry.place, from_pattern=False)
+        yield _Listed(pattern, tree, entry.place, named_directly=not in_list)
         return
     pattern = Text(pattern, entry.place)
     path = _checked_path(pattern)
@@ -127,7 +127,7 @@ def _expanded(entry: Text, tree: str | None, in_list: bool) -> Iterator[_Listed]
             for line in _lines(Path(match), entry):
                 yield from _expanded(line, tree, in_list=True)
         else:
-            yield _Listed(match, tree, entry.place, is_pattern)
+            yield _Listed(match, tree, entry.place, named_directly=not (is_pattern or in_list))
 
 
 def _checked_path(pattern: Text) -> Path:

@@ -84,9 +84,9 @@ class EventLoop:
 
     def _jobs(self, sample: SampleTally) -> Iterator[_Job]:
         files = sample.inputs.files
-        baskets = sum(len(file.layout.extent.sizes) for file in files)
+        clusters = sum(len(file.header.boundaries) - 1 for file in files)
         wanted = int(self.options.max_events or sample.inputs.entries)
-        spans_by_file = spread_spans([file.header.entries for file in files], baskets, wanted)
+        spans_by_file = spread_spans([file.header.entries for file in files], clusters, wanted)
         digests: dict[int, str] = {}  # by the id of a plan, which many files share
         for file, spans in zip(files, spans_by_file):
             if file.compiled is None or not spans:
