@@ -99,7 +99,9 @@ class DiskCache:
     most_bytes: int
     started: float = field(default_factory=lambda: time.time() - 1)  # files' clocks can be coarse
     _room: int = 0  # what may be written before the folder is measured again
+    _unwritten: int = 0  # what threads have reserved, and a measurement may not show yet
     _full: bool = False
+    _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker keeps one for the whole run, and so does not measure the folder again for each task."""
@@ -131,11 +133,8 @@ class DiskCache:
         shapes = [(array.dtype.str, array.shape) for array in arrays]
         first_line = json.dumps([_checksum(arrays), shapes]).encode() + b"\n"
         size = len(first_line) + _size_of(arrays)
-        if size > self._room and not self._full:
-            self._make_room(size)
-        if size > self._room:
+        if not self._reserve(size):
             return
-        self._room -= size
         partial = self.folder / f"{uuid.uuid4().hex}.partial"
         try:
             with partial.open("wb") as file:
@@ -144,6 +143,8 @@ class DiskCache:
             partial.replace(self._path(key))
         except OSError:  # a full disk costs speed, not the run
             _removed(partial)
+        with self._lock:
+            self._unwritten -= size
 
     def remove(self, key: str) -> None:
         _removed(self._path(key))
@@ -152,10 +153,21 @@ class DiskCache:
         digest = hashlib.sha256((_FORMAT + key).encode()).hexdigest()
         return self.folder / f"{digest[:32]}.arrays"
 
+    def _reserve(self, size: int) -> bool:
+        """Whether there is room. It is taken at once, so that no other thread can count on it too."""
+        with self._lock:
+            if size > self._room and not self._full:
+                self._make_room(size)
+            if size > self._room:
+                return False
+            self._room -= size
+            self._unwritten += size
+            return True
+
     def _make_room(self, size: int) -> None:
         """Measures the folder, and drops what was used longest ago until `size` bytes fit, with some to spare."""
         entries = self._entries()
-        free = self.most_bytes - sum(entry.size for entry in entries)
+        free = self.most_bytes - self._unwritten - sum(entry.size for entry in entries)
         wanted = max(size, self.most_bytes // _MEASUREMENTS_PER_BUDGET) if size else 0
         for entry in sorted(entries):
             is_abandoned = entry.path.suffix == ".partial" and entry.last_used < time.time() - _ABANDONED_SECONDS
