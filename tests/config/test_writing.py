@@ -45,7 +45,7 @@ def test_paths_hold_from_the_new_folder(tmp_path):
 def test_one_use_of_an_alias_can_change(tmp_path):
     study = loaded(tmp_path, "samples: {s: {role: data, files: a.root}}\ncuts: {a: &cut x > 1, b: *cut}\n")
     written = study.replace(cuts={"b": "x > 2"}).to_yaml(tmp_path)
-    assert loaded(tmp_path, written).config.cuts == {"a": "x > 1", "b": "x > 2"}
+    assert loaded(tmp_path, written).config.conditions() == {"a": "x > 1", "b": "x > 2"}
 
 
 def test_an_include_is_kept_unless_one_of_its_entries_is_removed(tmp_path):

@@ -67,7 +67,7 @@ def seen_as_kept_and_rejected(ax):
         (NORMAL.round(1).astype("float32"), ">", 0.1),
         (NORMAL.round(1).astype("float32"), ">=", 0.7),
         (1e-10 * RANDOM.random(750), "<", 3e-11),
-        (np.full(10, 7.5), ">", 7.5),
+        (np.append(np.full(10, 7.5), 8), ">", 7.5),
     ],
     ids=lambda value: "" if isinstance(value, np.ndarray) else str(value),
 )

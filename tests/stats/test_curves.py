@@ -6,7 +6,7 @@ from scipy.special import expit, ndtr
 from sklearn import metrics as sk
 
 import triggerstudy
-from triggerstudy.stats.score_table import ScoreTable, aligned
+from triggerstudy.stats.score_table import ScoreCells, aligned
 
 
 def labelled(seed, size=800, digits=1):
@@ -77,9 +77,9 @@ def test_a_coarse_table_is_exact_at_its_edges_whatever_the_chunks(strict, dtype)
         [random.normal(0, 3, 3000), expit(random.normal(0, 12, 3000)), [0, -0.0, 1, -1, 0.5, np.nan, np.inf]]
     ).astype(dtype)
     weights = random.normal(1, 1, len(scores))
-    whole = ScoreTable.of(scores, weights, strict, 200)
+    whole = ScoreCells.of(scores, None, strict, 200, in_order=True).table_of(weights)
     first, *rest = (
-        ScoreTable.of(scores[rows], weights[rows], strict, 200)
+        ScoreCells.of(scores, rows, strict, 200, in_order=True).table_of(weights)
         for rows in np.array_split(random.permutation(len(scores)), 40)
     )
     merged = sum(rest, first)

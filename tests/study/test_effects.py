@@ -37,9 +37,11 @@ CHANGES = {
         "parameters": {"t": 40},
         "define": {"jets": "Jet"},
         "cuts": {"c": "met > 1"},
+        "categories": {"busy": "n > 3"},
+        "variations": {"v": {"up": {"weight": 2}}},
     },
     "StyleSpec": {"experiment": "ATLAS", "label": "Internal", "energy": "13 TeV", "math": True, "simulation": False},
-    "StatisticsSpec": {"interval": "wilson", "confidence": 0.9, "beta": 2},
+    "StatisticsSpec": {"interval": "wilson", "confidence": 0.9, "beta": 2, "background_uncertainty": 0.2},
     "Sample": {
         "role": "data",
         "weight": "w",
@@ -47,6 +49,9 @@ CHANGES = {
         "where": "n > 0",
         "cross_section": "2 pb",
         "sum_of_weights": 7,
+        "scale": 2,
+        "event_id": "n",
+        "point": {"mass": 500},
         "define": {"met": "2 * met"},
     },
     "ScanSpec": {"score": "met", "keep": "below", "at": "efficiency >= 0.5"},
@@ -84,7 +89,18 @@ PLACES = {
 }
 # Sections that hold the keys above, and keys whose effects need files or the optimiser, and are tested with those.
 ELSEWHERE = {
-    "StudyConfig": {"include", "style", "statistics", "samples", "scans", "menus", "turn_ons", "optimize"},
+    "StudyConfig": {
+        "include",
+        "style",
+        "statistics",
+        "samples",
+        "scans",
+        "menus",
+        "turn_ons",
+        "optimize",
+        "exposure",
+        "for",
+    },
     "StatisticsSpec": {"seed"},
     "Sample": {
         "is_signal",
@@ -94,6 +110,7 @@ ELSEWHERE = {
         "rate",
         "bunches",
         "additive",
+        "exposure",
         "lumi_mask",
         "defaults",
         "friends",

@@ -64,15 +64,26 @@ class Chunk:
     columns: Mapping[str, Column]
     start: int
     stop: int
+    event_starts: Array | None = None  # if an event has several entries, the first of each
 
     def __len__(self) -> int:
         return self.stop - self.start
 
+    @property
+    def can_split(self) -> bool:
+        return len(self if self.event_starts is None else self.event_starts) > 1
+
     def pieces(self, count: int) -> Iterator["Chunk"]:
-        """The same events in `count` chunks of nearly equal length. Nothing is copied."""
-        edges = [self.start + len(self) * piece // count for piece in range(count + 1)]
-        for start, stop in pairwise(edges):
-            yield Chunk(self.columns, start, stop)
+        """The same events in at most `count` chunks of nearly equal length. Nothing is copied."""
+        if self.event_starts is None:
+            edges = [self.start + len(self) * piece // count for piece in range(count + 1)]
+            for start, stop in pairwise(edges):
+                yield Chunk(self.columns, start, stop)
+            return
+        parts = np.array_split(self.event_starts, max(1, min(count, len(self.event_starts))))
+        edges = [self.start, *(int(part[0]) for part in parts[1:]), self.stop]
+        for (start, stop), event_starts in zip(pairwise(edges), parts):
+            yield Chunk(self.columns, start, stop, event_starts)
 
     def most_objects(self) -> int:
         """How many entries the lists of its fullest column hold together."""

@@ -14,3 +14,10 @@ MENUS = 50
 MENU_PATHS = 2_000  # or cuts
 LUMI_MASK_BYTES = 2_000_000
 LIST_FILE_BYTES = 50_000_000
+
+
+CATEGORIES = 1_000  # with each bin and each value as one
+VARIATIONS = 200
+
+
+CANDIDATES_PER_EVENT = 20_000

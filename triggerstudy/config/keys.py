@@ -21,7 +21,14 @@ from triggerstudy.base import limits
 from triggerstudy.base.errors import Text
 
 # In these sections an entry may be one bare value, which stands for this key.
-SHORT_FOR = {"parameters": "value", "scans": "score", "paths": "cut", "seeds": "cut"}
+SHORT_FOR = {
+    "parameters": "value",
+    "cuts": "cut",
+    "scans": "score",
+    "paths": "cut",
+    "seeds": "cut",
+    "categories": "where",
+}
 
 
 def _text(value: Any) -> Text:
@@ -49,11 +56,13 @@ def quantity(read: Callable[[str], Any]) -> PlainValidator:
     return PlainValidator(lambda value: read(_text(value)), json_schema_input_type=str)
 
 
-def short_form(section: str, written_as: Any) -> BeforeValidator:
+def short_form(section: str, written_as: Any, may_be_empty: bool = False) -> BeforeValidator:
     """For an entry that may be one bare value. `written_as` is the type that editors are told of."""
 
     def in_full(value: Any) -> Any:
-        return {SHORT_FOR[section]: value} if isinstance(value, str) else value
+        if value is None and may_be_empty:
+            return None
+        return value if isinstance(value, dict) else {SHORT_FOR[section]: _text(value)}
 
     return BeforeValidator(in_full, json_schema_input_type=written_as)
 

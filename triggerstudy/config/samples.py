@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from triggerstudy.base.errors import Text
 from triggerstudy.config import units
-from triggerstudy.config.keys import ANY_CASE, Expression, Keys, Name, Names, Positive, quantity
+from triggerstudy.config.keys import ANY_CASE, Expression, Keys, Name, Names, Number, Positive, quantity
 
 Role = Literal["signal", "background", "data"]
 
@@ -18,7 +18,9 @@ class Sample(Keys):
     is_signal: Expression | None = Field(
         default=None, description="In place of role: true for a labelled sample's signal"
     )
-    files: Names = Field(default=(), description="Paths, globs, URLs or .txt lists, each with an optional :tree")
+    files: Names = Field(
+        default=(), repr=False, description="Paths, globs, URLs or .txt lists, each with an optional :tree"
+    )
     events: Any = Field(default=None, description="In Python, an awkward array in place of files")
     tree: Name | None = None
     weight: Expression | None = None
@@ -30,17 +32,25 @@ class Sample(Keys):
     )
     rate: Annotated[float, quantity(units.rate)] | None = Field(default=None, description="The rate of all its events")
     bunches: Positive | None = Field(default=None, description="In place of rate: colliding LHC bunch pairs")
+    exposure: Annotated[units.Exposure, quantity(units.exposure)] | None = Field(
+        default=None, description="The protons on target, or the live time, that its events stand for"
+    )
+    scale: Positive | None = Field(
+        default=None, description="A further factor. Alone, it says that the weights times this are yields"
+    )
     additive: bool = Field(
         default=False, description="This rate adds to the other backgrounds, and does not include them"
     )
     lumi_mask: Name | None = Field(default=None, description="A JSON file of certified runs and lumi blocks")
     defaults: dict[Name, Expression] = Field(default={}, description="The value of a branch in the files that lack it")
     friends: dict[Name, Name] = Field(default={}, description="Parallel trees, by the prefix that their branches get")
+    event_id: Names = Field(default=(), description="Neighbouring entries in which these are equal are one event")
+    point: dict[Name, Number] = Field(default={}, description="Numbers such as a signal's mass, to plot it against")
     define: dict[Name, Expression] = {}
 
     @classmethod
     def never_empty(cls) -> tuple[str, ...]:
-        return ("cross_section", "lumi_mask", "only", "rate", "weight", "where")
+        return ("cross_section", "exposure", "lumi_mask", "only", "rate", "scale", "weight", "where")
 
     @model_validator(mode="before")
     @classmethod
@@ -61,12 +71,14 @@ class Sample(Keys):
             raise ValueError("a sample needs files (or, in Python, events).")
         if not self.files and (self.tree or self.friends):
             raise ValueError("tree and friends have a meaning only beside files.")
+        if self.point and "signal" not in self.roles:
+            raise ValueError("point has a meaning only for a signal.")
         return self
 
     @model_validator(mode="after")
     def _check_normalisation(self) -> Self:
-        if sum(key is not None for key in (self.cross_section, self.rate, self.bunches)) > 1:
-            raise ValueError("give only one of cross_section, rate and bunches.")
+        if sum(key is not None for key in (self.cross_section, self.rate, self.bunches, self.exposure)) > 1:
+            raise ValueError("give only one of cross_section, rate, bunches and exposure.")
         if self.sum_of_weights and not self.cross_section:
             raise ValueError("sum_of_weights has a meaning only beside cross_section.")
         if self.additive and not (self.input_rate and "background" in self.roles):
@@ -80,7 +92,7 @@ class Sample(Keys):
 
     @property
     def normalised(self) -> bool:
-        return bool(self.cross_section or self.input_rate)
+        return bool(self.cross_section or self.input_rate or self.exposure or self.scale)
 
     @property
     def roles(self) -> tuple[Role, ...]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from triggerstudy.base.errors import Text
 from triggerstudy.base.schema import flattened
+from triggerstudy.expressions.syntax import with_name_written_out
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +21,18 @@ class Scope:
         defines = {name: text for name, text in self.defines.items() if flattened(name) not in redefined}
         parameters = {name: value for name, value in self.parameters.items() if name not in layer.parameters}
         return Scope({**parameters, **layer.parameters}, {**defines, **layer.defines})
+
+    def varied_by(self, shift: "Scope") -> "Scope":
+        """As `overridden_by`, but inside its own text a define's name stands for its nominal value.
+
+        So `Jet_pt: 1.03 * Jet_pt` varies the jets on top of any correction that the study makes to them.
+        """
+        nominal = {flattened(name): text for name, text in self.defines.items()}
+        defines = {}
+        for name, text in shift.defines.items():
+            below = nominal.get(flattened(name))
+            defines[name] = text if below is None else with_name_written_out(text, name, below)
+        return self.overridden_by(Scope(shift.parameters, defines))
 
     def has_define(self, name: str) -> bool:
         """In any spelling."""

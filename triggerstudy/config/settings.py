@@ -5,8 +5,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from triggerstudy.base import limits
-from triggerstudy.base.errors import Faults, Text, error_at
+from triggerstudy.base.errors import Faults, Text, error_at, suggest
 from triggerstudy.config import units
+from triggerstudy.config.categories import CategoryOrCondition
 from triggerstudy.config.keys import (
     ANY_CASE,
     Expression,
@@ -22,6 +23,7 @@ from triggerstudy.config.keys import (
 )
 from triggerstudy.config.samples import Sample
 from triggerstudy.config.scope import Scope
+from triggerstudy.config.variations import ShiftSpec, VariationSpec
 from triggerstudy.stats.intervals import ONE_SIGMA, IntervalName
 
 _STEPS_IF_UNSAID = 100
@@ -58,6 +60,9 @@ class StatisticsSpec(Keys):
     interval: Annotated[IntervalName, ANY_CASE] = "clopper_pearson"
     confidence: float = Field(default=ONE_SIGMA, gt=0, lt=1, description="The confidence level of every interval")
     beta: Positive = Field(default=1.0, le=1e6, description="The beta of F-beta")
+    background_uncertainty: float | None = Field(
+        default=None, ge=0, le=10, description="The background's relative uncertainty, which enters asimov"
+    )
     seed: int = Field(default=0, ge=0, description="Seeds the optimiser's split into training and test events")
 
 
@@ -92,30 +97,71 @@ class Settings(Keys):
     title: Label = ""
     include: Names = Field(default=(), description="Files of further parameters, defines and menus")
     luminosity: Annotated[units.Luminosity, quantity(units.luminosity)] | None = None
+    exposure: Annotated[units.Exposure, quantity(units.exposure)] | None = Field(
+        default=None, description="In place of luminosity: protons on target, or a live time"
+    )
     style: StyleSpec = Field(default_factory=StyleSpec)
     statistics: StatisticsSpec = Field(default_factory=StatisticsSpec)
     samples: dict[Name, Sample] = Field(min_length=1)
     parameters: dict[Name, Annotated[Parameter, short_form("parameters", Parameter | float)]] = {}
     define: dict[Name, Expression] = {}
+    loops: Expression | None = Field(
+        default=None, alias="for", description="Count objects or combinations in place of events, as: j in Jet"
+    )
+    categories: dict[Name, CategoryOrCondition] = Field(default={}, max_length=limits.CATEGORIES)
+    variations: dict[Name, VariationSpec] = Field(default={}, max_length=limits.VARIATIONS)
+
+    @classmethod
+    def never_empty(cls) -> tuple[str, ...]:
+        return ("for",)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.luminosity and self.exposure:
+            raise ValueError("give only one of luminosity and exposure.")
+        if "loops" in self.model_fields_set and self.loops is None:
+            raise ValueError("for has no value; give it one, or remove the key.")
+        return self
 
     def unit(self, sample: Sample) -> str:
         """What the sample's normalised events are counted in; nothing if they count for their weight."""
-        if sample.cross_section and self.luminosity and not self.luminosity.instantaneous:
-            return "events"
-        return "Hz" if sample.normalised else ""
+        is_rate = sample.input_rate or (sample.cross_section and self.luminosity and self.luminosity.instantaneous)
+        if is_rate:
+            return "Hz"
+        return "events" if sample.normalised else ""
 
     def with_role(self, role: str) -> list[Text]:
         """The names of the samples that hold events of a role."""
         return [name for name, sample in self.samples.items() if role in sample.roles]
 
-    def scope(self, menu: Scope | None = None, sample: Sample | None = None) -> Scope:
-        """What names mean: the study's, replaced by a menu's own, replaced by a sample's own."""
+    def scope(self, menu: Scope | None = None, sample: Sample | None = None, shift: ShiftSpec | None = None) -> Scope:
+        """What names mean: the study's, replaced by a menu's own, then by a sample's own, and then varied."""
         scope = Scope({name: parameter.value for name, parameter in self.parameters.items()}, self.define)
         if menu is not None:
             scope = scope.overridden_by(menu)
         if sample is not None:
             scope = scope.overridden_by(Scope(defines=sample.define))
+        if shift is not None:
+            scope = scope.varied_by(shift.names())
         return scope
+
+    def shift_count(self) -> int:
+        """The number of directions of all variations."""
+        return sum(len(variation.shifts()) for variation in self.variations.values())
+
+    def check_variations(self, faults: Faults) -> None:
+        """Adds an error for each sample or parameter that a variation names and the study lacks."""
+        for variation in self.variations.values():
+            for name in variation.samples:
+                if name not in self.samples:
+                    faults.add(error_at(name, f"there is no sample {name}.{suggest(name, self.samples)}"))
+            for shift in variation.shifts().values():
+                self.check_defines(shift.define, faults)
+                for name in shift.parameters:
+                    if name not in self.parameters:
+                        faults.add(
+                            error_at(name, f"the study has no parameter {name}.{suggest(name, self.parameters)}")
+                        )
 
     def check_defines(self, defines: dict[Text, Text], faults: Faults) -> None:
         """Adds an error for each define that has a parameter's name."""
@@ -132,16 +178,37 @@ class Settings(Keys):
             if sample.input_rate and self.luminosity and not self.luminosity.instantaneous:
                 message = "a rate cannot be set beside the yields of an integrated luminosity."
                 faults.add(error_at(name, f"{message} Give luminosity in cm^-2 s^-1."))
+            with faults.collect():
+                self._check_exposure(name, sample)
+            if self.loops is not None and self.unit(sample) == "Hz":
+                faults.add(error_at(name, "a study with `for` counts objects, which have no rate."))
+            if self.loops is not None and sample.event_id:
+                faults.add(
+                    error_at(name, "event_id makes events of a sample's entries, and `for` counts objects: use one.")
+                )
         for role in ("signal", "background"):
             self._check_normalised_alike(role, faults)
         self._check_rates_add(faults)
 
+    def _check_exposure(self, name: Text, sample: Sample) -> None:
+        if sample.exposure and not self.exposure:
+            raise error_at(name, "a sample's exposure needs the study's, as `exposure: 6.8e20 POT`.")
+        if sample.exposure and self.exposure and sample.exposure.unit != self.exposure.unit:
+            message = "one of this exposure and the study's is in POT, and the other is a time."
+            raise error_at(name, f"{message} Work out the sample's factor, and give it as scale.")
+        if sample.input_rate and self.exposure:
+            raise error_at(name, "a rate cannot be set beside the yields of an exposure. Give its exposure, or scale.")
+
     def _check_normalised_alike(self, role: str, faults: Faults) -> None:
-        normalised = [name for name in self.with_role(role) if self.samples[name].normalised]
-        for name in self.with_role(role):
-            if normalised and not self.samples[name].normalised:
+        units_by_sample = {name: self.unit(self.samples[name]) for name in self.with_role(role)}
+        normalised = [name for name, unit in units_by_sample.items() if unit]
+        for name, unit in units_by_sample.items():
+            if normalised and not unit:
                 message = f"{normalised[0]} is normalised and {name} is not, so the {role} samples cannot be combined."
-                faults.add(error_at(name, f"{message} Give each a cross_section or a rate."))
+                faults.add(error_at(name, f"{message} Give each a cross_section, a rate, an exposure or a scale."))
+            elif normalised and unit != units_by_sample[normalised[0]]:
+                message = f"one of {normalised[0]} and {name} is in Hz and the other in events, as `scale` alone is"
+                faults.add(error_at(name, f"{message}, so the {role} samples cannot be combined."))
 
     def _check_rates_add(self, faults: Faults) -> None:
         backgrounds = self.with_role("background")

@@ -34,6 +34,16 @@ class Luminosity:
     instantaneous: bool
 
 
+@dataclass(frozen=True)
+class Exposure:
+    """Protons on target, or a live time."""
+
+    amount: float
+    unit: str  # "POT" or "s"
+
+
+_SECONDS = {"s": 1, "sec": 1, "second": 1, "min": 60, "minute": 60, "h": 3600, "hr": 3600, "hour": 3600}
+_SECONDS |= {"d": 86_400, "day": 86_400, "week": 604_800, "y": 31_557_600, "yr": 31_557_600, "year": 31_557_600}
 _AREA = Dimension(length=2)
 _FREQUENCY = Dimension(time=-1)
 _PER_AREA = Dimension(length=-2)
@@ -95,27 +105,51 @@ def luminosity(text: str) -> Luminosity:
     return Luminosity(found.size, instantaneous=found.dimension == _PER_AREA_AND_TIME)
 
 
-def _quantity(text: str, kind: str, dimensions: tuple[Dimension, ...], example: str) -> Quantity:
+def exposure(text: str) -> Exposure:
+    """A year is 365.25 days."""
+    example = "6.8e20 POT, or 200 days"
+    number, unit = _number_and_unit(text, example)
+    word = unit.lower().replace(".", "")
+    if word in ("pot", "protons on target"):
+        return Exposure(number, "POT")
+    seconds = _SECONDS.get(word) or _SECONDS.get(word.removesuffix("s"))
+    if not seconds:
+        raise ValueError(f"cannot read the unit of {text}; write it as in {example}.")
+    return Exposure(number * seconds, "s")
+
+
+def _not_positive(example: str) -> ValueError:
+    return ValueError(f"expected a positive number and its unit, as in {example}.")
+
+
+def _number_and_unit(text: str, example: str) -> tuple[float, str]:
     plain = _in_plain_characters(text)
     if re.search(r"\d,\d", plain):
         raise ValueError(f"the comma in {text} could mean two things; write a number such as 1234.5, and its unit.")
-    not_positive = ValueError(f"expected a positive number and its unit, as in {example}.")
     number = _NUMBER.match(plain)
     if number is None:
-        raise not_positive
+        raise _not_positive(example)
     unit = plain[number.end() :].strip()
     if not unit:
         raise ValueError(f"{text} needs its unit, as in {example}.")
     power = number["only_power"] or number["power"] or number["power_of_ten"] or number["flattened_power"] or "0"
     digits = re.sub(r"[ _']", "", number["digits"] or "1")
-    found = _with_unit(float(f"{digits}e{power}"), unit)
+    value = float(f"{digits}e{power}")
+    if not 0 < value < math.inf:
+        raise _not_positive(example)
+    return value, unit
+
+
+def _quantity(text: str, kind: str, dimensions: tuple[Dimension, ...], example: str) -> Quantity:
+    number, unit = _number_and_unit(text, example)
+    found = _with_unit(number, unit)
     if found is None:
         hint = " Write MHz or mHz." if "mhz" in unit.lower() else ""
         raise ValueError(f"cannot read the unit of {text}; write it as in {example}.{hint}")
     if found.dimension not in dimensions:
         raise ValueError(f"{text} is not a {kind}; write its unit as in {example}.")
     if not 0 < found.size < math.inf:
-        raise not_positive
+        raise _not_positive(example)
     return found
 
 

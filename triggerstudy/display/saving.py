@@ -51,7 +51,7 @@ def _plain_fields(value: Any) -> dict[str, Any]:
         item = getattr(value, field.name)
         is_unset = item is None and field.default is None
         if not is_unset:
-            content[field.name] = plain(item)
+            content[field.name.removesuffix("_")] = plain(item)  # `yield` cannot be a name in Python
     return content
 
 

@@ -51,9 +51,10 @@ class Compiler:
         branch = self._stored.schema.find(name)
         return bool(branch and branch.dtype and not branch.lists)
 
-    def term(self, text: Text) -> Term:
+    def term(self, text: Text, loops: Context | None = None) -> Term:
         """Whatever the text stands for: numbers or objects, single or in lists."""
-        return self._term(parse(text), Context(text))
+        context = _context_for(text, loops)
+        return self._term(parse(text), context).within(context.rows)
 
     def single(self, text: Text, loops: Context | None = None, tree: Syntax | None = None) -> Node:
         """An array with one value for each event."""

@@ -364,6 +364,8 @@ def plain_factor(product: Node, branch: str) -> Node | None:
         factor = pending.pop()
         if factor.op is ops.MULTIPLY:
             pending += factor.args
+        elif factor.op is ops.TAKE:  # an event's factor, repeated for its objects
+            pending.append(factor.args[0])
         elif factor.op is ops.DIVIDE:
             numerator, denominator = factor.args
             pending.append(numerator)

@@ -81,7 +81,7 @@ class Program:
         while pending:
             piece = pending.pop()
             try:
-                yield piece, self._run(piece, can_split=len(piece) > 1)
+                yield piece, self._run(piece, can_split=piece.can_split)
             except _PieceTooLarge as error:
                 parts = list(piece.pieces(min(error.parts, len(piece))))
                 pending += reversed(parts)

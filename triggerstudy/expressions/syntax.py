@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from triggerstudy.base.errors import Span, Text
+from triggerstudy.base.schema import flattened
 from triggerstudy.expressions import forms
 from triggerstudy.expressions.forms import Syntax
 from triggerstudy.expressions.parser import Parser
@@ -73,3 +74,17 @@ def inequalities(test: Syntax) -> list[Inequality]:
         _, stop = right.span
         found.append(Inequality(margin, operator in ("<", ">"), (start, stop), numbers[0] if numbers else None))
     return found
+
+
+def with_name_written_out(text: Text, name: str, meaning: str) -> Text:
+    """The text with an expression in brackets wherever it has a name, in any spelling, or a field of that name."""
+    written = str(text)
+    uses = [piece for piece in parse(text).walk() if isinstance(piece, forms.Name)]
+    for use in sorted(uses, key=lambda use: use.span, reverse=True):
+        start, stop = use.span
+        for length in range(len(use.parts), 0, -1):
+            if flattened(".".join(use.parts[:length])) == flattened(name):
+                fields = "".join(f".`{field}`" for field in use.parts[length:])
+                written = f"{written[:start]}(({meaning}){fields}){written[stop:]}"
+                break
+    return Text(written, text.place)

@@ -1,14 +1,16 @@
 """Cuts a file into ranges that are read at once, and those into pieces that are evaluated at once."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from triggerstudy.base import limits
 from triggerstudy.base.columns import Array, Chunk, Column
+from triggerstudy.base.errors import StudyError
 from triggerstudy.files.cache import Cache
 from triggerstudy.files.headers import Header
 from triggerstudy.files.layouts import Layout
@@ -53,25 +55,50 @@ class Portion:
     def entries(self) -> int:
         return sum(span.entries for span in self.spans)
 
-    def pieces(self, cache: Cache | None = None) -> Iterator[Piece]:
-        """Reads the range."""
+    def pieces(self, cache: Cache | None = None, first_rows: Callable[[Chunk], Array] | None = None) -> Iterator[Piece]:
+        """Reads the range.
+
+        Where an event has several entries, `first_rows` finds the first of each. A piece then holds the events that
+        begin in it, whole, for which the range must have been given a margin.
+        """
         chunk = self.range.read(cache)
         first = self.range.start
+        event_edges = None if first_rows is None else np.append(first_rows(chunk), len(chunk))
         for span in self.spans:
             for part in _with_few_objects(chunk, Span(span.start - first, span.stop - first)):
+                if event_edges is not None:
+                    part = self._in_whole_events(part, event_edges)
                 yield Piece(first + part.start, _part_of(chunk, part))
+
+    def _in_whole_events(self, rows: Span, event_edges: Array) -> Span:
+        if np.diff(event_edges).max() > limits.CANDIDATES_PER_EVENT:
+            message = f"in {self.range.source.name}, more neighbouring entries share one event_id than the limit of"
+            raise StudyError(f"{message} {limits.CANDIDATES_PER_EVENT:,}.", self.range.source.place)
+        start, stop = event_edges[np.searchsorted(event_edges, rows)].tolist()
+        return Span(start, stop)
 
 
 def portions(
-    source: Source, header: Header, layout: Layout, most_entries: int, spans: list[Span] | None = None
+    source: Source,
+    header: Header,
+    layout: Layout,
+    most_entries: int,
+    spans: list[Span] | None = None,
+    with_margin: bool = False,
 ) -> Iterator[Portion]:
-    """A file's entries, or only these spans of them, in ranges of about `most_entries` or fewer."""
+    """A file's entries, or only these spans of them, in ranges of about `most_entries` or fewer.
+
+    The margin tells whether a range's first entry begins an event, and holds the rest of its last event.
+    """
     if spans is None:
         spans = [Span(0, header.entries)]
     edges = _range_edges(header, layout, most_entries)
     for group in _read_together(spans, edges, layout.extent.edges.tolist()):
         start = group[0].start
         stop = group[-1].stop
+        if with_margin:
+            start = max(start - 1, 0)
+            stop = min(stop + limits.CANDIDATES_PER_EVENT, header.entries)
         entries = EntryRange(
             source if source.array is None else replace(source, array=source.array[start:stop]),
             layout,

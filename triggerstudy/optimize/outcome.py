@@ -18,7 +18,7 @@ from triggerstudy.optimize.goal_interval import goal_estimate
 from triggerstudy.optimize.problem import Problem
 from triggerstudy.optimize.result import Front, FrontPoint, Optimization, Profile
 from triggerstudy.optimize.search import Found, Search
-from triggerstudy.optimize.targets import UNSOUND, Cells, Position, Target, margin_method, safety_margin
+from triggerstudy.optimize.targets import UNSOUND, Cells, Position, Target, safety_margin
 from triggerstudy.optimize.walker import Walker
 from triggerstudy.run.normalisation import Normalised
 from triggerstudy.run.progress import progress_bar

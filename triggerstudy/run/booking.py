@@ -1,6 +1,7 @@
 """Where measurements compile their expressions for one sample and one schema, and ask for the values."""
 
-from collections.abc import Collection, Iterator
+import copy
+from collections.abc import Collection, Hashable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ from triggerstudy.base.errors import Faults, Place, Text
 from triggerstudy.base.schema import Schema
 from triggerstudy.config.scope import Scope
 from triggerstudy.config.settings import Settings
+from triggerstudy.config.variations import ShiftSpec
 from triggerstudy.expressions.compiler import Compiler, Context
 from triggerstudy.expressions.graph import Node
 from triggerstudy.expressions.lookup import BranchLookup, default_value
@@ -20,11 +22,13 @@ _EXACT_INTEGERS = 2**53
 Definition = dict[str, str]  # the texts that make up a selection, by labels such as "cut" and "define mu"
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Compilation:
     scope: Scope
     compiler: Compiler
     used: set[str]  # the names that have been used so far
+    is_varied: bool
+    rows: Context | None = None
 
 
 class Booking:
@@ -37,21 +41,36 @@ class Booking:
         self.settings = settings
         self.sample_name = sample_name
         self.sample = settings.samples[sample_name]
+        self.shift: ShiftSpec | None = None  # the variation that is being booked
         self.faults = Faults()
         self.program = ProgramBuilder()
         defaults = {str(name): default_value(text) for name, text in self.sample.defaults.items()}
         self.branches = BranchLookup(schema, defaults, source)
-        self._compilations: dict[tuple[Scope | None, frozenset[str]], _Compilation] = {}
+        self._compilations: dict[Hashable, _Compilation] = {}
         self._recordings = ExitStack()
         self._marked: set[Place] = set()
+
+    def varied(self, shift: ShiftSpec) -> "Booking":
+        """A booking with a variation's names. It adds to the same program, which computes only what has changed."""
+        other = copy.copy(self)
+        other.shift = shift
+        return other
+
+    def rows(self, fractional: Collection[str] = ()) -> Context | None:
+        """The objects or combinations that the study's `for` counts, or None if it counts events."""
+        compilation = self._compilation(None, frozenset(fractional))
+        if compilation.rows is None and self.settings.loops is not None:
+            compilation.rows = compilation.compiler.loops(self.settings.loops, None)
+        return compilation.rows
 
     def compiler(self, menu: Scope | None = None, fractional: Collection[str] = ()) -> Compiler:
         """Parameters are integers where they can be, except those named as `fractional`."""
         return self._compilation(menu, frozenset(fractional)).compiler
 
     def _compilation(self, menu: Scope | None, fractional: frozenset[str] = frozenset()) -> _Compilation:
-        if (menu, fractional) not in self._compilations:
-            scope = self.settings.scope(menu, self.sample)
+        key = (menu, fractional, id(self.shift))
+        if key not in self._compilations:
+            scope = self.settings.scope(menu, self.sample, self.shift)
             parameters = scope.values()
             for name, value in parameters.items():
                 if value % 1 == 0 and abs(value) < _EXACT_INTEGERS and name not in fractional:
@@ -61,23 +80,23 @@ class Booking:
                     parse(text)  # a slip is reported even in a define that nothing uses
             compiler = Compiler(self.branches, scope.defines, parameters)
             used = self._recordings.enter_context(compiler.recording())
-            self._compilations[menu, fractional] = _Compilation(scope, compiler, used)
-        return self._compilations[menu, fractional]
+            self._compilations[key] = _Compilation(scope, compiler, used, is_varied=self.shift is not None)
+        return self._compilations[key]
 
     def add(self, node: Node, text: Text) -> Slot:
         """Asks for a node's values. An error in evaluating it is reported at the text's place."""
         return self.program.add(node, text.place)
 
     def condition(self, text: Text, menu: Scope | None = None, loops: Context | None = None) -> Slot:
-        """Asks for a truth value for each event, or for each combination of `loops`."""
+        """Asks for a truth value for each of the study's rows, or for each combination of `loops`."""
         with self.faults.collect():
-            return self.add(self.compiler(menu).condition(text, loops), text)
+            return self.add(self.compiler(menu).condition(text, loops or self.rows()), text)
         return NO_SLOT
 
     def number(self, text: Text, menu: Scope | None = None, loops: Context | None = None) -> Slot:
-        """Asks for a number for each event, or for each combination of `loops`."""
+        """Asks for a number for each of the study's rows, or for each combination of `loops`."""
         with self.faults.collect():
-            return self.add(self.compiler(menu).number(text, loops), text)
+            return self.add(self.compiler(menu).number(text, loops or self.rows()), text)
         return NO_SLOT
 
     def stored_number(self, usual_names: tuple[str, ...]) -> Node | None:
@@ -116,6 +135,8 @@ class Booking:
 
     def mark_parameters_used(self, names: Collection[str], menu: Scope | None = None) -> None:
         """Notes that parameters have an effect outside the events' expressions, as in a goal or a prescale."""
+        if self.shift is not None:
+            return  # those are taken at their nominal values
         for name in self._compilation(menu).scope.parameters:
             if name in names:
                 self.mark_used(name)
@@ -125,7 +146,8 @@ class Booking:
         places = set(self._marked)
         for each in self._compilations.values():
             places.update(name.place for name in each.scope.names() if name in each.used)
-            places.update(name.place for name in each.scope.defines if each.compiler.corrects(name))
+            if not each.is_varied:
+                places.update(name.place for name in each.scope.defines if each.compiler.corrects(name))
         return places
 
 

@@ -1,12 +1,18 @@
 """The rows of a chunk that one tally counts, with their weights."""
 
+import enum
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.stats.score_table import ScoreCells, ScoreTable
 from triggerstudy.stats.sums import Sums
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -18,25 +24,48 @@ class Origin:
     first_entry: int = 0
 
 
-@dataclass(frozen=True)
+class Detail(enum.Enum):
+    """How finely scores are counted. Categories and variations multiply, so not every slice can have curves."""
+
+    FULL = enum.auto()
+    COARSE = enum.auto()  # in a category
+    NO_CURVES = enum.auto()  # in a category under a variation
+
+
+@dataclass(frozen=True, kw_only=True)
 class Entries:
-    """Some of a chunk's rows. A row is an event, or an object or a combination within one."""
+    """Some of a chunk's rows, which are independent of each other: events, as a rule.
+
+    `ObjectEntries` and `CandidateEntries` are for rows of which one event has several.
+    """
 
     size: int  # the number of rows in the chunk
-    weights: Array | float  # of all those rows; one number if they are equal
+    weights: Array | float = 1.0  # of all those rows; one number if they are equal
     mask: Array | None = None  # the rows that count; all of them if None
     origin: Origin = field(default_factory=Origin)
-    before_where: "Entries | None" = None
+    before_where: Any = None
+    detail: Detail = Detail.FULL
+    nominal: Any = None  # under a variation, the same slice without it
+    memory: dict[Hashable, Any] = field(default_factory=dict)
+
+    def remembered(self, key: Hashable, make: Callable[[], T]) -> T:
+        """What `make` gives, made once for these rows and all their reweightings. It must not depend on weights."""
+        if key not in self.memory:
+            self.memory[key] = make()
+        return self.memory[key]
+
+    # Choosing rows
 
     @property
-    def whole(self) -> "Entries":
-        """The sample's events before `where`, of any role."""
+    def whole(self) -> Self:
+        """The sample's rows before `where`, of any role and category."""
         return self if self.before_where is None else self.before_where
 
-    @cached_property
+    @property
     def rows(self) -> Array | None:
         """The numbers of the rows that count, or None if all do."""
-        return None if self.mask is None else np.flatnonzero(self.mask)
+        mask = self.mask
+        return None if mask is None else self.remembered("rows", lambda: np.flatnonzero(mask))
 
     def __len__(self) -> int:
         return self.size if self.rows is None else len(self.rows)
@@ -50,27 +79,80 @@ class Entries:
         """The weights of the rows that count."""
         return self.pick(self.weights) if isinstance(self.weights, np.ndarray) else self.weights
 
-    def where(self, mask: Array) -> "Entries":
+    def where(self, mask: Array) -> Self:
         """Those of these rows for which a mask over the whole chunk holds."""
         both = mask if self.mask is None else mask & self.mask
-        return replace(self, mask=both, before_where=self.whole)
+        return replace(self, mask=both, before_where=self.whole, memory={})
 
-    def repeated(self, event: Array) -> "Entries":
-        """A row for each of these event numbers, such as one for each of an event's objects."""
-        weights = self.weights.take(event) if isinstance(self.weights, np.ndarray) else self.weights
-        mask = None if self.mask is None else self.mask.take(event)
-        return Entries(len(event), weights, mask)
+    def reweighted(self, weights: Array | float) -> Self:
+        """The same rows with other weights."""
+        before_where = None if self.before_where is None else self.before_where.reweighted(weights)
+        return replace(self, weights=weights, before_where=before_where)
+
+    def repeated(self, row: Array) -> "Entries":
+        """An independent row for each of these row numbers, such as one for each of an event's objects."""
+        weights = self.weights.take(row) if isinstance(self.weights, np.ndarray) else self.weights
+        return Entries(size=len(row), weights=weights, mask=None if self.mask is None else self.mask.take(row))
+
+    # From rows to what passes or fails as one. These are the same, except for candidates.
+
+    @property
+    def units(self) -> "Entries":
+        return self
+
+    def any_passes(self, passes: Array) -> Array:
+        """For each of the chunk's units, whether one of its rows that count passes."""
+        return passes
+
+    def of_units(self, values: Array) -> Array:
+        """For each of the chunk's units, the value of its first row."""
+        return values
+
+    def event_numbers(self) -> Array:
+        """For each of the chunk's rows, a number that the rows of one event share."""
+        return np.arange(self.size)
+
+    def entry_numbers(self) -> Array:
+        """For each of the chunk's rows, the entry of the file that it comes from."""
+        return self.origin.first_entry + np.arange(self.size)
+
+    # Counting
 
     def sums(self) -> Sums:
         if not isinstance(self.weight, np.ndarray):
             return Sums.of_equal_weights(len(self), self.weight)
-        return Sums.counted(np.float64(len(self)), self.weight.sum(), np.square(self.weight).sum())
+        return Sums.counted(np.float64(len(self)), self.weight.sum(), self._squared_weight.sum())
 
-    def sums_by(self, labels: Array, size: int) -> Sums:
-        """The sums for each of `size` labels, given a label for each row that counts."""
-        n = np.bincount(labels, minlength=size).astype(float)
+    @cached_property
+    def _squared_weight(self) -> Array:
+        return np.square(self.weight)
+
+    def sums_by(self, labels: Array, size: int, n: Array | None = None) -> Sums:
+        """The sums for each of `size` labels, given a label for each row that counts. `n` may be known already."""
+        if n is None:
+            n = np.bincount(labels, minlength=size).astype(float)
         if not isinstance(self.weight, np.ndarray):
             return Sums.of_equal_weights(n, self.weight)
         w = np.bincount(labels, self.weight, size).astype(float, copy=False)
-        w2 = np.bincount(labels, np.square(self.weight), size).astype(float, copy=False)
+        w2 = np.bincount(labels, self._squared_weight, size).astype(float, copy=False)
         return Sums.counted(n, w, w2)
+
+    def score_table(self, scores: Array, strict: bool, most_cells: int, needs: Array | None = None) -> ScoreTable:
+        """These rows by their scores. Those that fail `needs` are in the table too, but pass no threshold."""
+        is_weighted = isinstance(self.weights, np.ndarray)
+        key = ("scores", id(scores), strict, most_cells, id(needs), is_weighted)
+        scored = self.remembered(key, lambda: self._scored(scores, strict, most_cells, needs, is_weighted))
+        table = scored.cells.table_of(self.weights)
+        return table if needs is None else table.filled_up_to(self.sums())
+
+    def _scored(self, scores: Array, strict: bool, most_cells: int, needs: Array | None, in_order: bool) -> "_Scored":
+        rows = self.rows if needs is None else self.where(needs).rows
+        return _Scored(ScoreCells.of(scores, rows, strict, most_cells, in_order), scores, needs)
+
+
+@dataclass(frozen=True)
+class _Scored:
+    cells: ScoreCells
+    # These are known by their ids, which no other array can take while they are kept.
+    scores: Array
+    needs: Array | None

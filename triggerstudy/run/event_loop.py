@@ -31,7 +31,8 @@ _LARGEST_REUSED_BYTES = 33_000_000  # just under glibc's limit
 def tally_portion(plan: Plan, portion: Portion, chunk_size: int, cache: Cache | None) -> Tally:
     """The one task that threads, processes and clusters all run."""
     total = None
-    for piece in portion.pieces(cache):
+    first_rows = None if plan.event_ids is None else plan.event_ids.first_rows
+    for piece in portion.pieces(cache, first_rows):
         origin = Origin(portion.range.source.name, portion.range.identity, piece.first_entry)
         tally = plan.tally(piece.chunk, chunk_size, origin)
         total = tally if total is None else total + tally
@@ -125,7 +126,9 @@ class EventLoop:
                 yield partial(tally_portion, job.plan, portion, self.chunk_size, self.cache)
 
     def _portions(self, job: _Job) -> Iterator[Portion]:
-        return portions(job.file.source, job.file.header, job.file.layout, self.chunk_size, job.spans)
+        file = job.file
+        with_margin = job.plan.event_ids is not None
+        return portions(file.source, file.header, file.layout, self.chunk_size, job.spans, with_margin)
 
     def _collect(self, job: _Job, results: Iterator[Tally | FileError], advance: Callable[[int], None]) -> None:
         """A file joins its sample only when it is whole, so that one that fails midway leaves no trace."""

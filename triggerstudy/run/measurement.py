@@ -1,18 +1,13 @@
 """What a measurement is: something that is booked, counted in one pass with the others, and finished."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 from triggerstudy.base.errors import Text, suggest
-from triggerstudy.base.schema import Schema
 from triggerstudy.config.scope import Scope
-from triggerstudy.config.settings import Settings
 from triggerstudy.run.booking import Booking
-from triggerstudy.run.inputs import Compiled
 from triggerstudy.run.normalisation import Normalised
-from triggerstudy.run.plan import Counter, Plan
-from triggerstudy.run.sample_booking import book_sample
+from triggerstudy.run.variants import Counter
 
 Result = TypeVar("Result", covariant=True)
 
@@ -36,6 +31,7 @@ class Measurement(ABC, Generic[Result]):
     name: ClassVar[str]  # under which its counters and tallies are kept
     # Tallies that grow with the events are not worth sending between processes, or keeping for a killed run.
     keeps_events: ClassVar[bool] = False
+    is_sliced: ClassVar[bool] = True  # whether it is measured again in each category and under each variation
 
     @abstractmethod
     def book(self, booking: Booking) -> Counter | None:
@@ -47,21 +43,3 @@ class Measurement(ABC, Generic[Result]):
 
     def expectations(self) -> list[Expectation]:
         return []
-
-
-def compile_sample(
-    settings: Settings, measurements: Sequence[Measurement[object]], sample: Text, schema: Schema, source: str
-) -> Compiled:
-    """Books every measurement for those of a sample's files that have this schema. `source` names one of them."""
-    booking = Booking(settings, sample, schema, source)
-    counters = {}
-    for measurement in measurements:
-        with booking.faults.collect():
-            counter = measurement.book(booking)
-            if counter is not None:
-                counters[measurement.name] = counter
-    with booking.defining() as definition:
-        slots = book_sample(booking)
-    booking.faults.raise_any()
-    plan = Plan(booking.program.build(), booking.sample.roles, slots, counters)
-    return Compiled(schema, source, plan, booking.used_places(), definition)

@@ -1,10 +1,10 @@
 """A finished pass: each sample's tally, and what its events count for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from triggerstudy.base.errors import error_at
+from triggerstudy.base.errors import Text, error_at
 from triggerstudy.config.samples import Sample
 from triggerstudy.config.settings import Settings
 from triggerstudy.run.booking import on_one_line
@@ -12,7 +12,9 @@ from triggerstudy.run.generator_sums import GeneratedSum, stated_sum
 from triggerstudy.run.inputs import SampleInputs
 from triggerstudy.run.plan import Tally
 from triggerstudy.run.sample_records import FileRecord, SampleRecord, Samples, caveats
-from triggerstudy.stats.intervals import Method
+from triggerstudy.run.slices import NO_EVENTS, Slice
+from triggerstudy.run.variants import RoleTally, VariantTally
+from triggerstudy.stats.intervals import VALUES_ONLY, Method
 from triggerstudy.stats.population import Population, Stratum
 from triggerstudy.stats.sums import total_of
 
@@ -35,19 +37,52 @@ class _Scale(NamedTuple):
 
 @dataclass(frozen=True)
 class Normalised:
-    """What measurements make their results from. The normalisation is worked out when it is first needed."""
+    """What measurements make their results from: the tallies of one slice, and what they count for.
+
+    Every slice is normalised as the sample is, with all its events and no variation.
+    """
 
     settings: Settings
     read: list[SampleTally]
+    slice: Slice = field(default_factory=Slice)
+    # Under a variation, the results without it. Their thresholds and bins are kept, so that the two can be compared.
+    nominal_results: dict[str, Any] | None = None
+    _records: Samples = field(default_factory=Samples)  # filled when first needed, for all slices
+
+    def in_slice(self, other: Slice, nominal_results: dict[str, Any] | None = None) -> "Normalised":
+        return replace(self, slice=other, nominal_results=nominal_results)
 
     def tallies(self, measurement: str) -> list[Any]:
         """A measurement's tally for each stratum of the population; None where it counted nothing."""
-        return [role.measurements.get(measurement) for sample in self.read for role in sample.tally.roles.values()]
+        return [role.measurements.get(measurement) for each in self.read for role in self._roles(each).values()]
 
     def counters(self, measurement: str) -> list[Any]:
         """Every counter that a measurement booked: one for each sample and schema."""
         plans = [compiled.plan for sample in self.read for compiled in sample.inputs.plans.values()]
-        return [plan.counters[measurement] for plan in plans if measurement in plan.counters]
+        all_counters = [plan.variant(self.slice.shift).counters for plan in plans]
+        return [counters[measurement] for counters in all_counters if measurement in counters]
+
+    def is_varied(self, sample: str) -> bool:
+        """Whether this slice's variation applies to a sample."""
+        shift = self.slice.shift
+        return shift is not None and self.settings.variations[Text(shift.variation)].applies_to(Text(sample))
+
+    def keys_of(self, category: str) -> set[str]:
+        """The keys of those of a category's members that any sample has."""
+        return {key for each in self.read for key in self._variant(each).categories[category] if key != NO_EVENTS}
+
+    def _variant(self, sample: SampleTally) -> VariantTally:
+        shift = self.slice.shift
+        if shift is None or shift.variation not in sample.tally.varied:
+            return sample.tally.nominal
+        return sample.tally.varied[shift.variation][shift.direction]
+
+    def _roles(self, sample: SampleTally) -> dict[str, RoleTally]:
+        variant = self._variant(sample)
+        if self.slice.category is None:
+            return variant.inclusive
+        members = variant.categories[self.slice.category.name]
+        return members.get(self.slice.category.key) or members[NO_EVENTS]
 
     def caveats(self) -> list[str]:
         """Sentences about skipped files and partial reads."""
@@ -62,23 +97,34 @@ class Normalised:
         for each in self.read:
             name = str(each.inputs.name)
             record = self.samples[name]
-            is_labelled = len(each.tally.roles) > 1
-            for role, tally in each.tally.roles.items():
-                strata.append(
-                    Stratum(name, role, tally.total, each.tally.whole, record.scale, record.unit, is_labelled)
-                )
+            roles = self._roles(each)
+            whole = self._variant(each).whole
+            for role, tally in roles.items():
+                strata.append(Stratum(name, role, tally.total, whole, record.scale, record.unit, len(roles) > 1))
         statistics = self.settings.statistics
-        return Population(tuple(strata), Method(statistics.interval, statistics.confidence), statistics.beta)
+        # A category under a variation only gives shifts, so its intervals would never be looked at.
+        gives_only_shifts = self.slice.shift is not None and self.slice.category is not None
+        return Population(
+            strata=tuple(strata),
+            method=VALUES_ONLY if gives_only_shifts else Method(statistics.interval, statistics.confidence),
+            beta=statistics.beta,
+            background_uncertainty=statistics.background_uncertainty or 0.0,
+            counts_objects=self.settings.loops is not None,
+        )
 
-    @cached_property
+    @property
     def samples(self) -> Samples:
-        return Samples((str(each.inputs.name), self._record(each)) for each in self.read)
+        if not self._records:
+            self._records.update({str(each.inputs.name): self._record(each) for each in self.read})
+        return self._records
 
     def _record(self, read: SampleTally) -> SampleRecord:
         inputs = read.inputs
         sample = self.settings.samples[inputs.name]
         scale = self._scale(sample, read)
-        counted = total_of([role.total for role in read.tally.roles.values()])
+        if sample.scale:
+            scale = _Scale(scale.factor * sample.scale, f"{scale.reason} × {sample.scale:.6g} (scale)")
+        counted = total_of([role.total for role in read.tally.nominal.inclusive.values()])
         files = []
         for file in inputs.files:
             header = file.header
@@ -97,6 +143,7 @@ class Normalised:
             nans=read.tally.nans,
             defaults_used=_defaults_used(sample, inputs),
             definition=inputs.compiled.sample_definition or None,
+            point={str(name): value for name, value in sample.point.items()} or None,
         )
 
     def _scale(self, sample: Sample, read: SampleTally) -> _Scale:
@@ -111,6 +158,14 @@ class Normalised:
             unit = "/pb/s" if luminosity.instantaneous else "/pb"
             factors = f"{sample.cross_section:.6g} pb × {luminosity.per_pb:.6g} {unit}"
             generated = _generated_sum(sample, read)
+        elif sample.exposure and self.settings.exposure:
+            if read.inputs.skipped:
+                message = "its exposure covers files that were skipped, so the normalisation would be wrong:"
+                raise error_at(read.inputs.name, "\n".join([message, *read.inputs.skipped.values()]))
+            stands_for = self.settings.exposure.amount
+            factors = f"{stands_for:.6g} {sample.exposure.unit}"
+            name = "its exposure, for the events read" if read.share_read < 1 else "its exposure"
+            generated = GeneratedSum(sample.exposure.amount * read.share_read, name)
         elif read.share_read < 1:
             factor = 1 / read.share_read
             return _Scale(factor, f"each event counts for {weight} × {factor:.6g}, for those not read")

@@ -2,13 +2,15 @@
 
 import re
 
-from triggerstudy.base.errors import Text, error_at
+from triggerstudy.base.errors import StudyError, Text, error_at
 from triggerstudy.base.schema import LENGTHS
 from triggerstudy.config.lumi_mask import BLOCK_NAMES, RUN_NAMES, read_lumi_mask
 from triggerstudy.expressions import graph
-from triggerstudy.expressions.program import Slot
+from triggerstudy.expressions.program import ProgramBuilder, Slot
 from triggerstudy.run.booking import Booking
-from triggerstudy.run.plan import SampleSlots
+from triggerstudy.run.event_ids import EventIds, usual_event_id
+from triggerstudy.run.plan import EventSlots
+from triggerstudy.run.variants import RowSlots, Weight
 
 GENERATOR_WEIGHT = "genWeight"
 
@@ -26,29 +28,89 @@ _CONDITIONS = re.compile(
 )
 
 
-def book_sample(booking: Booking) -> SampleSlots:
+def book_events(booking: Booking) -> EventSlots:
+    """What is the same under every variation: which events there are, and what they are normalised by."""
     sample = booking.sample
-
-    def condition(text: Text | None) -> Slot | None:
-        return None if text is None else booking.condition(text)
-
-    certified = None
-    generator_weight = None
+    compiler = booking.compiler()
+    certified = only = weight = generator_weight = None
     with booking.faults.collect():
         _refuse_conditions_in_where(booking)
     with booking.faults.collect():
+        _refuse_rate_of_candidates(booking)
+    with booking.faults.collect():
         certified = _certified(booking)
     with booking.faults.collect():
+        if sample.only is not None:
+            only = booking.add(compiler.condition(sample.only), sample.only)
+    with booking.faults.collect():
         generator_weight = _generator_weight(booking)
-    return SampleSlots(
-        certified=certified,
-        only=condition(sample.only),
-        where=condition(sample.where),
-        is_signal=condition(sample.is_signal),
-        weight=None if sample.weight is None else booking.number(sample.weight),
-        generator_weight=generator_weight,
-        weight_place=None if sample.weight is None else sample.weight.place,
+        weight = _event_weight(booking, generator_weight)
+    return EventSlots(certified, only, weight, generator_weight)
+
+
+def book_rows(booking: Booking) -> RowSlots:
+    """Which rows count, and for how much, under the booking's variation."""
+    sample = booking.sample
+    loops = booking.rows()
+    return RowSlots(
+        event=None if loops is None else booking.add(loops.event_numbers(), loops.text),
+        where=None if sample.where is None else booking.condition(sample.where),
+        is_signal=None if sample.is_signal is None else booking.condition(sample.is_signal),
+        weight=book_weight(booking, booking.shift.weight if booking.shift else None),
     )
+
+
+def book_weight(booking: Booking, factor: Text | None) -> Weight | None:
+    """The sample's weight for each row, times a variation's factor."""
+    texts = [text for text in (booking.sample.weight, factor) if text is not None]
+    if not texts:
+        return None
+    return Weight(tuple(booking.number(text) for text in texts), texts[-1].place)
+
+
+def event_id_program(booking: Booking) -> EventIds | None:
+    """It is a program of its own, since events must be known before a chunk can be cut into pieces."""
+    builder = ProgramBuilder()
+    slots = []
+    for text in booking.sample.event_id:
+        with booking.faults.collect():
+            number = booking.compiler().single(text)
+            if not graph.branches_read(number):
+                raise error_at(text, "this is the same in every entry, so it cannot tell events apart.")
+            values, _ = graph.unwrap(number)
+            booking.add(values, text)  # so that its branches are read with the others
+            slots.append(builder.add(values, text.place))
+    return EventIds(builder.build(), tuple(slots)) if slots else None
+
+
+def _event_weight(booking: Booking, generator_weight: Slot | None) -> Weight | None:
+    """The weight that the normalisation sums up."""
+    sample = booking.sample
+    if sample.weight is None:
+        return None
+    try:
+        return Weight((booking.add(booking.compiler().number(sample.weight), sample.weight),), sample.weight.place)
+    except StudyError:
+        if booking.settings.loops is None:
+            raise
+    # The weight uses the loop's objects, so an event has none of its own.
+    if sample.cross_section and not sample.sum_of_weights and generator_weight is None:
+        message = "a weight for each object gives no generated sum, unless it is a product with genWeight."
+        raise error_at(sample.weight, f"{message} Give this sample's sum_of_weights.")
+    return None
+
+
+def _refuse_rate_of_candidates(booking: Booking) -> None:
+    sample = booking.sample
+    if sample.event_id or booking.settings.unit(sample) != "Hz":
+        return
+    usual_id = usual_event_id(booking.branches.schema)
+    if usual_id:
+        message = (
+            f"{booking.branches.source} has an entry for each candidate, and a rate is one of events. "
+            f"Add `event_id: [{', '.join(usual_id)}]`."
+        )
+        raise error_at(booking.sample_name, message)
 
 
 def _refuse_conditions_in_where(booking: Booking) -> None:
@@ -87,5 +149,5 @@ def _generator_weight(booking: Booking) -> Slot | None:
     weight = booking.sample.weight
     if weight is None or not booking.sample.cross_section:
         return None
-    factor = graph.plain_factor(booking.compiler().single(weight), GENERATOR_WEIGHT)
+    factor = graph.plain_factor(booking.compiler().single(weight, booking.rows()), GENERATOR_WEIGHT)
     return None if factor is None else booking.add(factor, weight)

@@ -25,15 +25,16 @@ class SampleRecord(ComparedByContent):
     """What was read of one sample, and what its events count for.
 
     Attributes:
-        events: How many were read.
-        certified: How many of those are left after the lumi mask and `only`.
-        selected: How many of those pass `where`.
+        events: How many entries were read.
+        certified: How many events are left after the lumi mask and `only`.
+        selected: How many of those pass `where`; in a study with `for`, how many objects do.
         scale: What a weight of 1 stands for, in `unit`; `normalisation` says why.
         total: The normalised yield after `where`.
         skipped: Why each unreadable file was left out.
         nans: The number of NaN in each branch that has any.
         defaults_used: In how many files each default stood in for its branch.
         definition: The parameters and defines behind its weight, `where`, `only` and `is_signal`.
+        point: The numbers, such as a mass, that the study gives it.
     """
 
     role: str
@@ -49,6 +50,7 @@ class SampleRecord(ComparedByContent):
     nans: dict[str, int] = field(default_factory=dict)
     defaults_used: dict[str, int] = field(default_factory=dict)
     definition: dict[str, str] | None = None
+    point: dict[str, float] | None = None
 
     def remarks(self) -> list[str]:
         """What a reader must know of it, beside its caveats."""

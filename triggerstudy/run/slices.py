@@ -1,12 +1,15 @@
-"""The one place where entries are split: into bins of variables, or into regions."""
+"""The one place where entries are split: into bins of variables, regions, and categories."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from triggerstudy.base import limits
 from triggerstudy.base.columns import Array
+from triggerstudy.base.errors import Place, StudyError
 from triggerstudy.expressions.program import Slot, Values
 from triggerstudy.run.entries import Entries
 from triggerstudy.stats.sums import Sums
@@ -50,6 +53,10 @@ class Bins:
             numbers = numbers * binning.size + own
         return cls(numbers, is_inside, math.prod(binning.size for binning in binnings))
 
+    def of_units(self, entries: Entries) -> "Bins":
+        """The bin of each event, where the rows are its candidates."""
+        return Bins(entries.of_units(self.numbers), entries.of_units(self.is_inside), self.size)
+
     def inside(self, entries: Entries) -> Entries:
         """Those of the entries that lie in a bin."""
         return entries.where(self.is_inside)
@@ -63,3 +70,77 @@ class Bins:
 def regions_of(entries: Entries, conditions: Sequence[Slot], values: Values) -> list[Entries]:
     """All the entries, and then those that meet each condition. Regions may overlap."""
     return [entries, *(entries.where(values[condition]) for condition in conditions)]
+
+
+class Shift(NamedTuple):
+    """One direction of one variation."""
+
+    variation: str
+    direction: str
+
+
+class Member(NamedTuple):
+    """One of the categories under a name: its only one, or that of a bin or a value."""
+
+    name: str
+    key: str
+
+
+class Slice(NamedTuple):
+    """One of the ways in which a study is measured. By default: as it is, on all events."""
+
+    shift: Shift | None = None
+    category: Member | None = None
+
+
+NO_EVENTS = ""  # the key of a category that is empty, which stands in for any value that a sample lacks
+
+
+class Category(Protocol):
+    def masks(self, values: Values, entries: Entries) -> dict[str, Array]:
+        """The rows of each of its members, by key."""
+
+
+@dataclass(frozen=True)
+class OneCategory:
+    condition: Slot
+
+    def masks(self, values: Values, entries: Entries) -> dict[str, Array]:
+        return {"0": values[self.condition]}
+
+
+@dataclass(frozen=True)
+class BinnedCategories:
+    binning: Binning
+
+    def masks(self, values: Values, entries: Entries) -> dict[str, Array]:
+        numbers = self.binning.numbers(values)
+        return {str(number): numbers == number for number in range(self.binning.size)}
+
+
+@dataclass(frozen=True)
+class CategoriesByValue:
+    variable: Slot
+    is_present: Slot
+    place: Place
+
+    def masks(self, values: Values, entries: Entries) -> dict[str, Array]:
+        variable = values[self.variable]
+        if not entries.size:
+            return {NO_EVENTS: np.zeros(0, bool)}
+        has_value = values[self.is_present] & (variable == variable)
+        found = np.unique(entries.where(has_value).pick(variable))
+        refuse_too_many_values(len(found), self.place)
+        return {_as_key(value): has_value & (variable == value) for value in found}
+
+
+def refuse_too_many_values(count: int, place: Place) -> None:
+    if count > limits.CATEGORIES:
+        message = f"this has more values than the limit of {limits.CATEGORIES:,} categories. Give x and bins instead."
+        raise StudyError(message, place)
+
+
+def _as_key(value: np.generic) -> str:
+    """The shortest text that gives the value, so that 3 and 3.0 in different files are one."""
+    number = value.item()
+    return str(int(number)) if np.isfinite(number) and number == int(number) else str(value)

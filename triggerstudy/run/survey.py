@@ -13,9 +13,10 @@ from triggerstudy.files.duplicates import each_once
 from triggerstudy.files.headers import Header, read_header
 from triggerstudy.files.layouts import Layout, read_layout
 from triggerstudy.files.sources import Source, sources_of
+from triggerstudy.run.compilation import compile_sample
 from triggerstudy.run.executors import Engine
 from triggerstudy.run.inputs import Compiled, InputFile, SampleInputs
-from triggerstudy.run.measurement import Measurement, compile_sample
+from triggerstudy.run.measurement import Measurement
 from triggerstudy.run.options import RunOptions
 from triggerstudy.run.progress import progress_bar
 

@@ -23,6 +23,22 @@ def finite(values: Any) -> Array:
 
 
 @dataclass(frozen=True)
+class Systematic:
+    """The sizes of a systematic error, `down` and `up` from the value. Neither is negative."""
+
+    down: float
+    up: float
+
+
+@dataclass(frozen=True)
+class BandSystematic(ComparedByContent):
+    """Arrays of the sizes of a systematic error, `down` and `up` from the value at each point."""
+
+    down: Reals
+    up: Reals
+
+
+@dataclass(frozen=True)
 class Estimate(ComparedByContent):
     """A measured value with its interval. Efficiencies are fractions, and rates are in Hz.
 
@@ -31,12 +47,16 @@ class Estimate(ComparedByContent):
         low: The lower end of the interval. It is not the size of the error.
         high: The upper end of the interval, or NaN if there is none.
         note: Why the estimate is doubtful, or None if it is not.
+        systematic: The systematic error, where the study has variations. The interval is the statistical one alone.
+        shift_error: Under a variation, the statistical error of its shift from the nominal value, where that is known.
     """
 
     value: Real = math.nan
     low: Real = math.nan
     high: Real = math.nan
     note: str | None = None
+    systematic: Systematic | None = None
+    shift_error: float | None = None
 
     @property
     def interval(self) -> Interval:
@@ -71,11 +91,13 @@ class Band(ComparedByContent):
         value: An array of the best estimates, with NaN where the figure is undefined.
         low: An array of the lower ends of their intervals.
         high: An array of the upper ends.
+        systematic: The systematic errors, where the study has variations.
     """
 
     value: Reals
     low: Reals
     high: Reals
+    systematic: BandSystematic | None = None
 
     @classmethod
     def of(cls, interval: Interval) -> "Band | None":
@@ -85,4 +107,7 @@ class Band(ComparedByContent):
         return cls(finite(interval.value), finite(interval.low), finite(interval.high))
 
     def __getitem__(self, index: Any) -> Estimate:
-        return Estimate(float(self.value[index]), float(self.low[index]), float(self.high[index]))
+        systematic = None
+        if self.systematic is not None:
+            systematic = Systematic(float(self.systematic.down[index]), float(self.systematic.up[index]))
+        return Estimate(float(self.value[index]), float(self.low[index]), float(self.high[index]), None, systematic)

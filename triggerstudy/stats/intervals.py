@@ -210,6 +210,24 @@ def efficiency(passed: Sums, total: Sums, method: Method) -> Interval:
     return proportion(moments(relative, total), method, is_prescaled).scaled(most)
 
 
+@quiet
+def poisson(passed: Sums, typical_weight: Any, method: Method) -> Interval:
+    """A sum of weights that is no share of a fixed total. Equal weights give Garwood's interval.
+
+    It is applied to the number of events that would give the same variance. Where none passed, the upper limit is in
+    events of the typical weight.
+    """
+    if method.name is None:
+        return Interval.exact(passed.w)
+    from scipy.special import gammaincinv
+
+    amount = np.maximum(passed.w, 0)
+    weight = np.where(passed.w2x2 > 0, passed.w2x2 / np.maximum(amount, np.sqrt(passed.w2x2)), typical_weight)
+    n = np.nan_to_num(amount / weight)
+    low = np.where(n > _NO_EVENTS, gammaincinv(n, method.alpha), 0.0)
+    return Interval(passed.w, weight * low, weight * gammaincinv(n + 1, 1 - method.alpha))
+
+
 def total_of(parts: Sequence[Interval], further_variance: Any = 0) -> Interval:
     """The sum of independent estimates, with the errors on each side added in quadrature (MOVER)."""
     value = sum(part.value for part in parts)

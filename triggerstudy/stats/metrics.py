@@ -1,13 +1,13 @@
 """Every figure of a selection, from the sums of the events that pass it in each sample."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
-from triggerstudy.stats import intervals
+from triggerstudy.stats import intervals, significance
 from triggerstudy.stats.intervals import Interval, quiet
 from triggerstudy.stats.population import Population, Stratum
 from triggerstudy.stats.sums import Sums, total_of
@@ -26,6 +26,7 @@ FIGURES = (
     "f_beta",
     "rate",
 )
+YIELD_FIGURES = ("signal_yield", "background_yield", "efficiency_purity", "significance", "asimov")
 
 
 class Support(NamedTuple):
@@ -74,7 +75,7 @@ class Metrics:
         found = []
         for number, stratum in enumerate(self._strata):
             counts_every_event = not self._is_among_subset and stratum.total.n == stratum.whole.n
-            if counts_every_event and stratum.whole.w > 0:
+            if counts_every_event and stratum.whole.w > 0 and not self.population.counts_objects:
                 found.append(self.efficiencies[number].scaled(stratum.whole_yield))
             else:
                 found.append(self._yield(self.passed[number], stratum))
@@ -82,6 +83,9 @@ class Metrics:
 
     def _yield(self, passed: Sums, stratum: Stratum) -> Interval:
         """What is binomial is the share of all the sample's events that pass."""
+        if self.population.counts_objects:
+            typical_weight = stratum.whole.w2 / stratum.whole.w if stratum.whole.w > 0 else 0.0
+            return intervals.poisson(passed, typical_weight, self._method).scaled(stratum.scale)
         if stratum.whole.w > 0:
             return intervals.efficiency(passed, stratum.whole, self._method).scaled(stratum.whole_yield)
         error = self._method.z * np.sqrt(passed.w2x2)
@@ -131,6 +135,34 @@ class Metrics:
     @cached_property
     def background_yield(self) -> Interval:
         return self.yield_of([[i] for i in self.population.members("background")])
+
+    @cached_property
+    def efficiency_purity(self) -> Interval:
+        """Their product."""
+        signal = self.total_yield("signal")
+        return self._of_yields(lambda s, b: s / signal * s / (s + b)).clipped()
+
+    @cached_property
+    def significance(self) -> Interval:
+        return self._of_yields(lambda s, b: s / np.sqrt(s + b))
+
+    @cached_property
+    def asimov(self) -> Interval:
+        """The background is uncertain by the study's `background_uncertainty`, and by its samples' own statistics."""
+        backgrounds = self.population.members("background")
+        of_samples = sum(self._strata[i].scale ** 2 * self.passed[i].w2x2 for i in backgrounds)
+        relative = self.population.background_uncertainty
+        return self._of_yields(lambda s, b: significance.asimov(s, b, (relative * b) ** 2 + of_samples))
+
+    def _of_yields(self, figure: Callable[[Array, Array], Array]) -> Interval:
+        if not self.population.comparable:
+            return intervals.undefined(self.shape)
+        signal = self.signal_yield.clipped(np.inf)
+        background = self.background_yield.clipped(np.inf)
+        if self._method.name is None:
+            with np.errstate(all="ignore"):
+                return Interval.exact(figure(signal.value, background.value))
+        return significance.propagated(figure, signal, background)
 
     @property
     def false_alarm_rate(self) -> Interval:
@@ -211,6 +243,9 @@ class Metrics:
 
     @property
     def _all_labelled(self) -> bool:
+        # The classes of objects share events, which the formulas for labelled samples leave out.
+        if self.population.counts_objects:
+            return False
         return all(stratum.labelled for stratum in self._strata if stratum.role != "data")
 
     def _labelled_outcomes(self) -> list[_Outcomes]:

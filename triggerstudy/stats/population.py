@@ -34,6 +34,8 @@ class Population:
     strata: tuple[Stratum, ...]
     method: Method
     beta: float = 1.0
+    background_uncertainty: float = 0.0  # relative
+    counts_objects: bool = False  # of which, unlike of events, a sample holds no fixed number
 
     def members(self, role: str) -> list[int]:
         """The numbers of the strata that have a role."""

@@ -6,11 +6,11 @@ does not depend on how they were split into chunks.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from triggerstudy.base.columns import Array
+from triggerstudy.base.columns import Array, take
 from triggerstudy.stats.accumulator import Accumulator
 from triggerstudy.stats.sums import Sums
 
@@ -30,6 +30,9 @@ def _keys(scores: Array) -> Array:
     distance_from_one = np.maximum(1 - size[small], 2.0**-54)
     keys[small] = np.where(size[small] <= 0.5, bits[small], 2 * _KEY_OF_HALF - distance_from_one.view(np.int64))
     return np.where(scores < 0, -keys, keys)
+
+
+_KEY_OF_MISSING = _keys(np.array([-np.inf]))[0]
 
 
 def _scores(keys: Array) -> Array:
@@ -96,27 +99,17 @@ class ScoreTable(Accumulator):
     strict: bool
     most_cells: int
 
-    @classmethod
-    def of(cls, scores: Array, weight: Array | float, strict: bool, most_cells: int) -> "ScoreTable":
-        scores = np.fmax(scores, -np.inf)  # missing scores tie last
-        if isinstance(weight, np.ndarray):
-            order = _order(scores)
-            scores = scores.take(order)
-            weight = weight.take(order)
-        else:
-            scores.sort()
-
-        first_of_score = _starts(scores)
-        keys, dropped_bits = _fitted(_keys(scores.take(first_of_score)), 0, strict, most_cells)
-        cells = _starts(keys)
-        first_of_cell = first_of_score.take(cells)
-        n = np.diff(first_of_cell, append=len(scores)).astype(float)
-        if isinstance(weight, np.ndarray):
-            w = np.add.reduceat(weight, first_of_cell)
-            sums = Sums.counted(n, w, np.add.reduceat(weight * weight, first_of_cell))
-        else:
-            sums = Sums.of_equal_weights(n, weight)
-        return cls(keys.take(cells), sums, dropped_bits, strict, most_cells)
+    def filled_up_to(self, total: Sums) -> "ScoreTable":
+        """With the entries that it lacks of a total, as entries without a score."""
+        rest = total - self.sums.mapped(np.sum)
+        if not rest.n:
+            return self
+        if len(self.keys) and self.keys[0] == _KEY_OF_MISSING:
+            sums = Sums.combined(np.hstack, [self.sums[0] + rest, self.sums[1:]])
+            return replace(self, sums=sums)
+        return replace(
+            self, keys=np.hstack([_KEY_OF_MISSING, self.keys]), sums=Sums.combined(np.hstack, [rest, self.sums])
+        )
 
     def __add__(self, other: "ScoreTable") -> "ScoreTable":
         dropped_bits = max(self.dropped_bits, other.dropped_bits)
@@ -130,6 +123,54 @@ class ScoreTable(Accumulator):
 
         sums = Sums.combined(merged, [self.sums, other.sums])
         return ScoreTable(keys.take(cells), sums, dropped_bits, self.strict, self.most_cells)
+
+
+@dataclass(frozen=True)
+class ScoreCells:
+    """Some rows of a chunk, sorted into cells by their scores. This slow part is the same for any weights."""
+
+    keys: Array
+    starts: Array  # of each cell, among the sorted rows
+    counts: Array
+    rows: Array | None  # in rising order of their scores, if that was asked for
+    dropped_bits: int
+    strict: bool
+    most_cells: int
+
+    @classmethod
+    def of(cls, scores: Array, rows: Array | None, strict: bool, most_cells: int, in_order: bool) -> "ScoreCells":
+        """Of these rows, or with None of all. Only for equal weights is their order not needed."""
+        scores = np.fmax(scores if rows is None else scores.take(rows), -np.inf)  # missing scores tie last
+        sorted_rows = None
+        if in_order:
+            order = _order(scores)
+            scores = scores.take(order)
+            sorted_rows = order if rows is None else rows.take(order)
+        else:
+            scores.sort()
+        first_of_score = _starts(scores)
+        keys, dropped_bits = _fitted(_keys(scores.take(first_of_score)), 0, strict, most_cells)
+        cells = _starts(keys)
+        starts = first_of_score.take(cells)
+        counts = np.diff(starts, append=len(scores)).astype(float)
+        return cls(keys.take(cells), starts, counts, sorted_rows, dropped_bits, strict, most_cells)
+
+    def table_of(self, weights: Array | float) -> ScoreTable:
+        """From the weights of all the chunk's rows."""
+        if not isinstance(weights, np.ndarray):
+            return self._table(Sums.of_equal_weights(self.counts, weights))
+        assert self.rows is not None
+        in_order = take(weights, self.rows)
+        w = np.add.reduceat(in_order, self.starts)
+        np.square(in_order, out=in_order)
+        return self._table(Sums.counted(self.counts, w, np.add.reduceat(in_order, self.starts)))
+
+    def table_of_terms(self, terms: Sums) -> ScoreTable:
+        """From what each of the sorted rows adds to the sums."""
+        return self._table(terms.mapped(lambda values: np.add.reduceat(values, self.starts)))
+
+    def _table(self, sums: Sums) -> ScoreTable:
+        return ScoreTable(self.keys, sums, self.dropped_bits, self.strict, self.most_cells)
 
 
 @dataclass(frozen=True)

@@ -96,6 +96,10 @@ class Sums(Accumulator):
             return self
         return Sums(self.n, self.w * chance, self.w2 * chance, self.w2x2 * chance**2)
 
+    def as_denominator(self) -> "Sums":
+        """What passed one selection, as the total that a further selection is taken among."""
+        return Sums.counted(self.n, self.w, self.w2x2)
+
     def grouped(self, labels: Array, size: int) -> "Sums":
         """The sums of the entries that share each of `size` labels."""
         return self.mapped(lambda values: np.bincount(labels, values, size).astype(float, copy=False))

@@ -15,7 +15,6 @@ from triggerstudy.run.entries import Entries
 from triggerstudy.stats.intervals import ONE_SIGMA, Method
 from triggerstudy.stats.metrics import Metrics
 from triggerstudy.stats.population import Population, Stratum
-from triggerstudy.stats.score_table import ScoreTable
 
 
 def metrics(
@@ -73,7 +72,7 @@ def curve(
         values = values.astype(float)
     values = label.sign * values
     cells = sample.size + 1  # room for every score
-    tables = [ScoreTable.of(entries.pick(values), entries.weight, True, cells) for entries in sample.classes]
+    tables = [entries.score_table(values, True, cells) for entries in sample.classes]
     return Sweep(sample.population, tables, points).curve("score", label)
 
 
@@ -88,7 +87,7 @@ def _labelled(
 ) -> _LabelledSample:
     is_signal = _truths("labels", _column("labels", labels, None))
     size = len(is_signal)
-    events = Entries(size, 1.0 if weights is None else _column("weights", weights, size).astype(float))
+    events = Entries(size=size, weights=1.0 if weights is None else _column("weights", weights, size).astype(float))
     if not np.isfinite(events.weights).all():
         raise StudyError("every weight must be finite.")
     try:

@@ -3,12 +3,14 @@
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
-from triggerstudy.base.errors import Faults, Place, StudyError, error_at
+from triggerstudy.base.errors import Faults, Place, StudyError, error_at, suggest
 from triggerstudy.config.lumi_mask import BLOCK_NAMES, EVENT_NAMES, RUN_NAMES
 from triggerstudy.config.scope import Scope
 from triggerstudy.run.booking import Booking
+from triggerstudy.run.compilation import book_categories, book_variations
 from triggerstudy.run.inputs import SampleInputs
 from triggerstudy.run.measurement import Expectation, Measurement, unused_define
+from triggerstudy.run.sample_booking import book_rows
 from triggerstudy.study.model import StudyConfig
 
 
@@ -25,7 +27,7 @@ def refuse_without_effect(config: StudyConfig, inputs: Sequence[SampleInputs], s
             faults.add(error_at(name, f"setting {name} has no effect: {_why_unused(config, name)}."))
 
     measurements = config.measurements()
-    expectations = _of_samples(config)
+    expectations = _of_samples(config) + _of_variations(config)
     for measurement in measurements:
         expectations += measurement.expectations()
     # For the rest it is enough that some part of the study uses them. That costs a compilation, and is rarely needed.
@@ -57,6 +59,18 @@ def _of_samples(config: StudyConfig) -> list[Expectation]:
     ]
 
 
+def _of_variations(config: StudyConfig) -> list[Expectation]:
+    return [
+        Expectation(
+            name,
+            f"nothing uses {name}, so varying it has no effect.{suggest(name, config.scope().defines)}",
+        )
+        for variation in config.variations.values()
+        for shift in variation.shifts().values()
+        for name in shift.names().names()
+    ]
+
+
 def _used_anywhere(
     config: StudyConfig, measurements: Sequence[Measurement[object]], inputs: Sequence[SampleInputs]
 ) -> set[Place]:
@@ -72,5 +86,9 @@ def _used_anywhere(
             for measurement in everything:
                 with suppress(StudyError):
                     measurement.book(booking)
+            with suppress(StudyError):
+                book_rows(booking)
+                book_categories(booking)
+                book_variations(booking, measurements)
             used |= booking.used_places()
     return used

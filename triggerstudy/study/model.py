@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import Field
 
 from triggerstudy.base import limits
-from triggerstudy.base.errors import Faults, Place, error_at, suggest
+from triggerstudy.base.errors import Faults, Place, Text, error_at, suggest
 from triggerstudy.config.keys import Name
 from triggerstudy.config.settings import Settings
 from triggerstudy.config.validation import validated
@@ -33,13 +33,17 @@ class StudyConfig(Settings):
     turn_ons: dict[Name, TurnOnSpec] = {}
     optimize: OptimizeSpec | None = None
 
+    def conditions(self) -> dict[Text, Text]:
+        """Each cut's expression."""
+        return {name: spec.cut for name, spec in self.cuts.items()}
+
     def measurements(self) -> list[Measurement[Sections]]:
         """What `run` measures."""
         found: list[Measurement[Sections]] = []
         if self.cuts:
             found.append(CutMeasurement(self, self.cuts))
         if self.scans:
-            found.append(ScanMeasurement(self, self.scans))
+            found.append(ScanMeasurement(self, self.scans, list(self.conditions().values())))
         if self.menus:
             found.append(MenuMeasurement(self, self.menus))
         if self.turn_ons:
@@ -49,7 +53,7 @@ class StudyConfig(Settings):
     def problem(self) -> Problem:
         """What `optimize` solves."""
         return Problem(
-            self, self.optimize or OptimizeSpec(), self.cuts, self.menus, curve_names=[*self.cuts, *self.scans]
+            self, self.optimize or OptimizeSpec(), self.conditions(), self.menus, curve_names=[*self.cuts, *self.scans]
         )
 
 
@@ -59,6 +63,11 @@ def study_config(data: dict[Any, Any], origin: Place) -> StudyConfig:
     faults = Faults()
     config.check_samples(faults)
     config.check_defines(config.define, faults)
+    config.check_variations(faults)
+    if config.loops is not None:
+        message = "the study's `for` counts objects, and menus and turn-ons start from events."
+        for name in (*config.menus, *config.turn_ons):
+            faults.add(error_at(name, f"{message} Give them a study of their own."))
     for name, menu in config.menus.items():
         config.check_defines(menu.define, faults)
         with faults.collect():

@@ -3,28 +3,21 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from triggerstudy.base.errors import StudyError, suggest
 from triggerstudy.display import saving
 from triggerstudy.display.table import joined
-from triggerstudy.measurements.curves.result import Curves
-from triggerstudy.measurements.cuts.result import Cuts
-from triggerstudy.measurements.menus.changes import Change
 from triggerstudy.measurements.menus.comparison import Comparison, Selection, compared
-from triggerstudy.measurements.menus.result import Menus
-from triggerstudy.measurements.shared.record import PathLike, Record, Sections, record_fields
-from triggerstudy.measurements.turn_ons.result import TurnOns
+from triggerstudy.measurements.shared.record import PathLike, Record
 from triggerstudy.run.booking import Definition
-from triggerstudy.run.measurement import Measurement
-from triggerstudy.run.normalisation import Normalised
+from triggerstudy.study.slices import Categories, Measured, Variations
 
 CUTS = "cuts"  # in a comparison, the name of the selection that all the cuts make
 _COMPARED_SAMPLE_KEYS = ("role", "is_signal", "only", "where", "weight", "defaults", "friends")
 
 
 @dataclass(frozen=True, repr=False)
-class Results(Record):
+class Results(Measured, Record):
     """What `Study.run` gives. It prints as tables, and each of its parts prints and plots by itself too.
 
     Attributes:
@@ -33,15 +26,14 @@ class Results(Record):
         menus: Each menu's figures, and those of its paths.
         turn_ons: Each turn-on's efficiencies and fits.
         changes: From each menu to each other, with paired errors.
+        categories: The same figures in each category.
+        variations: The same figures under each variation.
         samples: Each sample's files and normalisation.
         notes: What a reader must know about the inputs.
     """
 
-    cuts: Cuts
-    scans: Curves
-    menus: Menus
-    turn_ons: TurnOns
-    changes: dict[str, dict[str, Change]] = field(default_factory=dict)
+    categories: Categories = field(default_factory=Categories)
+    variations: Variations = field(default_factory=Variations)
 
     @classmethod
     def load(cls, path: PathLike) -> "Results":
@@ -64,21 +56,6 @@ class Results(Record):
         selections = _selections(self)
         chosen = {name: selections[name] for name in names}
         return compared(chosen, self.changes[names[0]], self.plot_style, self.caveats)
-
-
-def results_of(measurements: Sequence[Measurement[Sections]], sums: Normalised, definition: dict[str, Any]) -> Results:
-    """Finishes each measurement. `definition` is the study, as it is to be saved."""
-    sections: dict[str, Any] = {
-        "cuts": Cuts(),
-        "scans": Curves(),
-        "menus": Menus(),
-        "turn_ons": TurnOns(),
-        "changes": {},
-    }
-    for measurement in measurements:
-        for name, entries in measurement.finish(sums).items():
-            sections[name].update(entries)
-    return Results(**record_fields(sums, definition), **sections)
 
 
 def compare(runs: Mapping[str, Results], *menus: str) -> Comparison:

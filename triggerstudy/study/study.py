@@ -21,8 +21,9 @@ from triggerstudy.run.normalisation import Normalised
 from triggerstudy.run.options import DESCRIPTION, RunOptions
 from triggerstudy.run.runner import surveyed
 from triggerstudy.study.effects import refuse_without_effect
+from triggerstudy.study.finishing import results_of
 from triggerstudy.study.model import StudyConfig, study_config
-from triggerstudy.study.results import Results, results_of
+from triggerstudy.study.results import Results
 
 MEMORY_MB = 500
 
@@ -274,7 +275,7 @@ class Study:
         )
         config = self.config if sample is None else self._with_one_sample(sample)
         menus = {str(name): full_menu(config, config.menus, name) for name in config.menus}
-        measurement = DisagreementMeasurement(first, second, config.cuts, menus)
+        measurement = DisagreementMeasurement(first, second, config.conditions(), menus)
         with surveyed(config, [measurement], options, self._memory) as survey:
             return measurement.finish(survey.read())
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from triggerstudy.base.columns import Array
 from triggerstudy.base.errors import Text
 from triggerstudy.config.scope import Scope
 from triggerstudy.config.settings import Settings
@@ -10,7 +11,7 @@ from triggerstudy.expressions import graph
 from triggerstudy.expressions.program import Slot, Values
 from triggerstudy.expressions.thresholds import single_threshold
 from triggerstudy.run.booking import NO_SLOT, Booking
-from triggerstudy.run.entries import Entries
+from triggerstudy.run.entries import Detail, Entries
 from triggerstudy.stats.accumulator import Accumulator
 from triggerstudy.stats.score_table import ScoreTable
 
@@ -20,6 +21,7 @@ PATH_CELLS = 1 << 13
 _CELLS_IN_A_STRATUM = 1 << 20
 _CELLS_IN_ALL = 4 << 20
 _FEWEST_CELLS = 256
+_CELLS_IN_A_CATEGORY = 1024
 
 # By whether high values are kept, and whether the threshold itself is rejected.
 _OPERATORS = {(True, True): ">", (True, False): ">=", (False, True): "<", (False, False): "<="}
@@ -29,7 +31,7 @@ def cells_for_each(curves: int, settings: Settings, most: int) -> int:
     """How many cells each score table of a measurement may have."""
     strata = sum(len(sample.roles) for sample in settings.samples.values())
     shared = min(_CELLS_IN_A_STRATUM, _CELLS_IN_ALL // strata)
-    return max(_FEWEST_CELLS, min(most, shared // curves))
+    return max(_FEWEST_CELLS, min(most, shared // curves // (1 + settings.shift_count())))
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,11 @@ class BookedDecision:
     passes: Slot
     curve: BookedCurve | None
 
+    @property
+    def has_no_curve(self) -> bool:
+        """For a reason other than an error, which is reported already."""
+        return self.curve is None and self.passes != NO_SLOT
+
 
 def book_decision(
     booking: Booking, cut: Text, most_cells: int, seed: Text | None = None, menu: Scope | None = None
@@ -72,8 +79,8 @@ def book_decision(
     with booking.faults.collect():
         compiler = booking.compiler(menu)
         seed_passes = graph.TRUE if seed is None else compiler.condition(seed)
-        passes = graph.all_of([compiler.condition(cut), seed_passes])
-        threshold = single_threshold(compiler, cut, booking.settings.parameters, seed_passes)
+        passes = graph.all_of([compiler.condition(cut, booking.rows()), seed_passes])
+        threshold = single_threshold(compiler, cut, booking.settings.parameters, seed_passes, booking.rows())
         if threshold is None:
             return BookedDecision(booking.add(passes, cut), None)
         score = threshold.score
@@ -99,25 +106,45 @@ class ScoreCounter:
         self._entries = entries
         self._tables: dict[tuple[Slot, bool], ScoreTable] = {}
 
-    def tables(self, curves: Mapping[str, BookedCurve | None]) -> dict[str, ScoreTable]:
-        return {name: self._table(curve) for name, curve in curves.items() if curve is not None}
+    @property
+    def is_wanted(self) -> bool:
+        return self._entries.detail is not Detail.NO_CURVES
 
-    def _table(self, curve: BookedCurve) -> ScoreTable:
-        key = (curve.score, curve.label.strict)
-        if key not in self._tables:
-            scores = self._entries.pick(self._values[curve.score])
-            self._tables[key] = ScoreTable.of(scores, self._entries.weight, curve.label.strict, curve.most_cells)
-        return self._tables[key]
+    def tables(self, curves: Mapping[str, BookedCurve | None]) -> dict[str, ScoreTable]:
+        """Of each curve taken alone."""
+        tables = {}
+        for name, curve in curves.items():
+            if curve is not None and self.is_wanted:
+                key = (curve.score, curve.label.strict)
+                if key not in self._tables:
+                    self._tables[key] = self.table(curve)
+                tables[name] = self._tables[key]
+        return tables
+
+    def table(self, curve: BookedCurve, needs: Array | None = None) -> ScoreTable:
+        """An entry that fails `needs` passes no threshold."""
+        cells = curve.most_cells
+        if self._entries.detail is Detail.COARSE:
+            cells = min(cells, _CELLS_IN_A_CATEGORY)
+        return self._entries.score_table(self._values[curve.score], curve.label.strict, cells, needs)
 
 
 @dataclass(frozen=True, eq=False)
-class ScanTally(Accumulator):
-    tables: dict[str, ScoreTable]
+class CurveTally(Accumulator):
+    """The tables of some curves, by name."""
+
+    alone: dict[str, ScoreTable]
+    with_other_cuts: dict[str, ScoreTable]
 
 
 @dataclass(frozen=True)
 class ScanCounter:
     curves: dict[str, BookedCurve]
+    all_cuts: Slot | None
 
-    def count(self, values: Values, entries: Entries) -> ScanTally:
-        return ScanTally(ScoreCounter(values, entries).tables(self.curves))
+    def count(self, values: Values, entries: Entries) -> CurveTally:
+        scores = ScoreCounter(values, entries)
+        after_cuts = {}
+        if self.all_cuts is not None and scores.is_wanted:
+            after_cuts = {name: scores.table(curve, values[self.all_cuts]) for name, curve in self.curves.items()}
+        return CurveTally(scores.tables(self.curves), after_cuts)

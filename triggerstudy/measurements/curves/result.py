@@ -32,6 +32,8 @@ class Curve(Shown):
         best_f1: The threshold with the highest F1.
         working_points: The threshold for each condition under `at`; None where none meets it.
         distribution: A histogram of the variable.
+        n_minus_one: The same curve with every other cut of the study applied, out of all counted events. For a cut,
+            its chosen point is the whole selection.
     """
 
     name: str
@@ -48,6 +50,7 @@ class Curve(Shown):
     best_f1: Point | None
     working_points: dict[str, Point | None]
     distribution: Distribution | None = None
+    n_minus_one: "Curve | None" = None
 
 
 class Curves(Named[Curve]):

@@ -46,6 +46,7 @@ class Sweep:
         self._population = population
         self._points = points
         self._strict = tables[0].strict
+        self._max_acceptance = chance if chance < 1 else None
         self._cells = aligned(tables, max(_CELLS_IN_ALL // len(tables), tables[0].most_cells))
         self._levels = self._finite_levels()
         always_passing_cells = int(np.sum(self._cells.edges == np.inf))
@@ -64,6 +65,11 @@ class Sweep:
         if self._strict:
             return np.append(edges, edges[-1] - max(1, abs(edges[-1])))
         return np.insert(edges, 0, edges[0] + max(1, abs(edges[0])))
+
+    @property
+    def has_choice(self) -> bool:
+        """Whether the threshold could make more than one cut that keeps something."""
+        return len(self._levels) > 2
 
     def curve(
         self,
@@ -88,6 +94,40 @@ class Sweep:
             working_points=dict(zip(wishes, met)),
             distribution=self._distribution(label) if with_distribution else None,
         )
+
+    def varied_curve(self, nominal: Curve, label: CurveLabel, chosen: Performance | None = None) -> Curve:
+        """Under a variation: the curve at the thresholds of the nominal one, and at those that were chosen on it."""
+        nominal_points = [nominal.best_f1, *nominal.working_points.values()]
+        thresholds = [point.threshold for point in nominal_points if point is not None]
+        rows = iter(performances(self._metrics_at(label.sign * np.array(thresholds))) if thresholds else [])
+        best_f1, *met = [point and Point(point.threshold, next(rows)) for point in nominal_points]
+        metrics = self._metrics_at(label.sign * nominal.thresholds)
+        return replace(
+            nominal,
+            auc=self._auc,
+            **_bands_of(metrics),
+            chosen=Point(label.chosen, chosen) if chosen and label.chosen is not None else None,
+            best_f1=best_f1,
+            working_points=dict(zip(nominal.working_points, met)),
+            distribution=None,
+            n_minus_one=None,
+        )
+
+    def _metrics_at(self, levels: Array) -> Metrics:
+        """At any levels of the score, which need not be this sweep's own."""
+        if self._cells.is_exact:
+            # The levels fall, and each stands for all those that let the same scores pass.
+            if self._strict:
+                found = np.searchsorted(-self._levels, -levels, "left")
+            else:
+                found = np.searchsorted(-self._levels, -levels, "right") - 1
+            return self._metrics(np.clip(found, 0, len(self._levels) - 1))
+
+        def between_edges(values: Array) -> Array:
+            return np.interp(-levels, -self._levels, values)
+
+        passed = [sums.mapped(between_edges).limited_to(self._max_acceptance) for sums in self._passed]
+        return Metrics(self._population, passed)
 
     def _points_at(self, levels: list[int | None], label: CurveLabel) -> list[Point | None]:
         found = [level for level in levels if level is not None]
@@ -134,8 +174,7 @@ class Sweep:
 
     @cached_property
     def _bands(self) -> dict[str, Any]:
-        metrics = self._metrics(self._shown)
-        return {name: Band.of(getattr(metrics, name)) for name in BANDS}
+        return _bands_of(self._metrics(self._shown))
 
     @cached_property
     def _best_f1(self) -> int | None:
@@ -184,6 +223,10 @@ class Sweep:
             sums = self._role_sums(role)
             weights[role] = Weights(sums.w, sums.w2)
         return distribution_of(self._cells.edges, weights, label.sign, self._strict, label.chosen)
+
+
+def _bands_of(metrics: Metrics) -> dict[str, Any]:
+    return {name: Band.of(getattr(metrics, name)) for name in BANDS}
 
 
 def _steps_back(cells: Sums) -> bool:

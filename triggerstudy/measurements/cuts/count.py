@@ -1,4 +1,4 @@
-"""Counts the events that pass each cut."""
+"""Counts the events, or the objects, that pass each cut."""
 
 from dataclasses import dataclass
 
@@ -6,23 +6,23 @@ import numpy as np
 
 from triggerstudy.base.columns import Array
 from triggerstudy.expressions.program import Values
-from triggerstudy.measurements.curves.count import BookedDecision, ScoreCounter
-from triggerstudy.measurements.shared.patterns import patterns_of
+from triggerstudy.measurements.curves.count import BookedDecision, CurveTally, ScoreCounter
+from triggerstudy.measurements.cuts.views import CutPatterns, others_pass, selections_of, summed_over
 from triggerstudy.run.booking import Definition
 from triggerstudy.run.entries import Entries
+from triggerstudy.run.grouped_entries import ObjectEntries
 from triggerstudy.stats.accumulator import Accumulator
-from triggerstudy.stats.score_table import ScoreTable
+from triggerstudy.stats.prescales import dense_labels
+from triggerstudy.stats.shifts import Products
 from triggerstudy.stats.sums import Sums
 
 
 @dataclass(frozen=True, eq=False)
 class CutTally(Accumulator):
-    """The sums have an entry for each cut."""
-
-    alone: Sums
-    cumulative: Sums
-    n_minus_one: Sums
-    tables: dict[str, ScoreTable]  # of the cuts that have a curve
+    # Of the cuts alone, the cumulative selections, those of N−1, and each cut among the events before it.
+    passed: Sums
+    curves: CurveTally
+    products: Products | None  # under a variation, what ties each selection to the nominal one
 
 
 @dataclass(frozen=True)
@@ -31,18 +31,70 @@ class CutCounter:
     definitions: dict[str, Definition]
 
     def count(self, values: Values, entries: Entries) -> CutTally:
-        patterns = patterns_of([values[cut.passes] for cut in self.cuts.values()], entries)
+        passes = [values[cut.passes] for cut in self.cuts.values()]
+        curves = self._curves(values, entries, passes)
+        if isinstance(entries, ObjectEntries):
+            return CutTally(_passed_objects(passes, entries), curves, None)
 
-        def sums_where(is_counted: Array) -> Sums:
-            """For each cut, the sums over the patterns that a (pattern, cut) mask picks."""
-            return patterns.sums.mapped(lambda of_pattern: np.einsum("pc,p->c", is_counted, of_pattern))
+        found = entries.remembered("cuts", lambda: CutPatterns.of(passes, entries))
+        passed = found.patterns.sums(entries.units).mapped(lambda of_pattern: summed_over(found.passes, of_pattern))
+        cumulative = passed[len(passes) : 2 * len(passes)]
+        products = None if entries.nominal is None else _products(entries.nominal, entries)
+        return CutTally(Sums.combined(np.concatenate, [passed, cumulative]), curves, products)
 
-        fails = ~patterns.fired
-        # No other cut fails where the number of failures is this cut's own: 1 if it fails, and otherwise 0.
-        others_pass = fails.sum(axis=1, keepdims=True) == fails
-        return CutTally(
-            alone=sums_where(patterns.fired),
-            cumulative=sums_where(np.logical_and.accumulate(patterns.fired, axis=1)),
-            n_minus_one=sums_where(others_pass),
-            tables=ScoreCounter(values, entries).tables({name: cut.curve for name, cut in self.cuts.items()}),
-        )
+    def _curves(self, values: Values, entries: Entries, passes: list[Array]) -> CurveTally:
+        scores = ScoreCounter(values, entries)
+        alone = scores.tables({name: cut.curve for name, cut in self.cuts.items()})
+        if len(passes) == 1 or not alone:
+            return CurveTally(alone, alone)
+        others = entries.remembered("other cuts", lambda: others_pass(passes))
+        with_other_cuts = {}
+        for (name, cut), needs in zip(self.cuts.items(), others):
+            if cut.curve is not None:
+                with_other_cuts[name] = scores.table(cut.curve, needs)
+        return CurveTally(alone, with_other_cuts)
+
+
+def _passed_objects(passes: list[Array], objects: ObjectEntries) -> Sums:
+    selected = [objects.where(mask) for mask in selections_of(passes)]
+    cumulative = selected[len(passes) : 2 * len(passes)]
+    sums = [each.sums_among(objects) for each in selected]
+    sums += [each.sums_among(before) for each, before in zip(cumulative, [objects, *cumulative])]
+    return Sums.combined(np.stack, sums)
+
+
+def _products(nominal: Entries, varied: Entries) -> Products:
+    """Over the events that each selection keeps both with and without a variation."""
+    before: CutPatterns = nominal.memory["cuts"]  # the nominal is always counted first
+    after: CutPatterns = varied.memory["cuts"]
+    patterns = len(after.patterns.fired)
+    if before is after:  # only the weights differ
+        products = np.broadcast_to(nominal.units.weight * varied.units.weight, len(varied.units))
+        shared = np.bincount(after.patterns.labels, products, patterns)
+        old_pattern = new_pattern = np.arange(patterns)
+    else:
+        old = _pattern_of_each_event(before, nominal.units)
+        new = _pattern_of_each_event(after, varied.units)
+        in_both = np.flatnonzero((old >= 0) & (new >= 0))
+        pairs, labels = dense_labels(old.take(in_both) * patterns + new.take(in_both))
+        products = np.broadcast_to(nominal.units.weights * varied.units.weights, len(old)).take(in_both)
+        shared = np.bincount(labels, products, len(pairs))
+        old_pattern, new_pattern = np.divmod(pairs, patterns)
+
+    old_passes, old_counts = (mask[:, old_pattern] for mask in before.with_relative)
+    new_passes, new_counts = (mask[:, new_pattern] for mask in after.with_relative)
+    return Products(
+        both_pass=summed_over(old_passes & new_passes, shared),
+        nominal_passes=summed_over(old_passes & new_counts, shared),
+        varied_passes=summed_over(old_counts & new_passes, shared),
+        both_count=summed_over(old_counts & new_counts, shared),
+    )
+
+
+def _pattern_of_each_event(found: CutPatterns, events: Entries) -> Array:
+    """For all the chunk's events, with -1 for those that do not count."""
+    if events.rows is None:
+        return found.patterns.labels
+    labels = np.full(events.size, -1)
+    labels[events.rows] = found.patterns.labels
+    return labels

@@ -4,63 +4,104 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from triggerstudy.base.errors import Text
+from triggerstudy.base.errors import StudyError, Text, error_at
 from triggerstudy.config.settings import Settings
 from triggerstudy.measurements.curves.count import SCAN_CELLS, book_decision, cells_for_each, common_label
-from triggerstudy.measurements.curves.sweep import SCAN_POINTS, Sweep
+from triggerstudy.measurements.curves.measurement import (
+    CurveRequest,
+    book_working_points,
+    finished_curve,
+    working_points,
+)
 from triggerstudy.measurements.cuts.count import CutCounter, CutTally
 from triggerstudy.measurements.cuts.result import Cut
+from triggerstudy.measurements.cuts.spec import CutSpec
 from triggerstudy.measurements.shared import definitions
+from triggerstudy.measurements.shared.goals import GoalCompiler
 from triggerstudy.measurements.shared.performance import Performance, performances
 from triggerstudy.measurements.shared.record import Sections
+from triggerstudy.measurements.shared.shift_errors import with_shift_errors
 from triggerstudy.run.booking import Booking, on_one_line
 from triggerstudy.run.measurement import Measurement
 from triggerstudy.run.normalisation import Normalised
+from triggerstudy.run.slices import Slice
 from triggerstudy.stats.metrics import Metrics
-from triggerstudy.stats.population import Population
+from triggerstudy.stats.shifts import PairedShift
 from triggerstudy.stats.sums import Sums
 
 
 class CutMeasurement(Measurement[Sections]):
     name = "cuts"
 
-    def __init__(self, settings: Settings, cuts: Mapping[Text, Text]) -> None:
-        self._cuts = {str(name): text for name, text in cuts.items()}
-        self._cells = cells_for_each(len(cuts), settings, SCAN_CELLS)
+    def __init__(self, settings: Settings, cuts: Mapping[Text, CutSpec]) -> None:
+        self._cuts = {str(name): spec for name, spec in cuts.items()}
+        self._goals = GoalCompiler(settings)
+        self._cells = cells_for_each(2 * len(cuts), settings, SCAN_CELLS)
 
     def book(self, booking: Booking) -> CutCounter:
         counter = CutCounter({}, {})
-        for name, text in self._cuts.items():
+        for name, spec in self._cuts.items():
             with booking.defining() as names_used:
-                counter.cuts[name] = book_decision(booking, text, self._cells)
-            counter.definitions[name] = {"cut": on_one_line(text)} | names_used
+                counter.cuts[name] = book_decision(booking, spec.cut, self._cells)
+            counter.definitions[name] = {"cut": on_one_line(spec.cut)} | names_used
+            book_working_points(spec.at, self._goals, booking)
+            if spec.at and counter.cuts[name].has_no_curve:
+                booking.faults.add(_without_threshold(name, spec))
         return counter
 
     def finish(self, sums: Normalised) -> Sections:
-        population = sums.population
         tallies: list[CutTally] = sums.tallies(self.name)
         counters: list[CutCounter] = sums.counters(self.name)
-        alone = performances(Metrics(population, [tally.alone for tally in tallies]))
-        cumulative = performances(Metrics(population, [tally.cumulative for tally in tallies]))
-        n_minus_one = performances(Metrics(population, [tally.n_minus_one for tally in tallies]))
-        # No cut precedes the first, so the samples' shares in its denominator are fixed.
-        relative = [cumulative[0], *_relative(population, tallies)[1:]]
+        figures = self._figures(sums)
+        count = len(self._cuts)
+        alone, cumulative, n_minus_one, relative = (figures[view * count : (view + 1) * count] for view in range(4))
 
         cuts = {}
         curves = {}
-        for number, name in enumerate(self._cuts):
+        for number, (name, spec) in enumerate(self._cuts.items()):
             definition = definitions.merged(counter.definitions[name] for counter in counters)
             cuts[name] = Cut(definition, alone[number], cumulative[number], relative[number], n_minus_one[number])
             label = common_label([counter.cuts[name].curve for counter in counters])
-            if label is not None:
-                sweep = Sweep(population, [tally.tables[name] for tally in tallies], SCAN_POINTS)
-                curves[name] = sweep.curve(name, label, chosen=alone[number])
+            if label is None:
+                if spec.at and sums.slice.shift is None:
+                    raise _without_threshold(name, spec)
+                continue
+            request = CurveRequest(name, label, working_points(spec.at, self._goals), alone[number], cumulative[-1])
+            curve = finished_curve(request, [tally.curves for tally in tallies], sums)
+            if curve is not None:
+                curves[name] = curve
         return {"cuts": cuts, "scans": curves}
 
+    def _figures(self, sums: Normalised) -> list[Performance]:
+        """Those of every selection, in the order of a tally's `passed`."""
+        count = len(self._cuts)
+        everything = self._metrics(sums)
+        # No cut precedes the first, so its relative view is among all counted events, like the other views.
+        among_all = slice(3 * count + 1)
+        among_some = slice(3 * count + 1, None)
+        figures = performances(Metrics(sums.population, [passed[among_all] for passed in everything.passed]))
+        if count > 1:
+            totals = [total[among_some] for total in everything.totals]
+            figures += performances(Metrics(sums.population, [each[among_some] for each in everything.passed], totals))
+        if sums.slice.shift is None or sums.population.counts_objects:
+            return figures
 
-def _relative(population: Population, tallies: list[CutTally]) -> list[Performance]:
-    before_each_cut = [
-        Sums.combined(np.hstack, [stratum.total, tally.cumulative[:-1]])
-        for stratum, tally in zip(population.strata, tallies)
-    ]
-    return performances(Metrics(population, [tally.cumulative for tally in tallies], among=before_each_cut))
+        nominal = self._metrics(sums.in_slice(Slice(None, sums.slice.category)))
+        products = [tally.products for tally in sums.tallies(self.name)]
+        is_varied = [sums.is_varied(stratum.sample) for stratum in sums.population.strata]
+        return with_shift_errors(figures, PairedShift(nominal, everything, products, is_varied))
+
+    def _metrics(self, sums: Normalised) -> Metrics:
+        count = len(self._cuts)
+        tallies: list[CutTally] = sums.tallies(self.name)
+        denominators = []
+        for stratum, tally in zip(sums.population.strata, tallies):
+            counted = stratum.total.mapped(lambda total: np.full(3 * count + 1, total))
+            before_each_further_cut = tally.passed[count : 2 * count - 1].as_denominator()
+            denominators.append(Sums.combined(np.concatenate, [counted, before_each_further_cut]))
+        return Metrics(sums.population, [tally.passed for tally in tallies], among=denominators)
+
+
+def _without_threshold(name: str, spec: CutSpec) -> StudyError:
+    message = f"a working point moves one threshold, the same in every sample, and {name} has none or several."
+    return error_at(spec.at[0], f"{message} Make the one that should move a parameter, and the others numbers.")

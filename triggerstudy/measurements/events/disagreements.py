@@ -43,16 +43,23 @@ class DisagreementCounter:
     numbers: dict[str, Slot]  # those that the files have
 
     def count(self, values: Values, entries: Entries) -> DisagreementTally:
-        first_passes = values[self.first.passes]
-        rows = entries.where(first_passes != values[self.second.passes]).pick(np.arange(entries.size))
+        first_passes = entries.any_passes(values[self.first.passes])
+        disagreeing = entries.units.where(first_passes != entries.any_passes(values[self.second.passes]))
+        rows = disagreeing.pick(entries.of_units(np.arange(entries.size)))
+        file_entries = entries.entry_numbers()[rows]
         columns: dict[str, list[Any]] = {
             "sample": [self.sample] * len(rows),
-            "passes only": [self.first.name if passes else self.second.name for passes in first_passes[rows]],
+            "passes only": [
+                self.first.name if passes else self.second.name for passes in disagreeing.pick(first_passes)
+            ],
             "file": [entries.origin.file] * len(rows),
-            "entry": (entries.origin.first_entry + rows).tolist(),
+            "entry": file_entries.tolist(),
         }
         for name in _NUMBERS:
-            columns[name] = values[self.numbers[name]][rows].tolist() if name in self.numbers else [None] * len(rows)
+            if name in self.numbers:
+                columns[name] = values[self.numbers[name]][file_entries - entries.origin.first_entry].tolist()
+            else:
+                columns[name] = [None] * len(rows)
         return DisagreementTally([columns])
 
 
@@ -61,6 +68,7 @@ class DisagreementMeasurement(Measurement[EventList]):
 
     name = "disagreements"
     keeps_events = True
+    is_sliced = False
 
     def __init__(self, first: str, second: str, cuts: Mapping[Text, Text], menus: Mapping[str, FullMenu]) -> None:
         self._first = first
@@ -82,14 +90,14 @@ class DisagreementMeasurement(Measurement[EventList]):
 
     def _passes(self, name: str, booking: Booking) -> Node:
         if name in self._cuts:
-            return booking.compiler().condition(self._cuts[Text(name)])
+            return booking.compiler().condition(self._cuts[Text(name)], booking.rows())
         for menu_name, menu in self._menus.items():
             choices = {f"{menu_name}/{path_name}": [path] for path_name, path in menu.paths.items()}
             choices[menu_name] = [path for path, chance in zip(menu.paths.values(), menu.prescales.effective) if chance]
             if name in choices:
                 compiler = booking.compiler(menu.own_names)
                 return graph.spread(graph.any_of(menu.fires(path, compiler) for path in choices[name]), graph.EVENTS)
-        return booking.compiler().condition(Text(name, Place("selection")))
+        return booking.compiler().condition(Text(name, Place("selection")), booking.rows())
 
     def finish(self, sums: Normalised) -> EventList:
         chunks = [chunk for tally in sums.tallies(self.name) for chunk in tally.chunks]

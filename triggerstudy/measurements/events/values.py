@@ -60,12 +60,13 @@ class ValueMeasurement(Measurement[Any]):
 
     name = "values"
     keeps_events = True
+    is_sliced = False
 
     def __init__(self, expression: Text) -> None:
         self._expression = expression
 
     def book(self, booking: Booking) -> ValueCounter:
-        term = booking.compiler().term(self._expression)
+        term = booking.compiler().term(self._expression, booking.rows())
         owner = booking.add(term.axis.owner, self._expression) if term.axis else None
         if term.fields is None:
             return ValueCounter(self._column(term.number, term, booking), owner)

@@ -8,7 +8,7 @@ from triggerstudy.base.columns import Array
 from triggerstudy.expressions.program import Values
 from triggerstudy.measurements.curves.count import BookedDecision, ScoreCounter
 from triggerstudy.measurements.menus.overlaps import overlap_sums
-from triggerstudy.measurements.shared.patterns import patterns_of
+from triggerstudy.measurements.shared.patterns import Patterns, patterns_of
 from triggerstudy.run.booking import Definition
 from triggerstudy.run.entries import Entries
 from triggerstudy.run.slices import Binning, Bins
@@ -113,11 +113,16 @@ class MenuCounter:
     def count(self, values: Values, entries: Entries) -> MenusTally:
         slots = dict.fromkeys(path.passes for menu in self.menus.values() for path in menu.paths.values())
         column = {slot: number for number, slot in enumerate(slots)}
-        patterns = patterns_of([values[slot] for slot in slots], entries)
+
+        def find_patterns() -> Patterns:
+            return patterns_of([entries.any_passes(values[slot]) for slot in slots], entries.units)
+
+        patterns = entries.remembered("menus", find_patterns)
+        sums = patterns.sums(entries.units)
         firings = {}
         for name, menu in self.menus.items():
             fired = patterns.fired[:, [column[path.passes] for path in menu.paths.values()]]
-            firings[name] = _Firing(fired, patterns.sums, menu.prescales)
+            firings[name] = _Firing(fired, sums, menu.prescales)
 
         scores = ScoreCounter(values, entries)
         tallies = {}
@@ -138,15 +143,16 @@ class MenuCounter:
 
 
 def _profile(menu: BookedMenu, binning: Binning, values: Values, entries: Entries) -> ProfileTally:
-    bins = Bins.of([binning], values, entries.size)
-    decisions = [values[path.passes] for path in menu.paths.values()]
-    patterns = patterns_of(decisions, bins.inside(entries), bins.numbers)
-    firing = _Firing(patterns.fired, patterns.sums, menu.prescales)
+    bins = Bins.of([binning], values, entries.size).of_units(entries)
+    inside = bins.inside(entries.units)
+    decisions = [entries.any_passes(values[path.passes]) for path in menu.paths.values()]
+    patterns = patterns_of(decisions, inside, bins.numbers)
+    firing = _Firing(patterns.fired, patterns.sums(inside), menu.prescales)
     path_and_bin = firing.path * bins.size + patterns.bins[firing.pattern]
-    paths = patterns.sums[firing.pattern].grouped(path_and_bin, len(decisions) * bins.size)
+    paths = firing.sums[firing.pattern].grouped(path_and_bin, len(decisions) * bins.size)
     return ProfileTally(
-        total=_accepted(patterns.sums, firing.accepted).grouped(patterns.bins, bins.size),
+        total=_accepted(firing.sums, firing.accepted).grouped(patterns.bins, bins.size),
         paths=paths.mapped(lambda sums: sums.reshape(len(decisions), bins.size)),
-        counted=bins.sums(entries),
-        whole=bins.sums(entries.whole),
+        counted=bins.sums(entries.units),
+        whole=bins.sums(entries.whole.units),
     )

@@ -65,7 +65,7 @@ class MenuMeasurement(Measurement[Sections]):
         menu = self._menus[name]
         refuse_changes_to_counting(menu, booking)
         for define in menu.own_names.defines:
-            if booking.compiler().corrects(define):
+            if booking.shift is None and booking.compiler().corrects(define):
                 booking.mark_used(define)
         for seed in menu.seeds.values():
             with booking.faults.collect():
@@ -97,13 +97,13 @@ class MenuMeasurement(Measurement[Sections]):
         # Paths with one score share the slow work on its curve, in whichever menu they are.
         by_sweep: dict[object, list[_WantedCurve]] = {}
         for name in self._menus:
-            for wanted in self._wanted_curves(name, tallies[name], booked[name]):
+            for wanted in self._wanted_curves(name, sums, tallies[name], booked[name]):
                 by_sweep.setdefault((*wanted.tables, wanted.chance), []).append(wanted)
         for alike in by_sweep.values():
             sweep = Sweep(sums.population, alike[0].tables, PATH_POINTS, alike[0].chance)
             for wanted in alike:
                 paths = menus[wanted.menu].paths
-                paths[wanted.path] = self._with_curve(paths[wanted.path], wanted, sweep)
+                paths[wanted.path] = self._with_curve(paths[wanted.path], wanted, sweep, sums)
 
         changes = {first: self._changes_from(first, sums, tallies) for first in self._menus}
         return {"menus": menus, "changes": changes}
@@ -119,23 +119,28 @@ class MenuMeasurement(Measurement[Sections]):
         profiles = {str(axis_name): figures.profile(axis_name, axis) for axis_name, axis in menu.rate_vs.items()}
         return Menu(name, figures.total(), paths, figures.groups(), figures.overlaps(), profiles)
 
-    def _wanted_curves(self, name: str, tallies: list[MenuTally], booked: list[BookedMenu]) -> list[_WantedCurve]:
+    def _wanted_curves(
+        self, name: str, sums: Normalised, tallies: list[MenuTally], booked: list[BookedMenu]
+    ) -> list[_WantedCurve]:
         menu = self._menus[name]
         wanted = []
         for (path_name, path), chance in zip(menu.paths.items(), menu.prescales.effective):
             curves = [each.paths[path_name].curve for each in booked]
             label = common_label(curves)
-            if label is not None:
+            if label is not None and path_name in tallies[0].tables:
                 tables = [tally.tables[path_name] for tally in tallies]
                 wanted.append(_WantedCurve(name, path_name, label, tables, float(chance)))
-            elif path.at and any(curves):
+            elif label is None and path.at and any(curves) and sums.slice.shift is None:
                 message = f"the samples' own defines give {path_name} different thresholds, so it has no working point."
                 raise error_at(path.at[0], message)
         return wanted
 
-    def _with_curve(self, path: PathResult, wanted: _WantedCurve, sweep: Sweep) -> PathResult:
-        at = working_points(self._menus[wanted.menu].paths[wanted.path].at, self._goals[wanted.menu])
+    def _with_curve(self, path: PathResult, wanted: _WantedCurve, sweep: Sweep, sums: Normalised) -> PathResult:
         chosen = Performance(**fields_of(path))
+        if sums.nominal_results is not None:
+            nominal = sums.nominal_results["menus"][wanted.menu].paths[wanted.path].curve
+            return replace(path, curve=nominal and sweep.varied_curve(nominal, wanted.label, chosen))
+        at = working_points(self._menus[wanted.menu].paths[wanted.path].at, self._goals[wanted.menu])
         return replace(path, curve=sweep.curve(wanted.path, wanted.label, chosen, at, with_distribution=False))
 
     def _changes_from(self, first: str, sums: Normalised, tallies: dict[str, list[MenuTally]]) -> dict[str, Change]:
@@ -173,6 +178,10 @@ def refuse_changes_to_counting(menu: FullMenu, booking: Booking) -> None:
 def mark_prescales_used(menu: FullMenu, path: Decision, booking: Booking) -> None:
     """Notes that the prescales of a path and of its seed, and any parameters that give them, have an effect."""
     for link in (path, menu.seed_of(path)):
+        if link is not None and booking.shift is not None and link.prescale in booking.shift.parameters:
+            raise error_at(
+                link.prescale, f"{link.prescale} is a prescale, which is known exactly and cannot be varied."
+            )
         if link is not None:
             booking.mark_used(link.prescale)
             booking.mark_parameters_used([link.prescale], menu.own_names)

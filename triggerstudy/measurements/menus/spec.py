@@ -34,8 +34,8 @@ class RateAxisSpec(Keys):
     x_label: Label | None = None
 
 
-SeedOrCut = Annotated[SeedSpec | None, short_form("seeds", SeedSpec | str | None)]
-PathOrCut = Annotated[PathSpec | None, short_form("paths", PathSpec | str | None)]
+SeedOrCut = Annotated[SeedSpec | None, short_form("seeds", SeedSpec | str | None, may_be_empty=True)]
+PathOrCut = Annotated[PathSpec | None, short_form("paths", PathSpec | str | None, may_be_empty=True)]
 
 
 class MenuSpec(Keys):

@@ -15,8 +15,16 @@ from triggerstudy.stats.metrics import Metrics
 Figures = Callable[[str], Interval]  # by name, as `purity` or `efficiency(ttbar)`
 
 ENDS = ("value", "low", "high")
-OF_SIGNAL = ("efficiency", "miss_rate", "S")
-OF_BACKGROUND = ("background_efficiency", "false_alarm_rate", "rejection", "rejection_factor", "rate", "B")
+OF_SIGNAL = ("efficiency", "miss_rate", "S", "signal_yield")
+OF_BACKGROUND = (
+    "background_efficiency",
+    "false_alarm_rate",
+    "rejection",
+    "rejection_factor",
+    "rate",
+    "B",
+    "background_yield",
+)
 _YIELDS = {"S": "signal_yield", "B": "background_yield"}
 _ROUNDING = 1e-13
 

@@ -13,13 +13,9 @@ from triggerstudy.expressions.program import ProgramBuilder
 from triggerstudy.expressions.syntax import Syntax, inequalities, names_in, parse
 from triggerstudy.measurements.shared.formulas import ENDS, OF_BACKGROUND, OF_SIGNAL, Constraint, Formula, split_name
 from triggerstudy.run.booking import Booking
-from triggerstudy.stats.metrics import FIGURES
+from triggerstudy.stats.metrics import FIGURES, YIELD_FIGURES
 
-_FIGURES = (*FIGURES, "S", "B")
-_DERIVED = {
-    Text("significance"): Text("S / sqrt(S + B)"),
-    Text("asimov"): Text("sqrt(2 * ((S + B) * log(1 + S / B) - S))"),
-}
+_FIGURES = (*FIGURES, *YIELD_FIGURES, "S", "B")
 
 
 class GoalCompiler:
@@ -59,7 +55,7 @@ class GoalCompiler:
 
     def _parsed(self, text: Text) -> Syntax:
         tree = parse(text, units.RATES, labelled=("efficiency", "rate"))
-        known = [*_FIGURES, *_DERIVED, *self._scope.parameters, "pi"]
+        known = [*_FIGURES, *self._scope.parameters, "pi"]
         for name, span in names_in(tree):
             if "(" in name:
                 self._check_argument(name, text, span)
@@ -85,8 +81,8 @@ class GoalCompiler:
         names = {*_FIGURES, *(use.name for use in names_in(tree) if "(" in use.name)}
         columns = [*names, *(f"{name}.{end}" for name in names for end in ENDS)]
         schema = Schema(tuple(Branch(column, "double", "float64") for column in columns))
-        parameters = {name: value for name, value in self._scope.values().items() if name not in {*names, *_DERIVED}}
-        node = Compiler(BranchLookup(schema, {}, "the figures"), _DERIVED, parameters).number(text, tree=tree)
+        parameters = {name: value for name, value in self._scope.values().items() if name not in names}
+        node = Compiler(BranchLookup(schema, {}, "the figures"), {}, parameters).number(text, tree=tree)
 
         for name in sorted(node.parameters):
             if self._settings.parameters[Text(name)].min is not None:
@@ -107,7 +103,8 @@ class GoalCompiler:
             lacking = self._lacking(name)
             if lacking:
                 return f"{name} needs {lacking}."
-        uses_both_yields = "S" in names and any(split_name(name).figure in ("B", "rate") for name in names)
+        figures = {split_name(name).figure for name in names}
+        uses_both_yields = figures & {"S", "signal_yield"} and figures & {"B", "background_yield", "rate"}
         if uses_both_yields and self._unit("signal") != self._unit("background"):
             return (
                 "this sets the signal's yield beside the background's, which needs the two to be normalised alike. "

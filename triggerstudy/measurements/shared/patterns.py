@@ -15,11 +15,16 @@ _BYTES_AT_ONCE = 4  # of a pattern, which together with a number for its earlier
 
 @dataclass(frozen=True)
 class Patterns:
-    """The distinct patterns of decisions among some entries."""
+    """The distinct patterns of decisions among some entries. They are the same for any weights."""
 
     fired: Array  # (pattern, decision)
-    sums: Sums  # of each pattern's entries
     bins: Array  # each pattern's bin; the same decisions in different bins are different patterns
+    labels: Array  # each entry's pattern
+    counts: Array  # each pattern's number of entries
+
+    def sums(self, entries: Entries) -> Sums:
+        """Those of each pattern's entries."""
+        return entries.sums_by(self.labels, len(self.fired), self.counts)
 
 
 def patterns_of(decisions: Sequence[Array], entries: Entries, bins: Array | None = None) -> Patterns:
@@ -39,7 +44,7 @@ def patterns_of(decisions: Sequence[Array], entries: Entries, bins: Array | None
     fired[quiet_patterns:] = np.unpackbits(example_bytes, axis=1, count=len(decisions), bitorder="little")
     pattern_bins = np.concatenate([np.arange(quiet_patterns), labels.take(examples)])
     labels[busy] = quiet_patterns + numbers
-    return Patterns(fired, entries.sums_by(labels, len(fired)), pattern_bins)
+    return Patterns(fired, pattern_bins, labels, np.bincount(labels, minlength=len(fired)).astype(float))
 
 
 def _packed(decisions: Sequence[Array], entries: Entries) -> Array:

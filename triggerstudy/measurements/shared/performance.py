@@ -1,9 +1,11 @@
 """Every figure of one selection, as results hold it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field
 
 from triggerstudy.base.columns import Array
 from triggerstudy.base.equality import ComparedByContent
@@ -11,7 +13,8 @@ from triggerstudy.display.shown import Shown
 from triggerstudy.stats import intervals
 from triggerstudy.stats.estimate import Estimate, Real, estimates
 from triggerstudy.stats.intervals import Interval
-from triggerstudy.stats.metrics import FEW_EVENTS, FIGURES, Metrics
+from triggerstudy.stats.metrics import FEW_EVENTS, FIGURES, YIELD_FIGURES, Metrics
+from triggerstudy.stats.population import Population
 from triggerstudy.stats.sums import total_of
 
 Doubts = list[str | None]  # for each selection, why its estimate is doubtful, if it is
@@ -29,6 +32,11 @@ _RESTS_ON = {
     "f1": ("background", "signal"),
     "f_beta": ("background", "signal"),
     "accuracy": (),
+    "signal_yield": ("signal",),
+    "background_yield": ("background",),
+    "efficiency_purity": ("background", "signal"),
+    "significance": ("background", "signal"),
+    "asimov": ("background", "signal"),
 }
 
 
@@ -41,6 +49,7 @@ class SamplePerformance:
         total: The number that were counted.
         efficiency: With weights and prescales.
         rate: In Hz, where the sample is normalised so.
+        yield_: The normalised yield that passes. In JSON it is `yield`.
         signal: The same for the signal events of a labelled sample.
         background: The same for its other events.
     """
@@ -49,6 +58,7 @@ class SamplePerformance:
     total: int
     efficiency: Estimate
     rate: Estimate
+    yield_: Annotated[Estimate, Field(alias="yield")] = field(default_factory=Estimate)
     signal: "SamplePerformance | None" = None
     background: "SamplePerformance | None" = None
 
@@ -78,6 +88,10 @@ class Performance(Shown):
         accuracy: The share of all events that are decided rightly.
         f1: The harmonic mean of efficiency and purity. `f_beta` weighs them by the study's beta.
         rate: The rate that is kept, in Hz.
+        signal_yield: The normalised signal S that is kept; `background_yield` is B.
+        efficiency_purity: Their product.
+        significance: S / √(S + B).
+        asimov: The expected significance of a discovery, given how uncertain the background is.
     """
 
     samples: dict[str, SamplePerformance]
@@ -93,12 +107,17 @@ class Performance(Shown):
     f1: Estimate
     f_beta: Estimate
     rate: Estimate
+    signal_yield: Estimate = field(default_factory=Estimate, kw_only=True)
+    background_yield: Estimate = field(default_factory=Estimate, kw_only=True)
+    efficiency_purity: Estimate = field(default_factory=Estimate, kw_only=True)
+    significance: Estimate = field(default_factory=Estimate, kw_only=True)
+    asimov: Estimate = field(default_factory=Estimate, kw_only=True)
 
 
 def performances(metrics: Metrics) -> list[Performance]:
     """One for each selection that the metrics hold."""
     by_role = _doubts_by_role(metrics)
-    figures = {name: _figure(metrics, name, by_role) for name in FIGURES}
+    figures = {name: _figure(metrics, name, by_role) for name in (*FIGURES, *YIELD_FIGURES)}
     samples = {name: _sample_performances(metrics, own) for name, own in metrics.population.by_sample().items()}
     found = []
     for number, confusion in enumerate(_confusions(metrics)):
@@ -114,6 +133,9 @@ def figure(metrics: Metrics, name: str) -> list[Estimate]:
 
 
 def _figure(metrics: Metrics, name: str, by_role: dict[str, Doubts]) -> list[Estimate]:
+    is_yield = name in ("signal_yield", "background_yield")
+    if is_yield and not _has_yields(metrics.population, name.removesuffix("_yield")):
+        return estimates(intervals.undefined(metrics.shape))
     return noted(getattr(metrics, name), *(by_role[role] for role in _RESTS_ON[name]))
 
 
@@ -157,17 +179,23 @@ def noted(interval: Interval, *all_doubts: Doubts) -> list[Estimate]:
 
 
 def _confusions(metrics: Metrics) -> list[Confusion]:
-    tp, fn = _kept_and_dropped(metrics, "signal", other_role="background")
-    fp, tn = _kept_and_dropped(metrics, "background", other_role="signal")
+    tp, fn = _kept_and_dropped(metrics, "signal")
+    fp, tn = _kept_and_dropped(metrics, "background")
     return [Confusion(*cells) for cells in zip(tp, fp, tn, fn)]
 
 
-def _kept_and_dropped(metrics: Metrics, role: str, other_role: str) -> tuple[list[float], list[float]]:
+def _has_yields(population: Population, role: str) -> bool:
+    """Beside a normalised role, bare weights are not yields. Data always counts as it is."""
+    if role == "data" or population.unit(role):
+        return True
+    return bool(population.members(role)) and not (population.unit("signal") or population.unit("background"))
+
+
+def _kept_and_dropped(metrics: Metrics, role: str) -> tuple[list[float], list[float]]:
     population = metrics.population
-    members = population.members(role)
-    # Beside a normalised role, bare weights are not yields.
-    are_yields = bool(members) and bool(population.unit(role) or not population.unit(other_role))
-    kept = sum(population.strata[i].scale * metrics.passed[i].w for i in members) if are_yields else np.nan
+    kept: Any = np.nan
+    if _has_yields(population, role):
+        kept = sum(population.strata[i].scale * metrics.passed[i].w for i in population.members(role))
     return _for_each(kept, metrics).tolist(), _for_each(metrics.total_yield(role) - kept, metrics).tolist()
 
 
@@ -188,14 +216,18 @@ def _sample_performances(metrics: Metrics, members: list[int]) -> list[SamplePer
         efficiency = intervals.efficiency(passed, total, metrics.population.method)
         own_doubts = []
         parts = [_sample_performances(metrics, [i]) for i in members]
-    is_in_hertz = metrics.population.strata[members[0]].unit == "Hz"
-    rate = metrics.yield_of([members]) if is_in_hertz else intervals.undefined(metrics.shape)
+    stratum = metrics.population.strata[members[0]]
+    no_yields = [Estimate()] * int(np.prod(metrics.shape))
+    yields = (
+        noted(metrics.yield_of([members]), own_doubts) if _has_yields(metrics.population, stratum.role) else no_yields
+    )
 
     columns = [
         _for_each(passed.n, metrics).round().astype(int).tolist(),
         _for_each(total.n, metrics).round().astype(int).tolist(),
         noted(efficiency, own_doubts),
-        noted(rate, own_doubts),
+        yields if stratum.unit == "Hz" else no_yields,
+        yields,
         *parts,
     ]
     return [SamplePerformance(*fields) for fields in zip(*columns)]

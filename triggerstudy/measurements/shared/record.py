@@ -32,6 +32,7 @@ class Statistics:
     confidence: float
     beta: float
     seed: int
+    background_uncertainty: float | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -91,9 +92,9 @@ def _plot_style(sums: Normalised, definition: dict[str, Any]) -> PlotStyle:
     is_simulation = style.simulation
     if is_simulation is None:
         is_simulation = all(_is_simulation(sums, sample) for sample in sums.read)
-    # A luminosity that normalises nothing, as in a study of data, can only be meant for the heading.
-    normalises = any(sample.cross_section for sample in sums.settings.samples.values())
-    luminosity = None if normalises else definition.get("luminosity")
+    # A luminosity or an exposure that normalises nothing, as in a study of data, can only be meant for the heading.
+    normalises = any(sample.cross_section or sample.exposure for sample in sums.settings.samples.values())
+    luminosity = None if normalises else definition.get("luminosity") or definition.get("exposure")
     return PlotStyle(style.experiment, style.label, style.energy, is_simulation, style.math, luminosity)
 
 

@@ -62,7 +62,9 @@ def _fit(model: str, passed: Sums, total: Sums, spectrum: Spectrum, method: Meth
     found = intervals.moments(passed, total)
     x = spectrum.abs_w_x / np.where(spectrum.abs_w > 0, spectrum.abs_w, 1)
     try:
-        fit = fits.fit_turn_on(model, found.value, found.effective_events, x, spectrum.w, method)
+        fit = fits.fit_turn_on(
+            model, found.value, found.effective_events, x, spectrum.w, method if method.name else Method()
+        )
     except fits.FitFailed as failure:
         return Fit(model, failure=f"The fit failed: {failure}.")
     note = f"the {model} model describes these data poorly" if fit.p_value < POOR_FIT else None

@@ -1,0 +1,79 @@
+"""Books a study's measurements, categories and variations into the plan for one sample."""
+
+from collections.abc import Sequence
+
+from triggerstudy.base.errors import Text
+from triggerstudy.base.schema import Schema
+from triggerstudy.config.settings import Settings
+from triggerstudy.expressions import graph
+from triggerstudy.run.booking import Booking
+from triggerstudy.run.inputs import Compiled
+from triggerstudy.run.measurement import Measurement
+from triggerstudy.run.plan import Plan
+from triggerstudy.run.sample_booking import book_events, book_rows, book_weight, event_id_program
+from triggerstudy.run.slices import BinnedCategories, Binning, CategoriesByValue, Category, OneCategory, Shift
+from triggerstudy.run.variants import Variant, Weight
+
+
+def compile_sample(
+    settings: Settings, measurements: Sequence[Measurement[object]], sample: Text, schema: Schema, source: str
+) -> Compiled:
+    """Books every measurement for those of a sample's files that have this schema. `source` names one of them."""
+    booking = Booking(settings, sample, schema, source)
+    with booking.faults.collect():
+        booking.rows()
+    booking.faults.raise_any()  # nothing can be compiled within loops that have an error
+    with booking.defining() as definition:
+        events = book_events(booking)
+        event_ids = event_id_program(booking)
+        book_rows(booking)
+    is_sliced = any(measurement.is_sliced for measurement in measurements)
+    nominal = _book_variant(booking, measurements, is_sliced)
+    booking.faults.raise_any()  # before each variation repeats them
+
+    variations = book_variations(booking, measurements) if is_sliced else {}
+    booking.faults.raise_any()
+    plan = Plan(booking.program.build(), booking.sample.roles, events, event_ids, nominal, variations)
+    return Compiled(schema, source, plan, booking.used_places(), definition)
+
+
+def book_variations(booking: Booking, measurements: Sequence[Measurement[object]]) -> dict[Shift, Variant | Weight]:
+    """A variation of the weight alone needs only that weight. Any other books the measurements again."""
+    booked: dict[Shift, Variant | Weight] = {}
+    for name, variation in booking.settings.variations.items():
+        for direction, shift in variation.shifts().items() if variation.applies_to(booking.sample_name) else ():
+            with booking.faults.collect():
+                if shift.changes_names:
+                    booked[Shift(str(name), direction)] = _book_variant(booking.varied(shift), measurements, True)
+                else:
+                    weight = book_weight(booking, shift.weight)
+                    assert weight is not None
+                    booked[Shift(str(name), direction)] = weight
+    return booked
+
+
+def _book_variant(booking: Booking, measurements: Sequence[Measurement[object]], with_categories: bool) -> Variant:
+    counters = {}
+    for measurement in measurements:
+        with booking.faults.collect():
+            counter = measurement.book(booking)
+            if counter is not None:
+                counters[measurement.name] = counter
+    return Variant(book_rows(booking), book_categories(booking) if with_categories else {}, counters)
+
+
+def book_categories(booking: Booking) -> dict[str, Category]:
+    categories: dict[str, Category] = {}
+    for name, spec in booking.settings.categories.items():
+        if spec.where is not None:
+            categories[str(name)] = OneCategory(booking.condition(spec.where))
+        elif spec.x is not None and spec.bins is not None:
+            categories[str(name)] = BinnedCategories(Binning(booking.number(spec.x), spec.bins))
+        elif spec.by is not None:
+            with booking.faults.collect():
+                # Integers stay so, since a float cannot hold every run or event number.
+                number = booking.compiler().single(spec.by, booking.rows())
+                values, present = graph.unwrap(number)
+                is_present = booking.add(graph.spread(present, graph.length(values)), spec.by)
+                categories[str(name)] = CategoriesByValue(booking.add(values, spec.by), is_present, spec.by.place)
+    return categories
