@@ -11,7 +11,7 @@ from helpers import error_of, load, write
 from optimize.toys import one_cut, sample
 
 from triggerstudy import Optimization, Study
-from triggerstudy.optimize import search
+from triggerstudy.optimize import exhaustive
 
 BUDGET = {"subject_to": "background_efficiency <= 0.1"}
 
@@ -52,10 +52,10 @@ def test_a_halfs_rate_is_its_share_of_the_input_rate_and_the_halves_share_no_eve
     assert 160 < best.train.rate.value < 200
 
 
-@pytest.mark.parametrize("exhaustive", [True, False])
-def test_a_labelled_streams_rate_is_all_of_it_that_fires(exhaustive, monkeypatch):
-    if not exhaustive:
-        monkeypatch.setattr(search, "_EXHAUSTIVE_WORK", 0)
+@pytest.mark.parametrize("is_exhaustive", [True, False])
+def test_a_labelled_streams_rate_is_all_of_it_that_fires(is_exhaustive, monkeypatch):
+    if not is_exhaustive:
+        monkeypatch.setattr(exhaustive, "_MOST_WORK", 0)
     study, events = labelled_stream({"subject_to": ["rate <= 450 Hz", "rate(A) <= 200 Hz"]})
     best = study.optimize()
     first = events.x > best.parameters["t"]
@@ -68,7 +68,7 @@ def test_a_labelled_streams_rate_is_all_of_it_that_fires(exhaustive, monkeypatch
 def test_the_local_search_keeps_values_that_only_another_path_makes_feasible(monkeypatch):
     study, _ = labelled_stream({"subject_to": ["rate <= 450 Hz", "rate(A).value <= 1.1 * rate(B).value + 20 Hz"]})
     exact = study.optimize()
-    monkeypatch.setattr(search, "_EXHAUSTIVE_WORK", 0)
+    monkeypatch.setattr(exhaustive, "_MOST_WORK", 0)
     assert study.optimize().goal_values["train"] == pytest.approx(exact.goal_values["train"], rel=0.005)
 
 

@@ -8,7 +8,7 @@ from optimize.toys import one_cut, sample, true_share_of_budget
 from scipy.stats import beta, norm
 
 from triggerstudy import Optimization
-from triggerstudy.optimize.problem import in_training
+from triggerstudy.optimize.collect import in_training
 
 RATIO = {"maximize": "S / B"}
 

@@ -8,8 +8,8 @@ import pytest
 from helpers import cli, error_of, load, random_events, two_samples, write
 
 from triggerstudy import Optimization, Study
-from triggerstudy.optimize import search
-from triggerstudy.optimize.problem import in_training
+from triggerstudy.optimize import exhaustive
+from triggerstudy.optimize.collect import in_training
 
 RANGES = {
     "t": {"value": 12, "min": 10, "max": 70, "step": 15},
@@ -82,7 +82,7 @@ def test_both_searches_reach_the_brute_force_optimum(selection, monkeypatch):
     for name, profile in result.profiles.items():
         expected = selection_row(training, result.parameters | {name: profile.values[0]})
         assert profile.train[0] == pytest.approx(expected.efficiency.value, abs=1e-9)
-    monkeypatch.setattr(search, "_EXHAUSTIVE_WORK", 0)
+    monkeypatch.setattr(exhaustive, "_MOST_WORK", 0)
     local = study.optimize()
     assert not local.exhaustive and local.train.efficiency.value == pytest.approx(best)
 
@@ -97,7 +97,7 @@ def test_the_local_search_comes_within_a_percent_on_random_finer_problems(seed, 
     fine = {name: {"value": 50, "min": 0, "max": 120, "step": 10 if seed % 2 == 0 else 5} for name in "abcde"}
     study = study.replace(parameters=fine, optimize={"front": 0})
     exact = study.optimize()
-    monkeypatch.setattr(search, "_EXHAUSTIVE_WORK", 0)
+    monkeypatch.setattr(exhaustive, "_MOST_WORK", 0)
     assert (
         exact.exhaustive and 0.99 <= study.optimize().train.efficiency.value / exact.train.efficiency.value <= 1 + 1e-9
     )

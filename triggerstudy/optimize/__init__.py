@@ -1,4 +1,9 @@
-"""The search for the best parameters, on a table of candidate events."""
+"""The search for the best parameters.
+
+The events are read once: problem.py books them, and collect.py notes where in the grid each one passes (boxes.py).
+A scanner then gives the sums at any point, and an objective ranks the points. The search is exhaustive.py or local/,
+and outcome.py runs it and makes the result.
+"""
 
 # Importing these registers how the results are shown.
 from triggerstudy.optimize import plots, report, tables  # noqa: F401

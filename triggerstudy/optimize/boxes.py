@@ -1,29 +1,32 @@
 """Where in the parameters' grid each event passes.
 
-A table has rows of (event, box), and an event passes at a point of the grid if any of its boxes holds that point.
+A box is a range of indices along each parameter. A table has rows of (event, box), and an event passes at a point of
+the grid if any of its boxes holds that point. Under `met > t`, an event has one box: from the lowest t up to its met.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from triggerstudy.base.columns import Array, members, offsets_from_lengths
+from triggerstudy.optimize.grids import Indices
 
 INDEX = np.int16
-LAST = np.iinfo(INDEX).max - 1
+LAST = np.iinfo(INDEX).max - 1  # the end of a side that is open; one more can be added to it
 _MOST_BOXES = 50_000_000  # of one chunk
-Point = Mapping[str, int]
+
+Ends = dict[str, Array]  # for each parameter, an index for each row
 
 
 @dataclass(frozen=True)
 class Boxes:
-    """Ends are included, and a side that is not listed is open. Events rise."""
+    """A table of boxes, in the order of their events. Ends are included, and a side that is not listed is open."""
 
     event: Array
-    low: dict[str, Array] = field(default_factory=dict)
-    high: dict[str, Array] = field(default_factory=dict)
+    low: Ends = field(default_factory=dict)
+    high: Ends = field(default_factory=dict)
 
     @property
     def parameters(self) -> set[str]:
@@ -33,80 +36,128 @@ class Boxes:
     def one_per_event(self) -> bool:
         return bool((self.event[1:] != self.event[:-1]).all())
 
-    @cached_property
-    def _extremes(self) -> tuple[dict[str, int], dict[str, int]]:
-        lows = {name: int(ends.max(initial=0)) for name, ends in self.low.items()}
-        return lows, {name: int(ends.min(initial=LAST)) for name, ends in self.high.items()}
+    def low_ends(self, name: str) -> Array:
+        return self.low[name] if name in self.low else np.zeros(len(self.event), INDEX)
+
+    def high_ends(self, name: str) -> Array:
+        return self.high[name] if name in self.high else np.full(len(self.event), LAST, INDEX)
 
     def taken(self, rows: Array, event: Array | None = None) -> "Boxes":
-        low, high = ({name: ends.take(rows) for name, ends in side.items()} for side in (self.low, self.high))
+        """These rows, with new event numbers if `event` is given."""
+        low = {name: ends.take(rows) for name, ends in self.low.items()}
+        high = {name: ends.take(rows) for name, ends in self.high.items()}
         return Boxes(self.event.take(rows) if event is None else event, low, high)
 
-    def ends(self, name: str) -> tuple[Array, Array]:
-        size = len(self.event)
-        low = self.low[name] if name in self.low else np.zeros(size, INDEX)
-        return low, self.high[name] if name in self.high else np.full(size, LAST, INDEX)
+    def along(self, names: Collection[str]) -> "Boxes":
+        """The same rows, open along all other parameters."""
+        low = {name: self.low[name] for name in names if name in self.low}
+        high = {name: self.high[name] for name in names if name in self.high}
+        return Boxes(self.event, low, high)
 
-    def reaching(self, first: Point, last: Point) -> Array:
-        """The rows whose boxes reach into a range of the grid."""
+    def reaching(self, first: Indices, last: Indices) -> Array:
+        """The rows whose boxes reach into the part of the grid between two corners."""
         inside = np.ones(len(self.event), bool)
-        highest_low, lowest_high = self._extremes
-        for name in (name for name in self.low if last[name] < highest_low[name]):
-            inside &= self.low[name] <= last[name]
-        for name in (name for name in self.high if first[name] > lowest_high[name]):
-            inside &= self.high[name] >= first[name]
+        # A side that excludes no row is passed over, as it is for every cut that is switched off.
+        for name, ends in self.low.items():
+            if last[name] < self._highest_low[name]:
+                inside &= ends <= last[name]
+        for name, ends in self.high.items():
+            if first[name] > self._lowest_high[name]:
+                inside &= ends >= first[name]
         return np.flatnonzero(inside)
 
-    def only(self, rows: Array, names: Collection[str]) -> "Boxes":
-        low, high = ({name: side[name] for name in names if name in side} for side in (self.low, self.high))
-        return Boxes(self.event, low, high).taken(rows)
+    @cached_property
+    def _highest_low(self) -> dict[str, int]:
+        return {name: int(ends.max(initial=0)) for name, ends in self.low.items()}
+
+    @cached_property
+    def _lowest_high(self) -> dict[str, int]:
+        return {name: int(ends.min(initial=LAST)) for name, ends in self.high.items()}
+
+    def passing(self, point: Indices) -> Array:
+        """The events that pass at a point, each as often as it has boxes there."""
+        return self.event.take(self.reaching(point, point))
 
     def repeated(self, events: Array, size: int) -> tuple[Array, "Boxes"]:
         """For each of `events`, which are below `size`, its boxes: the position in `events`, and those boxes."""
-        position, rows = members(offsets_from_lengths(np.bincount(self.event, minlength=size)), events, _MOST_BOXES)
+        offsets = offsets_from_lengths(np.bincount(self.event, minlength=size))
+        position, rows = members(offsets, events, _MOST_BOXES)
         return position, self.taken(rows)
+
+    def merged(self) -> "Boxes | None":
+        """The same table with one box to an event, or None if that cannot be."""
+        if self.one_per_event:
+            return self
+        if len(self.low) + len(self.high) > 1:
+            return None
+        # With a single side, an event's loosest box holds all its others.
+        firsts = np.flatnonzero(np.diff(self.event, prepend=-1))
+        low = {name: np.minimum.reduceat(ends, firsts) for name, ends in self.low.items()}
+        high = {name: np.maximum.reduceat(ends, firsts) for name, ends in self.high.items()}
+        return Boxes(self.event.take(firsts), low, high)
 
 
 def concatenated(tables: Sequence[Boxes]) -> Boxes:
-    lows, highs = ({name for table in tables for name in getattr(table, side)} for side in ("low", "high"))
-    return Boxes(
-        np.concatenate([table.event for table in tables]),
-        {name: np.concatenate([table.ends(name)[0] for table in tables]) for name in sorted(lows)},
-        {name: np.concatenate([table.ends(name)[1] for table in tables]) for name in sorted(highs)},
-    )
+    """The rows of one table after those of another."""
+    with_low = {name for table in tables for name in table.low}
+    with_high = {name for table in tables for name in table.high}
+    low = {name: np.concatenate([table.low_ends(name) for table in tables]) for name in sorted(with_low)}
+    high = {name: np.concatenate([table.high_ends(name) for table in tables]) for name in sorted(with_high)}
+    return Boxes(np.concatenate([table.event for table in tables]), low, high)
 
 
 def union(tables: Sequence[Boxes]) -> Boxes:
+    """Where any of the tables passes."""
     joined = concatenated(tables)
     return joined.taken(joined.event.argsort(kind="stable"))
 
 
 def intersection(first: Boxes, second: Boxes, size: int) -> Boxes:
+    """Where both tables pass. Their events are below `size`."""
     rows, second = second.repeated(first.event, size)
     first = first.taken(rows)
-    low = first.low | {name: np.maximum(first.low.get(name, ends), ends) for name, ends in second.low.items()}
-    high = first.high | {name: np.minimum(first.high.get(name, ends), ends) for name, ends in second.high.items()}
+    low = _tighter(first.low, second.low, np.maximum)
+    high = _tighter(first.high, second.high, np.minimum)
     both = Boxes(first.event, low, high)
-    filled = [low[name] <= high[name] for name in low.keys() & high.keys()]
-    return both.taken(np.flatnonzero(np.logical_and.reduce(filled))) if filled else both
+    two_sided = low.keys() & high.keys()
+    if not two_sided:
+        return both
+    is_filled = np.logical_and.reduce([low[name] <= high[name] for name in two_sided])
+    return both.taken(np.flatnonzero(is_filled))
+
+
+def _tighter(first: Ends, second: Ends, choose: Callable[[Array, Array], Array]) -> Ends:
+    found = dict(first)
+    for name, ends in second.items():
+        found[name] = choose(first[name], ends) if name in first else ends
+    return found
 
 
 def fused(table: Boxes, name: str) -> Boxes:
     """With neighbouring rows made one, where they differ only in continuing along one parameter."""
-    low, high = table.ends(name)
+    low = table.low_ends(name)
+    high = table.high_ends(name)
     continues = (table.event[1:] == table.event[:-1]) & (low[1:] == high[:-1] + 1)
-    for ends in (ends for side in (table.low, table.high) for other, ends in side.items() if other != name):
-        continues &= ends[1:] == ends[:-1]
-    starts, stops = (np.flatnonzero(~np.insert(continues, at, False)[: len(low)]) for at in (0, len(continues)))
-    result = table.taken(starts)
-    return Boxes(result.event, result.low, result.high | {name: high.take(stops)})
+    for other, ends in [*table.low.items(), *table.high.items()]:
+        if other != name:
+            continues &= ends[1:] == ends[:-1]
+
+    is_first = np.ones(len(table.event), bool)
+    is_first[1:] = ~continues
+    is_last = np.ones(len(table.event), bool)
+    is_last[:-1] = ~continues
+    firsts = table.taken(np.flatnonzero(is_first))
+    return Boxes(firsts.event, firsts.low, firsts.high | {name: high[is_last]})
 
 
 def bounded(scores: Array, name: str, levels: Array, strict: bool) -> Boxes:
     """The events whose score is above a parameter's level. The levels rise or fall along its grid."""
-    falling = levels[0] > levels[-1]
+    is_falling = levels[0] > levels[-1]
+    rising = levels[::-1] if is_falling else levels
     with np.errstate(over="ignore"):
-        rising = (levels[::-1] if falling else levels).astype(scores.dtype)
+        rising = rising.astype(scores.dtype)
     event = np.flatnonzero(scores > rising[0] if strict else scores >= rising[0])
-    passed = np.searchsorted(rising, scores.take(event), "left" if strict else "right").astype(INDEX)
-    return Boxes(event, low={name: len(levels) - passed}) if falling else Boxes(event, high={name: passed - 1})
+    levels_passed = np.searchsorted(rising, scores.take(event), "left" if strict else "right").astype(INDEX)
+    if is_falling:
+        return Boxes(event, low={name: len(levels) - levels_passed})
+    return Boxes(event, high={name: levels_passed - 1})

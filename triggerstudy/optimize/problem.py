@@ -1,180 +1,196 @@
-"""What a study asks to have optimised, and what is collected from its events to do so."""
+"""What a study asks to have optimised: its free parameters, its selection, its goal and its constraints."""
 
-import hashlib
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from triggerstudy.base.columns import Array, TooManyRows
+from triggerstudy.base.columns import Array
 from triggerstudy.base.errors import Place, StudyError, Text, error_at
 from triggerstudy.config.settings import Settings
 from triggerstudy.expressions import graph
-from triggerstudy.expressions.program import Slot, Values
-from triggerstudy.measurements.menus.full_menu import full_menu, prescale_value
+from triggerstudy.expressions.compiler import Compiler
+from triggerstudy.expressions.graph import Node
+from triggerstudy.expressions.program import Slot
+from triggerstudy.measurements.menus.full_menu import FullMenu, full_menu, prescale_value
 from triggerstudy.measurements.menus.measurement import mark_prescales_used, refuse_changes_to_counting
 from triggerstudy.measurements.menus.spec import MenuSpec
+from triggerstudy.measurements.shared.formulas import Constraint, Formula, split_name
 from triggerstudy.measurements.shared.goals import GoalCompiler
-from triggerstudy.optimize.boxes import Boxes
-from triggerstudy.optimize.regions import Region, RegionBuilder
+from triggerstudy.optimize.collect import CandidateCounter
+from triggerstudy.optimize.grids import ParameterGrid
+from triggerstudy.optimize.regions import RegionBuilder
 from triggerstudy.optimize.spec import OptimizeSpec
 from triggerstudy.run.booking import Booking
-from triggerstudy.run.entries import Entries
 from triggerstudy.run.measurement import Measurement
 from triggerstudy.run.normalisation import Normalised
-from triggerstudy.stats.accumulator import Accumulator
-from triggerstudy.stats.sums import Sums
+
+
+class Goal(NamedTuple):
+    """What is maximised, and what tables call it."""
+
+    formula: Formula
+    text: str
+
+
+class _Selection(NamedTuple):
+    """One path, or all the cuts together."""
+
+    passes: Node
+    place: Place
 
 
 class Problem(Measurement[Normalised]):
+    """The measurement that collects an optimisation's events. `outcome.optimized` then does the search.
+
+    `curve_names` are those that the study's cuts and scans have taken, which a cut that is found may not have.
+    """
+
     name = "candidates"
     keeps_events = True
 
     def __init__(
         self,
-        study: Settings,
+        settings: Settings,
         spec: OptimizeSpec,
         cuts: Mapping[Text, Text],
         menus: Mapping[Text, MenuSpec],
         curve_names: Collection[str],
     ) -> None:
-        self.study, self.settings = study, spec
-        self.cuts, self.menus, self.curve_names = cuts, menus, curve_names
-        self._anchor = next(iter(study.samples))
-        if not study.with_role("signal") or not study.with_role("background"):
-            raise error_at(self._anchor, "an optimisation needs signal and background samples.")
-        self.menu = None if self.settings.menu is None else full_menu(study, menus, self.settings.menu)
-        self.start = self.menu.parameters if self.menu else study.scope().values()
-        self.ranges = {str(name): np.array(p.grid()) for name, p in study.parameters.items() if p.grid()}
-        # The starting value joins the grid, so that it can be quoted, but may be chosen only if it is on it.
-        self.grids = {name: np.union1d(values, self.start[name]) for name, values in self.ranges.items()}
-        self.used: set[str] = set()
-        for decision in (*self.menu.seeds.values(), *self.menu.paths.values()) if self.menu else ():
-            for value in self.grids.get(decision.prescale, ()):
-                prescale_value(decision.prescale, {decision.prescale: value})
-                self.used.add(str(decision.prescale))
+        self.settings = settings
+        self.spec = spec
+        self.cuts = cuts
+        self.menus = menus
+        self.curve_names = curve_names
+        first_sample = next(iter(settings.samples))
+        if not settings.with_role("signal") or not settings.with_role("background"):
+            raise error_at(first_sample, "an optimisation needs signal and background samples.")
+        self.place = Place("optimize", first_sample.place.file)
 
-        self._own_names = self.menu.own_names if self.menu else None
-        self.goals = goals = GoalCompiler(
-            study, self._own_names, self.menu.paths if self.menu else (), counts_data=False
-        )
-        signals = [f"efficiency(`{name}`)" for name in study.with_role("signal")]
-        mean = goals.formula(Text(f"({' + '.join(signals)}) / {len(signals)}" if signals[1:] else "efficiency"))
-        own, mean_text = self.settings.maximize, "mean signal efficiency" if signals[1:] else "efficiency"
-        self.goal, self.goal_text = (mean, mean_text) if own is None else (goals.formula(own), str(own))
+        self.menu = None if spec.menu is None else full_menu(settings, menus, spec.menu)
+        self._menu_names = self.menu.own_names if self.menu else None
+        self._grids = _grids(settings, start=settings.scope(self._menu_names).values())
+        # The parameters that reach the selection. Booking adds those of the cuts.
+        self._used = self._free_prescales(self.menu) if self.menu else set()
+
+        self._goals = GoalCompiler(settings, self._menu_names, self.paths, counts_data=False)
+        mean_efficiency = self._mean_efficiency()
+        self.goal = mean_efficiency
+        if spec.maximize is not None:
+            self.goal = Goal(self._goals.formula(spec.maximize), str(spec.maximize))
+        self.goal_is_signal_only = all(split_name(name).figure == "efficiency" for name in self.goal.formula.names)
         # The front trades signal against background, so its goal may not hold the background too.
-        is_signal_only = all(name.startswith("efficiency") for name in self.goal.names)
-        self.front_goal, self.front_text = (self.goal, self.goal_text) if is_signal_only else (mean, mean_text)
-        self.constraints = [each for text in self.settings.subject_to for each in goals.constraints(text)]
+        self.front_goal = self.goal if self.goal_is_signal_only else mean_efficiency
+        self.constraints = [each for text in spec.subject_to for each in self._goals.constraints(text)]
+
+    @property
+    def paths(self) -> list[str]:
+        """The names of the menu's paths; none if cuts are optimised."""
+        return list(self.menu.paths) if self.menu else []
+
+    @property
+    def formulas(self) -> list[Formula]:
+        """Those of the goal and of every constraint."""
+        return [self.goal.formula, *(constraint.margin for constraint in self.constraints)]
+
+    def free_grids(self) -> dict[str, ParameterGrid]:
+        """Those of the parameters that have a range and reach the selection. They are known once it is booked."""
+        return {name: grid for name, grid in self._grids.items() if name in self._used}
+
+    def background_budget(self, efficiency: float) -> Constraint:
+        """A limit on the central value of the background's efficiency."""
+        (constraint,) = self._goals.constraints(Text(f"background_efficiency.value <= {efficiency:.6e}"))
+        return constraint
+
+    def _free_prescales(self, menu: FullMenu) -> set[str]:
+        """The parameters with a range that are prescales. Each of their values must be a valid one."""
+        free = set()
+        for decision in [*menu.seeds.values(), *menu.paths.values()]:
+            if decision.prescale in self._grids:
+                free.add(str(decision.prescale))
+                for value in self._grids[decision.prescale].values:
+                    prescale_value(decision.prescale, {decision.prescale: value})
+        return free
+
+    def _mean_efficiency(self) -> Goal:
+        signals = self.settings.with_role("signal")
+        if len(signals) == 1:
+            return Goal(self._goals.formula(Text("efficiency")), "efficiency")
+        total = " + ".join(f"efficiency(`{name}`)" for name in signals)
+        return Goal(self._goals.formula(Text(f"({total}) / {len(signals)}")), "mean signal efficiency")
+
+    def book(self, booking: Booking) -> CandidateCounter | None:
+        values = {name: grid.values for name, grid in self._grids.items()}
+        fractional = [name for name in values if (values[name] % 1).any()]
+        compiler = booking.compiler(self._menu_names, fractional)
+        for formula in self.formulas:
+            self._goals.mark_used(formula, booking)
+        self._refuse_free_counting(booking)
+
+        selections = self._selections(booking, compiler)
+        variables = [self._variable(text, compiler) for text in self.spec.variables]
+        for selection in selections:
+            self._used |= selection.passes.parameters & values.keys()
+        if booking.sample.role == "data":
+            return None
+        # Samples may define a name differently, so a parameter may yet be used by a later one.
+        if not self._used and not variables and booking.sample_name == self._last_counted_sample():
+            raise self._nothing_free()
+
+        regions = [RegionBuilder(booking.program, values, each.place).region(each.passes) for each in selections]
+        slots: list[Slot] = [booking.add(node, text) for node, text in zip(variables, self.spec.variables)]
+        return CandidateCounter(tuple(regions), tuple(slots), self.settings.statistics.seed)
 
     def finish(self, sums: Normalised) -> Normalised:
         return sums
 
-    def book(self, builder: Booking) -> "_CandidateCounter | None":
-        fractional = frozenset(name for name, grid in self.grids.items() if (grid % 1).any())
-        compiler, sample = builder.compiler(self._own_names, fractional), builder.sample
-        for formula in (self.goal, *(constraint.margin for constraint in self.constraints)):
-            self.goals.mark_used(formula, builder)
-        for text in sample.counting_texts().values():
-            if reached := builder.compiler().single(text).parameters & self.grids.keys():
-                message = (
-                    f"{min(reached)} has a range, so it may not reach where, only, weight or is_signal: it would change"
-                )
-                raise error_at(text, f"{message} what is being counted.")
-        if self.menu:
-            refuse_changes_to_counting(self.menu, builder)
-            for path in self.menu.paths.values():
-                mark_prescales_used(self.menu, path, builder)
-            selections = [(self.menu.fires(path, compiler), path.cut) for path in self.menu.paths.values()]
-        else:
-            cuts = list(self.cuts.values())
-            selections = [(graph.all_of(map(compiler.condition, cuts)), [*cuts, self._anchor][0])]
-        variables = [compiler.number(text) for text in self.settings.variables]
-        for text, variable in zip(self.settings.variables, variables):
-            if reached := variable.parameters & self.grids.keys():
-                raise error_at(text, f"{min(reached)} has a range, so it may not stand in a variable; write a cut.")
-        self.used |= {name for node, _ in selections for name in node.parameters if name in self.grids}
-        if sample.role != "data":
-            regions = tuple(
-                RegionBuilder(builder.program, self.grids, text.place).region(node) for node, text in selections
-            )
-            slots = tuple(
-                builder.program.add(node, text.place) for node, text in zip(variables, self.settings.variables)
-            )
-            if not self.used and not variables and builder.sample_name == self._last_counted:
-                raise self._nothing_free()
-            return _CandidateCounter(regions, slots, self.study.statistics.seed)
-        return None
+    def _refuse_free_counting(self, booking: Booking) -> None:
+        for text in booking.sample.counting_texts().values():
+            reached = booking.compiler().single(text).parameters & self._grids.keys()
+            if reached:
+                message = f"{min(reached)} has a range, so it may not reach where, only, weight or is_signal"
+                raise error_at(text, f"{message}: it would change what is being counted.")
 
-    @property
-    def _last_counted(self) -> Text:
-        return [name for name, sample in self.study.samples.items() if sample.role != "data"][-1]
+    def _selections(self, booking: Booking, compiler: Compiler) -> list[_Selection]:
+        if self.menu is None:
+            cuts = list(self.cuts.values())
+            place = cuts[0].place if cuts else self.place
+            return [_Selection(graph.all_of(compiler.condition(cut) for cut in cuts), place)]
+        refuse_changes_to_counting(self.menu, booking)
+        selections = []
+        for path in self.menu.paths.values():
+            mark_prescales_used(self.menu, path, booking)
+            selections.append(_Selection(self.menu.fires(path, compiler), path.cut.place))
+        return selections
+
+    def _variable(self, text: Text, compiler: Compiler) -> Node:
+        variable = compiler.number(text)
+        reached = variable.parameters & self._grids.keys()
+        if reached:
+            raise error_at(text, f"{min(reached)} has a range, so it may not stand in a variable; write a cut.")
+        return variable
+
+    def _last_counted_sample(self) -> Text:
+        counted = [name for name, sample in self.settings.samples.items() if sample.role != "data"]
+        return counted[-1]
 
     def _nothing_free(self) -> StudyError:
-        hint = " To optimise a menu, name it under `optimize: {menu: NAME}`." if self.menus and not self.menu else ""
         message = (
             f"nothing is free to optimise: no parameter of the {'menu' if self.menu else 'cuts'} has a min and a max. "
-            f"Give one a range, or list `variables` under optimize.{hint}"
+            "Give one a range, or list `variables` under optimize."
         )
-        return StudyError(message, Place("optimize", self._anchor.place.file))
+        if self.menus and not self.menu:
+            message += " To optimise a menu, name it under `optimize: {menu: NAME}`."
+        return StudyError(message, self.place)
 
 
-def in_training(seed: int, identity: str, first_entry: int, size: int) -> Array:
-    """Which half each entry is in: SplitMix64 of its number, offset by the seed and the file."""
-    offset = int.from_bytes(hashlib.sha256(f"{seed} {identity}".encode()).digest()[:8])
-    mixed = np.arange(first_entry, first_entry + size, dtype=np.uint64) * 0x9E3779B97F4A7C15 + offset
-    mixed = (mixed ^ mixed >> 30) * 0xBF58476D1CE4E5B9
-    return (mixed ^ mixed >> 27) * 0x94D049BB133111EB >= 2**63
-
-
-@dataclass(frozen=True)
-class Piece:
-    """The events of one half of a chunk that pass anywhere in the grid, numbered from 0."""
-
-    position: tuple[str, int]
-    weight: Array
-    paths: list[Boxes]
-    variables: list[Array]
-
-
-@dataclass(frozen=True, eq=False)
-class HalfTally(Accumulator):
-    total: Sums
-    whole: Sums
-    pieces: list[Piece]
-
-
-@dataclass(frozen=True, eq=False)
-class CandidateTally(Accumulator):
-    halves: dict[str, HalfTally]
-
-
-@dataclass(frozen=True)
-class _CandidateCounter:
-    regions: tuple[Region, ...]
-    variables: tuple[Slot, ...]
-    seed: int
-
-    def count(self, values: Values, events: Entries) -> CandidateTally:
-        try:
-            tables = [region.boxes(values) for region in self.regions]
-        except TooManyRows as error:
-            message = f"the combinations of different cuts multiply to {error.rows:,} in one chunk"
-            raise StudyError(f"{message}. Narrow the parameters' ranges, or lower --chunk-size.") from None
-        can_pass = np.zeros(events.size, bool)
-        for table in tables:
-            can_pass[table.event] = True
-        training = in_training(self.seed, events.origin.identity, events.origin.first_entry, events.size)
-        halves = {}
-        for half, mask in (("train", training), ("test", ~training)):
-            kept = events.where(mask & can_pass)
-            assert kept.mask is not None
-            number, paths = np.cumsum(kept.mask) - 1, []
-            for table in tables:
-                rows = np.flatnonzero(kept.mask.take(table.event))
-                paths.append(table.taken(rows, number.take(table.event.take(rows)).astype(np.int32)))
-            weight = np.broadcast_to(kept.weight, len(kept))
-            variables = [kept.pick(values[slot]) for slot in self.variables]
-            piece = Piece((events.origin.identity, events.origin.first_entry), weight, paths, variables)
-            halves[half] = HalfTally(events.where(mask).sums(), events.whole.where(mask).sums(), [piece])
-        return CandidateTally(halves)
+def _grids(settings: Settings, start: Mapping[str, float]) -> dict[str, ParameterGrid]:
+    grids = {}
+    for name, parameter in settings.parameters.items():
+        in_range: Array = np.array(parameter.grid())
+        if len(in_range):
+            # The starting value joins the grid so that it can be quoted, but may be chosen only if it is on it.
+            values = np.union1d(in_range, start[name])
+            allowed = np.searchsorted(values, in_range)
+            grids[str(name)] = ParameterGrid(values, allowed, start=int(np.searchsorted(values, start[name])))
+    return grids
