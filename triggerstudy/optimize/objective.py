@@ -18,6 +18,7 @@ _FEWEST_EVENTS_PRICED = 25  # below this the price stays at 2 %, or no cut could
 
 _LEAST_MARGIN_SIGMAS = 2
 _PARAMETERS_AT_LEAST_MARGIN = 2
+_MOST_MARGIN_SIGMAS = 8  # beyond this, a float cannot tell the confidence level from 1
 
 _EVENT_ROUNDING = 1e-6  # ten equal weights may sum to just under ten effective events
 _SIGNIFICANT_DIGITS = 11  # beyond these, two merits differ only by the order in which their sums were added
@@ -30,11 +31,11 @@ _BATCH_GROWTH = 4
 def margin_sigmas(free_parameters: int) -> float:
     """The safety margin that keeps true breaches under one in six.
 
-    Each free parameter is a further chance to find a dip in the background. docs/optimizing.md has the toy studies.
+    Each free parameter finds a dip of its own in the background. The dips add up in step with their number, and the
+    error only with its root, so the margin grows with the root. docs/optimizing.md has the toy studies.
     """
-    if free_parameters <= _PARAMETERS_AT_LEAST_MARGIN:
-        return _LEAST_MARGIN_SIGMAS
-    return _LEAST_MARGIN_SIGMAS + math.log(free_parameters / _PARAMETERS_AT_LEAST_MARGIN)
+    growth = math.sqrt(free_parameters) - math.sqrt(_PARAMETERS_AT_LEAST_MARGIN)
+    return min(_LEAST_MARGIN_SIGMAS + max(growth, 0), _MOST_MARGIN_SIGMAS)
 
 
 class Merit(NamedTuple):
