@@ -52,7 +52,7 @@ def test_a_halfs_rate_is_its_share_of_the_input_rate_and_the_halves_share_no_eve
     assert 160 < best.train.rate.value < 200
 
 
-@pytest.mark.parametrize("is_exhaustive", [True, False])
+@pytest.mark.parametrize("is_exhaustive", [True, pytest.param(False, marks=pytest.mark.slow)])
 def test_a_labelled_streams_rate_is_all_of_it_that_fires(is_exhaustive, monkeypatch):
     if not is_exhaustive:
         monkeypatch.setattr(exhaustive, "_MOST_WORK", 0)
@@ -65,6 +65,7 @@ def test_a_labelled_streams_rate_is_all_of_it_that_fires(is_exhaustive, monkeypa
     assert best.path_rates["B"]["test"].value == pytest.approx(1000 * ak.mean(second), rel=0.06)
 
 
+@pytest.mark.slow
 def test_the_local_search_keeps_values_that_only_another_path_makes_feasible(monkeypatch):
     study, _ = labelled_stream({"subject_to": ["rate <= 450 Hz", "rate(A).value <= 1.1 * rate(B).value + 20 Hz"]})
     exact = study.optimize()
@@ -106,7 +107,7 @@ def test_only_takes_the_samples_rate_with_it_and_where_does_not():
     "change",
     [
         {"menu": "m"},
-        {"variables": "y"},
+        pytest.param({"variables": "y"}, marks=pytest.mark.slow),
         {"maximize": "purity"},
         {"subject_to": "background_efficiency <= 0.05"},
         {"min_background_events": 190},

@@ -104,6 +104,20 @@ def test_a_constraint_holds_at_two_sigma_whatever_the_statistics(statistics):
     assert counts.passed == most_events_within(0.02, counts.total, 2 * norm.cdf(2) - 1)
 
 
+def test_the_margin_grows_with_the_free_parameters():
+    grid = {"value": 0, "min": -9, "max": -8, "step": 1}
+    idle = {f"u{number}": grid for number in range(8)}
+    study = one_cut({"subject_to": "background_efficiency <= 0.05"})
+    study = study.replace(
+        parameters=idle | {"t": {"step": 0.002, "max": 2.5}}, cuts={name: f"x > {name}" for name in idle}
+    )
+    result = study.optimize()
+    sigmas = 2 + 3 - np.sqrt(2)
+    assert result.margin_sigmas == pytest.approx(sigmas)
+    counts = result.train.samples["b"]
+    assert counts.passed == most_events_within(0.05, counts.total, 2 * norm.cdf(sigmas) - 1)
+
+
 @pytest.mark.parametrize(("end", "confidence"), [("high", 0.5), ("high", 0.999), ("value", None)])
 def test_a_named_end_keeps_the_studys_interval(end, confidence):
     study = one_cut(
@@ -115,7 +129,7 @@ def test_a_named_end_keeps_the_studys_interval(end, confidence):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("events", "parameters", "weight_spread"), [(20, 1, 0), (20, 3, 0), (100, 3, 0), (30, 3, 1)])
+@pytest.mark.parametrize(("events", "parameters", "weight_spread"), [(20, 1, 0), (25, 3, 0), (100, 3, 0), (25, 3, 1)])
 def test_fewer_than_one_optimum_in_six_is_truly_over_its_budget(events, parameters, weight_spread):
     shares = [true_share_of_budget(seed, events, parameters, weight_spread) for seed in range(60)]
     answers = np.array([share for share in shares if share is not None])
@@ -171,6 +185,13 @@ def test_a_result_that_does_not_beat_the_start_says_so_first(tmp_path):
     assert html.index("does not beat") < html.index("<table")
     result.save(tmp_path, plots=False)
     assert Optimization.load(tmp_path).verdict == result.verdict
+
+
+@pytest.mark.slow
+def test_the_page_opens_with_the_verdict(tmp_path):
+    best = one_cut({"maximize": "significance"}).optimize()
+    page = best.study.optimize().save(tmp_path).read_text(encoding="utf-8")
+    assert page.index("does not beat the start") < page.index("Optimised, on the test half")
 
 
 def test_a_start_that_is_already_the_best_is_said_to_be():

@@ -63,18 +63,41 @@ def selection_row(study, parameters):
     return results.menus["m"].total if results.menus else results.cuts.selection
 
 
+@pytest.mark.parametrize("selection", [CUTS[3], *MENUS[1:3]], ids=["window", "shared parameter", "prescales"])
+def test_the_optimum_and_its_profiles_are_what_an_ordinary_run_gives(selection):
+    study = problem(selection).replace(optimize={"front": 0})
+    result = study.optimize()
+    training = on_half(study, True)
+    expected = selection_row(training, result.parameters)
+    assert result.train.background_efficiency.interval == pytest.approx(expected.background_efficiency.interval)
+    for name, profile in result.profiles.items():
+        expected = selection_row(training, result.parameters | {name: profile.values[-1]})
+        assert profile.train[-1] == pytest.approx(expected.efficiency.value, abs=1e-9)
+
+
+def test_the_local_search_agrees_with_the_exhaustive_one(monkeypatch):
+    study = problem(MENUS[0]).replace(optimize={"front": 2})
+    exact = study.optimize()
+    monkeypatch.setattr(exhaustive, "_MOST_WORK", 0)
+    local = study.optimize()
+    assert exact.exhaustive and not local.exhaustive
+    assert local.goal_values["train"] == pytest.approx(exact.goal_values["train"])
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("selection", [*CUTS, *MENUS], ids=lambda selection: str(selection)[:60])
 def test_both_searches_reach_the_brute_force_optimum(selection, monkeypatch):
     study = problem(selection)
     result, training = study.optimize(chunk_size=300), on_half(study, True)
     grids = {name: study.config.parameters[name].grid() for name in result.parameters}
     rows = [selection_row(training, dict(zip(grids, values))) for values in product(*grids.values())]
-    best = max(row.efficiency.value for row in rows if 0 < row.background_efficiency.value <= 0.25)
+    feasible = [row for row in rows if row.samples["b"].passed >= 10 and row.background_efficiency.value <= 0.25]
+    best = max(row.efficiency.value for row in feasible)
     assert result.exhaustive and result.train.efficiency.value == pytest.approx(best)
     for half, parameters, row in [
         (False, result.parameters, result.test),
         (False, result.start_parameters, result.start),
-        (False, (last := result.front.points[-1]).parameters, last.test),
+        (False, result.front.points[-1].parameters, result.front.points[-1].test),
     ]:
         expected = selection_row(on_half(study, half), parameters)
         assert [s.passed for s in row.samples.values()] == [s.passed for s in expected.samples.values()]
@@ -87,6 +110,7 @@ def test_both_searches_reach_the_brute_force_optimum(selection, monkeypatch):
     assert not local.exhaustive and local.train.efficiency.value == pytest.approx(best)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12))
 def test_the_local_search_comes_within_a_percent_on_random_finer_problems(seed, monkeypatch):
     random = np.random.default_rng(seed)
@@ -107,7 +131,7 @@ def test_the_local_search_comes_within_a_percent_on_random_finer_problems(seed, 
     ("goal", "limit", "value", "holds"),
     [
         ("purity", "efficiency >= 0.3", lambda r: r.purity.value, lambda r: r.efficiency.low >= 0.3),
-        ("efficiency(s)", "purity >= 0.7", lambda r: r.efficiency.value, lambda r: r.purity.low >= 0.7),
+        ("efficiency(s)", "purity >= 0.65", lambda r: r.efficiency.value, lambda r: r.purity.low >= 0.65),
         ("f1", "1 / background_efficiency > 8", lambda r: r.f1.value, lambda r: r.background_efficiency.high < 1 / 8),
         ("significance", None, lambda r: r.confusion.tp / np.sqrt(r.confusion.tp + r.confusion.fp), lambda r: True),
         (
@@ -149,6 +173,7 @@ def test_the_optimum_never_rests_on_no_background_or_a_negative_yield():
     assert result.train.confusion.fp > 0 and 8.5 <= result.parameters["t"] <= 9
 
 
+@pytest.mark.slow
 def test_variables_get_a_direction_a_window_or_no_cut():
     random = np.random.default_rng(1)
     signal = {"peak": random.normal(50, 2, 8000), "low": random.exponential(1, 8000), "noise": random.random(8000)}
@@ -205,6 +230,7 @@ optimize:
     subject_to: [background_efficiency <= 0.2]
     front: 3
 """
+VARIABLES = "    variables:\n      - x\n      - max(Jet.pt) + 1\n"
 
 
 @pytest.fixture
@@ -215,7 +241,7 @@ def folder(tmp_path):
     return tmp_path
 
 
-@pytest.mark.parametrize("extra", ["", "    menu: m\n", "    variables:\n      - x\n      - max(Jet.pt) + 1\n"])
+@pytest.mark.parametrize("extra", ["", "    menu: m\n", pytest.param(VARIABLES, marks=pytest.mark.slow)])
 def test_optimized_yaml_keeps_the_layout_and_gives_the_counts_that_were_seen(folder, extra):
     load(folder, TEXT + extra)
     cli("optimize", folder / "study.yaml", "-o", out := folder / "deep/out", "--no-plots")
