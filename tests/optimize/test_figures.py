@@ -187,6 +187,15 @@ def test_a_parameter_named_like_a_column_hides_nothing():
     assert columns["Goal"] == pytest.approx([point.goal for point in best.front.points], rel=1e-3)
 
 
+def peak_bytes_of(study):
+    tracemalloc.start()
+    try:
+        study.optimize(workers=1)
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
 @pytest.mark.slow
 def test_memory_does_not_grow_as_samples_times_grid_points():
     samples = {f"b{i}": sample("background", 100, 0, seed=i, names="xyz") for i in range(200)}
@@ -196,10 +205,13 @@ def test_memory_does_not_grow_as_samples_times_grid_points():
         "cuts": {name: f"{name} > t_{name}" for name in "xyz"},
         "optimize": {"maximize": "significance", "front": 0},
     }
-    tracemalloc.start()
-    try:
-        Study(study).optimize(workers=1)
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-    assert peak < 400e6
+    assert peak_bytes_of(Study(study)) < 400e6
+
+
+@pytest.mark.slow
+def test_memory_does_not_explode_with_many_short_ranges():
+    parameters = {f"t{i}": {"value": 0.5, "min": 0, "max": 1, "step": 1} for i in range(12)}
+    study = one_cut(
+        {"maximize": "significance"}, parameters=parameters, cuts={name: f"x > {name}" for name in parameters}
+    )
+    assert peak_bytes_of(study) < 200e6

@@ -105,14 +105,14 @@ def test_a_constraint_holds_at_two_sigma_whatever_the_statistics(statistics):
 
 
 def test_the_margin_grows_with_the_free_parameters():
-    grid = {"value": 0, "min": -9, "max": -8, "step": 1}
-    idle = {f"u{number}": grid for number in range(8)}
+    grid = {"value": -9, "min": -9, "max": -8, "step": 1}
+    idle = {f"u{number}": grid for number in range(3)}
     study = one_cut({"subject_to": "background_efficiency <= 0.05"})
     study = study.replace(
         parameters=idle | {"t": {"step": 0.002, "max": 2.5}}, cuts={name: f"x > {name}" for name in idle}
     )
     result = study.optimize()
-    sigmas = 2 + 3 - np.sqrt(2)
+    sigmas = 4 - np.sqrt(2)  # for four parameters
     assert result.margin_sigmas == pytest.approx(sigmas)
     counts = result.train.samples["b"]
     assert counts.passed == most_events_within(0.05, counts.total, 2 * norm.cdf(sigmas) - 1)

@@ -1,5 +1,6 @@
 """The search that tries every point of the grid."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice, product
 
@@ -10,6 +11,7 @@ from triggerstudy.optimize.objective import INELIGIBLE, Objective, Solution
 from triggerstudy.optimize.scanner import Scanner
 
 _MOST_WORK = 3e8  # a few seconds
+_MOST_BINS_PER_POINT = 4  # the histogram is held only briefly, so it may be this much larger than the sums
 
 
 class ExhaustiveSearch:
@@ -48,10 +50,15 @@ class ExhaustiveSearch:
         block: Block = {}
         for name in sorted(grids, key=lambda name: (name in prescales, -len(grids[name].allowed))):
             larger = {**block, name: grids[name].allowed}
-            fits = size_of(larger) <= self._effort.most_points and self._scanner.scans_at_once(larger)
-            if fits or not block:
+            if not block or (self._fits_in_memory(larger) and self._scanner.scans_at_once(larger)):
                 block = larger
         return block
+
+    def _fits_in_memory(self, block: Block) -> bool:
+        # A histogram has further bins along each axis, for the start and for overflow. Over many axes they multiply.
+        bins = math.prod(len(self._scanner.grids[name].values) + 1 for name in block)
+        most_points = self._effort.most_points
+        return size_of(block) <= most_points and bins <= _MOST_BINS_PER_POINT * most_points
 
     def _best_for_each(self, objectives: Sequence[Objective]) -> list[Solution]:
         whole = {**self._outer, **self._inner}
