@@ -2,17 +2,25 @@
 
 The lists [[5, 7], [], [9]] are held as the values [5, 7, 9], with either their offsets [0, 2, 2, 3], which say where
 each list starts, or their owners [0, 0, 2], which say to which list each value belongs.
+
+Lists inside lists take a further column for each level. The events [[5, 7], [9]] and [[]] are held as the lists
+[5, 7, 9] and [], with a column of the inner lengths, [2, 1] and [0]. So every column is cut by events in the same way.
+
+Text is held as whole numbers, its codes, which are equal where the texts are.
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+import xxhash
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+
+_CODE_BITS = 53  # which a float64 holds exactly
 
 
 class TooManyRows(Exception):
@@ -50,11 +58,17 @@ def members(offsets: Array, groups: Array, most: float = np.inf) -> tuple[Array,
     return outer, np.arange(len(outer)) + take(starts - firsts[:-1], outer)
 
 
+def text_code(text: str) -> int:
+    """The number that stands for a text, in every file and on every machine."""
+    return xxhash.xxh3_64_intdigest(text.encode(errors="surrogateescape")) >> (64 - _CODE_BITS)
+
+
 class Column(NamedTuple):
     """A branch's values in a run of events, with where each event's list starts if it holds lists."""
 
     values: Array
     offsets: Array | None = None
+    texts: Mapping[int, str] | None = None  # by their codes, if the values are codes
 
 
 @dataclass(frozen=True)
@@ -65,6 +79,7 @@ class Chunk:
     start: int
     stop: int
     event_starts: Array | None = None  # if an event has several entries, the first of each
+    entries_before: int = 0  # in the tree, before the first row of the columns
 
     def __len__(self) -> int:
         return self.stop - self.start
@@ -78,12 +93,23 @@ class Chunk:
         if self.event_starts is None:
             edges = [self.start + len(self) * piece // count for piece in range(count + 1)]
             for start, stop in pairwise(edges):
-                yield Chunk(self.columns, start, stop)
+                yield replace(self, start=start, stop=stop)
             return
         parts = np.array_split(self.event_starts, max(1, min(count, len(self.event_starts))))
         edges = [self.start, *(int(part[0]) for part in parts[1:]), self.stop]
         for (start, stop), event_starts in zip(pairwise(edges), parts):
-            yield Chunk(self.columns, start, stop, event_starts)
+            yield replace(self, start=start, stop=stop, event_starts=event_starts)
+
+    def entry_numbers(self) -> Array:
+        """Where each of these events lies in its tree, counting from 0."""
+        return np.arange(self.entries_before + self.start, self.entries_before + self.stop)
+
+    def texts(self) -> dict[int, str]:
+        """The text of each code in its columns."""
+        texts: dict[int, str] = {}
+        for column in self.columns.values():
+            texts.update(column.texts or {})
+        return texts
 
     def most_objects(self) -> int:
         """How many entries the lists of its fullest column hold together."""
@@ -92,7 +118,7 @@ class Chunk:
 
     def values(self, name: str) -> Array:
         """A column's values in these events, flat."""
-        values, offsets = self.columns[name]
+        values, offsets, _ = self.columns[name]
         if offsets is None:
             return values[self.start : self.stop]
         return values[offsets[self.start] : offsets[self.stop]]

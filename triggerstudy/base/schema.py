@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 LENGTHS = "#"  # before a branch's name: only the lengths of its lists, or those that it counts
+TEXT = "text"  # the dtype of a branch of strings, whose column holds their codes
 
 
 class Branch(NamedTuple):
@@ -19,6 +20,17 @@ class Branch(NamedTuple):
     path: str = ""  # its key in its tree
     leaf: tuple[str, ...] = ()  # the fields to follow inside it
     friend: str = ""  # the prefix of the friend tree that holds it
+    inner_lists: tuple[str, ...] = ()  # for each level of lists inside its lists: the branch that gives their lengths
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it holds a number, or one list of numbers, in each event."""
+        return self.dtype not in (None, TEXT) and not self.inner_lists
+
+    @property
+    def inner_length_columns(self) -> tuple[str, ...]:
+        """For each level of inner lists, the column whose values are their lengths."""
+        return tuple(inner_lengths(name, level) for level, name in enumerate(self.inner_lists, 1))
 
 
 class Alias(NamedTuple):
@@ -27,6 +39,11 @@ class Alias(NamedTuple):
     name: str
     formula: str
     friend: str  # the prefix of the friend tree that holds it, whose branches its formula means
+
+
+def inner_lengths(branch_name: str, level: int) -> str:
+    """The name of the column that holds the lengths of a branch's lists inside lists. The first of those is level 1."""
+    return f"{LENGTHS}{level}{LENGTHS}{branch_name}"
 
 
 def flattened(name: str) -> str:

@@ -148,5 +148,5 @@ def _schema_from_json(text: bytes) -> Schema:
     branches = []
     for fields in listed_branches:
         branch = Branch(*fields)
-        branches.append(branch._replace(leaf=tuple(branch.leaf)))
+        branches.append(branch._replace(leaf=tuple(branch.leaf), inner_lists=tuple(branch.inner_lists)))
     return Schema(tuple(branches), tuple((name, definition) for name, definition in aliases))

@@ -182,5 +182,6 @@ def _part_of(chunk: Chunk, rows: Span) -> Chunk:
     window = Chunk(chunk.columns, rows.start, rows.stop)
     columns = {}
     for name, column in chunk.columns.items():
-        columns[name] = Column(window.values(name), None if column.offsets is None else window.offsets(name))
-    return Chunk(columns, 0, rows.entries)
+        offsets = None if column.offsets is None else window.offsets(name)
+        columns[name] = Column(window.values(name), offsets, column.texts)
+    return Chunk(columns, 0, rows.entries, entries_before=chunk.entries_before + rows.start)

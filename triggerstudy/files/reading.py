@@ -67,7 +67,7 @@ class _ColumnReader:
         for first, second in self._range.event_number_pairs:
             self._check_same_events(first, second)
         columns = {name: self._column(name) for name in self._range.layout.columns}
-        return Chunk(columns, 0, self._range.stop - self._range.start)
+        return Chunk(columns, 0, self._range.stop - self._range.start, entries_before=self._range.start)
 
     def _column(self, name: str) -> Column:
         if name not in self._columns:
@@ -77,7 +77,7 @@ class _ColumnReader:
 
     def _lengths(self, branch: Branch) -> Column:
         """A column of offsets alone: of the branch's lists, or of those that it counts."""
-        values, offsets = self._column(branch.name)
+        values, offsets, _ = self._column(branch.name)
         if offsets is None:
             if values.min(initial=0) < 0:
                 raise ValueError(f"the counter {branch.name} is negative")

@@ -64,7 +64,7 @@ class TTree:
         if packing is None:
             return column_of(stored.array(entry_start=start, entry_stop=stop, array_cache=None), branch)
         array = stored.array(_as_packed(stored, packing), entry_start=start, entry_stop=stop, array_cache=None)
-        values, offsets = column_of(array, branch._replace(dtype="float64"))
+        values, offsets, _ = column_of(array, branch._replace(dtype="float64"))
         return Column(packing.unpacked(values), offsets)
 
     def _prepared(self, branch: Branch) -> Any:
