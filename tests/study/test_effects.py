@@ -17,6 +17,7 @@ STUDY = {
     "define": {"jets": "Jet[pt > 20]"},
     "cuts": {"c": "met > t", "d": "count(jets) > 1"},
     "scans": {"x": {"score": "x"}},
+    "histograms": {"h": {"x": "met", "bins": [0, 20, 50]}},
     "menus": {
         "m": {
             "seeds": {"L": {"cut": "n > 1"}, "K": "n > 3"},
@@ -55,6 +56,7 @@ CHANGES = {
         "define": {"met": "2 * met"},
     },
     "ScanSpec": {"score": "met", "keep": "below", "at": "efficiency >= 0.5"},
+    "HistogramSpec": {"x": "Jet.pt", "bins": [0, 30], "where": "n > 2", "after": "all", "x_label": "MET"},
     "MenuSpec": {"extends": "other", "parameters": {"t": 50}, "define": {"jets": "Jet"}, "at": "efficiency >= 0.2"},
     "SeedSpec": {"cut": "n > 2", "prescale": 3},
     "PathSpec": {"cut": "met > 9", "prescale": 3, "seed": "K", "group": "g", "at": "efficiency >= 0.2"},
@@ -79,6 +81,7 @@ PLACES = {
     "StatisticsSpec": ["statistics"],
     "Sample": ["samples", "s"],
     "ScanSpec": ["scans", "x"],
+    "HistogramSpec": ["histograms", "h"],
     "MenuSpec": ["menus", "m"],
     "SeedSpec": ["menus", "m", "seeds", "L"],
     "PathSpec": ["menus", "m", "paths", "A"],
@@ -95,6 +98,7 @@ ELSEWHERE = {
         "statistics",
         "samples",
         "scans",
+        "histograms",
         "menus",
         "turn_ons",
         "optimize",

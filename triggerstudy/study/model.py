@@ -13,6 +13,8 @@ from triggerstudy.measurements.curves.measurement import ScanMeasurement
 from triggerstudy.measurements.curves.spec import ScanOrScore
 from triggerstudy.measurements.cuts.measurement import CutMeasurement
 from triggerstudy.measurements.cuts.spec import CutsSpec
+from triggerstudy.measurements.histograms.measurement import HistogramMeasurement
+from triggerstudy.measurements.histograms.spec import HistogramSpec
 from triggerstudy.measurements.menus.full_menu import full_menu
 from triggerstudy.measurements.menus.measurement import MenuMeasurement
 from triggerstudy.measurements.menus.spec import MenuOrFile
@@ -29,6 +31,7 @@ class StudyConfig(Settings):
 
     cuts: CutsSpec = {}
     scans: dict[Name, ScanOrScore] = {}
+    histograms: dict[Name, HistogramSpec] = {}
     menus: dict[Name, MenuOrFile] = Field(default={}, max_length=limits.MENUS)
     turn_ons: dict[Name, TurnOnSpec] = {}
     optimize: OptimizeSpec | None = None
@@ -44,6 +47,8 @@ class StudyConfig(Settings):
             found.append(CutMeasurement(self, self.cuts))
         if self.scans:
             found.append(ScanMeasurement(self, self.scans, list(self.conditions().values())))
+        if self.histograms:
+            found.append(HistogramMeasurement(self.histograms, self.conditions()))
         if self.menus:
             found.append(MenuMeasurement(self, self.menus))
         if self.turn_ons:
@@ -75,6 +80,9 @@ def study_config(data: dict[Any, Any], origin: Place) -> StudyConfig:
     for name in config.scans:
         if name in config.cuts:
             faults.add(error_at(name, f"{name} is also a cut, whose curve has this name; rename one."))
+    for name, histogram in config.histograms.items():
+        with faults.collect():
+            histogram.cuts_applied(name, list(config.cuts))
     for turn_on in config.turn_ons.values():
         turn_on.check_samples(config, faults)
     optimised = config.optimize.menu if config.optimize else None

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from triggerstudy.display.shown import Named, Shown
 from triggerstudy.measurements.curves.result import Curves
 from triggerstudy.measurements.cuts.result import Cuts
+from triggerstudy.measurements.histograms.result import Histograms
 from triggerstudy.measurements.menus.changes import Change
 from triggerstudy.measurements.menus.result import Menus
 from triggerstudy.measurements.turn_ons.result import TurnOns
@@ -23,6 +24,7 @@ class Measured(Shown):
     menus: Menus
     turn_ons: TurnOns
     changes: dict[str, dict[str, Change]] = field(default_factory=dict)
+    histograms: Histograms = field(default_factory=Histograms)
 
 
 @dataclass(frozen=True, repr=False)

@@ -1,0 +1,87 @@
+"""Tables of histograms."""
+
+import math
+
+from triggerstudy.display.numbers import Quantity
+from triggerstudy.display.shown import data_table_of, tables_of
+from triggerstudy.display.table import Cells, Table, joined
+from triggerstudy.measurements.histograms.result import Histogram, Histograms, SampleHistogram
+
+
+@tables_of.register
+def histogram_tables(histogram: Histogram) -> list[Table]:
+    """A line for each bin, with each sample's yield, and the sum of each role that has several samples."""
+    bands = {name: (part.yield_, part.unit) for name, part in histogram.parts().items()}
+    for role, total in (("signal", histogram.signal), ("background", histogram.background), ("data", histogram.data)):
+        members = list(histogram.parts(role).values())
+        if total is not None and len(members) > 1:
+            bands = joined(bands, {f"All {role}": (total, members[0].unit)})
+
+    rows = []
+    for number in range(len(histogram.edges) - 1):
+        ends: Cells = {"From": float(histogram.edges[number]), "To": float(histogram.edges[number + 1])}
+        yields = {name: Quantity(band[number], _shown_unit(unit)) for name, (band, unit) in bands.items()}
+        rows.append(joined(ends, yields))
+    title = f"{histogram.name}: yields in bins of {histogram.x_label}"
+    if histogram.selection:
+        title += f" ({histogram.selection})"
+    return [Table.of(f"histogram_{histogram.name}_yields", title, rows, _notes_on_flow(histogram))]
+
+
+def _shown_unit(unit: str) -> str:
+    return unit if unit == "Hz" else ""
+
+
+def _notes_on_flow(histogram: Histogram) -> list[str]:
+    below = sum(sample.underflow for sample in histogram.samples.values())
+    above = sum(sample.overflow for sample in histogram.samples.values())
+    if not below and not above:
+        return []
+    return [f"Entries outside these bins, in all samples: {below:,} below and {above:,} above."]
+
+
+@data_table_of.register
+def histogram_bins(histogram: Histogram) -> Table:
+    """A line for each sample and bin, with the underflow and the overflow."""
+    edges = [-math.inf, *histogram.edges.tolist(), math.inf]
+    columns: dict[str, list[object]] = {}
+    for name, part in histogram.parts().items():
+        for heading, cells in _bin_columns(name, part, edges).items():
+            columns.setdefault(heading, []).extend(cells)
+    return Table(f"histogram_{histogram.name}", f"{histogram.name}: entries and yields", columns)
+
+
+def _bin_columns(name: str, part: SampleHistogram, edges: list[float]) -> dict[str, list[object]]:
+    size = len(edges) - 1
+    return {
+        "Sample": [name] * size,
+        "Role": [part.role] * size,
+        "From": edges[:-1],
+        "To": edges[1:],
+        "Entries": [part.underflow, *part.entries.tolist(), part.overflow],
+        "Yield": part.yields_with_flow.tolist(),
+        "Variance": part.variances.tolist(),
+        "Unit": [part.unit] * size,
+    }
+
+
+@tables_of.register
+def histograms_tables(histograms: Histograms) -> list[Table]:
+    """A line for each histogram, with the entries of all samples together."""
+    rows = []
+    for name, histogram in histograms.items():
+        samples = histogram.samples.values()
+        rows.append(
+            {
+                "Histogram": name,
+                "Of": histogram.x_label,
+                "Selection": histogram.selection or "none",
+                "Bins": len(histogram.edges) - 1,
+                "From": float(histogram.edges[0]),
+                "To": float(histogram.edges[-1]),
+                "Entries": sum(int(sample.entries.sum()) for sample in samples),
+                "Underflow": sum(sample.underflow for sample in samples),
+                "Overflow": sum(sample.overflow for sample in samples),
+            }
+        )
+    return [Table.of("histograms", "Histograms", rows)]
