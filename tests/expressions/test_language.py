@@ -133,7 +133,7 @@ def test_value(text, expected):
         ("bits + 1 > 0", "2**63"),
         ("(" * 200 + "a" + ")" * 200, "limit of 100"),
         ("a" + "[0]" * 500, "limit of 100"),
-        ("__import__('os')", "no text"),
+        ("__import__('os')", "no function __import__"),
     ],
 )
 def test_refused(text, words):

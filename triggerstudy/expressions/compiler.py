@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from triggerstudy.base.errors import Text, error_at
 from triggerstudy.expressions import forms, graph
+from triggerstudy.expressions.calls import Function
 from triggerstudy.expressions.context import Context, View
 from triggerstudy.expressions.defines import Defines
 from triggerstudy.expressions.forms import Syntax
@@ -13,6 +14,7 @@ from triggerstudy.expressions.graph import Node
 from triggerstudy.expressions.ledger import TOO_DEEP
 from triggerstudy.expressions.lookup import BranchLookup
 from triggerstudy.expressions.loops import LoopTest, entered
+from triggerstudy.expressions.names import Decisions
 from triggerstudy.expressions.syntax import parse, parse_loops
 from triggerstudy.expressions.terms import EVENT_ROWS, Rows, Term
 from triggerstudy.expressions.translation import Translator
@@ -27,13 +29,27 @@ class Compiler:
     combinations in place of each event. Where it takes `tree`, that is compiled in place of the whole text.
     """
 
-    def __init__(self, stored: BranchLookup, defines: Mapping[Text, Text], parameters: Mapping[str, float]) -> None:
+    def __init__(
+        self,
+        stored: BranchLookup,
+        defines: Mapping[Text, Text],
+        parameters: Mapping[str, float],
+        functions: Mapping[str, Function] | None = None,
+        decisions: Decisions | None = None,
+    ) -> None:
         self._stored = stored
         self._defines = Defines(defines, stored)
-        self._translator = Translator(stored, self._defines, parameters)
+        self._translator = Translator(stored, self._defines, parameters, functions or {}, decisions or {})
+
+    def call_only_on(self, events: Node) -> None:
+        """In what is compiled from now on, the study's functions are missing outside this mask of events.
+
+        A table then needs no row for the lumi blocks that a lumi mask drops.
+        """
+        self._translator.counted_events = events
 
     def recording(self) -> AbstractContextManager[set[str]]:
-        """Collects the names, as they were given to this compiler, of the defines and parameters that are used.
+        """Collects the names, as they were given to this compiler, of the defines, parameters and decisions used.
 
         That covers whatever is compiled inside the `with`, through any depth of defines, and the corrections of the
         fields that it uses. Recordings may nest.
@@ -71,6 +87,10 @@ class Compiler:
     def condition(self, text: Text, loops: Context | None = None, tree: Syntax | None = None) -> Node:
         """As `single`, for a truth value."""
         return self.condition_in(tree or parse(text), _context_for(text, loops))
+
+    def decision(self, text: Text, loops: Context | None = None) -> Term:
+        """As `condition`, in the form that a compiler's `decisions` give."""
+        return Term(_context_for(text, loops).rows, value=self.condition(text, loops))
 
     def loops(self, text: Text | None, where: Text | None) -> Context:
         """The combinations, or without loops the events, that meet a condition."""

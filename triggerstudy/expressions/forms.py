@@ -38,6 +38,13 @@ class Number(Syntax):
 
 
 @dataclass(eq=False)
+class Quote(Syntax):
+    """Text in quotes: `"Signal"`."""
+
+    words: str
+
+
+@dataclass(eq=False)
 class Name(Syntax):
     """`met`, or with dots `Jet.pt`."""
 

@@ -4,7 +4,7 @@ To add one, add an entry to FUNCTIONS. For a function of numbers, `numeric("cbrt
 zip, sort and stored are not here, since they look at how their arguments are written: see `translation`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 
@@ -150,11 +150,14 @@ FUNCTIONS = {
 _WRITTEN_OTHERWISE = {"len": "count(x)", "num": "count(x)", "pow": "x ** y", "pairs": "`for a, b in pairs(objects)`"}
 
 
-def function_named(name: str) -> Function:
+BUILT_IN_NAMES = frozenset([*FUNCTIONS, "zip", "sort", "stored", "concat", "best", "pairs", "combinations", "entry"])
+
+
+def function_named(name: str, own_functions: Iterable[str] = ()) -> Function:
     if name in FUNCTIONS:
         return FUNCTIONS[name]
     if name in _WRITTEN_OTHERWISE:
         hint = f" Write {_WRITTEN_OTHERWISE[name]}."
     else:
-        hint = suggest(name, [*FUNCTIONS, "zip", "sort", "stored"])
+        hint = suggest(name, [*sorted(BUILT_IN_NAMES), *own_functions])
     raise Misuse(f"there is no function {name} here.{hint}")

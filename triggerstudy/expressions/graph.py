@@ -23,6 +23,7 @@ class Kind(enum.Enum):
     UINT = "uint64"
     SINGLE = "float32"
     DOUBLE = "float64"
+    TEXT = "u8"  # each text is held as a 64-bit code; this is uint64 again, by a name of its own
 
     @property
     def floating(self) -> bool:
@@ -32,7 +33,7 @@ class Kind(enum.Enum):
 class Node:
     """An operation on other nodes. Made only by `node`, so that identity is equality."""
 
-    __slots__ = ("__weakref__", "args", "constant", "data", "kind", "op", "parameters")
+    __slots__ = ("__weakref__", "args", "can_refuse", "constant", "data", "kind", "op", "parameters")
 
     def __init__(self, op: Op, args: tuple["Node", ...], kind: Kind, data: Any) -> None:
         self.op = op
@@ -40,6 +41,8 @@ class Node:
         self.kind = kind
         self.data = data  # a branch's name, a constant's value, or whatever else the kernel needs
         self.constant: bool = op.shape is not Shape.SOURCE and all(arg.constant for arg in args)
+        # Whether it depends on a function to which some values are an error.
+        self.can_refuse: bool = not self.constant and (op.can_refuse or any(arg.can_refuse for arg in args))
         # The names of the parameters that it depends on.
         self.parameters: frozenset[str] = frozenset().union(*(arg.parameters for arg in args))
         if op is ops.PARAMETER:
@@ -98,6 +101,10 @@ def _kind_of(value: float) -> Kind:
 
 def constant(value: float) -> Node:
     return node(ops.CONSTANT, kind=_kind_of(value), data=value)
+
+
+def text(words: str) -> Node:
+    return node(ops.TEXT, kind=Kind.TEXT, data=words)
 
 
 def parameter(name: str, value: float) -> Node:

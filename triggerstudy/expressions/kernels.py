@@ -5,6 +5,7 @@ holds, for each row, the rising number of the group (an event, or a row of an ou
 `size` is the number of groups. The lists [[5, 7], [], [9]] are the values [5, 7, 9] with the owners [0, 0, 2].
 """
 
+import hashlib
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,10 @@ def first_argument(value: Any, *_: Any) -> Any:
 def parameter_value(named: tuple[str, float]) -> float:
     _, value = named
     return value
+
+
+def text_code(text: str) -> int:
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest())
 
 
 def in_dtype(ufunc: np.ufunc, *operands: Any, dtype: str) -> Any:
@@ -105,6 +110,13 @@ def same_offsets(offsets: Array, other_offsets: Array, complaint: str) -> Array:
 
 def rows_where(mask: Array, _size: int, _tag: int | None = None) -> Array:
     return np.flatnonzero(mask)
+
+
+def gathered(index: Array, needed: Any, size: int) -> Array:
+    """Which of `size` rows the needed entries of `index` point at."""
+    result = np.zeros(size, bool)
+    result[index[needed & (index >= 0)]] = True
+    return result
 
 
 def lookup(values: Array, index: Array) -> Array:

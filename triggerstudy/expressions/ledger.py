@@ -64,21 +64,35 @@ class Ledger:
 
         `read` gives its text and syntax tree, and is called only the first time.
         """
-        key = (name, view)
-        if key in self._in_progress:
-            circle = [each for each, _ in self._in_progress[self._in_progress.index(key) :]]
+        circle = self.circle_through(name, view)
+        if circle:
             raise Misuse(
                 f"these defines depend on each other: {' -> '.join([*circle, name])}. "
                 "For the value that the files hold, write stored(NAME)."
             )
-        if key not in self._compiled:
+
+        def translated() -> Term:
             text, tree = read()
+            return self._translate(tree, Context(text, view))
+
+        return self.once(name, view, translated)
+
+    def circle_through(self, name: str, view: View) -> list[str]:
+        """If this name is being compiled: it, and the names that it has led to."""
+        if (name, view) not in self._in_progress:
+            return []
+        return [each for each, _ in self._in_progress[self._in_progress.index((name, view)) :]]
+
+    def once(self, name: str, view: View, compile_it: Callable[[], Term]) -> Term:
+        """What `compile_it` gave when this name was first asked for."""
+        key = (name, view)
+        if key not in self._compiled:
             deepest_outside = self._deepest
             self._deepest = self._depth
             self._in_progress.append(key)
             try:
                 with self.recording() as used:
-                    term = self._translate(tree, Context(text, view))
+                    term = compile_it()
             finally:
                 self._in_progress.pop()
             self._compiled[key] = _Compiled(term, self._deepest - self._depth, used)

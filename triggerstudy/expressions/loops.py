@@ -58,7 +58,9 @@ def entered(tree: forms.Generator, more_tests: Sequence[LoopTest], context: Cont
                     raise Misuse(f"the name {name} is in use; choose another for this loop.")
                 unbound.discard(name)
                 ready, waiting = _split(waiting, is_ready)
-                context = _Variable(name, translate).bound(objects, partner, ready, context)
+                variable = _Variable(name, translate, is_last=not unbound)
+                context, postponed = variable.bound(objects, partner, ready, context)
+                waiting += postponed
                 partner = context.variables[name]
     return context
 
@@ -100,31 +102,45 @@ class _Variable:
 
     name: str
     translate: Translate
+    is_last: bool
 
-    def bound(self, objects: Term, partner: Term | None, tests: list[LoopTest], context: Context) -> Context:
-        """The context with a row for each object that passes. In `pairs`, those are the objects after `partner`."""
+    def bound(
+        self, objects: Term, partner: Term | None, tests: list[LoopTest], context: Context
+    ) -> tuple[Context, list[LoopTest]]:
+        """The context with a row for each object that passes. In `pairs`, those are the objects after `partner`.
+
+        A test whose function may refuse a value is applied with the last tests of all. Until then it is handed back.
+        """
 
         def needs_no_other_loop(test: Syntax) -> bool:
             return not _picks_objects(test) and not any(map(context.binds, names_used(test) - {self.name}))
 
         own_tests, shared_tests = _split(tests, needs_no_other_loop)
-        candidates = self._passing(objects, own_tests, context.without_objects())
+        candidates, postponed = self._passing(objects, own_tests, context.without_objects(), is_final=False)
         candidates = candidates.within(context.rows)
         candidates = candidates.without(other for other in context.held if other is not partner)
         if partner:
             first = partner.along(candidates.lists)
             assert candidates.rank and first.rank
             candidates = candidates.selected(graph.compare(">", candidates.rank, first.rank))
-        return self._holding(self._passing(candidates, shared_tests, context), context)
+        candidates, postponed = self._passing(candidates, shared_tests + postponed, context, self.is_last)
+        return self._holding(candidates, context), postponed
 
     def _holding(self, objects: Term, context: Context) -> Context:
         item = objects.item()
         return replace(context, rows=item.rows, variables={**context.variables, self.name: item})
 
-    def _passing(self, objects: Term, tests: list[LoopTest], context: Context) -> Term:
+    def _passing(
+        self, objects: Term, tests: list[LoopTest], context: Context, is_final: bool
+    ) -> tuple[Term, list[LoopTest]]:
         inside = self._holding(objects, context)
         masks = []
+        postponed = []
         for test in tests:
             in_own_text = replace(inside, text=test.text)
-            masks.append(in_own_text.condition(self.translate(test.tree, in_own_text), test.tree))
-        return objects.selected(graph.all_of(masks))
+            mask = in_own_text.condition(self.translate(test.tree, in_own_text), test.tree)
+            if mask.can_refuse and not is_final:
+                postponed.append(test)
+            else:
+                masks.append(mask)
+        return objects.selected(graph.all_of(masks)), postponed

@@ -11,7 +11,7 @@ The text of a correction is compiled with a `View` that hides that correction an
 """
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from triggerstudy.base.errors import StudyError, Text, error_at, suggest
@@ -30,11 +30,21 @@ from triggerstudy.expressions.terms import BY_DEFINE, BY_ZIP, Fields, Misuse, Te
 
 _USUAL_COUNTERS = ("n{}", "n_{}", "n{}s", "{}_n", "{}_size")  # in any letter case
 
+Decisions = Mapping[str, Callable[[], Term]]  # cuts, paths and menus by name, each compiled only if it is used
+
 
 class Names:
     """Resolves the names that no loop or brackets bind."""
 
-    def __init__(self, stored: BranchLookup, defines: Defines, parameters: Mapping[str, float], ledger: Ledger) -> None:
+    def __init__(
+        self,
+        stored: BranchLookup,
+        defines: Defines,
+        parameters: Mapping[str, float],
+        decisions: Decisions,
+        ledger: Ledger,
+    ) -> None:
+        self._decisions = decisions
         self._stored = stored
         self._defines = defines
         self._parameters = parameters
@@ -52,13 +62,31 @@ class Names:
             return term
         if name.dotted == "pi":
             return Term(value=graph.constant(math.pi))
+        # The cut `met: met > 30` does not mean itself: there, a branch is lacking.
+        is_own_name = self._ledger.circle_through(name.dotted, View()) == [name.dotted]
+        if name.dotted in self._decisions and not is_own_name and not view.in_alias:
+            return self._decision(name.dotted, context)
         fields = [field for item in context.brackets if item.fields for field in item.fields.names]
-        raise self._stored.unknown(name.dotted, [*self._defines.texts, *self._parameters, *context.variables, *fields])
+        decisions = [decision for decision in self._decisions if decision != name.dotted]
+        known = [*self._defines.texts, *self._parameters, *context.variables, *fields, *decisions]
+        raise self._stored.unknown(name.dotted, known)
+
+    def _decision(self, name: str, context: Context) -> Term:
+        circle = self._ledger.circle_through(name, View())
+        if circle:
+            raise Misuse(f"these decisions depend on each other: {' -> '.join([*circle, name])}.")
+        term = self._ledger.once(name, View(), self._decisions[name])
+        self._ledger.note_use(name)
+        if not context.rows.lies_in(term.rows):
+            raise Misuse(f"{name} is decided for each object of the study's `for`, which is not known here.")
+        return term
 
     def as_stored(self, name: Name, context: Context) -> Term:
         """What the files hold under this name, with no correction."""
         nothing_given = View(hidden=frozenset([*self._defines.texts, *self._parameters]))
         is_stored = self._stored.key(name.dotted) or self._stored.members(name.dotted)
+        if name.dotted in self._decisions and not is_stored:
+            raise self._stored.unknown(name.dotted, [])
         if self._defines.spelt(name.dotted) and not is_stored:
             raise Misuse(f"{name.dotted} is a define, and nothing of that name is stored in {self._stored.source}.")
         return self.resolve(name, replace(context, view=nothing_given))

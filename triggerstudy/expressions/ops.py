@@ -35,6 +35,7 @@ class Op:
     kernel: Callable[..., Any] = field(repr=False)
     shape: Shape = Shape.ELEMENTWISE
     takes_dtype: bool = False  # whether the kernel is also told the node's type, as `dtype=`
+    can_refuse: bool = False  # whether some values stop the run; its first argument then masks the rows to work on
 
 
 def from_ufunc(ufunc: np.ufunc) -> Op:
@@ -46,6 +47,7 @@ BRANCH = Op("branch", Chunk.values, Shape.SOURCE)
 BRANCH_OFFSETS = Op("branch offsets", Chunk.offsets, Shape.SOURCE)
 EVENTS = Op("events", len, Shape.SOURCE)
 CONSTANT = Op("constant", kernels.first_argument)
+TEXT = Op("text", kernels.text_code)
 PARAMETER = Op("parameter", kernels.parameter_value)
 OPTIONAL = Op("optional", kernels.first_argument)  # (values, present), which the graph's builders take apart
 
@@ -102,6 +104,7 @@ SPREAD = Op("spread", kernels.spread, Shape.STRUCTURE, takes_dtype=True)
 LENGTH = Op("length", len, Shape.STRUCTURE)
 POSITIONS = Op("positions", np.arange, Shape.STRUCTURE)
 FILTER = Op("filter", kernels.rows_where, Shape.STRUCTURE)
+GATHERED = Op("gathered", kernels.gathered, Shape.STRUCTURE)
 DESCENDING = Op("descending", kernels.descending, Shape.STRUCTURE)
 OWNER = Op("owner", columns.owners, Shape.STRUCTURE)
 OFFSETS = Op("offsets", kernels.offsets_of, Shape.STRUCTURE)

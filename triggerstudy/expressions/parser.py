@@ -200,6 +200,8 @@ class Parser:
             return inner
         if token.kind is TokenKind.NUMBER:
             return self._number()
+        if token.kind is TokenKind.TEXT:
+            return forms.Quote(token.span, self._advance().text[1:-1])
         if not token.is_name:
             raise self._unexpected("a name or a number")
         self._advance()

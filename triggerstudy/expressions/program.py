@@ -13,6 +13,7 @@ from triggerstudy.base.columns import Chunk, Column, TooManyRows
 from triggerstudy.base.errors import Place, StudyError
 from triggerstudy.expressions import graph, kernels, ops
 from triggerstudy.expressions.graph import Node
+from triggerstudy.expressions.guards import guarded
 from triggerstudy.expressions.ops import Op, Shape
 
 # The first two size a piece before it is evaluated. The third catches what cannot be foreseen, such as combinations.
@@ -137,6 +138,7 @@ class ProgramBuilder:
 
     def add(self, root: Node, place: Place | None = None) -> Slot:
         """Asks for a node's values. Errors in its evaluation are reported at `place`."""
+        root = guarded(root)
         for node in graph.in_order([root], skip=self._slots.__contains__):
             self._slots[node] = len(self._slots)
             self._places.append(place)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from triggerstudy.expressions import graph, ops
 from triggerstudy.expressions.graph import Node
+from triggerstudy.expressions.guards import guarded
 from triggerstudy.expressions.ops import Shape
 from triggerstudy.expressions.program import constant_value
 
@@ -50,6 +51,7 @@ def loosened(root: Node, names: Collection[str]) -> Node:
 
     `any(Jet[pt > t].btag > 0.5)` becomes `any(Jet.btag > 0.5 and Jet.pt > t)`, so that no set of rows depends on t.
     """
+    root = guarded(root)
     loosener = _Loosener(names)
     try:
         return graph.rewritten(root, loosener.loosen, skip=lambda node: not loosener.depends(node))
@@ -74,6 +76,8 @@ class _Loosener:
         return not node.parameters.isdisjoint(self._names)
 
     def loosen(self, node: Node) -> Node:
+        if node.op.can_refuse:
+            raise _CannotMask  # it would be called on objects that the cut drops
         if node.op is ops.FILTER:
             return self._filter(node)
         if node.op is ops.FLAG:

@@ -25,6 +25,9 @@ class Rows:
     outer_row: Node | None = None  # for each row, the one of `outer` that it belongs to
     depth: int = 0
 
+    def lies_in(self, other: "Rows") -> bool:
+        return other is self or (self.outer is not None and self.outer.lies_in(other))
+
     def numbers_in(self, ancestor: "Rows") -> Node:
         """For each row, the one of `ancestor` that it belongs to."""
         if ancestor is self:
@@ -90,7 +93,14 @@ class Term:
 
     @property
     def number(self) -> Node:
-        """The value, where objects will not do."""
+        """The value, where objects and text will not do."""
+        if self.content.kind is Kind.TEXT:
+            raise Misuse('this is text, and a number is needed. Compare it with == or `in`, as in name == "Signal".')
+        return self.content
+
+    @property
+    def content(self) -> Node:
+        """The numbers or the text, where objects will not do."""
         if self.value is None:
             example = next((name for name in self.objects.names if name.lower() == "pt"), min(self.objects.names))
             raise Misuse(f"these are objects, and a number is needed: name a field, such as .{example}, or count them.")

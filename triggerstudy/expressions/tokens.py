@@ -16,6 +16,7 @@ class TokenKind(enum.Enum):
     NUMBER = "number"
     NAME = "name"
     QUOTED = "quoted"  # a name in backticks
+    TEXT = "text"  # in single or double quotes
     SYMBOL = "symbol"  # an operator, a bracket or a keyword
     END = "end"
 
@@ -37,20 +38,22 @@ _TOKEN = re.compile(
     |(?P<number>0[xX][0-9a-fA-F]+|0[bB][01]+|(?:[0-9][0-9_]*\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)
     |(?P<name>[^\W\d]\w*)
     |`(?P<quoted>[^`]+)`
+    |(?P<text>"[^"]*"|'[^']*')
     |(?P<symbol>\*\*|<<|>>|<=|>=|==|!=|&&|\|\||[-+*/%<>&|~!()\[\],.=])
     |(?P<other>.)""",
     re.VERBOSE | re.DOTALL,
 )
 _TYPOGRAPHY = str.maketrans({"−": "-", "×": "*"})
 _OTHER_SPELLINGS = {"&&": "and", "||": "or", "≥": ">=", "≤": "<=", "≠": "!="}
-_NO_TEXT = "expressions hold no text; quote an odd branch name with `backticks`."
+_UNCLOSED = "this quote is never closed."
 _HINTS = {
     "^": "^ is a power in ROOT and exclusive or in C++ and Python. Write ** for a power.",
     "$": "ROOT's Sum$, Max$ and Length$ are written sum, max and count.",
     ":": "functions have plain names, such as abs in place of TMath::Abs; slices are not part of the language.",
     "?": "write where(condition, a, b) in place of ? and :.",
-    "'": _NO_TEXT,
-    '"': _NO_TEXT,
+    "'": _UNCLOSED,
+    '"': _UNCLOSED,
+    "`": _UNCLOSED,
 }
 
 
@@ -58,7 +61,7 @@ def tokens_of(text: Text) -> Iterator[Token]:
     """The text's tokens, and then one that marks its end."""
     for match in _TOKEN.finditer(text.translate(_TYPOGRAPHY)):
         group = match.lastgroup or ""
-        word = match[group]
+        word = text[match.start(group) : match.end(group)] if group == "text" else match[group]
         if word in _OTHER_SPELLINGS and group != "quoted":
             yield Token(TokenKind.SYMBOL, _OTHER_SPELLINGS[word], match.span())
         elif group == "name" and word in KEYWORDS:

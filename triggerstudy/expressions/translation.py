@@ -5,7 +5,7 @@ from functools import partial
 from itertools import pairwise
 
 from triggerstudy.base.schema import flattened
-from triggerstudy.expressions import forms, graph, loops, operators, selections
+from triggerstudy.expressions import calls, forms, graph, loops, operators, selections
 from triggerstudy.expressions.aliases import ROOT_FUNCTIONS
 from triggerstudy.expressions.context import Context
 from triggerstudy.expressions.defines import Defines
@@ -14,7 +14,7 @@ from triggerstudy.expressions.functions import function_named
 from triggerstudy.expressions.graph import Kind, Node
 from triggerstudy.expressions.ledger import Ledger
 from triggerstudy.expressions.lookup import BranchLookup
-from triggerstudy.expressions.names import Names
+from triggerstudy.expressions.names import Decisions, Names
 from triggerstudy.expressions.program import constant_value
 from triggerstudy.expressions.terms import Misuse, Term, apply
 
@@ -24,15 +24,26 @@ THRESHOLD = "(threshold)"  # the parameter that stands for a cut's own threshold
 class Translator:
     """Walks syntax trees for one `Compiler`."""
 
-    def __init__(self, stored: BranchLookup, defines: Defines, parameters: Mapping[str, float]) -> None:
+    def __init__(
+        self,
+        stored: BranchLookup,
+        defines: Defines,
+        parameters: Mapping[str, float],
+        functions: Mapping[str, calls.Function],
+        decisions: Decisions,
+    ) -> None:
         self.ledger = Ledger(self.term)
-        self.names = Names(stored, defines, parameters, self.ledger)
+        self.names = Names(stored, defines, parameters, decisions, self.ledger)
+        self._functions = functions
+        self.counted_events = graph.TRUE
 
     def term(self, tree: Syntax, context: Context) -> Term:
         with context.blaming(tree), self.ledger.one_level_deeper():
             match tree:
                 case forms.Number():
                     term = Term(value=graph.constant(tree.value))
+                case forms.Quote():
+                    term = Term(value=graph.text(tree.words))
                 case forms.Name():
                     term = self._name(tree, context)
                 case forms.Member():
@@ -90,7 +101,12 @@ class Translator:
                 return self.names.as_stored(name, context)
             case forms.Call(function="stored"):
                 raise Misuse("stored takes the name of one branch or collection, as in stored(Jet_pt).")
-        function = ROOT_FUNCTIONS[call.function] if context.view.in_alias else function_named(call.function)
+        if context.view.in_alias:
+            function = ROOT_FUNCTIONS[call.function]
+        elif call.function in self._functions:
+            return calls.called(self._functions[call.function], self._children(call, context), self.counted_events)
+        else:
+            function = function_named(call.function, self._functions)
         function.check_arguments(len(call.arguments))
         first = call.arguments[0]
         if call.function in ("any", "count") and isinstance(first, forms.Generator):
