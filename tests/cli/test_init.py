@@ -1,9 +1,11 @@
 import awkward as ak
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from helpers import error_of, load, write
 
-from triggerstudy import starter_study
+from triggerstudy import Study, starter_study
+from triggerstudy.cli.starter_command import init
 
 SIZE = 1000
 FLT_MAX = float(np.finfo(np.float32).max)
@@ -87,3 +89,42 @@ def test_is_signal_is_used_or_refused(tmp_path):
     assert list(study.config.cuts) == ["pt"]
     assert "labelled" in error_of(lambda: starter_study(["mixed.root"], is_signal="kind == 3"))
     assert "Did you mean kind?" in error_of(lambda: starter_study(labelled=["mixed.root"], is_signal="knid == 3"))
+
+
+def test_named_files_are_samples_of_their_own_and_data_does_not_choose_the_cuts(tmp_path):
+    for name in ("h", "w1", "w2", "top"):
+        write(f"{name}.root", pt=spread(40, 80) if name == "h" else spread(0, 50), weight=np.full(SIZE, 0.5))
+    write("run.root", pt=np.linspace(100, 200, 9 * SIZE), label=np.zeros(9 * SIZE))
+    arguments = "--signal h.root --background w=w1.root w=w2*.root tt=top.root --data run.root"
+    assert CliRunner().invoke(init, arguments).exit_code == 0
+    study = Study.load("study.yaml")
+    samples = study.run().samples
+    assert {name: (sample.role, sample.total) for name, sample in samples.items()} == {
+        "signal": ("signal", 500),
+        "w": ("background", 1000),
+        "tt": ("background", 500),
+        "data": ("data", 9000),
+    }
+    text = (tmp_path / "study.yaml").read_text()
+    assert "pt > cut_pt" in text and "maximize: asimov" in text
+
+
+def test_a_name_is_told_from_a_path_and_has_one_role(tmp_path):
+    (tmp_path / "year=2018").mkdir()
+    write("year=2018/s.root", pt=spread(0, 1))
+    assert list(load(tmp_path, starter_study("year=2018/*.root")).config.samples) == ["signal"]
+    assert list(load(tmp_path, starter_study(data="early=year=2018/s.root")).config.samples) == ["early"]
+    assert "rename one" in error_of(lambda: starter_study("a=s.root", "a=b.root"))
+    assert "names no files" in error_of(lambda: starter_study("a="))
+    assert "another name" in error_of(lambda: starter_study("events=s.root", labelled="b.root"))
+
+
+@pytest.mark.parametrize(
+    ("candidate", "ids"), [("nCandidate", ["runNumber", "eventNumber"]), ("__candidate__", ["__run__", "__event__"])]
+)
+def test_candidates_of_lhcb_and_belle_ii_are_made_into_events(tmp_path, candidate, ids):
+    run, event = ids
+    write("s.root", pt=spread(0, 1), **{candidate: EVERY % 4, run: EVERY * 0, event: EVERY // 4})
+    study = load(tmp_path, starter_study("s.root"))
+    assert list(study.config.samples["signal"].event_id) == ids
+    assert study.run().cuts.selection.samples["signal"].total == SIZE / 4

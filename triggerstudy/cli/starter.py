@@ -12,15 +12,18 @@ from triggerstudy.cli.peek import Peek, is_float, is_set
 from triggerstudy.cli.starter_text import Starter
 from triggerstudy.files.headers import read_header
 from triggerstudy.files.sources import sources_of
+from triggerstudy.run.event_ids import usual_event_id
 from triggerstudy.study.inspection import is_trigger_bit
 from triggerstudy.study.study import Study
 
 Files = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
+_LABELLED = "events"  # the name of the sample of labelled files
 _MOST_CUTS = 3
 _MOST_PATHS = 8
 _MOST_BRANCHES_TRIED = 30
 
+_NAMED_FILES = re.compile(r"(?P<name>\w[\w+-]*)=(?P<files>.*)")
 _WEIGHTS = ("genWeight", "weight", "EventWeight", "eventWeight", "mcWeight", "Weight", "evtWeight")
 _LABEL = re.compile(r"(?i)is_?sig(nal)?|signal|label|target|truth")
 _BOOKKEEPING = re.compile(r"(?i).*(weight|run|lumi|event|evt|orbit|idx|index|fbits|funiqueid).*")
@@ -36,6 +39,7 @@ def starter_study(
     labelled: Files = (),
     is_signal: str | None = None,
     folder: str | os.PathLike[str] = ".",
+    data: Files = (),
 ) -> str:
     """The text of a commented study that runs on these files, as `triggerstudy init` writes it.
 
@@ -44,25 +48,36 @@ def starter_study(
 
     Args:
         signal: The signal's files: a path, pattern or URL, or a list of them, each with an optional `:tree`.
+            Those written as "NAME=FILES" make a sample of that name, and the others one called signal.
         background: The background's files.
         labelled: Files that hold both signal and background.
         is_signal: An expression that is true for the signal in the `labelled` files. Without it, a branch with a
             name such as `isSignal` or `label` is taken. If there is none, the files are taken as data.
         folder: Where the study will be saved. Its relative paths hold from there.
+        data: The files of data, to compare the others with. They play no part in choosing the cuts.
     """
-    samples = _samples(_listed(signal), _listed(background), _listed(labelled), is_signal)
+    samples = _samples_by_role({"signal": signal, "background": background, "data": data})
+    to_choose_from = {name: sample for name, sample in samples.items() if sample["role"] != "data"}
+    if labelled or is_signal is not None:
+        if _LABELLED in samples:
+            raise StudyError(f"the labelled files are the sample {_LABELLED}; give the other one another name.")
+        samples[_LABELLED] = _labelled_sample(_listed(labelled), is_signal)
+        to_choose_from[_LABELLED] = samples[_LABELLED]
+    if not samples:
+        raise StudyError("name some files, with --signal and --background, or one labelled file.")
+
     usable = {name: _usable_branches(sample["files"], name) for name, sample in samples.items()}
     for name, sample in samples.items():
-        _add_label_and_weight(sample, usable[name])
+        _add_weight_and_event_id(sample, usable[name])
     Study({"samples": samples}).check(progress=False)
 
     first, *others = usable.values()
     branches = _also_in(first, others)
     if labelled:  # a cut on the label would be perfect, and useless
-        names_in_label = re.findall(r"[\w.]+", samples["events"].get("is_signal", ""))
+        names_in_label = re.findall(r"[\w.]+", samples[_LABELLED].get("is_signal", ""))
         branches = [branch for branch in branches if branch.name not in names_in_label]
 
-    peek = Peek(samples)
+    peek = Peek(to_choose_from or samples)
     bits = peek.best_flags([branch for branch in branches if is_trigger_bit(branch)])
     variables = peek.best_variables(_likely_variables(branches))
     if not variables and not bits:
@@ -76,23 +91,39 @@ def _listed(files: Files) -> list[str]:
     return [os.fspath(file) for file in files]
 
 
-def _samples(
-    signal: list[str], background: list[str], labelled: list[str], is_signal: str | None
-) -> dict[str, dict[str, Any]]:
-    if is_signal is not None and not labelled:
-        raise StudyError("--is-signal is for labelled files, which are named without --signal or --background.")
+def _samples_by_role(files_by_role: dict[str, Files]) -> dict[str, dict[str, Any]]:
     samples: dict[str, dict[str, Any]] = {}
-    if signal:
-        samples["signal"] = {"role": "signal", "files": signal}
-    if background:
-        samples["background"] = {"role": "background", "files": background}
-    if is_signal is not None:
-        samples["events"] = {"is_signal": is_signal, "files": labelled}
-    elif labelled:
-        samples["events"] = {"role": "data", "files": labelled}
-    if not samples:
-        raise StudyError("name some files, with --signal and --background, or one labelled file.")
+    for role, all_files in files_by_role.items():
+        for text in _listed(all_files):
+            name, files = _name_and_files(text, default_name=role)
+            sample = samples.setdefault(name, {"role": role, "files": []})
+            if sample["role"] != role:
+                raise StudyError(f"{name} names both a sample of {sample['role']} and one of {role}; rename one.")
+            sample["files"].append(files)
     return samples
+
+
+def _name_and_files(text: str, default_name: str) -> tuple[str, str]:
+    """Splits NAME=FILES, unless that is itself a path, as year=2018/*.root may be."""
+    named = _NAMED_FILES.fullmatch(text)
+    first_part = re.split("[/:]", text)[0]
+    if named is None or os.path.lexists(first_part):
+        return default_name, text
+    if not named["files"]:
+        raise StudyError(f"{text} names no files. Write NAME=FILES, without spaces.")
+    return named["name"], named["files"]
+
+
+def _labelled_sample(files: list[str], is_signal: str | None) -> dict[str, Any]:
+    """Without `is_signal` or a branch that looks like a label, it is data."""
+    if not files:
+        raise StudyError("--is-signal is for labelled files, which are named without --signal or --background.")
+    if is_signal is not None:
+        return {"is_signal": is_signal, "files": files}
+    for branch in _usable_branches(files, _LABELLED).branches:
+        if not branch.lists and _is_label(branch):
+            return {"is_signal": is_set(branch), "files": files}
+    return {"role": "data", "files": files}
 
 
 def _usable_branches(files: list[str], name: str) -> Schema:
@@ -119,15 +150,14 @@ def _is_alike(branch: Branch, other: Branch | None) -> bool:
     return other is not None and other.dtype is not None and bool(other.lists) == bool(branch.lists)
 
 
-def _add_label_and_weight(sample: dict[str, Any], schema: Schema) -> None:
-    per_event = {branch.name: branch for branch in schema.branches if not branch.lists}
-    labels = [branch for branch in per_event.values() if _is_label(branch)]
-    if labels and sample.get("role") == "data":
-        del sample["role"]
-        sample["is_signal"] = is_set(labels[0])
+def _add_weight_and_event_id(sample: dict[str, Any], schema: Schema) -> None:
+    per_event = [branch.name for branch in schema.branches if not branch.lists]
     weights = [name for name in _WEIGHTS if name in per_event]
     if weights:
         sample["weight"] = weights[0]
+    event_id = usual_event_id(schema)
+    if event_id:
+        sample["event_id"] = event_id
 
 
 def _is_label(branch: Branch) -> bool:

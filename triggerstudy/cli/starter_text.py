@@ -19,6 +19,10 @@ _HEADING = [
 _RATE_HINT = "    # rate: 31 MHz                # if these are unbiased collisions: the rate that they stand for"
 _CROSS_SECTION_HINT = "    # cross_section: 1 pb         # purity means little until the samples are normalised"
 _LABEL_HINT = "    # is_signal: EXPRESSION       # in place of role, if the files hold signal and background"
+_SAMPLES_WITH_YIELDS = (
+    "samples:                          # weights are taken as yields; if not, add cross_section or scale"
+)
+_EVENT_ID_REMARK = "entries are candidates; an event passes if one of them does"
 
 
 @dataclass(frozen=True)
@@ -35,16 +39,41 @@ class Starter:
         return "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
 
     def _samples(self, folder: Path) -> list[str]:
-        lines = ["samples:"]
+        lines = [_SAMPLES_WITH_YIELDS if self._weights_are_yields else "samples:"]
         for name, sample in self.samples.items():
             lines.append(f"  {name}:")
-            lines += [_entry(key, value, depth=2) for key, value in sample.items() if key != "files"]
+            lines += [_entry(key, value, depth=2) for key, value in sample.items() if isinstance(value, str)]
             files = [seen_from(folder, Text(file)) for file in sample["files"]]
             lines.append(f"    files: {on_one_line(files)}")
-            if sample.get("role") == "background":
-                lines.append(_RATE_HINT)
-            lines.append(_LABEL_HINT if sample.get("role") == "data" else _CROSS_SECTION_HINT)
+            if "event_id" in sample:
+                lines.append(f"    event_id: {on_one_line(sample['event_id'])}  # {_EVENT_ID_REMARK}")
+            lines += self._hints(sample)
         return lines
+
+    def _hints(self, sample: dict[str, Any]) -> list[str]:
+        """The keys that the user may want to add to a sample."""
+        if sample.get("role") == "data":
+            return [] if self._has_both_roles else [_LABEL_HINT]
+        if self._weights_are_yields:
+            return []
+        if sample.get("role") == "background":
+            return [_RATE_HINT, _CROSS_SECTION_HINT]
+        return [_CROSS_SECTION_HINT]
+
+    @property
+    def _roles(self) -> set[str]:
+        return {sample.get("role", "labelled") for sample in self.samples.values()}
+
+    @property
+    def _has_both_roles(self) -> bool:
+        return "labelled" in self._roles or {"signal", "background"} <= self._roles
+
+    @property
+    def _weights_are_yields(self) -> bool:
+        """They are taken to be, in an analysis's own ntuples: beside data, with a branch called weight in each."""
+        simulated = [sample for sample in self.samples.values() if sample.get("role") != "data"]
+        is_weighted = all(sample.get("weight") == "weight" for sample in simulated)
+        return is_weighted and self._has_both_roles and "data" in self._roles
 
     def _by_parameter(self) -> dict[str, Variable]:
         """Each variable, by the name of its threshold."""
@@ -84,15 +113,12 @@ class Starter:
         return lines + [_entry(bit.name, is_set(bit), depth=3) for bit in self.bits]
 
     def _optimize(self) -> list[str]:
-        is_labelled = any("is_signal" in sample for sample in self.samples.values())
-        has_both_roles = is_labelled or ("signal" in self.samples and "background" in self.samples)
-        if not self.variables or not has_both_roles:
+        if not self.variables or not self._has_both_roles:
             return []
-        return [
-            "optimize:                         # for `triggerstudy optimize`",
-            "  maximize: efficiency",
-            "  subject_to: [background_efficiency <= 0.2]",
-        ]
+        heading = "optimize:                         # for `triggerstudy optimize`"
+        if self._weights_are_yields:
+            return [heading, "  maximize: asimov                # the expected significance of the signal"]
+        return [heading, "  maximize: efficiency", "  subject_to: [background_efficiency <= 0.2]"]
 
 
 def _entry(key: str, value: str, depth: int) -> str:
