@@ -91,6 +91,13 @@ def test_a_menus_own_parameters_reach_goals_and_constraints():
     assert best.goal_values["test"] == pytest.approx(3 * best.test.efficiency.value)
 
 
+def test_categories_leave_the_optimum_alone():
+    plain = one_cut(BUDGET).optimize()
+    sliced = one_cut(BUDGET, categories={"high": "x > 1"}).optimize()
+    assert sliced.parameters == plain.parameters
+    assert sliced.test == plain.test
+
+
 def test_only_takes_the_samples_rate_with_it_and_where_does_not():
     def optimized(**keys):
         background = {"names": "xy", "rate": "1 kHz", **keys}

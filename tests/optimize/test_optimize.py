@@ -127,6 +127,15 @@ def test_the_local_search_comes_within_a_percent_on_random_finer_problems(seed, 
     )
 
 
+def asimov_of(row):
+    """With the variance of the background's unweighted count, in the formula's usual form."""
+    s, b = row.confusion.tp, row.confusion.fp
+    variance = b**2 / row.samples["b"].passed
+    first = (s + b) * np.log((s + b) * (b + variance) / (b**2 + (s + b) * variance))
+    second = b**2 / variance * np.log(1 + variance * s / (b * (b + variance)))
+    return np.sqrt(2 * (first - second))
+
+
 @pytest.mark.parametrize(
     ("goal", "limit", "value", "holds"),
     [
@@ -134,14 +143,7 @@ def test_the_local_search_comes_within_a_percent_on_random_finer_problems(seed, 
         ("efficiency(s)", "purity >= 0.65", lambda r: r.efficiency.value, lambda r: r.purity.low >= 0.65),
         ("f1", "1 / background_efficiency > 8", lambda r: r.f1.value, lambda r: r.background_efficiency.high < 1 / 8),
         ("significance", None, lambda r: r.confusion.tp / np.sqrt(r.confusion.tp + r.confusion.fp), lambda r: True),
-        (
-            "asimov",
-            None,
-            lambda r: np.sqrt(
-                2 * ((r.confusion.tp + r.confusion.fp) * np.log1p(r.confusion.tp / r.confusion.fp) - r.confusion.tp)
-            ),
-            lambda r: True,
-        ),
+        ("asimov", None, asimov_of, lambda r: True),
     ],
 )
 def test_goals_and_cautious_constraints(goal, limit, value, holds):

@@ -48,6 +48,7 @@ class Problem(Measurement[Normalised]):
 
     name = "candidates"
     keeps_events = True
+    is_sliced = False
 
     def __init__(
         self,
