@@ -75,7 +75,7 @@ def results(tmp_path_factory):
     study = {
         "samples": samples,
         "cuts": {"first": "met > 20", "second": "x > 1"},
-        "scans": {"scan": {"score": "met", "at": ["efficiency >= 0.5", "efficiency > 2"]}},
+        "scans": {"scan": {"score": "met", "at": ["efficiency >= 0.3", "efficiency > 2"]}},
         "menus": {"m": MENU, "other": second},
         "turn_ons": TURN_ONS,
     }
@@ -162,29 +162,55 @@ def cuts_tables(results):
     return tables
 
 
+def yields_tables(results):
+    tables = {"yields": [], "yields_by_sample": []}
+    for name, cut in results.cuts.items():
+        step = cut.cumulative
+        totals = {
+            "Cut": name,
+            "Signal yield": hertz(step.signal_yield),
+            "Background yield": hertz(step.background_yield),
+        }
+        tables["yields"].append({**totals, "Efficiency × purity": percent(step.efficiency_purity)})
+        tables["yields_by_sample"].append(totals | {row["Sample"]: row["Rate"] for row in samples_of(step, "Passed")})
+    return tables
+
+
+def curve_summary(name, curve):
+    best = curve.best_f1
+    return {
+        "Curve": name,
+        "AUC": Quantity(curve.auc),
+        "Best F1 at": f"{curve.variable} {curve.operator} {best.threshold}",
+        "F1": Quantity(best.row.f1),
+        "Efficiency": percent(best.row.efficiency),
+        "Purity": percent(best.row.purity),
+    }
+
+
+def curve_rows(curve):
+    columns = {"Threshold": curve.thresholds}
+    bands = {"Efficiency": curve.efficiency, "Background efficiency": curve.background_efficiency}
+    bands |= {"Purity": curve.purity, "F1": curve.f1, "Rate [Hz]": curve.rate}
+    for heading, band in bands.items():
+        columns |= {heading: band.value, f"{heading} low": band.low, f"{heading} high": band.high}
+    return [dict(zip(columns, values)) for values in zip(*columns.values())]
+
+
 def curves_tables(results):
-    tables = {"curves": []}
+    tables = {"curves": [], "curves_n_minus_one": []}
     for name, curve in results.scans.items():
-        best = curve.best_f1
-        tables["curves"].append(
-            {
-                "Curve": name,
-                "AUC": Quantity(curve.auc),
-                "Best F1 at": f"{curve.variable} {curve.operator} {best.threshold}",
-                "F1": Quantity(best.row.f1),
-                "Efficiency": percent(best.row.efficiency),
-                "Purity": percent(best.row.purity),
-            }
-        )
-        columns = {"Threshold": curve.thresholds}
-        bands = {"Efficiency": curve.efficiency, "Background efficiency": curve.background_efficiency}
-        bands |= {"Purity": curve.purity, "F1": curve.f1, "Rate [Hz]": curve.rate}
-        for heading, band in bands.items():
-            columns |= {heading: band.value, f"{heading} low": band.low, f"{heading} high": band.high}
-        tables[f"curve_{name}"] = [dict(zip(columns, values)) for values in zip(*columns.values())]
+        tables["curves"].append(curve_summary(name, curve))
+        tables["curves_n_minus_one"].append(curve_summary(name, curve.n_minus_one))
+        tables[f"curve_{name}"] = curve_rows(curve)
+        tables[f"curve_{name}_n_minus_one"] = curve_rows(curve.n_minus_one)
+    scan = results.scans["scan"]
+    unmet = {"Curve": "scan", "Asked for": "efficiency > 2", "Threshold": "none meets it"}
     tables["working_points"] = [
-        working_point(results.scans["scan"], "efficiency >= 0.5", Curve="scan"),
-        {"Curve": "scan", "Asked for": "efficiency > 2", "Threshold": "none meets it"},
+        working_point(scan, "efficiency >= 0.3", Curve="scan") | {"Other cuts": "none"},
+        working_point(scan.n_minus_one, "efficiency >= 0.3", Curve="scan") | {"Other cuts": "applied"},
+        unmet | {"Other cuts": "none"},
+        unmet | {"Other cuts": "applied"},
     ]
     return tables
 
@@ -315,9 +341,11 @@ def assert_holds(table, expected):
 def test_every_cell_of_the_report_is_the_results_own_field(results):
     expected = cuts_tables(results) | curves_tables(results) | comparison_tables(results) | turn_on_tables(results)
     expected |= menu_tables(results.menus["m"]) | menu_tables(results.menus["other"])
+    expected |= yields_tables(results)
     expected["samples"] = samples_table(results)
     sections = layout_of(results).sections
     tables = [table for section in sections for table in (*section.tables, *section.details, *section.data)]
+    tables = [table for table in tables if not table.name.startswith("histogram")]  # they have tests of their own
     assert sorted(table.name for table in tables) == sorted(expected)
     for table in tables:
         assert_holds(table, expected[table.name])
@@ -330,7 +358,8 @@ def test_every_cell_of_a_part_shown_alone_is_its_own_field(results):
     assert_holds(results.menus.tables()[0], menus)
     path = results.menus["m"].paths["B"]
     figures, samples = path.tables()
-    assert dict(zip(figures.columns["Figure"], figures.columns["Value"])) == main(path) | further(path)
+    expected = main(path) | further(path) | {"Efficiency × purity": percent(path.efficiency_purity)}
+    assert dict(zip(figures.columns["Figure"], figures.columns["Value"])) == expected
     assert_holds(samples, samples_of(path, "Passed (raw)"))
 
 

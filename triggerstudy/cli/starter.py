@@ -140,14 +140,14 @@ def _usable_branches(files: list[str], name: str) -> Schema:
 
 def _also_in(schema: Schema, others: list[Schema]) -> list[Branch]:
     """The schema's usable branches that each of the others has too, in the same shape."""
-    usable = [branch for branch in schema.branches if branch.dtype and "`" not in branch.name]
+    usable = [branch for branch in schema.branches if branch.is_plain and "`" not in branch.name]
     for other in others:
         usable = [branch for branch in usable if _is_alike(branch, other.find(branch.name))]
     return usable
 
 
 def _is_alike(branch: Branch, other: Branch | None) -> bool:
-    return other is not None and other.dtype is not None and bool(other.lists) == bool(branch.lists)
+    return other is not None and other.is_plain and bool(other.lists) == bool(branch.lists)
 
 
 def _add_weight_and_event_id(sample: dict[str, Any], schema: Schema) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from triggerstudy.base.errors import StudyError
+from triggerstudy.display.marks import GUIDE_LINE, OUTER_LABEL
 from triggerstudy.display.style import PlotStyle, draw_heading, plain
 
 if TYPE_CHECKING:
@@ -53,17 +54,40 @@ class Canvas:
 
     def legend(self, location: Any, title: str | None = None, most_inside: int = 6) -> None:
         """At `location` inside the axes, or with many entries beside them."""
-        _, labels = self.ax.get_legend_handles_labels()
+        handles, labels = self.ax.get_legend_handles_labels()
         if not labels:
             return
+        handles.sort(key=lambda handle: handle.get_label() == OUTER_LABEL)  # it speaks of all the others
+        content: dict[str, Any] = {"handles": handles, "title": title, "alignment": "left"}
         if len(labels) <= most_inside:
-            self.ax.legend(loc=location, title=title, alignment="left")
+            self.ax.legend(loc=location, **content)
             return
         columns = math.ceil(len(labels) / _LEGEND_ROWS)
-        self.ax.legend(loc="upper left", bbox_to_anchor=(1.01, 1), ncols=columns, title=title, alignment="left")
+        self.ax.legend(loc="upper left", bbox_to_anchor=(1.01, 1), ncols=columns, **content)
         if self.own_figure:
             column_width = 0.8 + 0.08 * max(len(label) for label in labels)
             self.resize(width=self.own_figure.get_figwidth() + columns * column_width)
+
+    def ratio_panel(self) -> "Axes":
+        """The lowest quarter of the axes' place, which takes their x label. Results on the same axes share it."""
+        ax = self.ax
+        name = f"ratio of {id(ax)}"
+        panels = [other for other in ax.get_shared_x_axes().get_siblings(ax) if other.get_gid() == name]
+        if panels:
+            panel = panels[0]
+        else:
+            place = ax.get_subplotspec()
+            assert place
+            grid = place.subgridspec(2, 1, height_ratios=[3, 1], hspace=0.04)
+            ax.set_subplotspec(grid[0])
+            panel = ax.figure.add_subplot(grid[1], sharex=ax, gid=name)
+            panel.axhline(1, **GUIDE_LINE)
+            panel.set_ylim(0.99, 1.01)
+        panel.set_xlabel(ax.get_xlabel())
+        ax.set_xlabel("")
+        ax.tick_params(labelbottom=False)
+        self.resize(height=HEIGHT + 1)
+        return panel
 
     def finish(self) -> None:
         """What every plot gets once it is drawn."""

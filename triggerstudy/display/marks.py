@@ -1,13 +1,16 @@
 """The colours, markers and error bars that plots share."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
 from triggerstudy.stats.estimate import Band, Estimate
 from triggerstudy.stats.intervals import Interval
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 # M. Petroff's colour-blind-safe sequence, as in matplotlib's petroff10 style.
 BLUE = "#3f90da"
@@ -20,6 +23,10 @@ _MARKERS = "osD^vP<X>h"
 _DASHES = ("-", "--", "-.", (0, (5, 1)), (0, (3, 1, 1, 1, 1, 1)))
 
 BAND: dict[str, Any] = {"alpha": 0.22, "linewidth": 0}
+# Outer bands and bars hold the statistical and the systematic error together.
+OUTER_BAND: dict[str, Any] = {"alpha": 0.13, "linewidth": 0}
+_OUTER_BAR: dict[str, Any] = {"alpha": 0.3, "linewidth": 6, "zorder": 1.8, "gid": "systematic"}
+OUTER_LABEL = "With systematic errors"
 CUT_LINE: dict[str, Any] = {"color": "black", "linewidth": 1.1}
 GUIDE_LINE: dict[str, Any] = {"color": GREY, "linewidth": 0.8, "linestyle": ":", "zorder": 1}
 MARKER_OUTLINE: dict[str, Any] = {"markeredgecolor": "black", "markeredgewidth": 0.7}
@@ -62,6 +69,29 @@ def intervals_of(values: Band | Sequence[Estimate]) -> Interval:
         np.array([each.low for each in values]),
         np.array([each.high for each in values]),
     )
+
+
+def total_intervals_of(values: Band | Sequence[Estimate]) -> Interval | None:
+    """The same with the systematic errors added in quadrature, or None if there are none."""
+    if isinstance(values, Band):
+        return values.total_interval if values.systematic else None
+    if not any(each.systematic for each in values):
+        return None
+    return Interval(*np.array([each.total_interval for each in values]).T)
+
+
+def draw_outer_bars(ax: "Axes", places: Any, total: Interval | None, colour: str, horizontal: bool = False) -> None:
+    """Broad, pale bars behind the error bars at these places. Without systematic errors, nothing is drawn."""
+    if total is not None:
+        draw_lines = ax.hlines if horizontal else ax.vlines
+        draw_lines(places, total.low, total.high, color=colour, **_OUTER_BAR)
+        label_outer_errors(ax)
+
+
+def label_outer_errors(ax: "Axes") -> None:
+    """Gives outer bands and bars one entry in the legend."""
+    if not any(line.get_label() == OUTER_LABEL for line in ax.lines):
+        ax.plot([], [], color=GREY, label=OUTER_LABEL, solid_capstyle="butt", **_OUTER_BAR)
 
 
 def error_bars(interval: Interval) -> Array:

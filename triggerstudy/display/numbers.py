@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from triggerstudy.stats.digits import Digits, digits_of, is_lower_limit
+from triggerstudy.stats.digits import Digits, Systematic, digits_of, is_lower_limit
 from triggerstudy.stats.estimate import Estimate
 
 
@@ -43,7 +43,11 @@ class Quantity:
         """The value and its errors, in the unit that `shown_unit` names."""
         factor = self._unit_to_show().factor
         estimate = self.estimate
-        return digits_of(self._clipped_value() * factor, estimate.low * factor, estimate.high * factor, self.change)
+        systematic = estimate.systematic
+        if systematic is not None:
+            systematic = Systematic(systematic.down * factor, systematic.up * factor)
+        value = self._clipped_value() * factor
+        return digits_of(value, estimate.low * factor, estimate.high * factor, self.change, systematic)
 
     @property
     def shown_unit(self) -> str:

@@ -1,6 +1,6 @@
 """What every result can do: show itself as tables, and draw itself."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import fields, is_dataclass
 from functools import singledispatch
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
@@ -45,12 +45,19 @@ def plots_of(result: Any) -> Kinds:
     return {}
 
 
+@singledispatch
+def context_within(result: Any, outer: Any) -> Any:
+    """What a result and its parts know of the study, given what the result that holds it knows."""
+    return outer
+
+
 class Shown(ComparedByContent):
     """A result. It prints as tables, which are HTML in a notebook, and equals another with the same numbers."""
 
     # A part of a result gets these from the whole, through `hand_down`.
     style: PlotStyle = PlotStyle()
     _caveats: Sequence[str] = ()
+    context: Any = None  # from `context_within`
 
     @property
     def caveats(self) -> list[str]:
@@ -121,27 +128,28 @@ ShownT = TypeVar("ShownT", bound=Shown)
 
 def hand_down(result: ShownT, *, style: PlotStyle, caveats: Sequence[str]) -> ShownT:
     """Gives a result and all of its parts the study's style and caveats, so that each can be shown alone."""
-    for part in _shown_parts(result):
-        set_context(part, style=style, caveats=caveats)
+    _hand_down_through(result, style, caveats, None)
     return result
 
 
-def set_context(result: ShownT, *, style: PlotStyle, caveats: Sequence[str]) -> ShownT:
+def set_context(result: ShownT, *, style: PlotStyle, caveats: Sequence[str], context: Any = None) -> ShownT:
     """As `hand_down`, for a result whose parts belong to another and must stay as they are."""
     # Results are frozen, and these are not among their fields, since they are saved only once.
     object.__setattr__(result, "style", style)
     object.__setattr__(result, "_caveats", caveats)
+    object.__setattr__(result, "context", context)
     return result
 
 
 def excerpt_of(whole: Shown, excerpt: ShownT) -> ShownT:
     """Gives the style and caveats of a result to one that was put together from some of its parts."""
-    return set_context(excerpt, style=whole.style, caveats=whole.caveats)
+    return set_context(excerpt, style=whole.style, caveats=whole.caveats, context=whole.context)
 
 
-def _shown_parts(value: Any) -> Iterator[Shown]:
+def _hand_down_through(value: Any, style: PlotStyle, caveats: Sequence[str], context: Any) -> None:
     if isinstance(value, Shown):
-        yield value
+        context = context_within(value, context)
+        set_context(value, style=style, caveats=caveats, context=context)
     if isinstance(value, dict):
         parts = list(value.values())
     elif isinstance(value, list):
@@ -152,4 +160,4 @@ def _shown_parts(value: Any) -> Iterator[Shown]:
         return
     for part in parts:
         if not isinstance(part, _HOLDS_NO_RESULT):
-            yield from _shown_parts(part)
+            _hand_down_through(part, style, caveats, context)

@@ -34,6 +34,10 @@ class Table(TableContent):
                 columns[heading] = cells
         return cls(name, title, columns, notes)
 
+    def rows(self) -> list[Cells]:
+        """The cells of each row, by their headings."""
+        return [dict(zip(self.columns, cells)) for cells in zip(*self.columns.values())]
+
     def with_notes(self, notes: Iterable[str]) -> "Table":
         """The same table, with those of the notes added that it lacks."""
         return replace(self, notes=list(dict.fromkeys([*self.notes, *notes])))
@@ -68,6 +72,20 @@ class Table(TableContent):
 def filled(*tables: Table) -> list[Table]:
     """Those of the tables that have rows."""
     return [table for table in tables if len(table)]
+
+
+def stacked(tables_by_label: Mapping[str, Iterable[Table]], heading: str) -> list[Table]:
+    """The tables of one name as one table, whose first column, `heading`, says where each row came from."""
+    by_name: dict[str, dict[str, Table]] = {}
+    for label, tables in tables_by_label.items():
+        for table in tables:
+            by_name.setdefault(table.name, {})[label] = table
+    found = []
+    for name, parts in by_name.items():
+        rows = [joined({heading: label}, row) for label, table in parts.items() for row in table.rows()]
+        first = next(iter(parts.values()))
+        found.append(Table.of(name, first.title, rows, first.notes))
+    return found
 
 
 def joined(*parts: Mapping[str, Any]) -> dict[str, Any]:

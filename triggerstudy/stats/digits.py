@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 UNKNOWN = "–"
 MINUS = "−"
@@ -13,19 +14,40 @@ _MOST_DECIMALS = 8  # beyond this many, on either side of the point, a number ge
 
 
 @dataclass(frozen=True)
-class Digits:
-    """The pieces of a written number. `up` stands alone if the errors are alike, and is empty if there are none."""
+class Systematic:
+    """The sizes of a systematic error, `down` and `up` from the value. Neither is negative."""
 
-    value: str
-    up: str = ""
+    down: float
+    up: float
+
+
+@dataclass(frozen=True)
+class WrittenError:
+    """The digits of one error. `up` stands alone if both sides are alike."""
+
+    up: str
     down: str = ""
 
     def __str__(self) -> str:
-        if self.down:
-            return f"{self.value} +{self.up} {MINUS}{self.down}"
-        if self.up:
-            return f"{self.value} ± {self.up}"
-        return self.value
+        return f"+{self.up} {MINUS}{self.down}" if self.down else f"± {self.up}"
+
+
+@dataclass(frozen=True)
+class Digits:
+    """The pieces of a written number. Its errors are none, the statistical one, or that and the systematic one."""
+
+    value: str
+    errors: tuple[WrittenError, ...] = ()
+
+    def __str__(self) -> str:
+        return " ".join([self.value, *map(str, self.errors)])
+
+    def labelled(self) -> str:
+        """The same text, in which each of two errors says which it is."""
+        if len(self.errors) < 2:
+            return str(self)
+        statistical, systematic = self.errors
+        return f"{self.value} {statistical} (stat) {systematic} (syst)"
 
 
 def is_lower_limit(value: float, low: float, high: float) -> bool:
@@ -33,7 +55,9 @@ def is_lower_limit(value: float, low: float, high: float) -> bool:
     return math.isnan(value) and math.isnan(high) and low > 0
 
 
-def digits_of(value: float, low: float, high: float, is_change: bool = False) -> Digits:
+def digits_of(
+    value: float, low: float, high: float, is_change: bool = False, systematic: Systematic | None = None
+) -> Digits:
     """The value and its errors, or the limit that stands for them. A change has a sign, and zero is no limit to it."""
     if is_lower_limit(value, low, high):
         return Digits(f"> {_significant(low, 3)}")
@@ -41,22 +65,48 @@ def digits_of(value: float, low: float, high: float, is_change: bool = False) ->
         return Digits(UNKNOWN)
     if math.isnan(high) and not math.isnan(low):
         return Digits(f"{_significant(value, 3)} (> {_significant(low, 3)})")
-    if value == 0 and high > 0 and low >= 0 and not is_change:
+    rises_under_a_variation = systematic is not None and systematic.up > 0
+    if value == 0 and high > 0 and low >= 0 and not is_change and not rises_under_a_variation:
         return Digits(f"< {_significant(high, 2)}")
     sign = "+" if is_change and value > 0 else ""
-    return _with_errors(value, up=max(high - value, 0), down=max(value - low, 0), sign=sign)
+    if is_change and math.isnan(low):
+        return Digits(sign + _significant(value, 3))
+
+    sizes = [_Sizes(down=max(value - low, 0), up=max(high - value, 0))]
+    if systematic is not None and not math.isnan(low):
+        sizes.append(_Sizes(systematic.down, systematic.up))
+    for size in sizes:
+        decimals = size.decimals(value)
+        if decimals is not None:  # the first error that is not zero sets the digits
+            return Digits(sign + _fixed(value, decimals), tuple(each.written(decimals) for each in sizes))
+    return Digits(_significant(value, 6))
 
 
-def _with_errors(value: float, up: float, down: float, sign: str) -> Digits:
-    errors = [error for error in (up, down) if error > _NEGLIGIBLE * abs(value)]
-    if not errors:
-        return Digits(_significant(value, 6))
-    largest = max(errors)
-    if abs(up - down) <= _ALIKE * largest:
-        decimals = _decimals_for_two_digits(largest)
-        return Digits(sign + _fixed(value, decimals), _fixed(largest, decimals))
-    decimals = _decimals_for_two_digits(max(min(errors), largest / _MOST_LOPSIDED))
-    return Digits(sign + _fixed(value, decimals), _fixed(up, decimals), _fixed(down, decimals))
+class _Sizes(NamedTuple):
+    """The two sides of one error."""
+
+    down: float
+    up: float
+
+    @property
+    def are_alike(self) -> bool:
+        return abs(self.up - self.down) <= _ALIKE * max(self)
+
+    def decimals(self, value: float) -> int | None:
+        """How many this error warrants, or None if it is nothing beside the value."""
+        sides = [side for side in self if side > _NEGLIGIBLE * abs(value)]
+        if not sides:
+            return None
+        if self.are_alike:
+            return _decimals_for_two_digits(max(sides))
+        return _decimals_for_two_digits(max(min(sides), max(sides) / _MOST_LOPSIDED))
+
+    def written(self, decimals: int) -> WrittenError:
+        up = _fixed(self.up, decimals)
+        down = _fixed(self.down, decimals)
+        if self.are_alike or up == down:
+            return WrittenError(_fixed(max(self), decimals))
+        return WrittenError(up, down)
 
 
 def _decimals_for_two_digits(error: float) -> int:

@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, PlainValidator
 
 from triggerstudy.base.columns import Array
 from triggerstudy.base.equality import ComparedByContent
+from triggerstudy.stats.digits import Systematic as Systematic
 from triggerstudy.stats.digits import digits_of
 from triggerstudy.stats.intervals import Interval
 
@@ -23,19 +24,19 @@ def finite(values: Any) -> Array:
 
 
 @dataclass(frozen=True)
-class Systematic:
-    """The sizes of a systematic error, `down` and `up` from the value. Neither is negative."""
-
-    down: float
-    up: float
-
-
-@dataclass(frozen=True)
 class BandSystematic(ComparedByContent):
     """Arrays of the sizes of a systematic error, `down` and `up` from the value at each point."""
 
     down: Reals
     up: Reals
+
+
+def _widened(interval: Interval, systematic: Systematic | BandSystematic | None) -> Interval:
+    if systematic is None:
+        return interval
+    down = np.hypot(interval.down, systematic.down)
+    up = np.hypot(interval.up, systematic.up)
+    return Interval(interval.value, interval.value - down, interval.value + up)
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,11 @@ class Estimate(ComparedByContent):
         return Interval(self.value, self.low, self.high)
 
     @property
+    def total_interval(self) -> Interval:
+        """The same, with the statistical and the systematic error added in quadrature."""
+        return _widened(self.interval, self.systematic)
+
+    @property
     def known(self) -> bool:
         """Whether there is a value."""
         return not math.isnan(self.value)
@@ -73,7 +79,7 @@ class Estimate(ComparedByContent):
         return hash(self.value) if self.known else 0
 
     def __repr__(self) -> str:
-        text = str(digits_of(self.value, self.low, self.high))
+        text = digits_of(self.value, self.low, self.high, systematic=self.systematic).labelled()
         return f"{text} ({self.note})" if self.note else text
 
 
@@ -105,6 +111,11 @@ class Band(ComparedByContent):
         if not np.isfinite(interval.value).any():
             return None
         return cls(finite(interval.value), finite(interval.low), finite(interval.high))
+
+    @property
+    def total_interval(self) -> Interval:
+        """The arrays (value, low, high), with the statistical and the systematic errors added in quadrature."""
+        return _widened(Interval(self.value, self.low, self.high), self.systematic)
 
     def __getitem__(self, index: Any) -> Estimate:
         systematic = None

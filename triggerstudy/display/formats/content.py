@@ -11,6 +11,7 @@ from triggerstudy.stats.digits import UNKNOWN
 
 Cell = str | int | float | Quantity | Marked | None
 
+_TWO_ERRORS = "The first error is statistical, and the second systematic."
 _MARKS = "*†‡§"
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
@@ -46,6 +47,10 @@ def doubt_of(cell: Cell) -> str | None:
     if isinstance(cell, Marked) and is_known(cell):
         return cell.note
     return None
+
+
+def has_systematic(cell: Cell) -> bool:
+    return isinstance(cell, Quantity) and cell.estimate.systematic is not None
 
 
 def holds_text(cells: Sequence[Cell]) -> bool:
@@ -88,4 +93,6 @@ class TableContent:
             lines.append(f"... and {len(self) - most_rows:,} more rows.")
         for doubt, mark in self._mark_of_doubt.items():
             lines.append(f"{mark} {doubt[0].upper()}{doubt[1:]}.")
+        if any(has_systematic(cell) for cells in self.columns.values() for cell in cells):
+            lines.append(_TWO_ERRORS)
         return [*lines, *self.notes]

@@ -6,10 +6,10 @@ import math
 from typing import Any
 
 from triggerstudy.base.errors import StudyError
-from triggerstudy.display.formats.content import Cell, TableContent, doubt_of
+from triggerstudy.display.formats.content import Cell, TableContent, doubt_of, has_systematic
 from triggerstudy.display.names import unused_label
 from triggerstudy.display.numbers import Marked, Quantity
-from triggerstudy.stats.estimate import Estimate
+from triggerstudy.stats.estimate import Estimate, Systematic
 
 PlainColumns = dict[str, list[Any]]
 
@@ -18,9 +18,18 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 
 def interval_columns(heading: str, unit: str, values: list[Any], lows: list[Any], highs: list[Any]) -> PlainColumns:
     """The three columns of a figure, such as "Rate [Hz]", "Rate [Hz] low" and "Rate [Hz] high"."""
-    if unit == "Hz":
-        heading += " [Hz]"
+    heading = _with_unit(heading, unit)
     return {heading: values, f"{heading} low": lows, f"{heading} high": highs}
+
+
+def systematic_columns(heading: str, unit: str, downs: list[Any], ups: list[Any]) -> PlainColumns:
+    """The two columns with the sizes of a figure's systematic error."""
+    heading = _with_unit(heading, unit)
+    return {f"{heading} syst down": downs, f"{heading} syst up": ups}
+
+
+def _with_unit(heading: str, unit: str) -> str:
+    return f"{heading} [Hz]" if unit == "Hz" else heading
 
 
 def as_plain_columns(table: TableContent) -> PlainColumns:
@@ -57,10 +66,12 @@ def _quantity_columns(heading: str, cells: list[Cell]) -> PlainColumns:
     lows = [estimate.low for estimate in estimates]
     highs = [estimate.high for estimate in estimates]
     units = {cell.unit for cell in cells if isinstance(cell, Quantity)}
-    if units == {"Hz"}:
-        return interval_columns(heading, "Hz", values, lows, highs)
-    columns = interval_columns(heading, "", values, lows, highs)
-    if "Hz" in units:  # rates among fractions: no one unit can head the column
+    unit = "Hz" if units == {"Hz"} else ""
+    columns = interval_columns(heading, unit, values, lows, highs)
+    if any(map(has_systematic, cells)):
+        sizes = [estimate.systematic or Systematic(math.nan, math.nan) for estimate in estimates]
+        columns |= systematic_columns(heading, unit, [size.down for size in sizes], [size.up for size in sizes])
+    if "Hz" in units and len(units) > 1:  # rates among fractions: no one unit can head the column
         is_rate = [isinstance(cell, Quantity) and cell.unit == "Hz" for cell in cells]
         columns[f"{heading} unit"] = ["Hz" if rate else "" for rate in is_rate]
     return columns

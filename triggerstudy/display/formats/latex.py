@@ -22,6 +22,7 @@ _MATHEMATICS = {
     "≤": r"\leq",
     "±": r"\pm",
     "Δ": r"\Delta",
+    "√": r"\surd",
 }
 _REPLACEMENTS = {
     **{character: "\\" + character for character in "&%$#_{}"},
@@ -62,10 +63,8 @@ def _cell(cell: Cell) -> str:
         return _escaped(cell_text(cell))
     digits = cell.digits()
     number = digits.value
-    if digits.down:
-        number += f"{{}}^{{+{digits.up}}}_{{-{digits.down}}}"
-    elif digits.up:
-        number += rf" \pm {digits.up}"
+    for error in digits.errors:
+        number += f"{{}}^{{+{error.up}}}_{{-{error.down}}}" if error.down else rf" \pm {error.up}"
     number = _EXPONENT.sub(r"{\\times}10^{\1}", number.replace("−", "-"))
     unit = cell.shown_unit
     return rf"${number}$\,{_escaped(unit)}" if unit else f"${number}$"

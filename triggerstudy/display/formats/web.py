@@ -5,6 +5,7 @@ from html import escape
 
 from triggerstudy.display.formats.content import Cell, TableContent, cell_text, doubt_of, holds_text
 from triggerstudy.display.numbers import Quantity
+from triggerstudy.stats.digits import WrittenError
 
 # No colour is fixed, so that it reads in light and dark themes alike.
 CSS = """
@@ -27,10 +28,11 @@ _MOST_ROWS_IN_NOTEBOOKS = 200
 def quantity_html(quantity: Quantity) -> str:
     """The number and its unit, with unlike errors one above the other."""
     digits = quantity.digits()
-    if not digits.down:
-        return escape(quantity.text())
-    errors = f'<span class="triggerstudy-errors">+{digits.up}<br>−{digits.down}</span>'
-    return f"{digits.value} {errors} {escape(quantity.shown_unit)}".rstrip()
+    return " ".join([escape(digits.value), *map(_error_html, digits.errors), escape(quantity.shown_unit)]).rstrip()
+
+
+def _error_html(error: WrittenError) -> str:
+    return f'<span class="triggerstudy-errors">+{error.up}<br>−{error.down}</span>' if error.down else str(error)
 
 
 def as_html(table: TableContent, most_rows: int) -> str:

@@ -1,15 +1,21 @@
 """The kinds of plot that curves have."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 from triggerstudy.display.drawing import Kinds
+from triggerstudy.display.marks import look_of
 from triggerstudy.display.shown import plots_of
 from triggerstudy.display.style import plain
 from triggerstudy.measurements.curves.distribution_plot import draw_distribution
 from triggerstudy.measurements.curves.result import Curve, Curves
 from triggerstudy.measurements.curves.threshold_plots import draw_figures_vs_threshold, draw_rate_vs_threshold
-from triggerstudy.measurements.shared.planes import Series, plane_plots
+from triggerstudy.measurements.shared.context import ALL_CUTS, context_of
+from triggerstudy.measurements.shared.planes import ALL_CUTS_LOOK, PLANES, Series, draw_plane, plane_plots
+
+N_MINUS_ONE = "n_minus_one"  # starts the kinds of plot in which the other cuts are applied
+_N_MINUS_ONE_TITLE = "N−1: with the other cuts applied"
 
 
 @plots_of.register(Curves)
@@ -19,15 +25,44 @@ def curves_plots(curves: Mapping[str, Curve]) -> Kinds:
         chosen = curve.chosen.row if curve.chosen else None
         series.append(Series(plain(name, 36), line=curve, mark=chosen, auc=curve.auc))
     return {
-        **plane_plots(series),
+        **plane_plots(series + _all_cuts_point(curves)),
         "rate_vs_threshold": partial(draw_rate_vs_threshold, curves),
+        **_n_minus_one_planes(curves),
     }
 
 
 @plots_of.register
 def curve_plots(curve: Curve) -> Kinds:
-    return {
+    kinds = {
         **curves_plots({curve.name: curve}),
         "distribution": partial(draw_distribution, curve),
         "thresholds": partial(draw_figures_vs_threshold, curve),
     }
+    if curve.n_minus_one:
+        # The distribution gives both plots the same range of thresholds.
+        with_other_cuts = replace(curve.n_minus_one, distribution=curve.distribution)
+        label = "Fraction, with the other cuts applied"
+        kinds[f"{N_MINUS_ONE}_thresholds"] = partial(draw_figures_vs_threshold, with_other_cuts, y_label=label)
+    return kinds
+
+
+def _n_minus_one_planes(curves: Mapping[str, Curve]) -> Kinds:
+    """Each curve has the colour that it has alone. The cuts' curves all go through the whole selection."""
+    series = []
+    for number, (name, curve) in enumerate(curves.items()):
+        if curve.n_minus_one:
+            series.append(Series(plain(name, 36), line=curve.n_minus_one, look=look_of(number)))
+    if not series:
+        return {}
+    series += _all_cuts_point(curves)
+    return {
+        f"{N_MINUS_ONE}_{kind}": partial(draw_plane, kind, series, True, title=_N_MINUS_ONE_TITLE) for kind in PLANES
+    }
+
+
+def _all_cuts_point(curves: Mapping[str, Curve]) -> list[Series]:
+    """The whole selection, if these curves have other cuts beside them."""
+    for curve in curves.values():
+        if curve.n_minus_one:
+            return [Series(ALL_CUTS, mark=context_of(curve).all_cuts, look=ALL_CUTS_LOOK)]
+    return []

@@ -1,12 +1,21 @@
 """The curves' part of a report."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from triggerstudy.display.numbers import Quantity
 from triggerstudy.display.section import Answer, Figure, Section, answers_of, figures_for, sections_of
-from triggerstudy.display.shown import Shown, excerpt_of
+from triggerstudy.display.shown import Shown, excerpt_of, plots_of
+from triggerstudy.display.table import filled
+from triggerstudy.measurements.curves.plots import N_MINUS_ONE
 from triggerstudy.measurements.curves.result import Curve, Curves
-from triggerstudy.measurements.curves.tables import curve_points, curves_tables
+from triggerstudy.measurements.curves.tables import (
+    alone_table,
+    curve_points,
+    curves_tables,
+    n_minus_one_table,
+    working_points,
+)
+from triggerstudy.measurements.shared.planes import PLANES
 
 _CURVES_IN_ONE_PLOT = 10
 _MOST_ANSWERS = 6
@@ -20,24 +29,36 @@ def _curves_answers(curves: Curves) -> list[Answer]:
 
 @sections_of.register
 def _curves_sections(curves: Curves) -> list[Section]:
-    points = [curve_points(curve, f"curve_{name}") for name, curve in curves.items()]
+    """N−1 leads where there are other cuts, since that is how cuts are tuned."""
+    points = []
     own_figures = []
     for name, curve in curves.items():
-        own_figures += figures_for(name, curve, "distribution", "thresholds")
+        points.append(curve_points(curve, f"curve_{name}"))
+        if curve.n_minus_one:
+            points.append(curve_points(curve.n_minus_one, f"curve_{name}_{N_MINUS_ONE}"))
+        thresholds = f"{N_MINUS_ONE}_thresholds" if curve.n_minus_one else "thresholds"
+        own_figures += figures_for(name, curve, "distribution", thresholds)
+    variables = Section("Variables", figures=own_figures)
+
+    with_other_cuts = n_minus_one_table(curves)
+    if not len(with_other_cuts):
+        return [Section("Curves", curves_tables(curves), _overlays(curves, PLANES), data=points), variables]
+    planes = [f"{N_MINUS_ONE}_{plane}" for plane in PLANES]
     return [
-        Section("Curves", curves_tables(curves), _overlays(curves), data=points),
-        Section("Variables", figures=own_figures),
+        Section("N−1 curves", filled(with_other_cuts, working_points(curves)), _overlays(curves, planes)),
+        Section("Curves alone", [alone_table(curves)], _overlays(curves, PLANES), data=points),
+        variables,
     ]
 
 
-def _overlays(curves: Curves) -> list[Figure]:
+def _overlays(curves: Curves, kinds: Iterable[str]) -> list[Figure]:
     """The curves over one another, a few at a time: roc, then curves_2_roc and so on."""
     names = list(curves)
     figures = []
     for number, start in enumerate(range(0, len(names), _CURVES_IN_ONE_PLOT), start=1):
         group = some_curves(curves, curves, names[start : start + _CURVES_IN_ONE_PLOT])
         prefix = f"curves_{number}" if number > 1 else ""
-        figures += figures_for(prefix, group, "roc", "rejection", "purity", "rate")
+        figures += figures_for(prefix, group, *(kind for kind in kinds if kind in plots_of(group)))
     return figures
 
 

@@ -1,8 +1,9 @@
 """Tables of curves and their working points."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
-from triggerstudy.display.formats.flat import interval_columns
+from triggerstudy.display.formats.flat import interval_columns, systematic_columns
 from triggerstudy.display.numbers import Quantity
 from triggerstudy.display.shown import data_table_of, tables_of
 from triggerstudy.display.table import Cells, Table, filled
@@ -12,15 +13,24 @@ from triggerstudy.measurements.shared.cells import LABELS, cells, cost_and_gain,
 
 @tables_of.register(Curves)
 def curves_tables(curves: Mapping[str, Curve]) -> list[Table]:
-    """A line for each curve, and the working points if any were asked for."""
-    rows = [_summary_row(name, curve) for name, curve in curves.items()]
-    return [Table.of("curves", "Curves, each taken alone", rows), *filled(working_points(curves))]
+    """A line for each curve, alone and with the other cuts applied, and the working points if any were asked for."""
+    return [alone_table(curves), *filled(n_minus_one_table(curves), working_points(curves))]
 
 
 @tables_of.register
 def curve_tables(curve: Curve) -> list[Table]:
-    """The same tables for one curve."""
-    return curves_tables({curve.name: curve})
+    """The same tables for one curve, which may itself be an N−1 curve."""
+    own, *others = curves_tables({curve.name: curve})
+    return [replace(own, title="Curve, taken alone" if curve.n_minus_one else "Curve"), *others]
+
+
+def alone_table(curves: Mapping[str, Curve]) -> Table:
+    return Table.of("curves", "Curves, each taken alone", [_summary_row(name, curve) for name, curve in curves.items()])
+
+
+def n_minus_one_table(curves: Mapping[str, Curve]) -> Table:
+    rows = [_summary_row(name, curve.n_minus_one) for name, curve in curves.items() if curve.n_minus_one]
+    return Table.of("curves_n_minus_one", "N−1 curves: each with the other cuts applied", rows)
 
 
 def _summary_row(name: str, curve: Curve) -> Cells:
@@ -35,15 +45,21 @@ def working_points(curves: Mapping[str, Curve], name: str = "working_points", la
     """A line for each working point that was asked for. `label` heads the curves' names."""
     rows = []
     for curve_name, curve in curves.items():
-        for condition, point in curve.working_points.items():
-            row: Cells = {label: curve_name, "Asked for": condition}
-            if point is None:
-                row["Threshold"] = "none meets it"
+        for condition in curve.working_points:
+            asked: Cells = {label: curve_name, "Asked for": condition}
+            if curve.n_minus_one:
+                rows.append(asked | {"Other cuts": "none"} | _point_cells(curve, condition))
+                rows.append(asked | {"Other cuts": "applied"} | _point_cells(curve.n_minus_one, condition))
             else:
-                row["Threshold"] = _cut_text(curve, point.threshold)
-                row |= cost_and_gain(point.row)
-            rows.append(row)
+                rows.append(asked | {"Other cuts": None} | _point_cells(curve, condition))
     return Table.of(name, "Working points", rows)
+
+
+def _point_cells(curve: Curve, condition: str) -> Cells:
+    point = curve.working_points[condition]
+    if point is None:
+        return {"Threshold": "none meets it"}
+    return {"Threshold": _cut_text(curve, point.threshold), **cost_and_gain(point.row)}
 
 
 def _cut_text(curve: Curve, threshold: float) -> str:
@@ -57,8 +73,11 @@ def curve_points(curve: Curve, name: str = "curve") -> Table:
     columns = {"Threshold": curve.thresholds.tolist()}
     for figure in BANDS:
         band = getattr(curve, figure)
-        if band is not None:
-            columns |= interval_columns(
-                LABELS[figure], unit_of(figure), band.value.tolist(), band.low.tolist(), band.high.tolist()
-            )
+        if band is None:
+            continue
+        heading = LABELS[figure]
+        unit = unit_of(figure)
+        columns |= interval_columns(heading, unit, band.value.tolist(), band.low.tolist(), band.high.tolist())
+        if band.systematic:
+            columns |= systematic_columns(heading, unit, band.systematic.down.tolist(), band.systematic.up.tolist())
     return Table(name, f"{curve.name}: {curve.variable} {curve.operator} threshold", columns)

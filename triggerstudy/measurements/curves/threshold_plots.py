@@ -15,13 +15,17 @@ from triggerstudy.display.marks import (
     GREY,
     LIMIT_ARROW,
     ORANGE,
+    OUTER_BAND,
     PURPLE,
     RED,
+    draw_outer_bars,
     error_bars,
+    label_outer_errors,
     look_of,
 )
 from triggerstudy.display.style import plain
 from triggerstudy.measurements.curves.result import Curve, Point, same_score
+from triggerstudy.measurements.shared.context import context_of
 from triggerstudy.measurements.shared.planes import AXIS_LABELS, figure_of
 from triggerstudy.stats.intervals import Interval
 from triggerstudy.stats.placeholders import is_placeholder
@@ -37,7 +41,7 @@ _MOST_NAMED_POINTS = 36
 _BELOW_LEGEND = 0.83  # of the axes' height
 
 
-def draw_figures_vs_threshold(curve: Curve, canvas: Canvas) -> None:
+def draw_figures_vs_threshold(curve: Curve, canvas: Canvas, y_label: str = "Fraction") -> None:
     """The efficiencies, the purity and F1 of one curve."""
     ax = canvas.ax
     figures = {name: figure_of(curve, name) for name in _FIGURE_COLOURS}
@@ -47,7 +51,7 @@ def draw_figures_vs_threshold(curve: Curve, canvas: Canvas) -> None:
     _require_thresholds([curve])
     for number, (name, values) in enumerate(figures.items()):
         if values:
-            _draw_line(ax, curve, values, _FIGURE_COLOURS[name], look_of(number).dashes, AXIS_LABELS[name])
+            _draw_line(ax, curve, name, _FIGURE_COLOURS[name], look_of(number).dashes, AXIS_LABELS[name])
 
     if curve.distribution:
         ax.set_xlim(curve.distribution.edges[0], curve.distribution.edges[-1])
@@ -57,7 +61,7 @@ def draw_figures_vs_threshold(curve: Curve, canvas: Canvas) -> None:
         _draw_threshold(ax, curve.chosen.threshold, "Cut", CUT_LINE)
     if curve.best_f1:
         _draw_threshold(ax, curve.best_f1.threshold, "Best F1", {**CUT_LINE, "color": GREY, "linestyle": ":"})
-    ax.set(xlabel=_threshold_label(curve), ylabel="Fraction", ylim=(0, 1.26), yticks=np.linspace(0, 1, 6))
+    ax.set(xlabel=_threshold_label(curve), ylabel=y_label, ylim=(0, 1.26), yticks=np.linspace(0, 1, 6))
     ax.legend(loc="upper center", ncols=3, columnspacing=1, fontsize=9.5)
 
 
@@ -87,7 +91,7 @@ def draw_rate_vs_threshold(curves: Mapping[str, Curve], canvas: Canvas) -> None:
         assert values
         # A line is named by its chosen points, if it has any.
         label = None if curve.chosen else plain(names[0], 30)
-        _draw_line(ax, curve, values, look.colour, look.dashes, label)
+        _draw_line(ax, curve, figure, look.colour, look.dashes, label)
         # A long tail of single events would squeeze the rest.
         is_in_view = (values.value > 2 * values.up) & _is_real_threshold(curve, values)
         thresholds_in_view.extend(curve.thresholds[is_in_view])
@@ -119,6 +123,7 @@ def _draw_chosen(ax: "Axes", chosen: Point, figure: str, **style: Any) -> float:
     if point is None:
         return np.nan
     if point.value.any():
+        draw_outer_bars(ax, [chosen.threshold], figure_of([chosen.row], figure, outer=True), style["color"])
         ax.errorbar([chosen.threshold], point.value, error_bars(point), **CHOSEN_POINT, **style)
         return point.value.item()
     ax.errorbar([chosen.threshold], point.high, point.high * LIMIT_ARROW, uplims=True, **CHOSEN_POINT, **style)
@@ -127,10 +132,10 @@ def _draw_chosen(ax: "Axes", chosen: Point, figure: str, **style: Any) -> float:
 
 def _require_thresholds(curves: list[Curve]) -> None:
     if all(len(curve.thresholds) < 2 for curve in curves):
-        raise NothingToDraw("no event has a value to put a threshold on.")
+        raise NothingToDraw(f"no {context_of(curves[0]).counted.removesuffix('s')} has a value to put a threshold on.")
 
 
-def _draw_line(ax: "Axes", curve: Curve, values: Interval, colour: str, dashes: Any, label: str | None) -> None:
+def _draw_line(ax: "Axes", curve: Curve, figure: str, colour: str, dashes: Any, label: str | None) -> None:
     """Between two values that a score takes nothing changes, so the line steps. Close values are simply joined."""
     thresholds = curve.thresholds
     if len(thresholds) < _MOST_DISCRETE_VALUES:
@@ -145,12 +150,18 @@ def _draw_line(ax: "Axes", curve: Curve, values: Interval, colour: str, dashes: 
     at_looser_end = np.insert(points, steps, steps)
     if "=" in curve.operator:
         x = thresholds[at_looser_end]
-        y = values.at(at_tighter_end)
+        rows = at_tighter_end
     else:
         x = thresholds[at_tighter_end]
-        y = values.at(at_looser_end)
-    ax.plot(x, y.value, color=colour, linestyle=dashes, label=label)
-    ax.fill_between(x, y.low, y.high, color=colour, **BAND)
+        rows = at_looser_end
+    values = figure_of(curve, figure)
+    assert values
+    ax.plot(x, values.value[rows], color=colour, linestyle=dashes, label=label)
+    ax.fill_between(x, values.low[rows], values.high[rows], color=colour, **BAND)
+    outer = figure_of(curve, figure, outer=True)
+    if outer:
+        ax.fill_between(x, outer.low[rows], outer.high[rows], color=colour, **OUTER_BAND)
+        label_outer_errors(ax)
 
 
 def _is_real_threshold(curve: Curve, passing: Interval) -> Array:

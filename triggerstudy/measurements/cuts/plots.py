@@ -8,11 +8,19 @@ import numpy as np
 from triggerstudy.base.columns import Array
 from triggerstudy.display.canvas import HEIGHT, WIDTH, Canvas, NothingToDraw
 from triggerstudy.display.drawing import Kinds
-from triggerstudy.display.marks import error_bars, intervals_of, look_of, values_or_limits
+from triggerstudy.display.marks import (
+    draw_outer_bars,
+    error_bars,
+    intervals_of,
+    look_of,
+    total_intervals_of,
+    values_or_limits,
+)
 from triggerstudy.display.numbers import Quantity
 from triggerstudy.display.shown import plots_of
 from triggerstudy.display.style import plain
 from triggerstudy.measurements.cuts.result import Cut, Cuts
+from triggerstudy.measurements.shared.context import context_of
 from triggerstudy.measurements.shared.plots import performance_plots
 from triggerstudy.stats.estimate import Estimate
 
@@ -26,6 +34,7 @@ _ROW_FILL = 0.8  # the part of a cut's row that its bars take
 _INCHES_PER_BAR = 0.21
 _LOG_BELOW = 0.02  # an efficiency that a linear axis would not show
 _ROOM_FOR_TEXT = 0.42  # to the right of the bars, as a fraction of their range
+_ROOM_FOR_TWO_ERRORS = 0.7
 
 
 @plots_of.register
@@ -48,7 +57,7 @@ def draw_cutflow(cuts: Cuts, canvas: Canvas) -> None:
     ax = canvas.ax
     all_flows = _flows(cuts)
     if not all_flows:
-        raise NothingToDraw("no sample has any events.")
+        raise NothingToDraw(f"no sample has any {context_of(cuts).counted}.")
     flows = dict(list(all_flows.items())[:_MOST_SAMPLES])
     rows = _rows_to_show(list(flows.values()), _MOST_BARS // len(flows))
 
@@ -104,19 +113,22 @@ def _rows_to_show(flows: list[list[Estimate]], most: int) -> list[int]:
 def _draw_bars(ax: "Axes", estimates: list[Estimate], positions: Array, height: float, colour: str, label: str) -> None:
     values = intervals_of(estimates).clipped()
     ax.barh(positions, values.value, height, xerr=error_bars(values), color=colour, label=label, error_kw={"lw": 1})
-    for estimate, end, position in zip(estimates, values.high, positions):
+    total = total_intervals_of(estimates)
+    draw_outer_bars(ax, positions, total and total.clipped(), "black", horizontal=True)
+    for estimate, end, position in zip(estimates, (total or values).clipped().high, positions):
         text = Quantity(estimate, "%").text()
         ax.annotate(text, (end, position), (4, 0), textcoords="offset points", va="center", size=9)
 
 
 def _set_efficiency_axis(ax: "Axes", estimates: list[Estimate], label: str) -> None:
     sizes = values_or_limits(intervals_of(estimates).clipped())
+    room = _ROOM_FOR_TWO_ERRORS if any(estimate.systematic for estimate in estimates) else _ROOM_FOR_TEXT
     smallest = np.min(sizes, initial=1, where=sizes > 0)
     if smallest < _LOG_BELOW:
         left = smallest / 3
-        ax.set(xscale="log", xlim=(left, (1 / left) ** _ROOM_FOR_TEXT))
+        ax.set(xscale="log", xlim=(left, (1 / left) ** room))
     else:
         left = 0
-        ax.set_xlim(left, 1 + _ROOM_FOR_TEXT)
+        ax.set_xlim(left, 1 + room)
     ax.set_xticks([tick for tick in ax.get_xticks() if left <= tick <= 1.001])
     ax.set_xlabel(label)

@@ -4,17 +4,19 @@ from triggerstudy.display.section import Answer, Section, answers_of, figures_fo
 from triggerstudy.measurements.cuts.result import VIEWS, Cuts
 from triggerstudy.measurements.cuts.tables import (
     cutflow_by_sample,
-    cutflow_tables,
+    cuts_tables,
     further_table,
+    has_yields,
     main_views,
     view_table,
 )
-from triggerstudy.measurements.shared.cells import cells
+from triggerstudy.measurements.cuts.yields import yields_by_sample, yields_table
+from triggerstudy.measurements.shared.cells import MAIN, cells, yield_figures
 
 
 @answers_of.register
 def _cuts_answers(cuts: Cuts) -> list[Answer]:
-    return [Answer("All cuts together", cells(cuts.selection))]
+    return [Answer("All cuts together", cells(cuts.selection, MAIN + yield_figures(cuts.selection)))]
 
 
 @sections_of.register
@@ -22,4 +24,6 @@ def _cuts_sections(cuts: Cuts) -> list[Section]:
     details = [view_table(cuts, view) for view in VIEWS if view not in main_views(cuts)]
     details += [further_table(cuts, view) for view in VIEWS]
     details.append(cutflow_by_sample(cuts))
-    return [Section("Cuts", cutflow_tables(cuts), figures_for("", cuts, "cutflow", "confusion"), details)]
+    if not has_yields(cuts):
+        details += [yields_table(cuts), yields_by_sample(cuts)]
+    return [Section("Cuts", cuts_tables(cuts), figures_for("", cuts, "cutflow", "confusion"), details)]

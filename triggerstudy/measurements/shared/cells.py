@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from triggerstudy.display.numbers import Quantity
 from triggerstudy.display.table import Cells, joined
+from triggerstudy.measurements.shared.context import context_of
 from triggerstudy.measurements.shared.performance import Performance
 from triggerstudy.stats.estimate import Estimate
 
@@ -20,12 +21,20 @@ LABELS = {
     "f1": "F1",
     "f_beta": "Fβ",
     "data_efficiency": "Efficiency in data",
+    "signal_yield": "Signal yield",
+    "background_yield": "Background yield",
+    "efficiency_purity": "Efficiency × purity",
+    "significance": "S/√(S+B)",
+    "asimov": "Asimov significance",
 }
 # Every other figure is a fraction, which is shown in per cent.
-_UNITS = {"rate": "Hz", "rejection_factor": "", "f1": "", "f_beta": ""}
+_WITHOUT_UNIT = ("rejection_factor", "f1", "f_beta", "signal_yield", "background_yield", "significance", "asimov")
+_UNITS = {"rate": "Hz", **dict.fromkeys(_WITHOUT_UNIT, "")}
 
 MAIN = ("efficiency", "rejection", "rejection_factor", "purity", "rate")
 FURTHER = ("miss_rate", "false_alarm_rate", "accuracy", "f1", "f_beta")
+YIELDS = ("signal_yield", "background_yield")
+SIGNIFICANCES = ("significance", "asimov")
 
 
 def unit_of(figure: str) -> str:
@@ -45,6 +54,14 @@ def cells(row: Performance, figures: Iterable[str] = MAIN) -> Cells:
         return own
     by_sample = {f"Efficiency in {name}": Quantity(sample.efficiency, "%") for name, sample in row.samples.items()}
     return joined(own, by_sample)
+
+
+def yield_figures(row: Performance) -> tuple[str, ...]:
+    """The figures of yields that are worth showing beside the main ones. Rates and bare counts have none."""
+    context = context_of(row)
+    if context.yields_are_rates or context.yields_are_counts:
+        return ()
+    return YIELDS + SIGNIFICANCES
 
 
 def cost_and_gain(row: Performance) -> Cells:

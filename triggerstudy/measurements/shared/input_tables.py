@@ -2,6 +2,7 @@
 
 from triggerstudy.display.shown import tables_of
 from triggerstudy.display.table import Cells, Table
+from triggerstudy.measurements.shared.context import context_of
 from triggerstudy.measurements.shared.record import Record
 from triggerstudy.run.sample_records import SampleRecord, Samples
 
@@ -9,25 +10,30 @@ from triggerstudy.run.sample_records import SampleRecord, Samples
 @tables_of.register
 def sample_tables(samples: Samples) -> list[Table]:
     """A line for each sample: what was read of it, and how it was normalised."""
-    return [Table.of("samples", "Samples", [_sample_row(name, sample) for name, sample in samples.items()])]
+    counted_heading = "Objects counted" if context_of(samples).counted == "objects" else "Counted"
+    rows = [_sample_row(name, sample, counted_heading) for name, sample in samples.items()]
+    return [Table.of("samples", "Samples", rows)]
 
 
-def _sample_row(name: str, sample: SampleRecord) -> Cells:
+def _sample_row(name: str, sample: SampleRecord, counted_heading: str) -> Cells:
     return {
         "Sample": name,
         "Role": sample.role,
         "Files": len(sample.files),
         "Events": sample.events,
-        "Counted": sample.selected,
+        counted_heading: sample.selected,
         "Normalisation": sample.normalisation,
     }
 
 
 def method_note(record: Record) -> str:
-    """A sentence that says what kind of intervals a result has."""
+    """Says what kind of intervals a result has."""
     statistics = record.statistics
     name = statistics.interval.replace("_", "–").title()
-    return f"Intervals: {name}, {100 * statistics.confidence:.4g} %, from the samples' statistics alone."
+    note = f"Intervals: {name}, {100 * statistics.confidence:.4g} %, from the samples' statistics alone."
+    if getattr(record, "variations", None):  # of the records, only a run has them
+        note += " A second error is systematic, from the variations."
+    return note
 
 
 def inputs_table(record: Record) -> Table:

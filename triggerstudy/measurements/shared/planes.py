@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -16,10 +16,14 @@ from triggerstudy.display.marks import (
     GREY,
     LIMIT_ARROW,
     MARKER_OUTLINE,
+    OUTER_BAND,
     Look,
+    draw_outer_bars,
     error_bars,
     intervals_of,
+    label_outer_errors,
     look_of,
+    total_intervals_of,
 )
 from triggerstudy.display.style import plain
 from triggerstudy.measurements.shared.performance import Performance
@@ -39,6 +43,7 @@ AXIS_LABELS = {
     "f1": "F1",
     "data_efficiency": "Efficiency in data",
 }
+ALL_CUTS_LOOK = Look("black", "*", "-")
 _NOISY_PURITY = 0.01  # below this fraction of its highest efficiency, a curve's purity sets no axis
 
 
@@ -73,6 +78,7 @@ class Series:
     line: Bands | Sequence[Performance] = ()
     mark: Performance | None = None
     auc: Estimate | None = None  # for the legend of the ROC plane
+    look: Look | None = None  # by default, the next in turn
 
 
 class _Points(NamedTuple):
@@ -86,6 +92,8 @@ class _Placed(NamedTuple):
     series: Series
     line: _Points | None
     mark: _Points | None
+    outer_line: _Points | None  # the same with systematic errors, if there are any
+    outer_mark: _Points | None
 
 
 def plane_plots(series: Sequence[Series], first: str = "roc", zoom: bool = False) -> Kinds:
@@ -99,10 +107,13 @@ def selection_plots(selections: Mapping[str, Performance]) -> Kinds:
     return plane_plots(series, first="rate", zoom=True)
 
 
-def figure_of(source: Bands | Sequence[Performance], name: str) -> Interval | None:
-    """One figure along a curve or of some selections, within its physical range; None if it is nowhere known."""
+def figure_of(source: Bands | Sequence[Performance], name: str, outer: bool = False) -> Interval | None:
+    """One figure along a curve or of some selections, within its physical range; None if it is nowhere known.
+
+    The `outer` intervals hold the systematic errors too, and are None without any.
+    """
     if name == "rejection_factor":
-        kept = figure_of(source, "background_efficiency")
+        kept = figure_of(source, "background_efficiency", outer)
         if kept is None:
             return None
         with np.errstate(divide="ignore"):
@@ -110,13 +121,14 @@ def figure_of(source: Bands | Sequence[Performance], name: str) -> Interval | No
     values = [getattr(each, name) for each in source] if isinstance(source, Sequence) else getattr(source, name)
     if not values:
         return None
-    interval = intervals_of(values)
-    if not np.isfinite(interval.value).any():
+    interval = total_intervals_of(values) if outer else intervals_of(values)
+    if interval is None or not np.isfinite(interval.value).any():
         return None
     return interval.clipped(np.inf if name == "rate" else 1)
 
 
-def draw_plane(kind: str, series: Sequence[Series], zoom: bool, canvas: Canvas) -> None:
+def draw_plane(kind: str, series: Sequence[Series], zoom: bool, canvas: Canvas, title: str | None = None) -> None:
+    """`title` heads the legend."""
     ax = canvas.ax
     plane = PLANES[kind]
     placed = _place(series, plane)
@@ -129,13 +141,13 @@ def draw_plane(kind: str, series: Sequence[Series], zoom: bool, canvas: Canvas) 
         label = each.series.label
         if kind == "roc" and each.series.auc and each.series.auc.known:
             label += f" (AUC {each.series.auc.value:.3f})"
-        _draw_series(ax, each, look_of(number), label)
+        _draw_series(ax, each, each.series.look or look_of(number), label)
     if kind == "roc" and not earlier:
         _draw_random_guess(ax)
 
     # A curve below the diagonal takes the corner that is usually free.
     is_inverted = kind == "roc" and any(each.auc and each.auc.value < 0.5 for each in series)
-    canvas.legend("best" if zoom else plane.free_corner, most_inside=0 if is_inverted else 6)
+    canvas.legend("best" if zoom else plane.free_corner, title, most_inside=0 if is_inverted else 6)
 
 
 def _place(series: Sequence[Series], plane: Plane) -> list[_Placed]:
@@ -145,22 +157,24 @@ def _place(series: Sequence[Series], plane: Plane) -> list[_Placed]:
         line = _points(each.line, plane)
         if line and np.isfinite(line.x.value + line.y.value).sum() < 2:
             line = None
-        mark = _points([each.mark], plane) if each.mark else None
+        marked = [each.mark] if each.mark else []
+        mark = _points(marked, plane)
         if line or mark:
-            placed.append(_Placed(each, line, mark))
+            outer_line = line and _points(each.line, plane, outer=True)
+            placed.append(_Placed(each, line, mark, outer_line, _points(marked, plane, outer=True)))
     return placed
 
 
-def _points(source: Bands | Sequence[Performance], plane: Plane) -> _Points | None:
-    x = figure_of(source, plane.x)
-    y = figure_of(source, plane.y)
+def _points(source: Bands | Sequence[Performance], plane: Plane, outer: bool = False) -> _Points | None:
+    x = figure_of(source, plane.x, outer)
+    y = figure_of(source, plane.y, outer)
     return _Points(x, y) if x and y else None
 
 
 def _set_axes(ax: "Axes", plane: Plane, placed: list[_Placed], zoom: bool, keep_view: bool) -> None:
     """With `keep_view`, what the axes already show stays in view."""
     lines = [each.line for each in placed if each.line]
-    marks = [each.mark for each in placed if each.mark]
+    marks = [each.outer_mark or each.mark for each in placed if each.mark]
     x_values = [_reach(points.x, zoom) for points in lines]
     y_values = []
     for points in lines:
@@ -194,16 +208,24 @@ def _draw_series(ax: "Axes", placed: _Placed, look: Look, label: str) -> None:
         dots = "." if isinstance(placed.series.line, Sequence) else ""
         ax.plot(x.value, y.value, marker=dots, color=look.colour, linestyle=look.dashes)
         if is_drawn.any():
-            _draw_band(ax, x, y, look.colour)
+            _draw_band(ax, x, y, facecolor=look.colour, **BAND)
+        if is_drawn.any() and placed.outer_line:
+            outer = placed.outer_line
+            _draw_band(ax, outer.x.at(is_drawn), outer.y.at(is_drawn), facecolor=look.colour, **OUTER_BAND)
+            label_outer_errors(ax)
     if placed.mark:
         _draw_mark(ax, placed.mark, look)
+    if placed.outer_mark:
+        x, y = placed.outer_mark
+        draw_outer_bars(ax, x.value, y, look.colour)
+        draw_outer_bars(ax, y.value, x, look.colour, horizontal=True)
     # One entry in the legend stands for both.
     marker = look.marker if placed.mark else ""
     dashes = look.dashes if placed.line else "none"
     ax.plot([], [], marker=marker, color=look.colour, linestyle=dashes, label=label, gid="series", **MARKER_OUTLINE)
 
 
-def _draw_band(ax: "Axes", x: Interval, y: Interval, colour: str) -> None:
+def _draw_band(ax: "Axes", x: Interval, y: Interval, **style: Any) -> None:
     """The union of the errors in each direction, as one shape."""
     from matplotlib.patches import PathPatch
     from matplotlib.path import Path
@@ -214,7 +236,7 @@ def _draw_band(ax: "Axes", x: Interval, y: Interval, colour: str) -> None:
     horizontal = np.column_stack([np.append(x.low, x.high[::-1]), np.append(y.value, y.value[::-1])])
     outlines = [_clockwise(np.clip(outline, lower_left / 10, upper_right * 10)) for outline in (vertical, horizontal)]
     shape = Path.make_compound_path(*map(Path, outlines))
-    ax.add_artist(PathPatch(shape, facecolor=colour, in_layout=False, **BAND))
+    ax.add_artist(PathPatch(shape, in_layout=False, **style))
 
 
 def _clockwise(outline: Array) -> Array:
@@ -227,6 +249,8 @@ def _clockwise(outline: Array) -> Array:
 def _draw_mark(ax: "Axes", mark: _Points, look: Look) -> None:
     x, y = mark
     style = {"marker": look.marker, "color": look.colour, **CHOSEN_POINT}
+    if look == ALL_CUTS_LOOK:
+        style["markersize"] *= 2  # a star has little ink
     if np.isinf(y.value).any():  # no background passes: a lower limit
         ax.errorbar(x.value, y.low, y.low / (1 - LIMIT_ARROW) - y.low, error_bars(x), lolims=True, **style)
     elif ax.get_xscale() == "log" and not x.value.any():

@@ -6,8 +6,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from triggerstudy.base.columns import Array
-from triggerstudy.display.canvas import HEIGHT, Canvas, NothingToDraw
-from triggerstudy.display.marks import BLUE, GUIDE_LINE, Look, error_bars, intervals_of, look_of, middles
+from triggerstudy.display.canvas import Canvas, NothingToDraw
+from triggerstudy.display.marks import (
+    BLUE,
+    GUIDE_LINE,
+    Look,
+    draw_outer_bars,
+    error_bars,
+    intervals_of,
+    look_of,
+    middles,
+    total_intervals_of,
+)
 from triggerstudy.display.numbers import Quantity
 from triggerstudy.display.style import plain
 from triggerstudy.measurements.turn_ons.plot_parts import (
@@ -19,7 +29,6 @@ from triggerstudy.measurements.turn_ons.plot_parts import (
 )
 from triggerstudy.measurements.turn_ons.result import Binned, Fit, TurnOn
 from triggerstudy.stats.estimate import Estimate
-from triggerstudy.stats.intervals import Interval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -50,7 +59,7 @@ def draw_efficiency(turn_on: TurnOn, canvas: Canvas) -> None:
         if curve.variant.ratio and curve.sample == curve.variant.ratio.numerator:
             numerators.append((curve, look))
     if numerators and canvas.ax.get_subplotspec():
-        _draw_ratios(_ratio_panel(canvas), numerators)
+        _draw_ratios(canvas.ratio_panel(), numerators)
 
 
 def draw_regions(turn_on: TurnOn, canvas: Canvas) -> None:
@@ -94,8 +103,7 @@ def _draw_curves(canvas: Canvas, turn_on: TurnOn, curves: list[_Curve], title: s
     for curve, look in zip(curves, looks):
         fit = curve.binned.fit
         label = curve.label if is_alone else curve.label + _fit_remark(fit)
-        efficiency = intervals_of(curve.binned.efficiency).clipped()
-        _draw_points(ax, edges, curve.binned.mean_x, efficiency, marker=look.marker, color=look.colour, label=label)
+        _draw_points(ax, edges, curve.binned.mean_x, curve.binned.efficiency, look, highest=1, label=label)
         if fit:
             _draw_fit(ax, edges, fit, BLUE if is_alone else look.colour)
         if fit and is_alone:
@@ -119,7 +127,15 @@ def _looks(curves: list[_Curve], earlier: int) -> list[Look]:
     return looks
 
 
-def _draw_points(ax: "Axes", edges: Array, mean_x: Array | None, values: Interval, **style: Any) -> None:
+def _draw_points(
+    ax: "Axes",
+    edges: Array,
+    mean_x: Array | None,
+    estimates: list[Estimate],
+    look: Look,
+    highest: float,
+    label: str | None = None,
+) -> None:
     """Markers stand at each bin's mean, where that is known, so that they can be judged against the fit."""
     lefts = edges[:-1]
     rights = edges[1:]
@@ -127,7 +143,11 @@ def _draw_points(ax: "Axes", edges: Array, mean_x: Array | None, values: Interva
     if mean_x is not None:
         x = np.where((lefts <= mean_x) & (mean_x <= rights), mean_x, x)
     to_edges = [x - lefts, rights - x]
+    values = intervals_of(estimates).clipped(highest)
+    style: dict[str, Any] = {"marker": look.marker, "color": look.colour, "label": label}
     ax.errorbar(x, values.value, error_bars(values), to_edges, linestyle="none", linewidth=1.1, markersize=5, **style)
+    total = total_intervals_of(estimates)
+    draw_outer_bars(ax, x, total and total.clipped(highest), look.colour)
 
 
 def _is_doubtful(fit: Fit) -> bool:
@@ -166,27 +186,6 @@ def _describe_fit(ax: "Axes", fit: Fit) -> None:
     ax.errorbar([], [], color=BLUE, linestyle=_fit_dashes(fit), label="\n".join(lines))
 
 
-def _ratio_panel(canvas: Canvas) -> "Axes":
-    """The lowest quarter of the axes' place, which takes over their x label. Results on the same axes share it."""
-    ax = canvas.ax
-    panels = [other for other in ax.get_shared_x_axes().get_siblings(ax) if other.get_gid() == f"ratio of {id(ax)}"]
-    if panels:
-        panel = panels[0]
-    else:
-        place = ax.get_subplotspec()
-        assert place
-        grid = place.subgridspec(2, 1, height_ratios=[3, 1], hspace=0.04)
-        ax.set_subplotspec(grid[0])
-        panel = ax.figure.add_subplot(grid[1], sharex=ax, gid=f"ratio of {id(ax)}")
-        panel.axhline(1, **GUIDE_LINE)
-        panel.set_ylim(0.99, 1.01)
-    panel.set_xlabel(ax.get_xlabel())
-    ax.set_xlabel("")
-    ax.tick_params(labelbottom=False)
-    canvas.resize(height=HEIGHT + 1)
-    return panel
-
-
 def _draw_ratios(panel: "Axes", numerators: list[tuple[_Curve, Look]]) -> None:
     """Each ratio has the look of its numerator's curve."""
     _, top = panel.get_ylim()
@@ -194,9 +193,8 @@ def _draw_ratios(panel: "Axes", numerators: list[tuple[_Curve, Look]]) -> None:
     for curve, look in numerators:
         ratio = curve.variant.ratio
         assert ratio
-        values = intervals_of(ratio.values).clipped(np.inf)
         edges = visible_edges(curve.variant.edges)
-        _draw_points(panel, edges, curve.binned.mean_x, values, marker=look.marker, color=look.colour)
+        _draw_points(panel, edges, curve.binned.mean_x, ratio.values, look, highest=np.inf)
         panel.set_ylabel(f"{plain(ratio.numerator, 16)} /\n{plain(ratio.denominator, 16)}", size=10.5, loc="center")
         reach = max(reach, 1.25 * _distance_from_one(ratio.values))
     panel.set_ylim(max(1 - reach, 0), 1 + reach)
@@ -206,5 +204,5 @@ def _distance_from_one(ratios: Sequence[Estimate]) -> float:
     """How far the precise ratios reach with their errors; if none is precise, how far any ratio lies."""
     precise = [each for each in ratios if 0 < each.high - each.low < _PRECISE_RATIO]
     if precise:
-        return max(0.05, *(abs(each.value - 1) + each.high - each.value for each in precise))
+        return max(0.05, *(abs(each.value - 1) + each.total_interval.up for each in precise))
     return max([0.9, *(each.value - 1 for each in ratios if each.known)])

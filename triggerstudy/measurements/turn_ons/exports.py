@@ -13,7 +13,7 @@ from triggerstudy.display.outputs import write_text
 from triggerstudy.display.staging import Staging
 from triggerstudy.measurements.shared.record import Record, Statistics
 from triggerstudy.measurements.turn_ons.result import Binned, TurnOn, TurnOns
-from triggerstudy.stats.estimate import Estimate
+from triggerstudy.stats.estimate import Estimate, Systematic
 
 _ROOT_INTERVALS = {
     "wilson": "kFWilson",
@@ -117,7 +117,20 @@ def _variations(estimates: list[Estimate], highest: float, if_unknown: float) ->
     # Where an end of the interval is unknown, the error is 100 %.
     up = np.where(np.isfinite(high), high, 2 * nominal)
     down = np.nan_to_num(low)
-    return {"nominal": nominal, "up": up, "down": down, "measured": measured.astype(float)}
+    variations = {"nominal": nominal, "up": up, "down": down, "measured": measured.astype(float)}
+    if not any(estimate.systematic for estimate in estimates):
+        return variations
+
+    sizes = [estimate.systematic or Systematic(0, 0) for estimate in estimates]
+    systematic_up = np.array([size.up for size in sizes])
+    systematic_down = np.array([size.down for size in sizes])
+    further = {
+        "syst_up": nominal + systematic_up,
+        "syst_down": nominal - systematic_down,
+        "total_up": nominal + np.hypot(up - nominal, systematic_up),
+        "total_down": nominal - np.hypot(nominal - down, systematic_down),
+    }
+    return variations | {key: np.clip(values, 0, highest) for key, values in further.items()}
 
 
 def _correction(name: str, description: str, turn_on: TurnOn, variations: dict[str, Array]) -> dict[str, Any]:

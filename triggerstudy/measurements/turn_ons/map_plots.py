@@ -7,7 +7,7 @@ import numpy as np
 
 from triggerstudy.base.columns import Array
 from triggerstudy.display.canvas import HEIGHT, WIDTH, Canvas, NothingToDraw
-from triggerstudy.display.marks import error_bars, intervals_of, middles
+from triggerstudy.display.marks import error_bars, intervals_of, middles, total_intervals_of
 from triggerstudy.display.style import plain
 from triggerstudy.measurements.turn_ons.plot_parts import bin_axis_label, visible_edges
 from triggerstudy.measurements.turn_ons.result import TurnOn
@@ -57,7 +57,7 @@ def _draw_cells(
     mesh = ax.pcolormesh(x_edges, y_edges, values.T, rasterized=values.size > _MOST_VECTOR_CELLS, **colours)
     ax.figure.colorbar(mesh, ax=ax, pad=0.02, extend=open_ends).set_label(plain(label), size=11.5)
     if values.size <= _MOST_NUMBERED_CELLS:
-        errors = error_bars(intervals).max(axis=0).reshape(values.shape)
+        errors = error_bars(total_intervals_of(estimates) or intervals).max(axis=0).reshape(values.shape)
         _number_cells(ax, mesh, x_edges, y_edges, values, errors)
     ax.set_xlabel(bin_axis_label(canvas, turn_on.x_label, turn_on.edges))
     ax.set_ylabel(bin_axis_label(canvas, turn_on.y_label or "", turn_on.y_edges))

@@ -6,7 +6,7 @@ import numpy as np
 
 from triggerstudy.base.columns import Array
 from triggerstudy.display.canvas import Canvas, NothingToDraw
-from triggerstudy.display.marks import Look, error_bars, intervals_of, look_of
+from triggerstudy.display.marks import Look, draw_outer_bars, error_bars, intervals_of, look_of, total_intervals_of
 from triggerstudy.display.style import plain
 from triggerstudy.measurements.turn_ons.plot_parts import DOUBTFUL_DASHES, leading_samples, legend_title
 from triggerstudy.measurements.turn_ons.result import Line, TurnOn
@@ -61,5 +61,6 @@ def _draw_fitted_points(ax: "Axes", thresholds: Array, estimates: list[Estimate]
     """Those from doubtful fits are hollow."""
     values = intervals_of(estimates)
     ax.errorbar(thresholds, values.value, error_bars(values), fmt=look.marker, color=look.colour, label=label)
+    draw_outer_bars(ax, thresholds, total_intervals_of(estimates), look.colour)
     is_doubtful = np.array([bool(estimate.note) for estimate in estimates])
     ax.plot(thresholds[is_doubtful], values.value[is_doubtful], look.marker, color=look.colour, mfc="white", zorder=3)

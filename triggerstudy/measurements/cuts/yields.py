@@ -1,0 +1,45 @@
+"""Tables of the yields after each cut."""
+
+from triggerstudy.display.numbers import Quantity
+from triggerstudy.display.table import Cells, Table, joined
+from triggerstudy.measurements.cuts.result import Cuts
+from triggerstudy.measurements.shared.cells import LABELS, SIGNIFICANCES, YIELDS, quantity
+from triggerstudy.measurements.shared.context import context_of
+from triggerstudy.measurements.shared.performance import Performance
+from triggerstudy.measurements.shared.tables import sample_parts
+
+
+def yields_table(cuts: Cuts) -> Table:
+    """The total signal, background and data after each cut, and the figures that follow from them."""
+    figures = ["efficiency_purity"]
+    if not context_of(cuts).yields_are_rates:  # a significance grows with the time of a run
+        figures += SIGNIFICANCES
+    rows = []
+    for name, cut in cuts.items():
+        step = cut.cumulative
+        merits = {LABELS[figure]: quantity(figure, getattr(step, figure)) for figure in figures}
+        rows.append({"Cut": name, **_totals(step), **merits})
+    return Table.of("yields", "Yields after each cut", rows)
+
+
+def yields_by_sample(cuts: Cuts) -> Table:
+    """A line for each cut, and a column for each sample and for each role's total."""
+    rows = []
+    for name, cut in cuts.items():
+        samples: Cells = {}
+        for sample, part in sample_parts(cut.cumulative).items():
+            samples[sample] = Quantity(part.rate, "Hz") if part.rate.known else Quantity(part.yield_)
+        rows.append(joined({"Cut": name}, samples, _totals(cut.cumulative)))
+    return Table.of("yields_by_sample", "Yields of each sample after each cut", rows)
+
+
+def _totals(step: Performance) -> Cells:
+    """The data's total is what was observed, and has no error."""
+    context = context_of(step)
+    unit = "Hz" if context.yields_are_rates else ""
+    totals: Cells = {LABELS[figure]: Quantity(getattr(step, figure), unit) for figure in YIELDS}
+    data = [step.samples[name].yield_.value for name in context.with_role("data")]
+    if data and not context.yields_are_rates:
+        observed = sum(data)
+        totals["Data"] = int(observed) if observed.is_integer() else observed
+    return totals

@@ -1,0 +1,55 @@
+"""What a part of a result knows of the whole, so that it can be shown alone."""
+
+from dataclasses import dataclass, field
+
+from triggerstudy.display.shown import Shown, context_within
+from triggerstudy.measurements.shared.performance import Performance
+from triggerstudy.measurements.shared.record import Record
+from triggerstudy.run.sample_records import SampleRecord
+
+ALL_CUTS = "All cuts"
+
+
+@dataclass(frozen=True)
+class Context:
+    """The surroundings of a part.
+
+    Attributes:
+        counted: The word for what the study counts: "events", or with `for` "objects".
+        samples: The record of each sample.
+        all_cuts: The figures of the whole selection that the part belongs to, if there are cuts.
+        selections: Those, and the figures of each menu, by the names to show.
+    """
+
+    counted: str = "events"
+    samples: dict[str, SampleRecord] = field(default_factory=dict)
+    all_cuts: Performance | None = None
+    selections: dict[str, Performance] = field(default_factory=dict)
+
+    def with_role(self, *roles: str) -> list[str]:
+        """The names of the samples that have one of these roles."""
+        return [name for name, sample in self.samples.items() if sample.role in roles]
+
+    @property
+    def yields_are_rates(self) -> bool:
+        return any(sample.unit == "Hz" for sample in self.samples.values())
+
+    @property
+    def yields_are_counts(self) -> bool:
+        """Whether no sample has a weight or a normalisation."""
+        return all(sample.total == sample.selected and not sample.unit for sample in self.samples.values())
+
+    @property
+    def signal_points(self) -> dict[str, dict[str, float]]:
+        """The `point` of each sample that has one."""
+        return {name: sample.point for name, sample in self.samples.items() if sample.point}
+
+
+def context_of(part: Shown) -> Context:
+    """A result that was made from plain arrays has an empty one."""
+    return part.context or Context()
+
+
+@context_within.register
+def record_context(record: Record, outer: object = None) -> Context:
+    return Context("objects" if record.definition.get("for") else "events", dict(record.samples))
