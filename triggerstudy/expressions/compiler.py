@@ -67,10 +67,10 @@ class Compiler:
         branch = self._stored.schema.find(name)
         return bool(branch and branch.dtype and not branch.lists)
 
-    def term(self, text: Text, loops: Context | None = None) -> Term:
+    def term(self, text: Text, loops: Context | None = None, tree: Syntax | None = None) -> Term:
         """Whatever the text stands for: numbers or objects, single or in lists."""
         context = _context_for(text, loops)
-        return self._term(parse(text), context).within(context.rows)
+        return self._term(tree or parse(text), context).within(context.rows)
 
     def single(self, text: Text, loops: Context | None = None, tree: Syntax | None = None) -> Node:
         """An array with one value for each event."""
@@ -107,7 +107,7 @@ class Compiler:
         """As `condition`, for a piece of the context's text."""
         return graph.spread(context.condition(self._term(tree, context), tree), context.rows.size)
 
-    def written_out(self, text: Text) -> tuple[Syntax, Context]:
+    def written_out(self, text: Text, loops: Context | None = None) -> tuple[Syntax, Context]:
         """The syntax tree of a text that has compiled. If it is only a define's name, that of the define."""
         tree = parse(text)
         context = Context(text)
@@ -116,7 +116,10 @@ class Compiler:
             if definition is None:
                 break
             tree, context = definition
-        return tree, context
+        if loops is None:
+            return tree, context
+        is_own_text = context.text is text  # a define knows no loop variables
+        return tree, replace(loops, text=text) if is_own_text else replace(context, rows=loops.rows)
 
     def is_constant(self, tree: Syntax, context: Context) -> bool:
         """Whether it is made of numbers and parameters alone."""

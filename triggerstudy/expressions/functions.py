@@ -19,6 +19,7 @@ from triggerstudy.expressions.program import constant_value
 from triggerstudy.expressions.terms import Misuse, Term, apply
 
 _MANY = 20
+_MOST_DIGITS = 15  # that a float64 holds
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,21 @@ def _sum(term: Term) -> Term:
     return _reduced(ops.SUM, term, term.number)
 
 
+def _product(term: Term) -> Term:
+    return _reduced(ops.PRODUCT, term, graph.cast(term.number, Kind.DOUBLE))
+
+
+def _round(term: Term, digits: Term | None = None) -> Term:
+    places = graph.ZERO if digits is None else digits.number
+    if not (places.constant and places.kind is Kind.INT and 0 <= constant_value(places) <= _MOST_DIGITS):
+        raise Misuse(f"round(x, digits) takes a whole number of digits from 0 to {_MOST_DIGITS}.")
+    return term.holding(graph.elementwise(ops.ROUND, [term.number, places], Kind.DOUBLE))
+
+
+def _entry() -> Term:
+    return Term(value=graph.node(ops.ENTRY))
+
+
 def _extreme(of_list: Op, of_two: Op, *terms: Term) -> Term:
     """min or max: of one argument's lists, or among several arguments."""
     if len(terms) == 1:
@@ -131,26 +147,38 @@ FUNCTIONS = {
         numeric("cosh", ops.from_ufunc(np.cosh)),
         numeric("tanh", ops.from_ufunc(np.tanh)),
         numeric("asinh", ops.from_ufunc(np.arcsinh)),
+        numeric("asin", ops.from_ufunc(np.arcsin)),
+        numeric("acos", ops.from_ufunc(np.arccos)),
         numeric("atan", ops.from_ufunc(np.arctan)),
         numeric("floor", ops.from_ufunc(np.floor)),
+        numeric("sign", ops.from_ufunc(np.sign)),
+        Function("round", _round, 1, 2),
         on_nodes("abs", _abs),
         on_nodes("where", _where, arguments=3),
         Function("any", _any),
         Function("all", _all),
         Function("count", _count),
         Function("sum", _sum),
+        Function("prod", _product),
         Function("min", partial(_extreme, ops.MIN, ops.LOWER), 1, _MANY),
         Function("max", partial(_extreme, ops.MAX, ops.HIGHER), 1, _MANY),
         Function("nth", _nth, 2, 2),
+        Function("entry", _entry, 0, 0),
         Function("delta_phi", kinematics.delta_phi, 2, 2),
         Function("delta_r", kinematics.delta_r, 2, 2),
         Function("mass", kinematics.mass, 2, _MANY),
     )
 }
-_WRITTEN_OTHERWISE = {"len": "count(x)", "num": "count(x)", "pow": "x ** y", "pairs": "`for a, b in pairs(objects)`"}
+_WRITTEN_OTHERWISE = {
+    "len": "count(x)",
+    "num": "count(x)",
+    "size": "count(x)",
+    "pow": "x ** y",
+    "pairs": "`for a, b in pairs(objects)`",
+}
 
 
-BUILT_IN_NAMES = frozenset([*FUNCTIONS, "zip", "sort", "stored", "concat", "best", "pairs", "combinations", "entry"])
+BUILT_IN_NAMES = frozenset([*FUNCTIONS, "zip", "sort", "stored", "concat", "best", "pairs", "combinations"])
 
 
 def function_named(name: str, own_functions: Iterable[str] = ()) -> Function:

@@ -23,7 +23,7 @@ class Kind(enum.Enum):
     UINT = "uint64"
     SINGLE = "float32"
     DOUBLE = "float64"
-    TEXT = "u8"  # each text is held as a 64-bit code; this is uint64 again, by a name of its own
+    TEXT = "i8"  # each text is held as its code; this is int64 again, by a name of its own
 
     @property
     def floating(self) -> bool:
@@ -311,7 +311,7 @@ def combine(owner: Node, size: Node, groups: Node) -> tuple[Node, Node]:
 
 
 def reduce(op: Op, value: Node, owner: Node, size: Node) -> Node:
-    """ANY, COUNT, SUM, MIN or MAX over the members of each group, skipping missing values."""
+    """ANY, COUNT, SUM, PRODUCT, MIN or MAX over the members of each group, skipping missing values."""
     if op is ops.COUNT and value is TRUE:
         return node(ops.LIST_LENGTHS, owner, offsets(owner, size), size)
     values, present = unwrap(spread(value, length(owner)))

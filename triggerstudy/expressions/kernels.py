@@ -5,7 +5,6 @@ holds, for each row, the rising number of the group (an event, or a row of an ou
 `size` is the number of groups. The lists [[5, 7], [], [9]] are the values [5, 7, 9] with the owners [0, 0, 2].
 """
 
-import hashlib
 from typing import Any
 
 import numpy as np
@@ -28,10 +27,6 @@ def first_argument(value: Any, *_: Any) -> Any:
 def parameter_value(named: tuple[str, float]) -> float:
     _, value = named
     return value
-
-
-def text_code(text: str) -> int:
-    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest())
 
 
 def in_dtype(ufunc: np.ufunc, *operands: Any, dtype: str) -> Any:
@@ -66,6 +61,12 @@ def differs(left: Any, right: Any) -> Any:
 def power(base: Any, exponent: Any) -> Any:
     """Missing where either is, although numpy takes NaN ** 0 for 1."""
     return np.where(np.isnan(base) | np.isnan(exponent), np.nan, np.power(base, exponent, dtype=float))
+
+
+def rounded(values: Any, digits: int) -> Any:
+    """Halves go away from zero, as in C. numpy's own go to the even neighbour."""
+    scale = 10.0**digits
+    return np.copysign(np.floor(np.abs(values, dtype=float) * scale + 0.5), values) / scale
 
 
 def certified(run: Array, block: Array, edges: bytes) -> Array:
@@ -176,6 +177,13 @@ def total(values: Array, owner: Array, size: int, dtype: str) -> Array:
         return np.bincount(owner, values, size).astype(float, copy=False)
     result = np.zeros(size, dtype)
     np.add.at(result, owner, values.astype(dtype))
+    return result
+
+
+def product(values: Array, owner: Array, size: int) -> Array:
+    values, owner = _without_nan(values, owner)
+    result = np.ones(size)
+    np.multiply.at(result, owner, values.astype(float))
     return result
 
 

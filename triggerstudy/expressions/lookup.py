@@ -69,12 +69,12 @@ class BranchLookup:
             model = self._default_model(key)
             return (self.column(model) if model else Term()).holding(self._defaults[key])
         branch = self.schema.by_name[key]
-        if branch.dtype is None:
+        if not branch.is_plain:
             raise Misuse(
                 f"the branch {branch.name} of {self.source} has the type {branch.typename}. "
                 "Expressions can use numbers and flat lists of numbers."
             )
-        value = graph.node(ops.BRANCH, kind=_KINDS.get(branch.dtype, Kind.INT), data=branch.name)
+        value = graph.node(ops.BRANCH, kind=_KINDS.get(branch.dtype or "", Kind.INT), data=branch.name)
         if branch.lists is None:
             return Term(value=value)
         owner = graph.node(ops.OWNER, _offsets(branch.lists))

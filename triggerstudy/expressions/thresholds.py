@@ -36,10 +36,7 @@ def single_threshold(
     compiler: Compiler, text: Text, parameters: Collection[str], also: Node, loops: Context | None = None
 ) -> Threshold | None:
     """The threshold of a cut that has compiled, taken together with the condition `also`."""
-    tree, context = compiler.written_out(text)
-    if loops is not None:
-        is_own_text = context.text is text  # a define knows no loop variables
-        context = replace(loops, text=text) if is_own_text else replace(context, rows=loops.rows)
+    tree, context = compiler.written_out(text, loops)
     found = _comparisons(compiler, tree, context)
     if len(found) > 1:
         found = _with_the_one_parameter(found, parameters)

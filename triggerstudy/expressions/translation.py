@@ -108,9 +108,9 @@ class Translator:
         else:
             function = function_named(call.function, self._functions)
         function.check_arguments(len(call.arguments))
-        first = call.arguments[0]
-        if call.function in ("any", "count") and isinstance(first, forms.Generator):
-            return function.build(self.term(loops.with_body_as_test(first), context))
+        match call:
+            case forms.Call(function="any" | "count", arguments=[forms.Generator() as generator]):
+                return function.build(self.term(loops.with_body_as_test(generator), context))
         return function.build(*self._children(call, context))
 
 
