@@ -16,7 +16,7 @@ CODES = {"zstd": 505, "zlib": 101, "lz4": 404, "lzma": 209}
 
 
 @dataclass(frozen=True)
-class Entries:
+class Events:
     size: int
     codec: str = "zstd"
     layout: str = "plain"

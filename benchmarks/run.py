@@ -2,12 +2,13 @@
 
 usage: python benchmarks/run.py FOLDER [SECTION...]
 
-FOLDER gets ROOT (through micromamba), the compiled peers and about 20 GB of events. The sections are peers, cache,
-features, optimizer and scale. Whole processes are timed, in turn, on a warm page cache.
+FOLDER gets ROOT (through micromamba), the compiled peers and about 20 GB of events. The sections are peers,
+systematics, cache, features, optimizer and scale. Whole processes are timed, in turn, on a warm page cache.
 """
 
 import importlib.util
 import json
+import math
 import os
 import re
 import resource
@@ -20,10 +21,10 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from datasets import HERE, Entries, Home, flat_table
+from datasets import HERE, Events, Home, flat_table
 
 CORES = len(os.sched_getaffinity(0))
-THOUSAND, MILLION, TEN_MILLION = Entries(10**3), Entries(10**6), Entries(10**7)
+THOUSAND, MILLION, TEN_MILLION = Events(10**3), Events(10**6), Events(10**7)
 IN_PYTHON = "import sys, triggerstudy; triggerstudy.Study.load(sys.argv[1]).run().save(sys.argv[2], plots=False)"
 
 
@@ -119,8 +120,8 @@ def peers():
         for feature in ("cuts", "menu", "compare", "turn_on")
         for events in (THOUSAND, MILLION, TEN_MILLION)
     ]
-    layouts = [Entries(10**7, "zlib"), Entries(10**7, "lz4"), Entries(10**6, "lzma"), Entries(10**7, layout="rntuple")]
-    layouts += [Entries(10**7, layout="small"), Entries(10**6, layout="wide")]
+    layouts = [Events(10**7, "zlib"), Events(10**7, "lz4"), Events(10**6, "lzma"), Events(10**7, layout="rntuple")]
+    layouts += [Events(10**7, layout="small"), Events(10**6, layout="wide")]
     for feature, events in cases + [("menu", events) for events in layouts]:
         times, ratio = race(feature, events)
         floor = ""
@@ -142,9 +143,31 @@ def peers():
         )
 
 
+def systematics():
+    folder = home.events(TEN_MILLION)
+    work = [CORES, *sorted(folder.glob("*.root"))]
+    peers = {"RDataFrame's Vary": [home.program("peers/systematics_root.cpp"), *work]}
+    if importlib.util.find_spec("coffea"):
+        peers["coffea"] = [sys.executable, HERE / "peers/systematics_coffea.py", *work]
+    study = folder / "systematics.yaml"
+    times = in_turn(peers | {"Command": ours("run", study), "Python": [sys.executable, "-c", IN_PYTHON, study, OUT]})
+
+    results = json.loads((OUT / "results.json").read_text())
+    slices = [results, *(each[way] for each in results["variations"].values() for way in ("up", "down"))]
+    selections = [each["cuts"]["missing energy"]["cumulative"] for each in slices]
+    yields = [each["signal_yield"]["value"] + each["background_yield"]["value"] for each in selections]
+    for peer in peers:
+        theirs = [float(number) for number in times[peer].printed.split()]
+        if len(theirs) != len(yields) or not all(math.isclose(*pair, rel_tol=1e-6) for pair in zip(yields, theirs)):
+            sys.exit(f"{peer} has the yields {theirs}, and we have {yields}")
+    heading("Six cuts, 24 shifts and five categories", "Seconds", "MB")
+    for name, timing in times.items():
+        row(name, timing.seconds, round(timing.megabytes))
+
+
 def cache():
     heading("Menu with a filled `--cache`", "Command", "Fastest peer", "Speed-up")
-    for events in (TEN_MILLION, Entries(10**6, "lzma")):
+    for events in (TEN_MILLION, Events(10**6, "lzma")):
         times, ratio = race("menu", events, "--cache", OUT / "cache")
         row(events, times["command"].seconds, ratio * times["command"].seconds, f"{ratio:.1f}")
 
@@ -152,7 +175,7 @@ def cache():
 def features():
     import triggerstudy
 
-    narrow, wide = home.events(MILLION), home.events(Entries(10**6, layout="wide"))
+    narrow, wide = home.events(MILLION), home.events(Events(10**6, layout="wide"))
     file, ten = wide / "signal_1.root", narrow / "ten_cuts.yaml"
     commands = {
         "`--help`": ["triggerstudy", "--help"],
@@ -232,6 +255,6 @@ if __name__ == "__main__":
     OUT = home.folder / "out"
     shutil.rmtree(OUT, ignore_errors=True)
     OUT.mkdir()
-    sections = {section.__name__: section for section in (peers, cache, features, optimizer, scale)}
+    sections = {section.__name__: section for section in (peers, systematics, cache, features, optimizer, scale)}
     for name in sys.argv[2:] or sections:
         sections[name]()

@@ -113,7 +113,13 @@ def numbers(results):
             flat[key] = value
 
     content = json.loads(results.to_json())
-    walk({key: content.get(key) for key in ("cuts", "scans", "menus", "turn_ons", "changes")}, "")
+    walk(
+        {
+            key: content.get(key)
+            for key in ("cuts", "scans", "menus", "turn_ons", "changes", "histograms", "categories", "variations")
+        },
+        "",
+    )
     return flat
 
 
@@ -122,7 +128,7 @@ def assert_same(first, second):
         key: pytest.approx(v, rel=1e-6, abs=1e-9) if isinstance(v, float) else v for key, v in numbers(second).items()
     }
     found = numbers(first)
-    assert found.keys() == close.keys()
+    assert not sorted(found.keys() ^ close.keys())[:10]
     assert not [(key, value, close[key]) for key, value in found.items() if value != close[key]]
 
 
