@@ -8,6 +8,7 @@ import pytest
 from helpers import assert_same, error_of, random_events, write
 from scipy import optimize, stats
 from sklearn.metrics import roc_auc_score
+from triggerstudy.triggerstudy.run.slices import Binning
 
 from triggerstudy import Results, Study
 
@@ -340,3 +341,16 @@ def test_exposure_and_scale(study, sample, factor):
 )
 def test_exposures_that_do_not_fit_are_refused(study, sample, words):
     assert words in error_of(lambda: exposed(study, **sample))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(
+    "edges", [np.linspace(-2.4, 2.4, 49), [0, 1], [0, 1, 5, 6], [-np.inf, 0, np.inf], [1e8, 1e8 + 1]]
+)
+def test_equal_bins_are_found_as_a_search_finds_them(edges, dtype):
+    stored_edges = np.array(edges, dtype)
+    beside = [np.nextafter(stored_edges, dtype(way)) for way in (-np.inf, np.inf)]
+    others = [np.nan, np.inf, -np.inf, 3e38, *np.random.default_rng(1).normal(0, 3, 500)]
+    variable = np.concatenate([stored_edges, *beside, others]).astype(dtype)
+    found = Binning(0, tuple(edges)).numbers([variable])
+    assert found.tolist() == (np.searchsorted(stored_edges, variable, "right") - 1).tolist()

@@ -32,7 +32,19 @@ class Binning:
         # The edges are rounded as the values were, so that a stored 2.4 lies in the bin that starts at 2.4.
         with np.errstate(over="ignore"):
             edges = np.array(self.edges, variable.dtype)
-        return np.searchsorted(edges, variable, "right") - 1
+        width = (self.edges[-1] - self.edges[0]) / self.size
+        if not math.isfinite(width) or not _are_evenly_spaced(edges, self.edges[0], width):
+            return np.searchsorted(edges, variable, "right") - 1
+        # In equal bins a division finds the nearest edge, several times faster than a search does.
+        with np.errstate(over="ignore"):
+            position = (variable - np.float64(self.edges[0])) / width + 0.5
+        nearest = np.fmax(np.fmin(position, self.size), 0).astype(np.intp)  # fmin turns NaN into `size`
+        return nearest - (variable < edges.take(nearest))
+
+
+def _are_evenly_spaced(edges: Array, first: float, width: float) -> bool:
+    even_edges = first + width * np.arange(len(edges))
+    return bool(np.abs(edges - even_edges).max() < width / 8)
 
 
 @dataclass(frozen=True)

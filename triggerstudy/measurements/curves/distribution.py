@@ -74,7 +74,7 @@ def distribution_of(
         all_values[_is_at_cut(all_values, chosen)] = chosen
     is_binned = np.isfinite(edges) & ~is_apart
     values = all_values[is_binned]
-    bin_edges = _round_edges(values, [weights.w[is_binned] for weights in roles.values()], chosen)
+    bin_edges = round_edges(values, [weights.w[is_binned] for weights in roles.values()], chosen)
 
     # A cell lies on one side of its edge, and so does a value that is exactly at the cut.
     upper_edge_is_inside = strict == (sign > 0)
@@ -120,7 +120,7 @@ def _placeholder_at(value: float, all_values: Array, roles: Mapping[str, Weights
     return Placeholder(value, _shares_in(cells, roles), errors)
 
 
-def _round_edges(values: Array, shares_of_roles: list[Array], chosen: float | None) -> Array:
+def round_edges(values: Array, shares_of_roles: list[Array], chosen: float | None) -> Array:
     """Round bins over the bulk of each role, with the cut on an edge. Integers lie in the middle of their bins."""
     order = np.argsort(values)
     ends: list[float] = []

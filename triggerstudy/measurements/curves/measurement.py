@@ -59,7 +59,7 @@ class CurveRequest(NamedTuple):
 def finished_curve(request: CurveRequest, tallies: Sequence[CurveTally], sums: Normalised) -> Curve | None:
     """The curve with its N−1 curve. There is none in a slice without curves, or for a cut with nothing to scan."""
     name, label, at, alone, selection = request
-    if name not in tallies[0].alone:
+    if any(name not in tally.alone for tally in tallies):
         return None
     points = listed_points(sums, SCAN_POINTS)
 
@@ -77,7 +77,7 @@ def finished_curve(request: CurveRequest, tallies: Sequence[CurveTally], sums: N
     if alone is not None and nominal is None and not at and not sweep.has_choice:
         return None
     curve = curve_from(sweep, nominal, alone, is_alone=True)
-    if name not in tallies[0].with_other_cuts:
+    if any(name not in tally.with_other_cuts for tally in tallies):
         return curve
     sweep = Sweep(sums.population, [tally.with_other_cuts[name] for tally in tallies], points)
     n_minus_one = curve_from(sweep, nominal and nominal.n_minus_one, selection, is_alone=False)
