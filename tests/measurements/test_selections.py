@@ -8,9 +8,9 @@ import pytest
 from helpers import assert_same, error_of, random_events, write
 from scipy import optimize, stats
 from sklearn.metrics import roc_auc_score
-from triggerstudy.triggerstudy.run.slices import Binning
 
 from triggerstudy import Results, Study
+from triggerstudy.run.slices import Binning
 
 ARRAYS = {"s": random_events(1, 500, 2), "b1": random_events(2, 700), "b2": random_events(3, 600, 1.3)}
 EVENTS = {name: ak.Array(arrays).to_list() for name, arrays in ARRAYS.items()}
