@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import awkward as ak
+import numpy as np
 import uproot
 from helpers import SHARED
 
@@ -33,3 +35,22 @@ def columns_in(source, columns, span):
     """Read as one range, wherever its ends lie."""
     first = portions_of(source, columns)[0].range
     return EntryRange(**vars(first) | span._asdict()).read().columns
+
+
+def column_names(branches):
+    """All that are needed to put these branches together again."""
+    names = []
+    for branch in branches:
+        names += [branch.name, *branch.inner_length_columns]
+        if branch.lists:
+            names.append(f"#{branch.lists}")
+    return names
+
+
+def nested(columns, branch):
+    """A branch as an awkward array, from its columns."""
+    values, _, texts = columns[branch.name]
+    array = ak.Array(values if texts is None else [texts[code] for code in values.tolist()])
+    for name in reversed(branch.inner_length_columns):
+        array = ak.unflatten(array, columns[name].values)
+    return ak.unflatten(array, np.diff(columns[f"#{branch.lists}"].offsets)) if branch.lists else array

@@ -32,13 +32,13 @@ def files(tmp_path):
 def decompressed(monkeypatch):
     """The names of the files whose baskets are read."""
     names = []
-    decoded = _ColumnReader._decoded
+    decoded = _ColumnReader._read
 
     def watched(self, *arguments):
         names.append(self._source.name)
         return decoded(self, *arguments)
 
-    monkeypatch.setattr(_ColumnReader, "_decoded", watched)
+    monkeypatch.setattr(_ColumnReader, "_read", watched)
     return names
 
 

@@ -7,7 +7,7 @@ import awkward as ak
 import numpy as np
 import pytest
 import uproot
-from files.samples import CODECS, PUBLIC, columns_in, values
+from files.samples import CODECS, PUBLIC, column_names, columns_in, nested, values
 from helpers import SHARED, assert_same, error_of, lists, load, needs_shared, random_events, write
 
 import triggerstudy
@@ -75,18 +75,21 @@ def test_every_usable_branch_of_a_public_file_is_what_uproot_reads(path):
         stored = dict(reversed(tree.items())) if isinstance(tree, uproot.TTree) else tree
         usable = [branch for branch in header.schema.branches if branch.dtype]
         branches = usable[:: len(usable) // 150 + 1]
-        columns = columns_in(source, [branch.name for branch in branches], Span(0, header.entries))
+        columns = columns_in(source, column_names(branches), Span(0, header.entries))
         for branch in branches:
             if is_packed(stored[branch.path]):
                 continue  # uproot misreads these; test_written_by_root.py compares them with ROOT
             expected = stored[branch.path].array()
             for field in branch.leaf:
                 expected = expected[field]
-            found, offsets = columns[branch.name]
-            if offsets is not None:
+            if branch.lists:
                 expected = ak.fill_none(expected, [], axis=0)
-                assert np.diff(offsets).tolist() == ak.num(expected).tolist()
-            np.testing.assert_array_equal(found, ak.to_numpy(ak.ravel(expected)), branch.name)
+            assert plain(nested(columns, branch), branch) == plain(expected, branch), branch.name
+
+
+def plain(array, branch):
+    """NaN is made equal to itself."""
+    return (array if branch.dtype == "text" else ak.nan_to_num(array)).tolist()
 
 
 def is_packed(stored):
@@ -125,9 +128,6 @@ def test_public_layouts():
         "triggerMap" in (message := error_of(lambda: first("skhep-testdata/uproot-issue243.root", "triggerMap")))
         and "std::map" in message
     )
-    assert "std::vector<std::vector<double>>" in error_of(
-        lambda: first("skhep-testdata/uproot-vectorVectorDouble.root", "x")
-    )
 
 
 @needs_shared
@@ -136,7 +136,6 @@ def test_public_layouts():
     ("file", "branch", "words"),
     [
         ("layouts/alice_reduced_dst.root", "fTracks.fMCFlags", "with 0 entries in a tree of 98"),
-        ("layouts/alice_reduced_dst.root", "fTracks.fP", "float[][3]"),
         ("layouts/cms_hiforest_2010.root:hltanalysis/HltTree", "HLT_HIJet35U_Core", "entries in a tree of"),
         ("skhep-testdata/uproot-issue513.root", "Jet.Constituents", "TRefArray"),
     ],
@@ -150,10 +149,9 @@ def test_public_branches_that_are_refused_by_name(file, branch, words):
 def test_split_names_with_nested_fields_and_fixed_arrays(tmp_path):
     # As EDM4hep and PHYSLITE name their branches.
     branches = {"Particles.momentum.x": lists([[3, 1], [2]]), "Particles.PDG": lists([[13, 11], [13]], "int32")}
-    path = write(tmp_path / "a.root", **branches, cov=np.arange(6.0).reshape(2, 3), grid=np.zeros((2, 2, 2)))
+    path = write(tmp_path / "a.root", **branches, cov=np.arange(6.0).reshape(2, 3))
     assert values(path, "Particles[PDG == 13 and momentum.x > 2].momentum.x") == [[3], []]
     assert values(path, "cov[2] + sum(cov)") == [5, 17]
-    assert "grid" in (message := error_of(lambda: values(path, "grid"))) and "double[2][2]" in message
 
 
 def test_files_may_differ_in_a_branchs_presence_and_type(tmp_path):
@@ -245,12 +243,9 @@ def test_skipped_files_are_listed_and_left_out_of_the_normalisation(tmp_path):
 
 
 def test_rntuple_clusters_records_and_optional_values(tmp_path):
-    events = ak.Array(
-        [{"Mu": [{"p": {"x": 1.0 * i}, "q": -i}] * (i % 3), "o": i % 2 or None, "name": "a"} for i in range(9)]
-    )
+    events = ak.Array([{"Mu": [{"p": {"x": 1.0 * i}, "q": -i}] * (i % 3), "o": i % 2 or None} for i in range(9)])
     with uproot.recreate(tmp_path / "a.root") as file:
         file["Events"] = events[:4]
         file["Events"].extend(events[4:])
     assert values(tmp_path / "a.root", "Mu.p.x - 2 * Mu.q") == (events.Mu.p.x * 3).tolist()
     assert values(tmp_path / "a.root", "o > 0") == [bool(i % 2) for i in range(9)]
-    assert "string" in error_of(lambda: values(tmp_path / "a.root", "name"))

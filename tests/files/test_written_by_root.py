@@ -49,7 +49,7 @@ def test_double32_and_float16_are_what_root_reads():
     [
         ("packed.root", "vertex.counted", "has the type"),
         ("packed.root", "unsplit", "Track"),
-        ("irregular.root:Events", "grid", "int32_t[][2]"),
+        ("objects.root:ntuple", "lookup", "std::map"),
         ("irregular.root:Events", "mixed", "has the type"),
         ("irregular.root:Events", "late", "2 entries in a tree of 6"),
         ("irregular.root:plain", "late", "2 entries in a tree of 6"),

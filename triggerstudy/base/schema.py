@@ -1,5 +1,6 @@
 """The stored names that an expression can use, and the ways to spell them."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -23,6 +24,11 @@ class Branch(NamedTuple):
     inner_lists: tuple[str, ...] = ()  # for each level of lists inside its lists: the branch that gives their lengths
 
     @property
+    def depth(self) -> int:
+        """Inside how many lists its values lie."""
+        return 0 if self.lists is None else 1 + len(self.inner_lists)
+
+    @property
     def is_plain(self) -> bool:
         """Whether it holds a number, or one list of numbers, in each event."""
         return self.dtype not in (None, TEXT) and not self.inner_lists
@@ -44,6 +50,14 @@ class Alias(NamedTuple):
 def inner_lengths(branch_name: str, level: int) -> str:
     """The name of the column that holds the lengths of a branch's lists inside lists. The first of those is level 1."""
     return f"{LENGTHS}{level}{LENGTHS}{branch_name}"
+
+
+def branch_and_level(column: str) -> tuple[str, int | None]:
+    """The branch behind a column, and the level of the lists whose lengths it gives: 0 for the outer ones."""
+    found = re.fullmatch(rf"{LENGTHS}(?:(\d+){LENGTHS})?(.*)", column)
+    if found is None:
+        return column, None
+    return found[2], int(found[1] or 0)
 
 
 def flattened(name: str) -> str:

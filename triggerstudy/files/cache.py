@@ -23,7 +23,7 @@ import xxhash
 from triggerstudy.base.columns import Array
 from triggerstudy.base.errors import StudyError
 
-_FORMAT = "2"  # of the entries, and of how files are decoded; a change leaves the old entries to be evicted
+_FORMAT = "3"  # of the entries, and of how files are decoded; a change leaves the old entries to be evicted
 _ENTRY_NAME = re.compile(r"[0-9a-f]{32}\.(arrays|partial)")
 _ABANDONED_SECONDS = 3600  # after which nobody is still writing a partial entry
 _MEASUREMENTS_PER_BUDGET = 20  # other runs write too, so the folder is measured again and again as it fills

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import xxhash
 
-from triggerstudy.base.columns import Array, Column
+from triggerstudy.base.columns import Array
 from triggerstudy.base.errors import StudyError, suggest
 from triggerstudy.base.schema import Branch, Schema
 from triggerstudy.config.lumi_mask import BLOCK_NAMES, EVENT_NAMES, RUN_NAMES
 from triggerstudy.files.access import open_file
+from triggerstudy.files.decoded import Decoded
 from triggerstudy.files.extents import Extent
 from triggerstudy.files.fast.accelerator import skimmed_tree, storage_of
 from triggerstudy.files.fast.storage import Storage
@@ -98,7 +99,7 @@ class EventFile:
             kinds = "iu" if name in BLOCK_NAMES else "iuf"  # a float called lumi is a luminosity
             for prefix, own in self._own_schemas.items():
                 branch = own.find(name)
-                if branch and branch.dtype and branch.lists is None and np.dtype(branch.dtype).kind in kinds:
+                if branch and branch.is_plain and branch.lists is None and np.dtype(branch.dtype).kind in kinds:
                     namesakes.setdefault(name.lower(), {}).setdefault(prefix, _prefixed(prefix, branch.name))
         pairs = []
         for by_prefix in namesakes.values():
@@ -142,9 +143,9 @@ class EventFile:
             return None
         return storage_of(self._trees[branch.friend], branch)
 
-    def read(self, branch: Branch, start: int, stop: int) -> Column:
-        """Through uproot."""
-        return self._trees[branch.friend].read(branch, start, stop)
+    def read(self, branch: Branch, start: int, stop: int, objects: dict[str, Any]) -> Decoded:
+        """Through uproot, which keeps in `objects` what other branches of these entries may need again."""
+        return self._trees[branch.friend].read(branch, start, stop, objects)
 
     @cached_property
     def _own_schemas(self) -> dict[str, Schema]:
@@ -192,7 +193,8 @@ def _prefixed(prefix: str, name: str) -> str:
 
 def _with_prefix(prefix: str, branch: Branch) -> Branch:
     lists = None if branch.lists is None else _prefixed(prefix, branch.lists)
-    return branch._replace(name=_prefixed(prefix, branch.name), lists=lists, friend=prefix)
+    inner_lists = tuple(_prefixed(prefix, name) for name in branch.inner_lists)
+    return branch._replace(name=_prefixed(prefix, branch.name), lists=lists, friend=prefix, inner_lists=inner_lists)
 
 
 _open_files: OrderedDict[tuple[Source, Stamp], EventFile] = OrderedDict()  # the last used comes last

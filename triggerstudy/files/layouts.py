@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from triggerstudy.base.columns import Array
-from triggerstudy.base.schema import LENGTHS, Branch, Schema
+from triggerstudy.base.schema import Branch, Schema, branch_and_level
 from triggerstudy.files.cache import Cache
 from triggerstudy.files.event_file import same_event_file
 from triggerstudy.files.extents import Extent
@@ -53,7 +53,8 @@ def _branches_behind(schema: Schema, columns: Collection[str]) -> dict[str, Bran
     """The columns' own branches, and those that give the lengths of their lists."""
     branches = {}
     for column in columns:
-        branch = schema.by_name.get(column.removeprefix(LENGTHS))
+        name, _ = branch_and_level(column)
+        branch = schema.by_name.get(name)
         if branch is not None and branch.dtype is not None:
             branches[branch.name] = branch
             if branch.lists is not None:

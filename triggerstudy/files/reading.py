@@ -1,18 +1,20 @@
 """Reads a range of a file's entries into flat columns."""
 
 import contextlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from triggerstudy.base.columns import Array, Chunk, Column, offsets_from_lengths
 from triggerstudy.base.errors import StudyError
-from triggerstudy.base.schema import LENGTHS, Branch
+from triggerstudy.base.schema import TEXT, Branch, branch_and_level
 from triggerstudy.files.cache import Cache
+from triggerstudy.files.decoded import Decoded
 from triggerstudy.files.event_file import EventFile, same_event_file
 from triggerstudy.files.fast.storage import Fetch, Fetcher, NotPlain
-from triggerstudy.files.from_awkward import column_of
+from triggerstudy.files.from_awkward import decoded_leaf
 from triggerstudy.files.headers import version_of
 from triggerstudy.files.layouts import Layout
 from triggerstudy.files.retries import attempted
@@ -61,7 +63,10 @@ class _ColumnReader:
         self._cache = cache
         self._fetch = fetch
         self._version = version_of(entries.source, entries.fingerprint, stamp)
-        self._columns: dict[str, Column] = {}
+        self._branches = entries.layout.branches
+        self._decoded: dict[str, Decoded] = {}  # by branch
+        self._offsets: dict[str, Array] = {}  # by the branch that gives them
+        self._objects: dict[str, Any] = {}  # that uproot keeps
 
     def chunk(self) -> Chunk:
         for first, second in self._range.event_number_pairs:
@@ -70,57 +75,68 @@ class _ColumnReader:
         return Chunk(columns, 0, self._range.stop - self._range.start, entries_before=self._range.start)
 
     def _column(self, name: str) -> Column:
-        if name not in self._columns:
-            branch = self._range.layout.branches[name.removeprefix(LENGTHS)]
-            self._columns[name] = self._lengths(branch) if name.startswith(LENGTHS) else self._values(branch)
-        return self._columns[name]
+        branch_name, level = branch_and_level(name)
+        if level is None:
+            return self._branch(branch_name).column()
+        if level == 0:
+            return Column(np.empty(0, bool), self._outer_offsets(branch_name))
+        return self._branch(branch_name).inner_lengths(level)
 
-    def _lengths(self, branch: Branch) -> Column:
-        """A column of offsets alone: of the branch's lists, or of those that it counts."""
-        values, offsets, _ = self._column(branch.name)
-        if offsets is None:
-            if values.min(initial=0) < 0:
-                raise ValueError(f"the counter {branch.name} is negative")
-            offsets = offsets_from_lengths(values)
-        return Column(np.empty(0, bool), offsets)
+    def _outer_offsets(self, name: str) -> Array:
+        """Of the branch's lists, or of those that it counts."""
+        decoded = self._branch(name)
+        if decoded.offsets:
+            return decoded.offsets[0]
+        if name not in self._offsets:
+            if decoded.values.min(initial=0) < 0:
+                raise ValueError(f"the counter {name} is negative")
+            self._offsets[name] = offsets_from_lengths(decoded.values)
+        return self._offsets[name]
 
-    def _values(self, branch: Branch) -> Column:
+    def _branch(self, name: str) -> Decoded:
+        if name not in self._decoded:
+            self._decoded[name] = self._cached_or_read(self._branches[name])
+        return self._decoded[name]
+
+    def _cached_or_read(self, branch: Branch) -> Decoded:
         """Offsets that another branch gives are cached once, with that branch."""
         given_offsets = None
-        if branch.lists not in (None, branch.name):
-            given_offsets = self._column(f"{LENGTHS}{branch.lists}").offsets
+        if branch.lists is not None and branch.lists != branch.name:
+            given_offsets = self._outer_offsets(branch.lists)
         key = f"column {self._version} {branch.name} {self._range.start} {self._range.stop}"
         arrays = None if self._cache is None else self._cache.get(key)
-        if arrays is None:
-            column = self._decoded(branch, given_offsets)
-            self._check_shape(branch, column, given_offsets)
-            arrays = [column.values]
-            if given_offsets is None and column.offsets is not None:
-                arrays.append(column.offsets)
+        if arrays is not None:
+            own = Decoded.from_arrays(arrays, is_text=branch.dtype == TEXT)
+        else:
+            own = self._read(branch, given_offsets)
+            self._check_shape(branch, own, given_offsets)
+            if given_offsets is not None:
+                own = replace(own, offsets=own.offsets[1:])
             if self._cache is not None:
-                self._cache.put(key, arrays)
-        return Column(*arrays) if given_offsets is None else Column(arrays[0], given_offsets)
+                self._cache.put(key, own.to_arrays())
+        return own if given_offsets is None else replace(own, offsets=(given_offsets, *own.offsets))
 
-    def _decoded(self, branch: Branch, given_offsets: Array | None) -> Column:
+    def _read(self, branch: Branch, given_offsets: Array | None) -> Decoded:
         if self._source.array is not None:
-            return column_of(self._source.array[branch.path], branch)
+            return decoded_leaf(self._source.array[branch.path], branch)
         known = self._range.layout.storage
         storage = known[branch.name] if branch.name in known else self._file().storage(branch)
         if storage is not None and self._fetch is not None:
             with contextlib.suppress(NotPlain):
-                return storage.read(self._fetch, self._range.start, self._range.stop, given_offsets)
-        return self._file().read(branch, self._range.start, self._range.stop)
+                column = storage.read(self._fetch, self._range.start, self._range.stop, given_offsets)
+                return Decoded(column.values, () if column.offsets is None else (column.offsets,))
+        return self._file().read(branch, self._range.start, self._range.stop, self._objects)
 
     def _file(self) -> EventFile:
         return same_event_file(self._source, self._stamp, self._range.fingerprint)
 
-    def _check_shape(self, branch: Branch, column: Column, given_offsets: Array | None) -> None:
-        entries = len(column.values) if column.offsets is None else len(column.offsets) - 1
-        if entries != self._range.stop - self._range.start:
+    def _check_shape(self, branch: Branch, decoded: Decoded, given_offsets: Array | None) -> None:
+        if decoded.entries != self._range.stop - self._range.start:
             raise ValueError(f"{branch.name} does not have as many entries as its tree")
-        if given_offsets is None or column.offsets is given_offsets:
+        if given_offsets is None:
             return
-        if column.offsets is None or not np.array_equal(column.offsets, given_offsets):
+        offsets = decoded.offsets[0]
+        if offsets is not given_offsets and not np.array_equal(offsets, given_offsets):
             raise ValueError(f"the lists of {branch.name} do not match their counter {branch.lists}")
 
     def _check_same_events(self, first: str, second: str) -> None:

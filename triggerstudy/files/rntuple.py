@@ -10,12 +10,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import xxhash
 
-from triggerstudy.base.columns import Array, Column, offsets_from_lengths
-from triggerstudy.base.schema import Branch
+from triggerstudy.base.columns import Array, offsets_from_lengths
+from triggerstudy.base.schema import TEXT, Branch
+from triggerstudy.files.decoded import Decoded
 from triggerstudy.files.extents import Extent, covering
-from triggerstudy.files.from_awkward import Leaf, branches_of, column_of, leaves_of
+from triggerstudy.files.from_awkward import Leaf, branches_of, decoded_leaf, leaves_of
 
 CHECKSUM_BYTES = 8  # after a page that has one
+_OFFSET_BYTES = 8
+_MAP = re.compile(r"std::\w*map<")
 _COLUMN_KEY = re.compile(r"column-(\d+)")
 
 
@@ -55,15 +58,20 @@ class RNTuple:
     def extent(self, branch: Branch) -> Extent:
         columns = self.columns_of(branch)
         edges = self.pages(columns[-1]).cluster_edges if columns else self.cluster_edges
-        return Extent(self.cluster_edges, np.diff(edges) * np.dtype(branch.dtype).itemsize)
+        sizes = np.diff(edges) * (1 if branch.dtype == TEXT else np.dtype(branch.dtype).itemsize)
+        if not branch.is_plain:
+            for offsets_column in columns[:-1]:
+                sizes += np.diff(self.pages(offsets_column).cluster_edges) * _OFFSET_BYTES
+        return Extent(self.cluster_edges, sizes)
 
-    def read(self, branch: Branch, start: int, stop: int) -> Column:
+    def read(self, branch: Branch, start: int, stop: int, objects: dict[str, Any]) -> Decoded:
+        """Every field is stored apart, so there are no `objects` to keep."""
         with self._lock:
             field = self.ntuple[branch_path(branch)]
         for column in self.columns_of(branch):
             self._check_pages(self.pages(column), covering(self.cluster_edges, start, stop))
         array = field.array(entry_start=start, entry_stop=stop, array_cache=None)
-        return column_of(array, branch._replace(leaf=()))
+        return decoded_leaf(array, branch._replace(leaf=()))
 
     @cached_property
     def cluster_edges(self) -> Array:
@@ -122,6 +130,9 @@ class RNTuple:
         for field in self.ntuple.fields:
             if field.name.startswith("_collection"):
                 continue  # nameless; the fields that are projected from it show its content
+            if _MAP.search(field.typename):
+                leaves.append(Leaf((field.name,), field.typename))
+                continue
             try:
                 leaves += leaves_of(self.ntuple.field_form(field.field_id, paths_under[field.name]), (field.name,))
             except (NotImplementedError, RuntimeError):

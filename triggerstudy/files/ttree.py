@@ -2,23 +2,28 @@
 
 import re
 import threading
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from triggerstudy.base.columns import Array, Column
-from triggerstudy.base.schema import Branch
+from triggerstudy.base.columns import Array
+from triggerstudy.base.schema import TEXT, Branch
+from triggerstudy.files.char_arrays import char_array_branches, is_char_array, texts_of_char_arrays
+from triggerstudy.files.decoded import Decoded
 from triggerstudy.files.extents import Extent
-from triggerstudy.files.from_awkward import Leaf, column_of, leaves_of
+from triggerstudy.files.from_awkward import Leaf, decoded_leaf, in_lists, leaves_of
+from triggerstudy.files.lorentz_vectors import lorentz_vectors_of
 from triggerstudy.files.packed_floats import Packing, has_range, packing_of
 
 _BOOKKEEPING_MEMBERS = (".fBits", ".fUniqueID")  # TObject's own; fBits has no fixed size
-# A map is no flat list, and uproot gives a TRefArray another fSize than ROOT does.
+# A map is no list, and uproot gives a TRefArray another fSize than ROOT does.
 _UNUSABLE_CLASSES = ("std::map", "TRefArray")
 # ROOT's codes for a class's member of these types: alone, and as a fixed array.
 _DOUBLE32_CODES = (9, 29)
 _FLOAT16_CODES = (19, 39)
+_BYTES = Branch("bytes", "uint8[]", "uint8", lists="bytes")  # of each entry, as they are stored
 
 
 class TTree:
@@ -58,14 +63,20 @@ class TTree:
         edges = np.array(stored.entry_offsets, np.int64)
         return Extent.of_baskets(branch, edges, np.array(sizes, np.int64), stored.member("fTotBytes"))
 
-    def read(self, branch: Branch, start: int, stop: int) -> Column:
+    def read(self, branch: Branch, start: int, stop: int, objects: dict[str, Any]) -> Decoded:
+        """`objects` keeps what is not split, so that it is unpacked once for all its fields."""
         stored = self._prepared(branch)
+        read_array = partial(_array_of, stored, start, stop, objects if branch.leaf else None)
+        vectors = lorentz_vectors_of(stored)
+        if vectors is not None:
+            return vectors.decoded(decoded_leaf(read_array(_as_bytes()), _BYTES), coordinate=branch.leaf[-1])
+        if branch.dtype == TEXT and is_char_array(stored):
+            return texts_of_char_arrays(read_array(), branch)
         packing = _packing(stored)
         if packing is None:
-            return column_of(stored.array(entry_start=start, entry_stop=stop, array_cache=None), branch)
-        array = stored.array(_as_packed(stored, packing), entry_start=start, entry_stop=stop, array_cache=None)
-        values, offsets, _ = column_of(array, branch._replace(dtype="float64"))
-        return Column(packing.unpacked(values), offsets)
+            return decoded_leaf(read_array(), branch)
+        packed = decoded_leaf(read_array(_as_packed(stored, packing)), branch._replace(dtype="float64"))
+        return replace(packed, values=packing.unpacked(packed.values))
 
     def _prepared(self, branch: Branch) -> Any:
         stored = self.stored[branch.path]
@@ -99,20 +110,24 @@ class TTree:
         leaves = self._usable_leaves(stored)
         if not leaves:
             return [Branch(name, stored.typename, None, path=path)]
+        if is_char_array(stored):
+            return char_array_branches(name, path, stored.typename, counter, depth=len(leaves[0].lists))
         packing = _packing(stored)
-        leaders: dict[str, str] = {}
+        leaders: dict[str, str] = {}  # by the key of a list
         branches = []
         for leaf in leaves:
             leaf_name = ".".join((name, *leaf.path))
-            lists = None if leaf.lists is None else leaders.setdefault(leaf.lists, counter or leaf_name)
+            if counter and leaf.lists:
+                leaders[leaf.lists[0]] = counter
             typename = leaf.typename if leaf.path else stored.typename
             leaf_dtype = leaf.dtype if packing is None else packing.dtype
-            branches.append(Branch(leaf_name, typename, leaf_dtype, lists, path, leaf.path))
+            branch = Branch(leaf_name, typename, leaf_dtype, path=path, leaf=leaf.path)
+            branches.append(in_lists(branch, [leaders.setdefault(key, leaf_name) for key in leaf.lists]))
         return branches
 
     def _usable_leaves(self, stored: Any) -> list[Leaf]:
-        """The fields of a leaf list, a fixed array, a packed float or an object that is not split."""
-        if stored.typename.startswith(_UNUSABLE_CLASSES):
+        """The fields of a leaf list, a fixed array, a packed float, a text or an object that is not split."""
+        if any(name in stored.typename for name in _UNUSABLE_CLASSES):
             return []
         try:
             leaves = leaves_of(stored.interpretation.awkward_form(stored.file))
@@ -196,6 +211,24 @@ def _packing(stored: Any) -> Packing | None:
         comment = "" if stored.streamer is None else stored.streamer.title
         return packing_of(comment, is_float16=leaf.member("fType") in _FLOAT16_CODES)
     return None
+
+
+def _array_of(stored: Any, start: int, stop: int, kept: dict[str, Any] | None, interpretation: Any = None) -> Any:
+    import uproot
+
+    end = stop
+    if isinstance(stored.interpretation, uproot.AsStridedObjects):
+        # uproot fails on a range of these objects that ends where another basket starts.
+        while end in stored.entry_offsets[:-1]:
+            end += 1
+    array = stored.array(interpretation, entry_start=start, entry_stop=end, array_cache=kept)
+    return array[: stop - start]
+
+
+def _as_bytes() -> Any:
+    import uproot
+
+    return uproot.AsJagged(uproot.AsDtype("u1"))
 
 
 def _as_packed(stored: Any, packing: Packing) -> Any:

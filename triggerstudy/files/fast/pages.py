@@ -119,13 +119,13 @@ def pages_of(tree: RNTuple, branch: Branch) -> Pages:
     numbers = tree.columns_of(branch)
     # Other keys mark a field that is computed from its column, as a collection's size is.
     stored_as_it_is = leaf.form_keys == tuple(f"column-{number}" for number in numbers)
-    if leaf.indirect or not stored_as_it_is or len(numbers) != (1 if leaf.lists is None else 2):
+    if not branch.is_plain or leaf.indirect or not stored_as_it_is or len(numbers) != 1 + branch.depth:
         raise NotPlain
     columns = [_paged_column(tree, number) for number in numbers]
     has_a_value_for_each_entry = np.array_equal(columns[0].table.cluster_edges, tree.cluster_edges)
     if columns[-1].dtype != branch.dtype or not has_a_value_for_each_entry:
         raise NotPlain
-    return Pages(tree.cluster_edges, columns[-1], None if leaf.lists is None else columns[0])
+    return Pages(tree.cluster_edges, columns[-1], columns[0] if leaf.lists else None)
 
 
 def _paged_column(tree: RNTuple, number: int) -> _PagedColumn:

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from triggerstudy.base.columns import Array, Column
+from triggerstudy.base.columns import Array
 from triggerstudy.base.schema import Branch
+from triggerstudy.files.decoded import Decoded
 from triggerstudy.files.extents import Extent
 from triggerstudy.files.fast.baskets import Baskets
 from triggerstudy.files.fast.storage import NotPlain
@@ -99,8 +100,8 @@ class SkimmedTree:
             return self._whole_tree().extent(branch)
         return Extent.of_baskets(branch, baskets.edges, baskets.sizes, self._by_path[branch.path].unpacked_bytes)
 
-    def read(self, branch: Branch, start: int, stop: int) -> Column:
-        return self._whole_tree().read(branch, start, stop)
+    def read(self, branch: Branch, start: int, stop: int, objects: dict[str, Any]) -> Decoded:
+        return self._whole_tree().read(branch, start, stop, objects)
 
     def _whole_tree(self) -> TTree:
         with self._lock:
