@@ -52,12 +52,17 @@ class Canvas:
             return plain(text)
         return text
 
+    def legend_entries(self) -> list[Any]:
+        """That of the systematic errors is last, since it speaks of all the others."""
+        handles, _ = self.ax.get_legend_handles_labels()
+        return sorted(handles, key=lambda handle: handle.get_label() == OUTER_LABEL)
+
     def legend(self, location: Any, title: str | None = None, most_inside: int = 6) -> None:
         """At `location` inside the axes, or with many entries beside them."""
-        handles, labels = self.ax.get_legend_handles_labels()
+        handles = self.legend_entries()
+        labels = [handle.get_label() for handle in handles]
         if not labels:
             return
-        handles.sort(key=lambda handle: handle.get_label() == OUTER_LABEL)  # it speaks of all the others
         content: dict[str, Any] = {"handles": handles, "title": title, "alignment": "left"}
         if len(labels) <= most_inside:
             self.ax.legend(loc=location, **content)

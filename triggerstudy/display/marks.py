@@ -80,6 +80,17 @@ def total_intervals_of(values: Band | Sequence[Estimate]) -> Interval | None:
     return Interval(*np.array([each.total_interval for each in values]).T)
 
 
+def draw_estimates(
+    ax: "Axes", x: Any, estimates: Sequence[Estimate], look: Look, highest: float = 1, **style: Any
+) -> None:
+    """Points with their error bars, and with outer bars if they have systematic errors. `style` is `errorbar`'s."""
+    values = intervals_of(estimates).clipped(highest)
+    usual: dict[str, Any] = {"marker": look.marker, "color": look.colour, "linestyle": "none", "linewidth": 1.1}
+    ax.errorbar(x, values.value, error_bars(values), **(usual | style))
+    total = total_intervals_of(estimates)
+    draw_outer_bars(ax, x, total and total.clipped(highest), look.colour)
+
+
 def draw_outer_bars(ax: "Axes", places: Any, total: Interval | None, colour: str, horizontal: bool = False) -> None:
     """Broad, pale bars behind the error bars at these places. Without systematic errors, nothing is drawn."""
     if total is not None:

@@ -157,6 +157,6 @@ def _draw_plots(layout: Layout, directory: str, staging: Staging) -> list[list[P
         for figure in section.figures:
             stem = staging.stem(directory, figure.name)
             jobs.append((figure.result, figure.kind, stem))
-            pictures[-1].append(Picture(figure.name, stem.with_suffix(".png")))
+            pictures[-1].append(Picture(figure.name, stem.with_suffix(".png"), figure.caption))
     render_all(jobs)
     return [[picture for picture in planned if picture.file.exists()] for planned in pictures]

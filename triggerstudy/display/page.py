@@ -16,6 +16,7 @@ class Picture:
 
     name: str
     file: Path
+    caption: str
 
     def encoded(self) -> str:
         """The file in base64, as the page holds it."""
@@ -31,7 +32,11 @@ def write_page(path: Path, layout: Layout, pictures: list[list[Picture]]) -> Non
     )
     template = environment.from_string(resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8"))
     answers = [_known_part(answer) for answer in layout.answers]
-    sections = [(section, drawn) for section, drawn in zip(layout.sections, pictures) if section.tables or drawn]
+    sections = [
+        (section, drawn)
+        for section, drawn in zip(layout.sections, pictures)
+        if section.tables or section.details or drawn
+    ]
     page = template.stream(
         layout=layout,
         answers=[answer for answer in answers if answer.cells],

@@ -15,6 +15,7 @@ class Figure:
     name: str
     result: Shown
     kind: str
+    caption: str = ""  # above it in the page, where the plot does not say what it is of
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """What every result can do: show itself as tables, and draw itself."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
 from functools import singledispatch
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
@@ -100,7 +100,13 @@ class Shown(ComparedByContent):
         return notebook_html(tables, self._closing_notes(tables))
 
     def _tables_to_print(self) -> list[Table]:
-        return [table for table in tables_of(self) if table.columns]
+        """Only the first with systematic errors explains them."""
+        tables: list[Table] = []
+        for table in tables_of(self):
+            if table.columns:
+                is_explained = any(earlier.has_systematics for earlier in tables)
+                tables.append(replace(table, explains_errors=not is_explained))
+        return tables
 
     def _closing_notes(self, tables: list[Table]) -> list[str]:
         """What is said once, under all the tables."""

@@ -79,7 +79,7 @@ def digits_of(
         decimals = size.decimals(value)
         if decimals is not None:  # the first error that is not zero sets the digits
             return Digits(sign + _fixed(value, decimals), tuple(each.written(decimals) for each in sizes))
-    return Digits(_significant(value, 6))
+    return Digits(sign + _significant(value, 6))
 
 
 class _Sizes(NamedTuple):

@@ -4,18 +4,18 @@ from triggerstudy.display.shown import tables_of
 from triggerstudy.display.table import Table
 from triggerstudy.measurements.menus.comparison_tables import change_tables
 from triggerstudy.measurements.shared.input_tables import inputs_table
+from triggerstudy.study.category_tables import summary_table
+from triggerstudy.study.measured import selection_tables, with_figures
 from triggerstudy.study.results import Results
+from triggerstudy.study.variation_tables import shifts_table
 
 
 @tables_of.register
 def results_tables(results: Results) -> list[Table]:
-    """The main tables of each measurement, and last that of the samples."""
-    tables = []
-    for part in (results.cuts, results.scans, results.menus, *results.menus.values()):
-        tables += tables_of(part)
+    """The main tables of each measurement, one each for the categories and the variations, and that of the samples."""
+    tables = selection_tables(results)
     if len(results.menus) > 1:
         tables += change_tables(results.compare())[:1]
     tables += tables_of(results.turn_ons)
-    # A table of one column has names, and no figure.
-    with_figures = [table for table in tables if len(table.columns) > 1]
-    return [*with_figures, inputs_table(results)]
+    tables += [summary_table(results.categories), shifts_table(results.variations)]
+    return [*with_figures(tables), inputs_table(results)]

@@ -66,9 +66,14 @@ class TableContent:
     title: str
     columns: dict[str, list[Cell]]
     notes: Sequence[str] = ()
+    explains_errors: bool = True  # whether a footnote says which error is the systematic one
 
     def __len__(self) -> int:
         return max(map(len, self.columns.values()), default=0)
+
+    @property
+    def has_systematics(self) -> bool:
+        return any(has_systematic(cell) for cells in self.columns.values() for cell in cells)
 
     @cached_property
     def _mark_of_doubt(self) -> dict[str, str]:
@@ -93,6 +98,6 @@ class TableContent:
             lines.append(f"... and {len(self) - most_rows:,} more rows.")
         for doubt, mark in self._mark_of_doubt.items():
             lines.append(f"{mark} {doubt[0].upper()}{doubt[1:]}.")
-        if any(has_systematic(cell) for cells in self.columns.values() for cell in cells):
+        if self.explains_errors and self.has_systematics:
             lines.append(_TWO_ERRORS)
         return [*lines, *self.notes]

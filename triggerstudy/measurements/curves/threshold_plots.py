@@ -62,7 +62,7 @@ def draw_figures_vs_threshold(curve: Curve, canvas: Canvas, y_label: str = "Frac
     if curve.best_f1:
         _draw_threshold(ax, curve.best_f1.threshold, "Best F1", {**CUT_LINE, "color": GREY, "linestyle": ":"})
     ax.set(xlabel=_threshold_label(curve), ylabel=y_label, ylim=(0, 1.26), yticks=np.linspace(0, 1, 6))
-    ax.legend(loc="upper center", ncols=3, columnspacing=1, fontsize=9.5)
+    ax.legend(handles=canvas.legend_entries(), loc="upper center", ncols=3, columnspacing=1, fontsize=9.5)
 
 
 def _draw_threshold(ax: "Axes", threshold: float, label: str, style: dict[str, Any]) -> None:

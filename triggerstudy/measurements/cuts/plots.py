@@ -79,7 +79,7 @@ def draw_cutflow(cuts: Cuts, canvas: Canvas) -> None:
     ax.set_yticks(range(len(rows)), [plain(names[row], 30) for row in rows])
     ax.set_ylim(len(rows) - 0.4, -1.1)  # the first cut at the top, under the legend
     ax.tick_params(axis="y", which="both", length=0)
-    ax.legend(loc="upper left", ncols=_LEGEND_COLUMNS)
+    ax.legend(handles=canvas.legend_entries(), loc="upper left", ncols=_LEGEND_COLUMNS)
     canvas.resize(WIDTH + 0.6, max(HEIGHT, 1.4 + _INCHES_PER_BAR * len(shown)))
 
 

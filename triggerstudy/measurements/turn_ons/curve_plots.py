@@ -1,7 +1,7 @@
 """Turn-on curves with their fits and ratios."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -11,12 +11,9 @@ from triggerstudy.display.marks import (
     BLUE,
     GUIDE_LINE,
     Look,
-    draw_outer_bars,
-    error_bars,
-    intervals_of,
+    draw_estimates,
     look_of,
     middles,
-    total_intervals_of,
 )
 from triggerstudy.display.numbers import Quantity
 from triggerstudy.display.style import plain
@@ -143,11 +140,7 @@ def _draw_points(
     if mean_x is not None:
         x = np.where((lefts <= mean_x) & (mean_x <= rights), mean_x, x)
     to_edges = [x - lefts, rights - x]
-    values = intervals_of(estimates).clipped(highest)
-    style: dict[str, Any] = {"marker": look.marker, "color": look.colour, "label": label}
-    ax.errorbar(x, values.value, error_bars(values), to_edges, linestyle="none", linewidth=1.1, markersize=5, **style)
-    total = total_intervals_of(estimates)
-    draw_outer_bars(ax, x, total and total.clipped(highest), look.colour)
+    draw_estimates(ax, x, estimates, look, highest, xerr=to_edges, markersize=5, label=label)
 
 
 def _is_doubtful(fit: Fit) -> bool:

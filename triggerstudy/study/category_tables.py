@@ -1,0 +1,98 @@
+"""Tables of categories."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+from triggerstudy.display.shown import data_table_of, tables_of
+from triggerstudy.display.table import Cells, Table, joined, stacked
+from triggerstudy.measurements.shared.context import context_of
+from triggerstudy.study.measured import measured_tables, with_figures
+from triggerstudy.study.selections import compared_cells, selections_of
+from triggerstudy.study.slices import BinnedCategory, Categories, Category, CategoryByValue, Measured
+
+Split = BinnedCategory | CategoryByValue
+
+MOST_MEMBERS_LISTED = 12  # more bins or values than this are left to their own table
+
+
+def members_of(split: Split) -> dict[str, Measured]:
+    """The results in each bin or at each value, by its label."""
+    if isinstance(split, CategoryByValue):
+        return split.values
+    labels = [f"{low:.12g} to {high:.12g}" for low, high in pairwise(split.edges.tolist())]
+    return joined(*({label: measured} for label, measured in zip(labels, split.bins)))
+
+
+def _rows(labels: Cells, measured: Measured) -> list[Cells]:
+    """A line for each selection. A single one needs no name."""
+    selections = selections_of(measured)
+    rows = []
+    for name, selection in selections.items():
+        rows.append(joined(labels, {"Selection": name if len(selections) > 1 else None}, compared_cells(selection)))
+    return rows
+
+
+def _shares_note(category: Category | Categories) -> str:
+    counted = context_of(category).counted
+    return f"Efficiencies are among a category's own {counted}. Yields and rates are its share of the whole."
+
+
+def summary_table(categories: Categories, most_members: int | None = MOST_MEMBERS_LISTED) -> Table:
+    """A line for each category, bin or value. Those with more than `most_members` get only a note."""
+    rows = []
+    left_out = {}
+    for name, category in categories.items():
+        if isinstance(category, Measured):
+            rows += _rows({"Category": name}, category)
+            continue
+        members = members_of(category)
+        if most_members is None or len(members) <= most_members:
+            for label, measured in members.items():
+                rows += _rows({"Category": f"{name}: {label}"}, measured)
+        else:
+            left_out[name] = len(members)
+    if not rows and context_of(categories).selections:
+        rows = [{"Category": name, "Bins or values": count} for name, count in left_out.items()]
+    notes = [f"The {count:,} categories of {name} are in a table of their own." for name, count in left_out.items()]
+    return Table.of("categories", "Categories", rows, [_shares_note(categories), *notes])
+
+
+def split_table(split: Split) -> Table:
+    """A line for each bin or value, which are given as numbers."""
+    rows = []
+    if isinstance(split, BinnedCategory):
+        for (low, high), measured in zip(pairwise(split.edges.tolist()), split.bins):
+            rows += _rows({"From": low, "To": high}, measured)
+    else:
+        for value, measured in split.values.items():
+            rows += _rows({split.x_label: value}, measured)
+    return Table.of("summary", f"Against {split.x_label}", rows, [_shares_note(split)])
+
+
+def of_category(name: str, tables: list[Table]) -> list[Table]:
+    """The tables, with the category in their names and titles."""
+    return [replace(table, name=f"category_{name}_{table.name}", title=f"{name}. {table.title}") for table in tables]
+
+
+@tables_of.register(BinnedCategory)
+@tables_of.register(CategoryByValue)
+def split_tables(split: Split) -> list[Table]:
+    """The summary or, in a study with neither cuts nor menus, what else was measured."""
+    summary = with_figures([split_table(split)])
+    if summary:
+        return summary
+    return stacked({label: measured_tables(measured) for label, measured in members_of(split).items()}, split.x_label)
+
+
+@tables_of.register
+def categories_tables(categories: Categories) -> list[Table]:
+    """The summary or, in a study with neither cuts nor menus, the tables of each category."""
+    if context_of(categories).selections:
+        return [summary_table(categories)]
+    return [table for name, category in categories.items() for table in of_category(name, tables_of(category))]
+
+
+@data_table_of.register
+def _all_categories(categories: Categories) -> Table:
+    tables = with_figures([summary_table(categories, most_members=None)]) or categories_tables(categories)
+    return tables[0] if tables else summary_table(categories)

@@ -1,0 +1,97 @@
+"""Tables of how far each variation shifts the main figures."""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from triggerstudy.display.numbers import Quantity
+from triggerstudy.display.shown import tables_of
+from triggerstudy.display.table import Cells, Table, joined, stacked
+from triggerstudy.measurements.shared.context import context_of
+from triggerstudy.measurements.shared.performance import Performance
+from triggerstudy.stats.estimate import Estimate
+from triggerstudy.study.measured import measured_tables, with_figures
+from triggerstudy.study.selections import compared_cells, selections_of
+from triggerstudy.study.slices import Measured, Variation, Variations
+
+_ROUNDING = 1e-7  # of a figure
+_NOTE = "Each is the varied figure less the nominal one. Its error, where that is known, is statistical."
+
+
+class Shifts(NamedTuple):
+    """What one direction of a variation does to one selection."""
+
+    direction: str
+    selection: str  # empty if the study has only one
+    figures: dict[str, Quantity]  # by their labels
+
+
+def directions_of(variation: Variation) -> dict[str, Measured]:
+    both = {"up": variation.up, "down": variation.down}
+    return {direction: measured for direction, measured in both.items() if measured is not None}
+
+
+def shifts_of(variation: Variation) -> list[Shifts]:
+    nominal = context_of(variation).selections
+    found = []
+    for direction, measured in directions_of(variation).items():
+        for name, varied in selections_of(measured).items():
+            found.append(Shifts(direction, name if len(nominal) > 1 else "", _shifted_figures(nominal[name], varied)))
+    return found
+
+
+def _shifted_figures(nominal: Performance, varied: Performance) -> dict[str, Quantity]:
+    varied_cells = compared_cells(varied)
+    figures = {}
+    for label, before in compared_cells(nominal).items():
+        after = varied_cells.get(label)
+        if isinstance(before, Quantity) and isinstance(after, Quantity):
+            figures[label] = Quantity(_shift(before.estimate, after.estimate), before.unit, change=True)
+    return figures
+
+
+def _shift(nominal: Estimate, varied: Estimate) -> Estimate:
+    """A constant factor on the weights shifts some figures exactly, and others not at all, but for rounding."""
+    shift = varied.value - nominal.value
+    error = math.nan if varied.shift_error is None else varied.shift_error
+    if abs(shift) < _ROUNDING * abs(nominal.value):
+        shift = 0.0
+    if error < _ROUNDING * abs(nominal.value):
+        error = 0.0
+    return Estimate(shift, shift - error, shift + error)
+
+
+def _rows(variation: Variation) -> list[Cells]:
+    rows = []
+    for shifts in shifts_of(variation):
+        figures = {f"Δ {label}": shift for label, shift in shifts.figures.items()}
+        rows.append(joined({"Direction": shifts.direction, "Selection": shifts.selection}, figures))
+    return rows
+
+
+def shifts_table(variations: Mapping[str, Variation]) -> Table:
+    """A line for each direction of each variation, and each selection."""
+    rows = [{"Variation": name, **row} for name, variation in variations.items() for row in _rows(variation)]
+    return Table.of("variations", "Shifts under each variation", rows, [_NOTE])
+
+
+def varied_tables(variations: Mapping[str, Variation]) -> list[Table]:
+    """The main tables of each measurement, with the lines of all the variations in each."""
+    tables = {}
+    for name, variation in variations.items():
+        for direction, measured in directions_of(variation).items():
+            tables[f"{name} {direction}"] = measured_tables(measured)
+    return stacked(tables, "Variation")
+
+
+@tables_of.register
+def variations_tables(variations: Variations) -> list[Table]:
+    """The shifts or, in a study with neither cuts nor menus, what else was measured."""
+    return with_figures([shifts_table(variations)]) or varied_tables(variations)
+
+
+@tables_of.register
+def variation_tables(variation: Variation) -> list[Table]:
+    """The same for one variation."""
+    shifts = Table.of("variation", "Shifts under this variation", _rows(variation), [_NOTE])
+    return with_figures([shifts]) or varied_tables({"shifted": variation})
