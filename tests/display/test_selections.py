@@ -171,7 +171,7 @@ def test_shifts_are_the_varied_figures_less_the_nominal_ones(results):
 
 def test_outer_bars_and_exports_add_the_errors_in_quadrature(results, tmp_path):
     turn_on = results.turn_ons["t"]
-    first = turn_on.samples["d"].efficiency[0]
+    first = turn_on.samples["b"].efficiency[0]
     high = first.value + np.hypot(first.high - first.value, first.systematic.up)
     low = first.value - np.hypot(first.value - first.low, first.systematic.down)
     ax = turn_on.plot()

@@ -80,7 +80,7 @@ def _fuller_tables(measured: Measured) -> list[Table]:
 def _own_figures(name: str, measured: Measured) -> list[Figure]:
     """A category's cutflow, and the first plots of its histograms and turn-ons."""
     figures = figures_for("", measured.cuts, "cutflow") if measured.cuts else []
-    for part in (measured.histograms.asked_for(), measured.turn_ons):
+    for part in (measured.turn_ons,):
         if part:
             figures += [figure for section in sections_of(part) for figure in section.figures]
     shown = figures[:_MOST_FIGURES_OF_A_CATEGORY]

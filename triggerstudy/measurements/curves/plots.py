@@ -33,7 +33,7 @@ def curves_plots(curves: Mapping[str, Curve]) -> Kinds:
 
 @plots_of.register
 def curve_plots(curve: Curve) -> Kinds:
-    kinds = {
+    kinds: Kinds = {
         **curves_plots({curve.name: curve}),
         "distribution": partial(draw_distribution, curve),
         "thresholds": partial(draw_figures_vs_threshold, curve),

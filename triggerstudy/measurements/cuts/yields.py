@@ -40,6 +40,6 @@ def _totals(step: Performance) -> Cells:
     totals: Cells = {LABELS[figure]: Quantity(getattr(step, figure), unit) for figure in YIELDS}
     data = [step.samples[name].yield_.value for name in context.with_role("data")]
     if data and not context.yields_are_rates:
-        observed = sum(data)
+        observed = float(sum(data))
         totals["Data"] = int(observed) if observed.is_integer() else observed
     return totals
