@@ -318,3 +318,22 @@ def test_xrootd(served, expected):
     assert "b.root: there is no such file" in absent
     assert "refused access" in refused
     assert not secrets_in(absent + refused + results.to_json())
+
+
+@pytest.mark.parametrize("remote", ["tree", "friend"])
+def test_a_tree_or_its_friend_may_be_remote_and_leaks_no_login(tmp_path, remote):
+    write(tmp_path / "tree.root", x=[1.0, 2.0])
+    with Web(tmp_path) as server:
+        files = {name: str(tmp_path / f"{name}.root") for name in ("tree", "friend")}
+        files[remote] = server.url(f"{remote}.root")
+        sample = {"role": "signal", "files": files["tree"], "friends": {"f": files["friend"]}}
+        paired = Study({"samples": {"s": sample}, "cuts": {"c": "f.y > x"}})
+        for scores, passed in (([5.0, 5.0], 2), ([5.0, 0.0], 1)):
+            write(tmp_path / "friend.root", y=scores)
+            results = paired.run(cache=tmp_path / "cache")
+            assert results.cuts["c"].alone.samples["s"].passed == passed
+        write(tmp_path / "friend.root", y=[1.0])
+        message = error_of(paired.run)
+    assert "has 1 entries" in message
+    cached = "".join(path.read_text("latin1") for path in (tmp_path / "cache").iterdir())
+    assert not secrets_in(message + results.to_json() + repr(results) + repr(paired) + cached)

@@ -11,7 +11,7 @@ from helpers import error_of
 
 from triggerstudy.files.headers import read_header
 from triggerstudy.files.ranges import Span
-from triggerstudy.files.sources import Source
+from triggerstudy.files.sources import Friend, Source
 
 pytestmark = pytest.mark.usefixtures("reader")
 
@@ -66,7 +66,8 @@ def test_of_two_branches_with_one_name_the_first_is_read(tree):
 
 
 def test_a_friends_aliases_have_its_prefix():
-    source = Source(str(BY_ROOT / "irregular.root"), "Events", friends=(("trigger", "aliased"),))
+    path = str(BY_ROOT / "irregular.root")
+    source = Source(path, "Events", friends=(Friend("trigger", Source(path, "aliased")),))
     assert read_header(source).schema.aliases == (("trigger.fired", "bit>0"),)
 
 

@@ -1,5 +1,6 @@
 """The keys of a sample."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -9,6 +10,13 @@ from triggerstudy.config import units
 from triggerstudy.config.keys import ANY_CASE, Expression, Keys, Name, Names, Number, Positive, quantity
 
 Role = Literal["signal", "background", "data"]
+
+_FILE_NAME = re.compile(r"://|\.(root|txt|list)($|[.:])")
+
+
+def names_a_file(friend: str) -> bool:
+    """Whether a friend is given as a sample's files are, and not as a tree of the same file."""
+    return _FILE_NAME.search(friend) is not None
 
 
 class Sample(Keys):
@@ -21,7 +29,7 @@ class Sample(Keys):
     files: Names = Field(
         default=(), repr=False, description="Paths, globs, URLs or .txt lists, each with an optional :tree"
     )
-    events: Any = Field(default=None, description="In Python, an awkward array in place of files")
+    events: Any = Field(default=None, description="In Python, an awkward array or a DataFrame in place of files")
     tree: Name | None = None
     weight: Expression | None = None
     only: Expression | None = Field(default=None, description="As if the files held only these events")
@@ -43,7 +51,11 @@ class Sample(Keys):
     )
     lumi_mask: Name | None = Field(default=None, description="A JSON file of certified runs and lumi blocks")
     defaults: dict[Name, Expression] = Field(default={}, description="The value of a branch in the files that lack it")
-    friends: dict[Name, Name] = Field(default={}, description="Parallel trees, by the prefix that their branches get")
+    friends: dict[Name, Names] = Field(
+        default={},
+        repr=False,
+        description="Parallel trees, by the prefix that their branches get: a tree, or other files in the same order",
+    )
     event_id: Names = Field(default=(), description="Neighbouring entries in which these are equal are one event")
     point: dict[Name, Number] = Field(default={}, description="Numbers such as a signal's mass, to plot it against")
     define: dict[Name, Expression] = {}
@@ -71,6 +83,9 @@ class Sample(Keys):
             raise ValueError("a sample needs files (or, in Python, events).")
         if not self.files and (self.tree or self.friends):
             raise ValueError("tree and friends have a meaning only beside files.")
+        for prefix, names in self.friends.items():
+            if len(names) != 1 and not (names and all(map(names_a_file, names))):
+                raise ValueError(f"the friend {prefix} must be one tree, or a list of files.")
         if self.point and "signal" not in self.roles:
             raise ValueError("point has a meaning only for a signal.")
         return self

@@ -67,6 +67,7 @@ def each_once(samples: Mapping[Text, Sample], files: Mapping[Text, Sequence[File
     distinct = {}
     for name, own in files.items():
         distinct[name] = _without_repeats([replace(file, key=keys[file.source.location]) for file in own])
+        _check_friends_are_not_shared(distinct[name])
     sample_files = [_SampleFiles(name, samples[name], _by_events(own)) for name, own in distinct.items()]
     for first, second in combinations(sample_files, 2):
         _check_overlap(first, second)
@@ -123,6 +124,22 @@ def _without_repeats(files: list[File]) -> list[File]:
                 file.source.place,
             )
     return list(kept.values())
+
+
+def _check_friends_are_not_shared(files: Sequence[OpenedFile]) -> None:
+    """A friend holds the events of one tree, so it cannot also stand beside another."""
+    trees: dict[Hashable, OpenedFile] = {}  # by their friends
+    for file in files:
+        if not file.header.entries:
+            continue
+        for prefix, friend in file.source.friends:
+            earlier = trees.setdefault((prefix, friend.file_id(), friend.tree), file)
+            if earlier is not file:
+                raise StudyError(
+                    f"the friend {prefix} is the same tree of {friend.name} for both {earlier.source.name}:"
+                    f"{earlier.header.tree} and {file.source.name}:{file.header.tree}. Each needs its own.",
+                    friend.place,
+                )
 
 
 def _by_events(files: Sequence[OpenedFile]) -> dict[Hashable, OpenedFile]:

@@ -19,8 +19,9 @@ from triggerstudy.files.extents import Extent
 from triggerstudy.files.fast.accelerator import skimmed_tree, storage_of
 from triggerstudy.files.fast.storage import Storage
 from triggerstudy.files.fast.tree_header import SkimmedTree
+from triggerstudy.files.retries import attempted
 from triggerstudy.files.rntuple import RNTuple
-from triggerstudy.files.sources import Source
+from triggerstudy.files.sources import WILDCARD, Source
 from triggerstudy.files.stamps import CHANGED, Stamp
 from triggerstudy.files.ttree import TTree
 
@@ -32,6 +33,7 @@ _RNTUPLE_CLASS = "ROOT::RNTuple"
 _TREE_CLASSES = ("TTree", "TNtuple", "TNtupleD", _RNTUPLE_CLASS)
 _USUAL_EVENT_TREES = ("Events", "CollectionTree", "Delphes", "events")
 _BOOKKEEPING = re.compile(r"(?i).*(metadata.*|/LumiTuple)|runs|LuminosityBlocks|ParameterSets|Parentage|POOL.*|##.*")
+_DIRECTORY_NUMBER = re.compile(r"\d+(?=/)")
 _GENERATOR_SUMS = ("genEventSumw", "genEventCount")
 _NO_PREFIX = ""  # of the tree itself, among its friends
 
@@ -47,14 +49,26 @@ def event_trees(names: list[str]) -> list[str]:
     return usual or [name for name in names if not _BOOKKEEPING.fullmatch(name)]
 
 
+def folded(names: list[str]) -> dict[str, list[str]]:
+    """The trees by a pattern such as `DF_*/O2bc`, where their directories differ only in a number; or else by name."""
+    by_pattern: dict[str, list[str]] = {}
+    for name in names:
+        by_pattern.setdefault(_DIRECTORY_NUMBER.sub(WILDCARD, name), []).append(name)
+    groups = {}
+    for pattern, own in by_pattern.items():
+        groups[pattern if len(own) > 1 else own[0]] = own
+    return groups
+
+
 class EventFile:
     """A source's tree, with its friends. A file that holds no tree of events has no entries."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, directory: Any = None) -> None:
+        """`directory` is the file's top one, if it is open already."""
         self._source = source
-        self._directory = open_file(source.location)
-        self._names = tree_names(self._directory)
+        self._directory = open_file(source.location) if directory is None else directory
         self._trees: dict[str, Tree] = {}  # by prefix
+        self._friends: list[EventFile] = []
         self.uuid = str(self._directory.file.uuid)
         self.size = int(self._directory.file.fEND)
         self.tree_name = self._chosen_tree()
@@ -63,8 +77,8 @@ class EventFile:
             self._trees[_NO_PREFIX] = self._open_tree(self.tree_name)
             self.entries = self._trees[_NO_PREFIX].entries
         if self.entries:
-            for prefix, name in source.friends:
-                self._trees[prefix] = self._open_friend(name)
+            for prefix, friend in source.friends:
+                self._add_friend(prefix, friend)
 
     @cached_property
     def record(self) -> str:
@@ -78,8 +92,7 @@ class EventFile:
     @cached_property
     def fingerprint(self) -> str:
         """The same wherever the file is copied. It changes when the tree or a friend is written again."""
-        friends = [self._directory.key(name.strip("/")) for _, name in self._source.friends if self.entries]
-        return f"{self.uuid} {self.size} {self.record} {[(key.fSeekKey, key.fDatime) for key in friends]}"
+        return f"{self.uuid} {self.size} {self.record} {[friend.fingerprint for friend in self._friends]}"
 
     @cached_property
     def schema(self) -> Schema:
@@ -125,7 +138,7 @@ class EventFile:
 
     def generator_sums(self) -> dict[str, float]:
         """The sums in NanoAOD's Runs tree. Some versions put an underscore after their names."""
-        if "Runs" not in self._names:
+        if not self._has_tree("Runs"):
             return {}
         runs = self._directory["Runs"]
         sums = {}
@@ -139,7 +152,7 @@ class EventFile:
 
     def storage(self, branch: Branch) -> Storage | None:
         """Where the branch lies in the file, if the accelerator can read it from there."""
-        if self._source.reader != "fast" or self._source.remote:
+        if self._source.reader != "fast" or self._source.holder_of(branch.friend).remote:
             return None
         return storage_of(self._trees[branch.friend], branch)
 
@@ -153,20 +166,23 @@ class EventFile:
         return {prefix: Schema(tuple(tree.branches()), tree.aliases) for prefix, tree in self._trees.items()}
 
     def _chosen_tree(self) -> str:
-        named = self._source.tree
-        candidates = event_trees(self._names)
-        if named and (candidates or named in self._names):
-            return self._existing(named)
+        named = (self._source.tree or "").strip("/")
+        if named and self._has_tree(named):
+            return named  # without listing a file that may have thousands
+        names = tree_names(self._directory)
+        candidates = event_trees(names)
+        if named and candidates:
+            choices = folded(names) if WILDCARD in named else names
+            raise StudyError(f"{self._source.name} has no tree {named}.{suggest(named, choices)}", self._source.place)
         if len(candidates) > 1:
-            message = f"{self._source.name} has several trees: {', '.join(candidates)}. Choose one, as FILE:TREE."
+            message = (
+                f"{self._source.name} has several trees: {', '.join(folded(candidates))}. Choose one, as FILE:TREE."
+            )
             raise StudyError(message, self._source.place)
         return candidates[0] if candidates else ""
 
-    def _existing(self, name: str) -> str:
-        name = name.strip("/")
-        if without_cycle(name) not in self._names or name not in self._directory:
-            raise StudyError(f"{self._source.name} has no tree {name}.{suggest(name, self._names)}", self._source.place)
-        return name
+    def _has_tree(self, name: str) -> bool:
+        return name in self._directory and self._directory.classname_of(name) in _TREE_CLASSES
 
     def _open_tree(self, name: str) -> Tree:
         if self._directory.classname_of(name) == _RNTUPLE_CLASS:
@@ -174,12 +190,17 @@ class EventFile:
         skimmed = skimmed_tree(self._directory, name) if self._source.reader == "fast" else None
         return skimmed or TTree(self._directory[name])
 
-    def _open_friend(self, name: str) -> Tree:
-        friend = self._open_tree(self._existing(name))
+    def _add_friend(self, prefix: str, source: Source) -> None:
+        directory = self._directory if source.location == self._source.location else None
+        friend = attempted(source, lambda: EventFile(source, directory))
         if friend.entries != self.entries:
-            message = f"the friend {name} has {friend.entries} entries and {self.tree_name} has {self.entries}"
-            raise StudyError(f"in {self._source.name}, {message}.", self._source.place)
-        return friend
+            raise StudyError(
+                f"the friend {source.name}:{friend.tree_name or source.tree or ''} has {friend.entries} entries and "
+                f"{self._source.name}:{self.tree_name} has {self.entries}.",
+                source.place,
+            )
+        self._friends.append(friend)
+        self._trees[prefix] = friend._trees[_NO_PREFIX]
 
 
 def without_cycle(tree_name: str) -> str:
@@ -203,7 +224,7 @@ _open_files_lock = threading.RLock()
 
 def event_file(source: Source, stamp: Stamp) -> EventFile:
     """The open file, from the few that this process keeps."""
-    if source.remote:
+    if source.needs_network:
         return _kept_or_opened(source, stamp)
     # Opening a local file is pure Python, so threads gain nothing by doing it at once, and might do it twice.
     with _open_files_lock:

@@ -14,7 +14,7 @@ from triggerstudy.files.event_file import event_file, tree_names, without_cycle
 from triggerstudy.files.from_awkward import branches_of, leaves_of
 from triggerstudy.files.retries import attempted
 from triggerstudy.files.sources import Source
-from triggerstudy.files.stamps import Stamp, stamp_of
+from triggerstudy.files.stamps import Stamp, first_stamp, stamp_of, unique_stamp
 
 NO_UUID = str(uuid.UUID(int=0))  # as Geant4 and ROOT's own RNTuple writer leave it
 _ARRAY_BOUNDARY_STEP = 50_000
@@ -46,13 +46,17 @@ class Header:
 
 def version_of(source: Source, fingerprint: str, stamp: Stamp) -> str:
     """Keys all that is cached of a source. It changes with the file, and with the way in which it is read."""
-    if not source.remote:
-        file = stamp.cache_key
-    elif fingerprint.startswith(NO_UUID):
-        file = source.location  # little else tells such files apart; a cache on disk keeps only a hash of it
-    else:
-        file = source.name  # a token may be new for each run
-    return f"{file} {fingerprint} {source.friends} {source.reader}"
+    files = []
+    for file, own_stamp in zip(source.files, stamp.each):
+        if not file.remote:
+            files.append(own_stamp.cache_key)
+        elif NO_UUID in fingerprint:
+            files.append(file.location)  # little else tells such files apart; a cache on disk keeps only a hash of it
+        else:
+            files.append(file.name)  # a token may be new for each run
+    locations = [file.location for file in source.files]
+    friends = [(prefix, locations.index(friend.location), friend.tree) for prefix, friend in source.friends]
+    return f"{files} {fingerprint} {friends} {source.reader}"
 
 
 def trees_in(source: Source) -> list[str]:
@@ -70,14 +74,10 @@ def read_header(source: Source, cache: Cache | None = None) -> Header:
     """Raises FileError if the file cannot be read."""
     if source.array is not None:
         return _array_header(source)
-    if source.remote:
-        # Only its header tells whether a remote file has changed, so each run opens it afresh.
-        return attempted(source, lambda: _file_header(source, _unique_stamp()))
-    return attempted(source, lambda: _local_header(source, cache))
-
-
-def _unique_stamp() -> Stamp:
-    return Stamp(host="", inode=0, times="", content=uuid.uuid4().hex)
+    stamp = first_stamp(source)
+    if cache is None or source.needs_network:
+        return attempted(source, lambda: _file_header(source, stamp))
+    return attempted(source, lambda: _cached_header(source, stamp, cache))
 
 
 def _array_header(source: Source) -> Header:
@@ -85,7 +85,8 @@ def _array_header(source: Source) -> Header:
 
     array = source.array
     if not isinstance(array, ak.Array) or array.ndim > 1 or not array.fields:
-        raise StudyError("events must be an awkward array with one record for each event.", source.place)
+        message = "events must be an awkward array with one record for each event, or a DataFrame."
+        raise StudyError(message, source.place)
     return Header(
         tree="array",
         entries=len(array),
@@ -97,7 +98,7 @@ def _array_header(source: Source) -> Header:
         boundaries=[*range(0, len(array), _ARRAY_BOUNDARY_STEP), len(array)],
         event_number_pairs=[],
         schema=Schema(tuple(branches_of(leaves_of(array.layout.form)))),
-        stamp=_unique_stamp(),
+        stamp=unique_stamp(),
     )
 
 
@@ -118,10 +119,7 @@ def _file_header(source: Source, stamp: Stamp) -> Header:
     )
 
 
-def _local_header(source: Source, cache: Cache | None) -> Header:
-    stamp = stamp_of(source.location)
-    if cache is None:
-        return _file_header(source, stamp)
+def _cached_header(source: Source, stamp: Stamp, cache: Cache) -> Header:
     key = f"header {version_of(source, '', stamp)} {source.tree} {source.wants_generator_sums}"
     cached = cache.get(key)
     if cached is not None:

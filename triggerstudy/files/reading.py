@@ -13,7 +13,7 @@ from triggerstudy.base.schema import TEXT, Branch, branch_and_level
 from triggerstudy.files.cache import Cache
 from triggerstudy.files.decoded import Decoded
 from triggerstudy.files.event_file import EventFile, same_event_file
-from triggerstudy.files.fast.storage import Fetch, Fetcher, NotPlain
+from triggerstudy.files.fast.storage import Fetch, Fetcher, NotPlain, Places
 from triggerstudy.files.from_awkward import decoded_leaf
 from triggerstudy.files.headers import version_of
 from triggerstudy.files.layouts import Layout
@@ -42,26 +42,36 @@ class EntryRange:
 
     def _read(self, cache: Cache | None) -> Chunk:
         if self.source.array is not None:
-            return _ColumnReader(self, self.stamp).chunk()
-        if self.source.remote:
-            return _ColumnReader(self, self.stamp, cache).chunk()
+            return _ColumnReader(self, self.stamp, cache=None, fetches={}).chunk()
         stamp = stamp_here(self.source, self.stamp)
-        places = [storage.places(self.start, self.stop) for storage in self.layout.storage.values() if storage]
-        with Path(self.source.location).open("rb") as file:
-            chunk = _ColumnReader(self, stamp, cache, Fetcher(file, places).fetch).chunk()
+        with contextlib.ExitStack() as open_files:
+            fetches = {}
+            for file in self.source.files:
+                if not file.remote:
+                    opened = open_files.enter_context(Path(file.location).open("rb"))
+                    fetches[file.location] = Fetcher(opened, self._places_in(file)).fetch
+            chunk = _ColumnReader(self, stamp, cache, fetches).chunk()
         stamp_here(self.source, stamp)
         return chunk
+
+    def _places_in(self, file: Source) -> list[Places]:
+        """What the accelerator will fetch from one of the source's files."""
+        places = []
+        for name, storage in self.layout.storage.items():
+            if storage and self.source.holder_of(self.layout.branches[name].friend).location == file.location:
+                places.append(storage.places(self.start, self.stop))
+        return places
 
 
 class _ColumnReader:
     """Takes each column once: from the cache, or else from the accelerator, or else from uproot."""
 
-    def __init__(self, entries: EntryRange, stamp: Stamp, cache: Cache | None = None, fetch: Fetch | None = None):
+    def __init__(self, entries: EntryRange, stamp: Stamp, cache: Cache | None, fetches: dict[str, Fetch]) -> None:
         self._range = entries
         self._source = entries.source
         self._stamp = stamp
         self._cache = cache
-        self._fetch = fetch
+        self._fetches = fetches  # by the location of each local file
         self._version = version_of(entries.source, entries.fingerprint, stamp)
         self._branches = entries.layout.branches
         self._decoded: dict[str, Decoded] = {}  # by branch
@@ -108,8 +118,7 @@ class _ColumnReader:
         if arrays is not None:
             own = Decoded.from_arrays(arrays, is_text=branch.dtype == TEXT)
         else:
-            own = self._read(branch, given_offsets)
-            self._check_shape(branch, own, given_offsets)
+            own = attempted(self._source.holder_of(branch.friend), lambda: self._checked(branch, given_offsets))
             if given_offsets is not None:
                 own = replace(own, offsets=own.offsets[1:])
             if self._cache is not None:
@@ -121,23 +130,26 @@ class _ColumnReader:
             return decoded_leaf(self._source.array[branch.path], branch)
         known = self._range.layout.storage
         storage = known[branch.name] if branch.name in known else self._file().storage(branch)
-        if storage is not None and self._fetch is not None:
+        if storage is not None:
+            fetch = self._fetches[self._source.holder_of(branch.friend).location]
             with contextlib.suppress(NotPlain):
-                column = storage.read(self._fetch, self._range.start, self._range.stop, given_offsets)
+                column = storage.read(fetch, self._range.start, self._range.stop, given_offsets)
                 return Decoded(column.values, () if column.offsets is None else (column.offsets,))
         return self._file().read(branch, self._range.start, self._range.stop, self._objects)
 
     def _file(self) -> EventFile:
         return same_event_file(self._source, self._stamp, self._range.fingerprint)
 
-    def _check_shape(self, branch: Branch, decoded: Decoded, given_offsets: Array | None) -> None:
+    def _checked(self, branch: Branch, given_offsets: Array | None) -> Decoded:
+        decoded = self._read(branch, given_offsets)
         if decoded.entries != self._range.stop - self._range.start:
             raise ValueError(f"{branch.name} does not have as many entries as its tree")
         if given_offsets is None:
-            return
+            return decoded
         offsets = decoded.offsets[0]
         if offsets is not given_offsets and not np.array_equal(offsets, given_offsets):
             raise ValueError(f"the lists of {branch.name} do not match their counter {branch.lists}")
+        return decoded
 
     def _check_same_events(self, first: str, second: str) -> None:
         first_numbers = self._column(first).values
@@ -145,8 +157,9 @@ class _ColumnReader:
         differing = np.flatnonzero(_differ(first_numbers, second_numbers))
         if len(differing):
             row = differing[0]
+            files = " and ".join(file.name for file in self._source.files)
             raise StudyError(
-                f"in entry {self._range.start + row} of {self._source.name}, {first} is {first_numbers[row]} but "
+                f"in entry {self._range.start + row} of {files}, {first} is {first_numbers[row]} but "
                 f"{second} is {second_numbers[row]}. A friend must hold its tree's events, in the same order.",
                 self._source.place,
             )

@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -12,12 +12,13 @@ from triggerstudy.base import limits
 from triggerstudy.base.errors import Place, StudyError, Text, error_at, suggest, without_secrets
 from triggerstudy.config.document import read_text
 from triggerstudy.config.loading import resolve
-from triggerstudy.config.samples import Sample
+from triggerstudy.config.samples import Sample, names_a_file
 
 Reader = Literal["fast", "uproot"]
 READERS: tuple[Reader, ...] = ("fast", "uproot")
 READER_VARIABLE = "TRIGGERSTUDY_READER"
 
+WILDCARD = "*"  # in the name of a tree
 LIST_SUFFIXES = (".txt", ".list")
 _WITH_TREE = re.compile(r"(?P<file>.*\.(root|txt|list)(\.[^:]*)?):(?P<tree>[^:?]+)")
 _MOST_SUGGESTIONS = 1000
@@ -36,13 +37,20 @@ def default_reader() -> Reader:
     return reader_named(name, Place(READER_VARIABLE)) if name else "fast"
 
 
+class Friend(NamedTuple):
+    """A tree whose entries are the same events as another's."""
+
+    prefix: str
+    source: "Source"
+
+
 @dataclass(frozen=True)
 class Source:
     """One tree of one file, or an array in memory, and how it is to be read."""
 
     location: str = field(repr=False)  # may hold a token
     tree: str | None = None
-    friends: tuple[tuple[str, str], ...] = ()  # each one's prefix and tree
+    friends: tuple[Friend, ...] = ()
     wants_generator_sums: bool = False
     reader: Reader = field(default_factory=default_reader)
     place: Place | None = field(default=None, compare=False)
@@ -52,6 +60,27 @@ class Source:
     @property
     def remote(self) -> bool:
         return is_url(self.location)
+
+    @property
+    def files(self) -> list["Source"]:
+        """Itself, and then a friend from each of the other files that are read with it."""
+        by_location = {self.location: self}
+        for friend in self.friends:
+            by_location.setdefault(friend.source.location, friend.source)
+        return list(by_location.values())
+
+    @property
+    def needs_network(self) -> bool:
+        return any(file.remote for file in self.files)
+
+    @property
+    def wildcards(self) -> int:
+        """How many the name of its tree has. With any, it is a pattern."""
+        return (self.tree or "").count(WILDCARD)
+
+    def holder_of(self, prefix: str) -> "Source":
+        """The friend with this prefix, or itself for none."""
+        return dict(self.friends)[prefix] if prefix else self
 
     @property
     def name(self) -> str:
@@ -94,22 +123,39 @@ def sources_of(name: Text, sample: Sample, reader: Reader | None = None) -> list
     """The sample's files in the order given, less the repeats that show without opening them."""
     if sample.events is not None:
         return [Source(f"the array {name}", place=name.place, array=sample.events)]
-    friends = tuple((str(prefix), str(tree)) for prefix, tree in sample.friends.items())
-    sample_tree = str(sample.tree) if sample.tree else None
+    reader = reader or default_reader()
+    own = _sources(sample.files, str(sample.tree) if sample.tree else None, reader)
+    friends = {str(prefix): _friends(prefix, names, own, reader) for prefix, names in sample.friends.items()}
     sources: dict[Hashable, Source] = {}
-    for entry in sample.files:
-        for listed in _expanded(entry, sample_tree, in_list=False):
-            source = Source(
-                listed.location,
-                listed.tree,
-                friends,
-                wants_generator_sums=bool(sample.cross_section),
-                reader=reader or default_reader(),
-                place=listed.place,
-                named_directly=listed.named_directly,
-            )
-            sources.setdefault((source.file_id(), source.tree), source)
+    for position, source in enumerate(own):
+        own_friends = tuple(Friend(prefix, in_order[position]) for prefix, in_order in friends.items())
+        source = replace(source, friends=own_friends, wants_generator_sums=bool(sample.cross_section))
+        sources.setdefault((source.file_id(), source.tree), source)
     return list(sources.values())
+
+
+def _sources(entries: Sequence[Text], tree: str | None, reader: Reader) -> list[Source]:
+    sources = []
+    for entry in entries:
+        for location, own_tree, place, named_directly in _expanded(entry, tree, in_list=False):
+            sources.append(Source(location, own_tree, reader=reader, place=place, named_directly=named_directly))
+    return sources
+
+
+def _friends(prefix: Text, names: Sequence[Text], own: list[Source], reader: Reader) -> list[Source]:
+    """One for each of the sample's own files."""
+    if names_a_file(names[0]):
+        friends = _sources(names, None, reader)
+    else:
+        friends = [replace(source, tree=str(names[0]), place=names[0].place) for source in own]
+    if len(friends) != len(own):
+        message = f"a friend needs one file for each of its sample's, in the same order. The sample has {len(own):,},"
+        raise error_at(prefix, f"{message} and {prefix} has {len(friends):,}.")
+    for source, friend in zip(own, friends):
+        if friend.wildcards > source.wildcards:
+            message = f"{friend.tree} has more wildcards than its sample's tree, from which they are filled in."
+            raise error_at(prefix, message)
+    return friends
 
 
 def _expanded(entry: Text, tree: str | None, in_list: bool) -> Iterator[_Listed]:

@@ -2,11 +2,14 @@
 
 import os
 import socket
+import uuid
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import xxhash
 
+from triggerstudy.files.retries import attempted
 from triggerstudy.files.sources import Source
 
 CHANGED = "it changed while it was being read"
@@ -23,12 +26,18 @@ class Stamp(NamedTuple):
     times: str
     # Its size, and a hash of blocks from all over it. The first has its UUID and the date of its last writing.
     content: str
+    others: tuple["Stamp", ...] = ()  # of the other files that hold its friends
 
     def shows_change_since(self, earlier: "Stamp") -> bool:
         """Times count only for one file on one machine: a cluster's workers may each have their own copy."""
         if (self.host, self.inode) == (earlier.host, earlier.inode):
-            return self != earlier
+            return (self.times, self.content) != (earlier.times, earlier.content)
         return self.content != earlier.content
+
+    @property
+    def each(self) -> tuple["Stamp", ...]:
+        """One for each of its source's files."""
+        return (self, *self.others)
 
     @property
     def cache_key(self) -> str:
@@ -56,14 +65,39 @@ def stamp_of(path: str) -> Stamp:
     )
 
 
+def unique_stamp() -> Stamp:
+    """For what is never taken to be the same as before."""
+    return Stamp(host="", inode=0, times="", content=uuid.uuid4().hex)
+
+
+def first_stamp(source: Source) -> Stamp:
+    """Of a source and its friends. Only its header tells whether a remote file has changed, so it is opened afresh."""
+    stamps = []
+    for file in source.files:
+        stamps.append(unique_stamp() if file.remote else attempted(file, partial(stamp_of, file.location)))
+    return _together(stamps)
+
+
 def stamp_here(source: Source, earlier: Stamp) -> Stamp:
-    """The source's present stamp on this machine. Raises ValueError if it has changed since the earlier one."""
-    if source.remote:
+    """The source's present stamp on this machine. Raises FileError if a file has changed since the earlier one."""
+    stamps = []
+    for file, own_earlier in zip(source.files, earlier.each):
+        stamps.append(attempted(file, partial(_unchanged_stamp, file, own_earlier)))
+    return _together(stamps)
+
+
+def _unchanged_stamp(file: Source, earlier: Stamp) -> Stamp:
+    if file.remote:
         return earlier  # its fingerprint is compared when it is opened
-    stamp = stamp_of(source.location)
+    stamp = stamp_of(file.location)
     if stamp.shows_change_since(earlier):
         raise ValueError(CHANGED)
     return stamp
+
+
+def _together(stamps: list[Stamp]) -> Stamp:
+    own, *others = stamps
+    return own._replace(others=tuple(others))
 
 
 def spread_blocks(file_size: int, count: int, block_size: int) -> list[int]:

@@ -13,6 +13,7 @@ from triggerstudy.files.duplicates import each_once
 from triggerstudy.files.headers import Header, read_header
 from triggerstudy.files.layouts import Layout, read_layout
 from triggerstudy.files.sources import Source, sources_of
+from triggerstudy.files.tree_patterns import matching_sources
 from triggerstudy.run.compilation import compile_sample
 from triggerstudy.run.executors import Engine
 from triggerstudy.run.inputs import Compiled, InputFile, SampleInputs
@@ -26,7 +27,7 @@ _EVENTS_PER_FORK = 400_000
 
 def forks_for(sources: Sequence[Source], cache: Cache | None, events: int = 0) -> int:
     """How many processes these files and events repay: none if the work uses this one's memory or connections."""
-    if isinstance(cache, MemoryCache) or any(source.remote or source.array is not None for source in sources):
+    if isinstance(cache, MemoryCache) or any(source.needs_network or source.array is not None for source in sources):
         return 0
     return len(sources) // _FILES_PER_FORK + events // _EVENTS_PER_FORK
 
@@ -71,7 +72,7 @@ class Survey:
 
     def _open_first(self, sample: SampleInputs) -> list[Source]:
         """Opens files until one has events, and returns the others."""
-        sources = sources_of(sample.name, self.settings.samples[sample.name], self.options.chosen_reader)
+        sources = self._sources(sample)
         for position, source in enumerate(sources):
             (opened,) = self.engine.map([partial(_open, source, (), self.cache)])
             self._add(sample, source, opened)
@@ -85,6 +86,21 @@ class Survey:
                 return []
         reasons = "".join(f"\n{reason}" for reason in sample.skipped.values())
         raise error_at(sample.name, f"none of this sample's files holds a tree with branches.{reasons}")
+
+    def _sources(self, sample: SampleInputs) -> list[Source]:
+        """One for each tree. Only the files with a pattern over their trees are opened for that."""
+        listed = sources_of(sample.name, self.settings.samples[sample.name], self.options.chosen_reader)
+        with_patterns = [source for source in listed if source.wildcards]
+        tasks = [partial(matching_sources, source) for source in with_patterns]
+        matches = dict(zip(with_patterns, list(self.engine.map(tasks, forks_for(with_patterns, self.cache)))))
+        sources = []
+        for source in listed:
+            found = matches.get(source, [source])
+            if isinstance(found, FileError):
+                self._skip(sample, source, found)
+            else:
+                sources += found
+        return sources
 
     def _open_all(self, unopened: list[tuple[SampleInputs, Source]]) -> None:
         tasks = [
