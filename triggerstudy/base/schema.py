@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 LENGTHS = "#"  # before a branch's name: only the lengths of its lists, or those that it counts
 TEXT = "text"  # the dtype of a branch of strings, whose column holds their codes
+UNUSABLE_TYPE = "unusable type"  # a parameter of an awkward array that only stands in for a column of that type
 
 
 class Branch(NamedTuple):

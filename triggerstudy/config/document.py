@@ -13,6 +13,7 @@ from typing import Any
 
 from triggerstudy.base import limits
 from triggerstudy.base.errors import Place, StudyError, Text
+from triggerstudy.config.data_frames import events_of_frame, is_data_frame
 from triggerstudy.config.yaml_reader import TOO_DEEP, YamlReader
 
 _ROLES = ("signal", "background", "data")
@@ -55,9 +56,9 @@ def _converted(value: Any, keys: tuple[str, ...], depth: int) -> Any:
     match keys:
         case ("samples", _, "events"):
             return _events(value, place)
-        case ("samples", _, "files") if hasattr(value, "layout"):  # an awkward array may stand for files
-            return value
-        case ("samples", name) if hasattr(value, "layout"):  # an awkward array in place of a sample's keys
+        case ("samples", _, "files") if _holds_events(value):  # which may stand for files
+            return _events(value, place)
+        case ("samples", name) if _holds_events(value):  # in place of a sample's keys
             if name not in _ROLES:
                 raise StudyError('give the array its role, as {"role": "signal", "events": array}.', place)
             value = {"role": name, "events": value}
@@ -98,8 +99,15 @@ def _scalar(value: Any, place: Place) -> Text:
     raise StudyError(message, place)
 
 
+def _holds_events(value: Any) -> bool:
+    """Whether it is a DataFrame or an awkward array."""
+    return is_data_frame(value) or hasattr(value, "layout")
+
+
 def _events(value: Any, place: Place) -> Any:
-    """A dict of columns becomes an awkward array. Anything else is checked when it is read."""
+    """A DataFrame or a dict of columns becomes an awkward array. Anything else is checked when it is read."""
+    if is_data_frame(value):
+        return events_of_frame(value, place)
     if not isinstance(value, Mapping):
         return value
     import awkward

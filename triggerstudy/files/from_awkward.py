@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from triggerstudy.base.columns import Array, offsets_from_lengths
-from triggerstudy.base.schema import TEXT, Branch, leading_field
+from triggerstudy.base.schema import TEXT, UNUSABLE_TYPE, Branch, leading_field
 from triggerstudy.files.decoded import Decoded
 
 _KINDS_OF_TEXT = ("string", "bytestring")
@@ -48,6 +48,8 @@ def _leaves(form: Any, so_far: Leaf, optional: bool) -> Iterator[Leaf]:
     lists_around = "var * " * len(so_far.lists)
     if form.is_option or form.is_indexed:
         yield from _leaves(form.content, replace(so_far, indirect=True), optional or form.is_option)
+    elif form.parameter(UNUSABLE_TYPE):
+        yield replace(so_far, typename=form.parameter(UNUSABLE_TYPE))
     elif special_kind in _KINDS_OF_TEXT:
         yield replace(so_far, typename=f"{lists_around}string", dtype=TEXT)
     elif form.is_list and special_kind is None:
