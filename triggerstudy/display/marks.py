@@ -39,6 +39,7 @@ CHOSEN_POINT: dict[str, Any] = {
     "linestyle": "none",
     "zorder": 5,
 }
+_MOST_BOLD_POINTS = 80  # more, as of hundreds of runs, are drawn finely
 LIMIT_ARROW = 0.4  # the length of an upper limit's arrow, as a fraction of the limit
 
 
@@ -85,17 +86,23 @@ def draw_estimates(
 ) -> None:
     """Points with their error bars, and with outer bars if they have systematic errors. `style` is `errorbar`'s."""
     values = intervals_of(estimates).clipped(highest)
+    is_crowded = len(estimates) > _MOST_BOLD_POINTS
     usual: dict[str, Any] = {"marker": look.marker, "color": look.colour, "linestyle": "none", "linewidth": 1.1}
+    if is_crowded:
+        usual |= {"markersize": 2.5, "elinewidth": 0.4}
     ax.errorbar(x, values.value, error_bars(values), **(usual | style))
     total = total_intervals_of(estimates)
-    draw_outer_bars(ax, x, total and total.clipped(highest), look.colour)
+    draw_outer_bars(ax, x, total and total.clipped(highest), look.colour, thin=is_crowded)
 
 
-def draw_outer_bars(ax: "Axes", places: Any, total: Interval | None, colour: str, horizontal: bool = False) -> None:
+def draw_outer_bars(
+    ax: "Axes", places: Any, total: Interval | None, colour: str, horizontal: bool = False, thin: bool = False
+) -> None:
     """Broad, pale bars behind the error bars at these places. Without systematic errors, nothing is drawn."""
     if total is not None:
         draw_lines = ax.hlines if horizontal else ax.vlines
-        draw_lines(places, total.low, total.high, color=colour, **_OUTER_BAR)
+        style = _OUTER_BAR | {"linewidth": 1.2} if thin else _OUTER_BAR
+        draw_lines(places, total.low, total.high, color=colour, **style)
         label_outer_errors(ax)
 
 

@@ -27,7 +27,6 @@ _Y_LABELS = {**AXIS_LABELS, "rate": f"{RATE_LABEL} from each category"}
 _MOST_SERIES = 10
 _MOST_TICKS = 16
 _LEVEL_CHARACTERS = 44  # of tick labels, side by side
-_CROWDED = 40  # with more points than this, markers are small
 _SPREAD = 0.4  # of the space between two categories, over which their series stand
 
 
@@ -56,9 +55,10 @@ def _draw_split(split: Split, figure: str, canvas: Canvas) -> None:
         _draw_side_by_side(split.values, figure, canvas)
     else:
         series = _series(members_of(split), figure)
+        x = middles(split.edges)
+        half_widths = np.diff(split.edges) / 2
         for number, (label, estimates) in enumerate(list(series.items())[:_MOST_SERIES]):
-            style = {"xerr": np.diff(split.edges) / 2, "label": label}
-            draw_estimates(canvas.ax, middles(split.edges), estimates, look_of(number), _highest(figure), **style)
+            draw_estimates(canvas.ax, x, estimates, look_of(number), _highest(figure), xerr=half_widths, label=label)
         canvas.ax.set_xlim(split.edges[0], split.edges[-1])
         _finish(canvas, figure, len(series))
     canvas.ax.set_xlabel(canvas.axis_label(split.x_label))
@@ -70,8 +70,7 @@ def _draw_side_by_side(members: Mapping[str, Measured], figure: str, canvas: Can
     shown = list(series.items())[:_MOST_SERIES]
     for number, (label, estimates) in enumerate(shown):
         x = np.arange(len(members)) + _SPREAD * ((number + 0.5) / len(shown) - 0.5)
-        size = 2.5 if len(members) > _CROWDED else 5.5
-        draw_estimates(canvas.ax, x, estimates, look_of(number), _highest(figure), label=label, markersize=size)
+        draw_estimates(canvas.ax, x, estimates, look_of(number), _highest(figure), label=label)
     _name_ticks(canvas.ax, [plain(label, 24) for label in members])
     _finish(canvas, figure, len(series))
 

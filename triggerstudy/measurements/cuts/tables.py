@@ -53,7 +53,7 @@ def view_table(cuts: Cuts, view: str) -> Table:
     """The main figures of each cut, in one view."""
     rows = [{"Cut": name, **cells(getattr(cut, view))} for name, cut in cuts.items()]
     points = len(context_of(cuts).signal_points)
-    notes = [f"The efficiency and the purity here pool all {points} signal points."] if points > 1 else []
+    notes = [f"The efficiency and the purity here pool the {points} signal points."] if points > 1 else []
     return Table.of(f"cuts_{view}", _title(cuts, view), rows, notes)
 
 
