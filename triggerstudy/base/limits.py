@@ -24,3 +24,4 @@ CANDIDATES_PER_EVENT = 20_000
 
 
 TABLE_BYTES = 200_000_000  # of a CSV file
+FUNCTION_BYTES = 1_000_000_000  # of a model, or of a correction once it is unpacked

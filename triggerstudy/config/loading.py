@@ -8,7 +8,7 @@ from triggerstudy.base.errors import Place, StudyError, Text, error_at, without_
 from triggerstudy.config import document
 from triggerstudy.config.keys import SHORT_FOR
 
-INCLUDED_SECTIONS = ("parameters", "define", "menus")
+INCLUDED_SECTIONS = ("parameters", "define", "functions", "menus")
 
 
 def resolve(path: Text) -> Path:

@@ -1,13 +1,16 @@
 """The keys of a study that every measurement shares."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 
 from triggerstudy.base import limits
 from triggerstudy.base.errors import Faults, Text, error_at, suggest
 from triggerstudy.config import units
 from triggerstudy.config.categories import CategoryOrCondition
+from triggerstudy.config.decisions import Decisions
+from triggerstudy.config.functions import FunctionSpec, LoadedFunction
 from triggerstudy.config.keys import (
     ANY_CASE,
     Expression,
@@ -95,7 +98,7 @@ class Settings(Keys):
     """The samples, the names, and the conventions of a study: all but what is measured."""
 
     title: Label = ""
-    include: Names = Field(default=(), description="Files of further parameters, defines and menus")
+    include: Names = Field(default=(), description="Files of further parameters, defines, functions and menus")
     luminosity: Annotated[units.Luminosity, quantity(units.luminosity)] | None = None
     exposure: Annotated[units.Exposure, quantity(units.exposure)] | None = Field(
         default=None, description="In place of luminosity: protons on target, or a live time"
@@ -105,11 +108,17 @@ class Settings(Keys):
     samples: dict[Name, Sample] = Field(min_length=1)
     parameters: dict[Name, Annotated[Parameter, short_form("parameters", Parameter | float)]] = {}
     define: dict[Name, Expression] = {}
+    functions: dict[Name, FunctionSpec] = Field(
+        default={}, description="Models, corrections, histograms and tables, which expressions can call"
+    )
     loops: Expression | None = Field(
         default=None, alias="for", description="Count objects or combinations in place of events, as: j in Jet"
     )
     categories: dict[Name, CategoryOrCondition] = Field(default={}, max_length=limits.CATEGORIES)
     variations: dict[Name, VariationSpec] = Field(default={}, max_length=limits.VARIATIONS)
+
+    _loaded_functions: Mapping[str, LoadedFunction] = PrivateAttr(default={})
+    _decisions: Decisions = PrivateAttr(default={})
 
     @classmethod
     def never_empty(cls) -> tuple[str, ...]:
@@ -122,6 +131,23 @@ class Settings(Keys):
         if "loops" in self.model_fields_set and self.loops is None:
             raise ValueError("for has no value; give it one, or remove the key.")
         return self
+
+    def ready_to_book(self, functions: Mapping[str, LoadedFunction], decisions: Decisions) -> Self:
+        """A copy for one pass over the events, with all that its expressions can use besides names and branches."""
+        ready = self.model_copy()
+        ready._loaded_functions = functions
+        ready._decisions = decisions
+        return ready
+
+    @property
+    def loaded_functions(self) -> Mapping[str, LoadedFunction]:
+        """Those of `functions` as their files were when this pass began, and those from Python."""
+        return self._loaded_functions
+
+    @property
+    def decisions(self) -> Decisions:
+        """The cuts, paths and menus that expressions can name in this pass."""
+        return self._decisions
 
     def unit(self, sample: Sample) -> str:
         """What the sample's normalised events are counted in; nothing if they count for their weight."""

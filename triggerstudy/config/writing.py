@@ -7,10 +7,22 @@ from typing import Any
 
 from triggerstudy.base.errors import Place, StudyError, Text
 from triggerstudy.config import document, loading
+from triggerstudy.config.functions import FILE_KEYS
+from triggerstudy.config.samples import names_a_file
 from triggerstudy.config.yaml_editor import edited
 from triggerstudy.config.yaml_writer import block_lines
 
-_PATH_KEYS = ("files", "lumi_mask")  # of a sample
+_ANY = "*"
+_FRIENDS = ("samples", _ANY, "friends", _ANY)
+# The keys that lead to each path, or list of paths, in a study.
+_PATHS = (
+    ("samples", _ANY, "files"),
+    ("samples", _ANY, "lumi_mask"),
+    _FRIENDS,
+    *(("functions", _ANY, key) for key in FILE_KEYS),
+    ("menus", _ANY, "from"),
+    ("menus", _ANY, "prescales", "file"),
+)
 
 
 def to_yaml(data: dict[Any, Any], text: str | None, path: Path | None, folder: Path) -> str:
@@ -18,8 +30,9 @@ def to_yaml(data: dict[Any, Any], text: str | None, path: Path | None, folder: P
 
     `data` is the study with its includes read in. If it came from a file, that had this `text` and `path`.
     """
-    samples = {name: _sample_seen_from(folder, sample) for name, sample in data["samples"].items()}
-    wanted = data | {Text("samples"): samples}
+    if not all(isinstance(sample.get("files"), str | list) for sample in data["samples"].values()):
+        raise StudyError("a study of arrays in memory cannot be written as a file.")
+    wanted = _all_seen_from(folder, data)
     if text is None or path is None:
         return as_text(wanted)
     return _edited_in_place(text, path, wanted, folder) or as_text(wanted)
@@ -52,7 +65,7 @@ def _without_empty_keys(data: Any) -> Any:
 
 def _with_includes_restored(wanted: dict[Any, Any], original: dict[Any, Any], folder: Path) -> dict[Any, Any] | None:
     """Refers to other files again for what they still hold. None if they hold an entry that has been removed."""
-    loaded = loading.with_includes(original, Place())
+    loaded = _all_seen_from(folder, loading.with_includes(original, Place()))
     target = dict(wanted)
     if original.get("include"):
         target["include"] = seen_from(folder, original["include"])
@@ -76,10 +89,20 @@ def _with_includes_restored(wanted: dict[Any, Any], original: dict[Any, Any], fo
     return {key: value for key, value in target.items() if value != {} or key in original}
 
 
-def _sample_seen_from(folder: Path, sample: dict[Any, Any]) -> dict[Any, Any]:
-    if not isinstance(sample.get("files"), str | list):
-        raise StudyError("a study of arrays in memory cannot be written as a file.")
-    return sample | {key: seen_from(folder, sample[key]) for key in _PATH_KEYS if sample.get(key)}
+def _all_seen_from(folder: Path, value: Any, keys: tuple[str, ...] = ()) -> Any:
+    """With every path in it as it must be written in `folder`. `keys` lead from the top of the study to the value."""
+    if isinstance(value, dict):
+        return {key: _all_seen_from(folder, item, (*keys, key)) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_all_seen_from(folder, item, keys) for item in value]
+    if not isinstance(value, Text) or not any(_lead_to(keys, pattern) for pattern in _PATHS):
+        return value
+    is_tree_of_same_file = _lead_to(keys, _FRIENDS) and not names_a_file(value)
+    return value if is_tree_of_same_file else seen_from(folder, value)
+
+
+def _lead_to(keys: tuple[str, ...], pattern: tuple[str, ...]) -> bool:
+    return len(keys) == len(pattern) and all(wanted in (key, _ANY) for key, wanted in zip(keys, pattern))
 
 
 def seen_from(folder: Path, path: Text | list[Text]) -> Any:

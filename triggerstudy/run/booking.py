@@ -3,18 +3,22 @@
 import copy
 from collections.abc import Collection, Hashable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 
-from triggerstudy.base.errors import Faults, Place, Text
+from triggerstudy.base.errors import Faults, Place, Text, error_at
 from triggerstudy.base.schema import Schema
+from triggerstudy.config.decisions import Ambiguous, MenuDecision
 from triggerstudy.config.scope import Scope
 from triggerstudy.config.settings import Settings
 from triggerstudy.config.variations import ShiftSpec
+from triggerstudy.expressions import graph
 from triggerstudy.expressions.compiler import Compiler, Context
 from triggerstudy.expressions.graph import Node
 from triggerstudy.expressions.lookup import BranchLookup, default_value
 from triggerstudy.expressions.program import ProgramBuilder, Slot
 from triggerstudy.expressions.syntax import parse
+from triggerstudy.expressions.terms import Misuse, Term
 
 NO_SLOT = -1  # stands in after an error, so that booking can go on and find the other errors
 _EXACT_INTEGERS = 2**53
@@ -29,6 +33,7 @@ class _Compilation:
     used: set[str]  # the names that have been used so far
     is_varied: bool
     rows: Context | None = None
+    decided: dict[str, Definition] = field(default_factory=dict)  # of each cut, path and menu that was used by name
 
 
 class Booking:
@@ -49,6 +54,7 @@ class Booking:
         self._compilations: dict[Hashable, _Compilation] = {}
         self._recordings = ExitStack()
         self._marked: set[Place] = set()
+        self._held_events = graph.TRUE
 
     def varied(self, shift: ShiftSpec) -> "Booking":
         """A booking with a variation's names. It adds to the same program, which computes only what has changed."""
@@ -78,10 +84,45 @@ class Booking:
             for text in scope.defines.values():
                 with self.faults.collect():
                     parse(text)  # a slip is reported even in a define that nothing uses
-            compiler = Compiler(self.branches, scope.defines, parameters)
+            decisions = {name: partial(self._decision, name, menu, fractional) for name in self.settings.decisions}
+            compiler = Compiler(self.branches, scope.defines, parameters, self.settings.loaded_functions, decisions)
+            compiler.call_only_on(self._held_events)
             used = self._recordings.enter_context(compiler.recording())
             self._compilations[key] = _Compilation(scope, compiler, used, is_varied=self.shift is not None)
         return self._compilations[key]
+
+    def decision(self, name: Text) -> Node:
+        """Whether the cut, path or menu of this name passes each row, even where a branch has the same name."""
+        try:
+            return self._decision(name, None, frozenset()).number
+        except Misuse as error:
+            raise error_at(name, str(error)) from None
+
+    def _decision(self, name: str, menu: Scope | None, fractional: frozenset[str]) -> Term:
+        """A cut is read where it is named, as a define is. A path or a menu keeps the names of its own menu."""
+        decision = self.settings.decisions[name]
+        if isinstance(decision, Ambiguous):
+            choices = " or ".join(f"`{full_name}`" for full_name in decision.full_names)
+            raise Misuse(f"several menus have a path {name}. Write {choices}.")
+        user = self._compilation(menu, fractional)
+        if not isinstance(decision, MenuDecision):
+            user.decided[name] = {f"decision {name}": on_one_line(decision)}
+            # A menu starts from events, so its compiler never meets the study's `for`.
+            return user.compiler.decision(decision, self.rows(fractional) if menu is None else None)
+
+        own = self._compilation(decision.names, fractional)
+        with own.compiler.recording() as used:
+            fires = graph.spread(decision.fires(own.compiler), graph.EVENTS)
+        # Labelled apart, since the user's own parameters of the same names may have other values.
+        parts = {f"{label} of {name}": text for label, text in self._definition(own, used).items()}
+        user.decided[name] = {f"decision {name}": on_one_line(decision.describe()), **parts}
+        return Term(value=fires)
+
+    def call_functions_only_on(self, events: Node) -> None:
+        """From now on, no function is called for other events than these, whose values it may well refuse."""
+        self._held_events = graph.all_of([self._held_events, events])
+        for compilation in self._compilations.values():
+            compilation.compiler.call_only_on(self._held_events)
 
     def add(self, node: Node, text: Text) -> Slot:
         """Asks for a node's values. An error in evaluating it is reported at the text's place."""
@@ -115,11 +156,15 @@ class Booking:
 
     @contextmanager
     def defining(self, menu: Scope | None = None) -> Iterator[Definition]:
-        """Gives a dict, which afterwards holds every parameter and define that was used inside the `with`."""
+        """Gives a dict, which afterwards holds every parameter, define, function and decision used inside the `with`."""
         compilation = self._compilation(menu)
         definition: Definition = {}
         with compilation.compiler.recording() as used:
             yield definition
+        definition.update(self._definition(compilation, used))
+
+    def _definition(self, compilation: _Compilation, used: set[str]) -> Definition:
+        definition = {}
         for name, value in compilation.scope.parameters.items():
             if name in used:
                 definition[f"parameter {name}"] = f"{value:.12g}"
@@ -128,6 +173,13 @@ class Booking:
                 kind = "correction" if compilation.compiler.corrects(name) else "define"
                 owner = f" in {self.sample_name}" if name in self.sample.define else ""
                 definition[f"{kind} {name}{owner}"] = on_one_line(text)
+        for name, function in self.settings.loaded_functions.items():
+            if f"{name}()" in used:
+                definition[f"function {name}"] = function.description
+        for name, parts in compilation.decided.items():
+            if name in used:
+                definition.update(parts)
+        return definition
 
     def mark_used(self, key: Text) -> None:
         """Notes that something in the study has an effect. Defines and parameters are noted as they are compiled."""

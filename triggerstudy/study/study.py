@@ -1,6 +1,7 @@
 """The study: what users load, change and run."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
@@ -8,7 +9,10 @@ from typing import Any, NamedTuple, Self, TypeVar
 from triggerstudy.base import limits
 from triggerstudy.base.errors import Place, StudyError, Text, memory_guard, suggest
 from triggerstudy.config import document, loading, writing
+from triggerstudy.config.functions import check_function_name
 from triggerstudy.files.cache import MemoryCache
+from triggerstudy.functions.loading import load_functions
+from triggerstudy.functions.python import PythonCallable, PythonFunction, python_functions
 from triggerstudy.measurements.events.disagreements import DisagreementMeasurement
 from triggerstudy.measurements.events.result import EventList
 from triggerstudy.measurements.events.values import ValueMeasurement
@@ -16,10 +20,12 @@ from triggerstudy.measurements.menus.full_menu import full_menu
 from triggerstudy.measurements.shared.record import PathLike
 from triggerstudy.optimize.outcome import optimized
 from triggerstudy.optimize.result import Optimization
+from triggerstudy.run.inputs import SampleInputs
 from triggerstudy.run.measurement import Measurement
 from triggerstudy.run.normalisation import Normalised
 from triggerstudy.run.options import DESCRIPTION, RunOptions
-from triggerstudy.run.runner import surveyed
+from triggerstudy.run.runner import Surveyed, surveyed
+from triggerstudy.study.decisions import decisions_of
 from triggerstudy.study.effects import refuse_without_effect
 from triggerstudy.study.finishing import results_of
 from triggerstudy.study.model import StudyConfig, study_config
@@ -41,6 +47,18 @@ class SampleSize(NamedTuple):
     events: int
 
 
+class Checked(dict[str, SampleSize]):
+    """Each sample's numbers of files and of events, by its name.
+
+    Attributes:
+        skipped: For each sample, the files that `skip_bad_files` left out, with the reason for each.
+    """
+
+    def __init__(self, inputs: list[SampleInputs]) -> None:
+        super().__init__({str(sample.name): SampleSize(len(sample.files), sample.entries) for sample in inputs})
+        self.skipped = {str(sample.name): sample.skipped for sample in inputs}
+
+
 @dataclass(frozen=True)
 class _Written:
     """A study as it was written."""
@@ -49,6 +67,7 @@ class _Written:
     path: Path | None = None
     text: str | None = None  # of the file, whose comments and layout `to_yaml` keeps
     set_parameters: frozenset[str] = field(default_factory=frozenset)  # by the `replace` that made it
+    python_functions: Mapping[str, PythonFunction] = field(default_factory=dict)
 
 
 class Study:
@@ -58,6 +77,7 @@ class Study:
 
     Args:
         content: A dict with the shape of a study file. Its samples may hold awkward arrays under `events`.
+        functions: Python functions that its expressions can call, by name. See `load`.
         memory_mb: How much of its decoded branches it may keep between runs. Its replacements share them.
 
     Attributes:
@@ -65,15 +85,28 @@ class Study:
         config: Its validated keys.
     """
 
-    def __init__(self, content: Mapping[str, Any], *, memory_mb: float = MEMORY_MB) -> None:
-        self._set_up(_Written(document.from_python(content)), MemoryCache(int(memory_mb * 1e6)))
+    def __init__(
+        self,
+        content: Mapping[str, Any],
+        *,
+        functions: Mapping[str, PythonCallable] | None = None,
+        memory_mb: float = MEMORY_MB,
+    ) -> None:
+        written = _Written(document.from_python(content), python_functions=python_functions(functions))
+        self._set_up(written, MemoryCache(int(memory_mb * 1e6)))
 
     def _set_up(self, written: _Written, memory: MemoryCache) -> None:
         origin = Place(file=str(written.path or ""))
-        self._written = replace(written, data=loading.with_includes(written.data, origin))
+        data = loading.with_includes(written.data, origin)
+        if isinstance(data.get("functions"), dict):
+            entries = data["functions"].items()
+            data["functions"] = {name: keys for name, keys in entries if name not in written.python_functions}
+        self._written = replace(written, data=data)
         self._memory = memory
         self.path = written.path
-        self.config: StudyConfig = study_config(self._written.data, origin)
+        self.config: StudyConfig = study_config(data, origin)
+        for name in self.config.functions:
+            check_function_name(name)
 
     @classmethod
     def _made_from(cls, written: _Written, memory: MemoryCache) -> Self:
@@ -89,18 +122,27 @@ class Study:
         self._set_up(state["written"], MemoryCache(state["memory_bytes"]))
 
     @classmethod
-    def load(cls, source: PathLike | Mapping[str, Any], *, memory_mb: float = MEMORY_MB) -> Self:
+    def load(
+        cls,
+        source: PathLike | Mapping[str, Any],
+        *,
+        functions: Mapping[str, PythonCallable] | None = None,
+        memory_mb: float = MEMORY_MB,
+    ) -> Self:
         """Reads a study and checks its keys. Its event files are not opened yet.
 
         Args:
             source: A YAML file, or a dict of the same shape, whose samples may hold awkward arrays.
+            functions: Python functions that its expressions can call, by name, in place of any of its own with those
+                names. Each is given flat numpy arrays of equal length, and returns one number for each row.
             memory_mb: How much of its decoded branches it may keep between runs.
         """
         if isinstance(source, Mapping):
-            return cls(source, memory_mb=memory_mb)
+            return cls(source, functions=functions, memory_mb=memory_mb)
         path = Path(source)
         text = document.read_text(path, limits.STUDY_BYTES)
-        return cls._made_from(_Written(document.parse(text, path), path, text), MemoryCache(int(memory_mb * 1e6)))
+        written = _Written(document.parse(text, path), path, text, python_functions=python_functions(functions))
+        return cls._made_from(written, MemoryCache(int(memory_mb * 1e6)))
 
     @staticmethod
     def json_schema() -> dict[str, Any]:
@@ -112,6 +154,7 @@ class Study:
 
         Args:
             changes: Any of a study's top-level keys. Mappings are merged in key by key, and None removes a key.
+                Under `functions`, an entry may be a Python function.
         """
         set_parameters: frozenset[str] = frozenset()
         if changes.keys() == {"parameters"} and isinstance(changes["parameters"], Mapping):
@@ -123,8 +166,10 @@ class Study:
         return self._changed(changes, set_parameters)
 
     def _changed(self, changes: Mapping[str, Any], set_parameters: frozenset[str] = frozenset()) -> Self:
+        changes, functions = _apart_from_python(changes, self._written.python_functions)
         data = loading.updated(self._written.data, document.from_python(changes))
-        return self._made_from(replace(self._written, data=data, set_parameters=set_parameters), self._memory)
+        written = replace(self._written, data=data, set_parameters=set_parameters, python_functions=functions)
+        return self._made_from(written, self._memory)
 
     def to_yaml(self, folder: PathLike = ".") -> str:
         """The study as the text of a file, with the comments and layout of the one that it came from.
@@ -132,7 +177,11 @@ class Study:
         Args:
             folder: Where that file is to lie. Its paths are written so that it runs from there.
         """
-        return writing.to_yaml(self._written.data, self._written.text, self.path, Path(folder))
+        text = writing.to_yaml(self._written.data, self._written.text, self.path, Path(folder))
+        if not self._written.python_functions:
+            return text
+        note = f"# Load this with Study.load(path, functions=...), for {', '.join(self._written.python_functions)}.\n"
+        return text if note in text else note + text
 
     @memory_guard()
     def check(
@@ -145,11 +194,11 @@ class Study:
         skip_bad_files: bool = False,
         progress: bool | None = None,
         reader: str | None = None,
-    ) -> dict[str, SampleSize]:
+    ) -> Checked:
         """Raises a StudyError with every error in the study and its files' headers, without reading any event.
 
         Returns each sample's numbers of files and of events. The arguments are those of `run`. With `skip_bad_files`,
-        the files that are left out are not counted.
+        the files that are left out are not counted, and the result's `skipped` names them.
         """
         options = RunOptions(
             workers=workers,
@@ -163,9 +212,8 @@ class Study:
         measurements: list[Measurement[object]] = [*self.config.measurements()]
         if self.config.optimize:
             measurements.append(self.config.problem())
-        with surveyed(self.config, measurements, options, self._memory) as survey:
-            refuse_without_effect(self.config, survey.inputs, self._written.set_parameters)
-            return {str(sample.name): SampleSize(len(sample.files), sample.entries) for sample in survey.inputs}
+        with self._whole_study_surveyed(measurements, options) as survey:
+            return Checked(survey.inputs)
 
     @_reads_events
     def run(
@@ -236,14 +284,15 @@ class Study:
         """An expression's values as an awkward array, for the events of a sample that pass its `where`.
 
         Args:
-            expression: Anything that the study's own expressions can say, such as "Muon[pt > 20].eta".
+            expression: Anything that the study's own expressions can say, such as "Muon[pt > 20].eta", or the name
+                of a cut, a path or a menu in backticks.
             sample: Its name, which is needed if the study has several.
         """
         options = RunOptions(
             workers, chunk_size, executor, cache, cache_gb, max_events, skip_bad_files, progress, reader
         )
         measurement = ValueMeasurement(Text(expression, Place("expression")))
-        with surveyed(self._with_one_sample(sample), [measurement], options, self._memory) as survey:
+        with surveyed(self._ready(self._with_one_sample(sample)), [measurement], options, self._memory) as survey:
             return measurement.finish(survey.read())
 
     @_reads_events
@@ -276,13 +325,24 @@ class Study:
         config = self.config if sample is None else self._with_one_sample(sample)
         menus = {str(name): full_menu(config, config.menus, name) for name in config.menus}
         measurement = DisagreementMeasurement(first, second, config.conditions(), menus)
-        with surveyed(config, [measurement], options, self._memory) as survey:
+        with surveyed(self._ready(config), [measurement], options, self._memory) as survey:
             return measurement.finish(survey.read())
 
     def _read_whole_study(self, measurements: list[Measurement[object]], options: RunOptions) -> Normalised:
-        with surveyed(self.config, measurements, options, self._memory) as survey:
-            refuse_without_effect(self.config, survey.inputs, self._written.set_parameters)
+        with self._whole_study_surveyed(measurements, options) as survey:
             return survey.read()
+
+    @contextmanager
+    def _whole_study_surveyed(self, measurements: list[Measurement[object]], options: RunOptions) -> Iterator[Surveyed]:
+        config = self._ready(self.config)
+        with surveyed(config, measurements, options, self._memory) as survey:
+            refuse_without_effect(config, survey.inputs, self._written.set_parameters)
+            yield survey
+
+    def _ready(self, config: StudyConfig) -> StudyConfig:
+        """With the functions as they are now, for one pass."""
+        functions = load_functions(config.functions, self._written.python_functions)
+        return config.ready_to_book(functions, decisions_of(config))
 
     def _with_one_sample(self, name: str | None) -> StudyConfig:
         samples = self.config.samples
@@ -294,8 +354,27 @@ class Study:
 
     def __repr__(self) -> str:
         lines = [f"Study {self.config.title or self.path or ''}".strip()]
-        for key in ("samples", "parameters", "cuts", "scans", "menus", "turn_ons"):
+        for key in ("samples", "parameters", "functions", "cuts", "scans", "histograms", "menus", "turn_ons"):
             names = getattr(self.config, key)
             if names:
                 lines.append(f"  {key}: {', '.join(names)}")
+        if self._written.python_functions:
+            lines.append(f"  Python functions: {', '.join(self._written.python_functions)}")
         return "\n".join(lines)
+
+
+def _apart_from_python(
+    changes: Mapping[str, Any], functions: Mapping[str, PythonFunction]
+) -> tuple[Mapping[str, Any], dict[str, PythonFunction]]:
+    """The changes to a study's keys alone, and its Python functions as the other changes leave them."""
+    entries = changes.get("functions", {})
+    if not isinstance(entries, Mapping):  # None removes them all, and anything else is refused with the keys
+        return changes, {}
+    kept = {name: function for name, function in functions.items() if name not in entries}
+    added = python_functions({name: entry for name, entry in entries.items() if callable(entry)})
+    removed = [name for name, entry in entries.items() if entry is None and name in functions]
+    of_files = {name: entry for name, entry in entries.items() if name not in added and name not in removed}
+    other_changes = {key: change for key, change in changes.items() if key != "functions"}
+    if of_files:
+        other_changes["functions"] = of_files
+    return other_changes, kept | added

@@ -1,0 +1,27 @@
+"""The paths and menus that expressions can use by name. Measurements lie on a higher floor, and hand them down so."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from triggerstudy.base.errors import Text
+from triggerstudy.config.scope import Scope
+from triggerstudy.expressions.compiler import Compiler
+from triggerstudy.expressions.graph import Node
+
+
+class MenuDecision(NamedTuple):
+    """Whether a path, or any path of a menu, fires before prescales."""
+
+    names: Scope  # the menu's own
+    fires: Callable[[Compiler], Node]
+    describe: Callable[[], str]  # its text, for the definitions in results
+
+
+class Ambiguous(NamedTuple):
+    """The name of a path that several menus have."""
+
+    full_names: list[str]
+
+
+Decision = Text | MenuDecision | Ambiguous  # a cut is its text
+Decisions = Mapping[str, Decision]
