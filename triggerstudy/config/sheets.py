@@ -54,7 +54,7 @@ class Sheet:
         return StudyError(message, Place(file=str(self.path), line=row.number))
 
     def number(self, row: Row, column: int, cell: str | None = None) -> float:
-        """A cell's finite number, or an error at its row. `cell` stands in for the cell's text, as when it is a part."""
+        """A cell's finite number, or an error at its row. `cell` may be a part of it to read instead."""
         written = row.cell(column) if cell is None else cell
         text = self._with_decimal_point(written.replace("−", "-"))
         if text is None:

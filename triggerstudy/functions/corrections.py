@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from pydantic import ValidationError
 
 from triggerstudy.base.columns import Array
 from triggerstudy.base.errors import StudyError, suggest
@@ -15,17 +17,29 @@ from triggerstudy.functions.function import Input, check_against, first_line, li
 _REFUSALS = (RuntimeError, ValueError, IndexError, OverflowError)  # what becomes of correctionlib's C++ exceptions
 
 
+def _correction_set(text: str) -> Any:
+    correctionlib = library("correctionlib", extra="correctionlib")
+    with suppress(*_REFUSALS):
+        return correctionlib.CorrectionSet.from_string(text)
+    # The schema is much slower, but it takes the edges [0, 20] for [0.0, 20.0], and says where a fault lies.
+    schema = library("correctionlib.schemav2", extra="correctionlib")
+    try:
+        return schema.CorrectionSet.model_validate_json(text).to_evaluator()
+    except ValidationError as error:
+        deepest = max(error.errors(), key=lambda problem: len(problem["loc"]))
+        reason = ": ".join(filter(None, [".".join(map(str, deepest["loc"])), deepest["msg"]]))
+    except _REFUSALS as error:
+        reason = first_line(error)
+    raise StudyError(f"correctionlib cannot read this file: {reason}.")
+
+
 class Correction:
     """A plain or a compound correction."""
 
     can_refuse = True
 
     def __init__(self, text: str, name: str | None) -> None:
-        correctionlib = library("correctionlib", extra="correctionlib")
-        try:
-            corrections = correctionlib.CorrectionSet.from_string(text)
-        except _REFUSALS as error:
-            raise StudyError(f"correctionlib cannot read this file: {first_line(error)}.") from None
+        corrections = _correction_set(text)
         names = [*corrections, *corrections.compound]
         if name is None and len(names) != 1:
             raise StudyError(f"this file holds {len(names)} corrections; give one's name.{suggest('', names)}")

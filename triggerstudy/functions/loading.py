@@ -36,7 +36,9 @@ class _Loaded(NamedTuple):
     digest: str  # of what was read
 
 
-def load_functions(specs: Mapping[Text, FunctionSpec], python: Mapping[str, PythonFunction]) -> dict[str, StudyFunction]:
+def load_functions(
+    specs: Mapping[Text, FunctionSpec], python: Mapping[str, PythonFunction]
+) -> dict[str, StudyFunction]:
     """All of them by name, or one error with every fault."""
     functions = {}
     faults = Faults()

@@ -126,7 +126,9 @@ def _one_for_each_row(result: Any, rows: int | None) -> Array:
     except (TypeError, ValueError):
         values = np.ma.asarray(None)
     if values.dtype.kind not in "biuf":
-        raise FunctionError(f"must return an array of numbers, and returned this {type(result).__name__}: {result!r:.60}.")
+        raise FunctionError(
+            f"must return an array of numbers, and returned this {type(result).__name__}: {result!r:.60}."
+        )
     shapes = [(), (1,)] if rows is None else [(rows,), (rows, 1)]
     if values.shape not in shapes:
         message = f"must return one number for each of the {rows or 1} rows that it is given"

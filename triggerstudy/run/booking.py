@@ -156,7 +156,7 @@ class Booking:
 
     @contextmanager
     def defining(self, menu: Scope | None = None) -> Iterator[Definition]:
-        """Gives a dict, which afterwards holds every parameter, define, function and decision used inside the `with`."""
+        """Gives a dict, which afterwards holds every parameter, define, function and decision used meanwhile."""
         compilation = self._compilation(menu)
         definition: Definition = {}
         with compilation.compiler.recording() as used:
