@@ -47,7 +47,7 @@ class StudyConfig(Settings):
             found.append(CutMeasurement(self, self.cuts))
         if self.scans:
             found.append(ScanMeasurement(self, self.scans, list(self.conditions().values())))
-        if self.histograms:
+        if self.histograms or self.cuts:
             found.append(HistogramMeasurement(self.histograms, self.conditions()))
         if self.menus:
             found.append(MenuMeasurement(self, self.menus))

@@ -1,12 +1,18 @@
 """Fills histograms from a chunk's rows."""
 
-from dataclasses import dataclass
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.expressions.cut_variables import Bound
 from triggerstudy.expressions.program import Slot, Values
-from triggerstudy.run.entries import Entries
+from triggerstudy.measurements.cuts.views import others_pass
+from triggerstudy.measurements.histograms.shared_events import KeptEvents
+from triggerstudy.measurements.histograms.spectrum import CutVariable, Spectrum
+from triggerstudy.run.entries import Detail, Entries
 from triggerstudy.run.grouped_entries import CandidateEntries, ObjectEntries
 from triggerstudy.run.slices import Binning
 from triggerstudy.stats.accumulator import Accumulator
@@ -15,20 +21,47 @@ from triggerstudy.stats.sums import Sums
 
 @dataclass(frozen=True)
 class Filling:
-    """The values that go into a histogram, with what they have in common whatever the weights."""
+    """The values that go into a histogram. They are the same for any weights."""
 
     x: Array
     rows: Array | None  # the row that each value belongs to; None if each of the chunk's rows has one
     events: Array | None  # each value's event, rising; None if no event has several
+    memory: dict[Hashable, Any] = field(default_factory=dict)
 
-    def entries(self, owners: Entries) -> Entries:
+    def as_independent(self, owners: Entries) -> Entries:
         """An entry for each value, with the weight of its row."""
         weights = owners.weights
         if isinstance(weights, np.ndarray) and self.rows is not None:
             weights = weights.take(self.rows)
+        return Entries(size=len(self.x), weights=weights, memory=self.memory)
+
+    def entries(self, owners: Entries) -> Entries:
+        """The same, with variances that are summed by event."""
+        entries = self.as_independent(owners)
         if self.events is None:
-            return Entries(size=len(self.x), weights=weights)
-        return ObjectEntries(size=len(self.x), weights=weights, event=self.events)
+            return entries
+        return ObjectEntries(size=entries.size, weights=entries.weights, event=self.events)
+
+
+@dataclass(frozen=True)
+class Requirements:
+    """What a row must pass to be filled in."""
+
+    cuts: tuple[Slot, ...]
+    left_out: int | None = None  # the position among `cuts` of one that is not applied
+    where: Slot | None = None
+
+    def mask(self, values: Values, entries: Entries) -> Array | None:
+        """Over the chunk's rows; None if all are filled in."""
+        masks = [] if entries.mask is None else [entries.mask]
+        if self.where is not None:
+            masks.append(values[self.where])
+        passes = [values[cut] for cut in self.cuts]
+        if self.left_out is None:
+            masks += passes
+        else:
+            masks.append(entries.remembered(("all but one", self.cuts), lambda: others_pass(passes))[self.left_out])
+        return np.logical_and.reduce(masks) if masks else None
 
 
 @dataclass(frozen=True)
@@ -37,17 +70,17 @@ class Variable:
 
     x: Slot
     owner: Slot | None  # for a list, the row of each value
-    conditions: tuple[Slot, ...]  # that a row must meet
+    requirements: Requirements
 
     def filling(self, values: Values, entries: Entries) -> Filling:
+        return entries.remembered(self, lambda: self._filling(values, entries))
+
+    def _filling(self, values: Values, entries: Entries) -> Filling:
         x = values[self.x]
         owner = None if self.owner is None else values[self.owner]
-        masks = [values[condition] for condition in self.conditions]
-        if entries.mask is not None:
-            masks.append(entries.mask)
         is_filled = ~np.isnan(x)
-        if masks:
-            is_selected = np.logical_and.reduce(masks)
+        is_selected = self.requirements.mask(values, entries)
+        if is_selected is not None:
             is_filled &= is_selected if owner is None else is_selected.take(owner)
 
         rows = owner
@@ -62,7 +95,7 @@ class Variable:
 
 
 @dataclass(frozen=True)
-class FixedBins:
+class GivenBins:
     """A histogram whose edges the study gives."""
 
     variable: Variable
@@ -70,25 +103,71 @@ class FixedBins:
 
     def count(self, values: Values, entries: Entries) -> Sums:
         """The sums in the underflow, in each bin, and in the overflow."""
+        filling = self.variable.filling(values, entries)
         size = len(self.edges) + 1
 
-        def binned() -> tuple[Filling, Array, Array]:
-            filling = self.variable.filling(values, entries)
+        def binned() -> tuple[Array, Array]:
             bins = Binning(self.variable.x, self.edges).numbers({self.variable.x: filling.x}) + 1
-            return filling, bins, np.bincount(bins, minlength=size).astype(float)
+            return bins, np.bincount(bins, minlength=size).astype(float)
 
-        filling, bins, counts = entries.remembered(self, binned)
+        bins, counts = entries.remembered(self, binned)
         return filling.entries(entries).sums_by(bins, size, counts)
+
+
+@dataclass(frozen=True)
+class OpenBins:
+    """A histogram whose edges are chosen once all the events are counted."""
+
+    variable: Variable
+    most_cells: int
+    most_cells_in_a_category: int
+    thresholds: tuple[Bound, ...] = ()
+    strict: bool = False
+
+    def count(self, values: Values, entries: Entries) -> Spectrum:
+        filling = self.variable.filling(values, entries)
+        filled = filling.as_independent(entries)
+        cells = self.most_cells if entries.detail is Detail.FULL else self.most_cells_in_a_category
+        above = {}
+        for number, bound in enumerate(self.thresholds):
+            is_above = filling.x > bound.threshold if bound.tie_lies_below else filling.x >= bound.threshold
+            above[str(number)] = filled.where(is_above).sums()
+        return Spectrum(filled.score_table(filling.x, self.strict, cells), above, _kept_events(filling, entries, cells))
+
+
+def _kept_events(filling: Filling, owners: Entries, most_entries: int) -> KeptEvents | None:
+    events = filling.events
+    if events is None:
+        return None
+    rows = np.arange(len(events)) if filling.rows is None else filling.rows
+
+    def choose() -> tuple[KeptEvents, Array]:
+        starts = np.flatnonzero(np.diff(events, prepend=-1))
+        numbers = owners.entry_numbers().take(rows.take(starts)) + 1
+        lengths = np.diff(starts, append=len(events))
+        unweighted = np.broadcast_to(1.0, len(events))
+        return KeptEvents(numbers, lengths, filling.x, unweighted, 1, most_entries).thinned()
+
+    kept, positions = owners.remembered(("kept events", id(filling)), choose)
+    return replace(kept, weights=np.broadcast_to(owners.weights, owners.size)[rows.take(positions)])
 
 
 @dataclass(frozen=True, eq=False)
 class HistogramTally(Accumulator):
-    histograms: dict[str, Sums]
+    asked: dict[str, Sums | Spectrum]
+    unasked: dict[str, Spectrum]
 
 
 @dataclass(frozen=True)
 class HistogramCounter:
-    histograms: dict[str, FixedBins]
+    """Each dict is by the histogram's name, which for the last two is a cut's."""
+
+    asked: dict[str, GivenBins | OpenBins]
+    unasked: dict[str, OpenBins]  # those that the cuts' own N−1 curves do not give
+    windows: dict[str, CutVariable]
 
     def count(self, values: Values, entries: Entries) -> HistogramTally:
-        return HistogramTally({name: each.count(values, entries) for name, each in self.histograms.items()})
+        asked = {name: each.count(values, entries) for name, each in self.asked.items()}
+        is_category = entries.detail is not Detail.FULL
+        unasked = {} if is_category else {name: each.count(values, entries) for name, each in self.unasked.items()}
+        return HistogramTally(asked, unasked)

@@ -9,7 +9,7 @@ from pydantic import Field, PlainValidator
 from triggerstudy.base.columns import Array
 from triggerstudy.base.equality import ComparedByContent
 from triggerstudy.base.errors import StudyError, suggest
-from triggerstudy.display.shown import Named, Shown
+from triggerstudy.display.shown import Named, Shown, excerpt_of
 from triggerstudy.stats.estimate import Band, Real, Reals
 
 Counts = Annotated[Array, PlainValidator(lambda values: np.array(values, int))]
@@ -56,8 +56,8 @@ class SampleHistogram(ComparedByContent):
 class CutEdge:
     """Where a cut divides a histogram: it keeps the values for which `x operator threshold` holds.
 
-    `edge` is the bin edge between what is kept and what is not. It is the threshold itself, except between integers,
-    and None where the threshold lies far from all the values.
+    `edge` is the bin edge between what is kept and what is not. It is the threshold itself, except between integers.
+    It is None where there is no such edge: far from all the values, or in bins that the study gives.
     """
 
     operator: str
@@ -78,9 +78,10 @@ class Histogram(Shown):
         signal: The yields of all the signal together, or None if there is none.
         background: The same for the background.
         data: The same for the data.
-        cut_edges: In the histogram that a cut gets by itself, its thresholds. A value that equals one is in the bin
-            on the side where the cut puts it.
-        holds_upper_edges: Whether bins hold their upper edges instead, as some of those histograms do.
+        cut_edges: The thresholds of the cut of the same name, if this is its variable.
+        is_unasked: Whether it is the N−1 histogram that a cut gets by itself. There, a value that equals a threshold
+            is in the bin on the side where the cut puts it.
+        holds_upper_edges: Whether bins hold their upper edges instead, as in some of those histograms.
     """
 
     name: str
@@ -92,6 +93,7 @@ class Histogram(Shown):
     background: Band | None = None
     data: Band | None = None
     cut_edges: list[CutEdge] = field(default_factory=list)
+    is_unasked: bool = False
     holds_upper_edges: bool = False
 
     def parts(self, role: str | None = None) -> dict[str, SampleHistogram]:
@@ -113,7 +115,7 @@ class Histogram(Shown):
         """The yields and their variances as a `hist.Hist`, with the underflow and the overflow.
 
         Args:
-            sample: Gives this sample alone, on the one axis "x". By default there is an axis "sample" before it,
+            sample: Gives this sample alone, on the one axis "x". By default there is an axis "process" before it,
                 with the names that `parts` gives.
         """
         import hist
@@ -121,7 +123,7 @@ class Histogram(Shown):
         parts = self.parts()
         x_axis = hist.axis.Variable(self.edges, name="x", label=self.x_label)
         if sample is None:
-            axes = [hist.axis.StrCategory(list(parts), name="sample", overflow=False), x_axis]
+            axes = [hist.axis.StrCategory(list(parts), name="process", overflow=False), x_axis]
             chosen = list(parts.values())
         else:
             known = self.samples | parts
@@ -138,3 +140,7 @@ class Histogram(Shown):
 
 class Histograms(Named[Histogram]):
     """A study's histograms, by name: first those that it asks for, and then those of its cuts' variables."""
+
+    def asked_for(self) -> "Histograms":
+        """Only those that the study's `histograms` lists."""
+        return excerpt_of(self, Histograms((name, each) for name, each in self.items() if not each.is_unasked))

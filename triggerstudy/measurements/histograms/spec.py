@@ -15,7 +15,7 @@ class HistogramSpec(Keys):
     """The distribution of one expression in each sample."""
 
     x: Expression = Field(description="A number, or a list, which gives one entry for each value")
-    bins: Bins
+    bins: Bins | None = Field(default=None, description="Chosen from the events if absent")
     where: Expression | None = Field(default=None, description="A condition on the events, beside the cuts of `after`")
     after: Name | None = Field(
         default=None,
@@ -40,6 +40,16 @@ class HistogramSpec(Keys):
             message = f"after is {ALL_CUTS}, {N_MINUS_ONE} or a cut's name, and there is no cut {after}."
             raise error_at(after, message + suggest(after, [*cuts, ALL_CUTS, N_MINUS_ONE]))
         return list(cuts[: cuts.index(after) + 1])
+
+    def selection_in_words(self, name: str) -> str:
+        """What an entry has passed, for the histogram of this name."""
+        parts = []
+        if self.after is not None:
+            keywords = {ALL_CUTS: "all cuts", N_MINUS_ONE: f"all cuts but {name}"}
+            parts.append(keywords.get(self.after, f"cuts up to {self.after}"))
+        if self.where is not None:
+            parts.append(" ".join(self.where.split()))
+        return ", ".join(parts)
 
 
 def _all_but(name: str, cuts: Sequence[str], after: Text) -> list[str]:

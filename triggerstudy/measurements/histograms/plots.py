@@ -1,0 +1,200 @@
+"""The plots of a histogram: its yields, stacked or on a logarithmic axis, and its shapes."""
+
+import math
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from triggerstudy.base.columns import Array
+from triggerstudy.display.canvas import RATE_LABEL, Canvas, NothingToDraw
+from triggerstudy.display.drawing import Kinds
+from triggerstudy.display.marks import BAND, GREY, intervals_of, look_of, middles, total_intervals_of
+from triggerstudy.display.shown import plots_of
+from triggerstudy.measurements.histograms.frame import draw_points, finish_frame
+from triggerstudy.measurements.histograms.result import Histogram, Histograms
+from triggerstudy.measurements.histograms.series import (
+    Heights,
+    Series,
+    comparable_roles,
+    each_of,
+    roles_in,
+    whole_roles,
+    with_smallest_summed,
+)
+from triggerstudy.stats.estimate import Band
+from triggerstudy.stats.intervals import quiet
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_BACKGROUNDS = 6
+_MOST_SIGNALS = 3
+_MOST_SHAPES = 6
+_SIGNAL_COLOURS = ("#d0021b", "#00246b", "#007a3d")  # darker than the backgrounds, over which they are drawn
+_BACKGROUND_LOOKS = (0, 1, 9, 4, 7, 5)  # the shared colours, less those that resemble a signal's or the error band
+_VISIBLE = 0.1  # of the background's height: a signal below this is magnified
+_WIDE_RANGE = 100  # of the highest bin to the lower quartile, from which most bins are not seen on a linear axis
+_Y_LABELS = {"Hz": RATE_LABEL, "events": "Yield", "": "Weighted entries"}
+
+
+@plots_of.register
+def histogram_plots(histogram: Histogram) -> Kinds:
+    of_yields = {
+        "yields": partial(draw_yields, histogram, False),
+        "log": partial(draw_yields, histogram, True),
+    }
+    of_shapes = {"shapes": partial(draw_shapes, histogram)}
+    return of_yields | of_shapes if has_comparable_yields(histogram) else of_shapes | of_yields
+
+
+@plots_of.register
+def histograms_plots(histograms: Histograms) -> Kinds:
+    """Those of the first."""
+    return histogram_plots(next(iter(histograms.values()))) if histograms else {}
+
+
+def has_comparable_yields(histogram: Histogram) -> bool:
+    return comparable_roles(histogram) == roles_in(histogram)
+
+
+def spans_wide_range(heights: Array) -> bool:
+    positive = heights[heights > 0]
+    return bool(len(positive) and positive.max() > _WIDE_RANGE * np.quantile(positive, 0.25))
+
+
+def draw_yields(histogram: Histogram, logarithmic: bool, canvas: Canvas) -> None:
+    """Backgrounds are stacked, except on a logarithmic axis, where the lowest would seem the largest."""
+    _require_entries(histogram)
+    ax = canvas.ax
+    edges = histogram.edges
+    heights = Heights.of(edges)
+    roles = comparable_roles(histogram)
+    remarks = [f"The {role} is in another unit" for role in roles_in(histogram) if role not in roles]
+    reached = []
+
+    background = histogram.background
+    if background is not None:
+        reached += _draw_backgrounds(ax, histogram, heights, logarithmic)
+        _draw_errors(ax, edges, background, heights.factors, is_labelled=True)
+    if "signal" in roles:
+        signals = each_of(histogram.parts("signal"))
+        if len(signals) > _MOST_SIGNALS:
+            remarks.append(f"{_MOST_SIGNALS} of {len(signals)} signals")
+            signals = [signals[number] for number in np.linspace(0, len(signals) - 1, _MOST_SIGNALS).astype(int)]
+        to_match = 0.0 if logarithmic or not reached else float(np.max(reached))
+        reached += _draw_signals(ax, edges, signals, heights, to_match)
+    data = histogram.data if "data" in roles else None
+    if data is not None:
+        points = intervals_of(data).scaled(heights.factors)
+        draw_points(ax, edges, points, "Data")
+        reached += [points.value, np.where(points.value > 0, points.high, 0)]
+
+    units = {part.unit for role in roles for part in histogram.parts(role).values()}
+    ax.set_ylabel(f"{_Y_LABELS[max(units)]} {heights.per}")
+    finish_frame(histogram, canvas, reached, logarithmic, remarks)
+    if data is not None and background is not None:
+        _draw_ratio(canvas.ratio_panel(), edges, data, background)
+
+
+def _require_entries(histogram: Histogram) -> None:
+    if not any(sample.entries.any() for sample in histogram.samples.values()):
+        raise NothingToDraw(f"the histogram {histogram.name} has no entries in its bins.")
+
+
+def _draw_backgrounds(ax: "Axes", histogram: Histogram, heights: Heights, logarithmic: bool) -> list[Array]:
+    """Gives the heights that were drawn."""
+    edges = histogram.edges
+    backgrounds = with_smallest_summed(histogram.parts("background"), _MOST_BACKGROUNDS)
+    colours = [look_of(number).colour for number in _BACKGROUND_LOOKS]
+    drawn = []
+    total = np.zeros(len(edges) - 1)
+    for series, colour in sorted(zip(backgrounds, colours), key=lambda pair: pair[0].total):
+        own = series.yields.value * heights.factors
+        if logarithmic:
+            ax.stairs(own, edges, color=colour, linewidth=1.5, label=series.label)
+            drawn.append(own)
+        else:
+            ax.stairs(total + own, edges, baseline=total, fill=True, color=colour, linewidth=0, label=series.label)
+        total = total + own
+    if logarithmic and len(backgrounds) > 1:
+        ax.stairs(total, edges, color="black", linewidth=1.2, label="All background")
+    return [*drawn, total]
+
+
+def _draw_errors(ax: "Axes", edges: Array, background: Band, factors: Array, is_labelled: bool) -> None:
+    """The statistical error is hatched, and lies within a plain band that has the systematic error too."""
+    has_entries = background.value != 0  # an empty bin's upper limit would look like a yield
+    factors = np.where(has_entries, factors, np.nan)
+    total = total_intervals_of(background)
+    if total is not None:
+        band = total.scaled(factors)
+        label = "Stat. and syst." if is_labelled else None
+        ax.stairs(band.high, edges, baseline=band.low, fill=True, color="black", label=label, **BAND)
+    band = intervals_of(background).scaled(factors)
+    label = "Stat. error" if is_labelled else None
+    hatching = {"facecolor": "none", "edgecolor": GREY, "hatch": "/////", "linewidth": 0}
+    ax.stairs(band.high, edges, baseline=band.low, fill=True, label=label, **hatching)
+
+
+def _draw_signals(ax: "Axes", edges: Array, signals: list[Series], heights: Heights, to_match: float) -> list[Array]:
+    """One that would not be seen beside the height `to_match` is magnified by a power of ten. Gives what was drawn."""
+    drawn = []
+    for number, (series, colour) in enumerate(zip(signals, _SIGNAL_COLOURS)):
+        own = series.yields.value * heights.factors
+        label = series.label
+        if 0 < own.max() < _VISIBLE * to_match:
+            power = math.floor(math.log10(to_match / own.max()))
+            own = own * 10.0**power
+            label += f" × {10.0**power:g}"
+        ax.stairs(own, edges, color=colour, linestyle=look_of(number).dashes, linewidth=1.9, label=label, zorder=3)
+        drawn.append(own)
+    return drawn
+
+
+@quiet
+def _draw_ratio(panel: "Axes", edges: Array, data: Band, background: Band) -> None:
+    """The points have the data's errors, and the band around 1 has the background's."""
+    inverse = np.where(background.value > 0, 1 / background.value, np.nan)
+    _draw_errors(panel, edges, background, inverse, is_labelled=False)
+    ratio = intervals_of(data).scaled(inverse)
+    draw_points(panel, edges, ratio)
+    distances = np.abs(ratio.value - 1)[np.isfinite(ratio.value)]
+    reach = max(0.25, 1.4 * np.quantile(distances, 0.9)) if len(distances) else 1.0
+    panel.set_ylim(max(1 - reach, 0), 1 + reach)
+    panel.set_ylabel("Data /\nbackground", size=10.5, loc="center")
+    for is_off, end, marker in ((ratio.value > 1 + reach, 1 + reach, "^"), (ratio.value < 1 - reach, 1 - reach, "v")):
+        beyond = middles(edges)[is_off]
+        panel.plot(beyond, np.full(len(beyond), end), marker, color="black", markersize=4, clip_on=False)
+
+
+def draw_shapes(histogram: Histogram, canvas: Canvas) -> None:
+    """Each sample as shares of its own yield; if they are many, each role."""
+    _require_entries(histogram)
+    shapes = each_of(histogram.parts())
+    if len(shapes) > _MOST_SHAPES:
+        shapes = whole_roles(histogram)
+    shapes = [series for series in shapes if series.total > 0]
+    if not shapes:
+        raise NothingToDraw(f"no sample has a positive yield in the histogram {histogram.name}.")
+
+    ax = canvas.ax
+    edges = histogram.edges
+    heights = Heights.of(edges)
+    reached = []
+    has_points = False
+    for number, series in enumerate(shapes):
+        factors = heights.factors / series.total
+        shares = series.yields.value * factors
+        reached.append(shares)
+        if series.role == "data" and not has_points:
+            draw_points(ax, edges, intervals_of(series.yields).scaled(factors), series.label)
+            has_points = True
+            continue
+        colour = look_of(number).colour
+        errors = np.sqrt(series.variances) * factors
+        dashes = "-" if series.role == "signal" else "--"
+        ax.stairs(shares, edges, color=colour, linewidth=1.7, linestyle=dashes, label=series.label)
+        ax.stairs(shares + errors, edges, baseline=shares - errors, fill=True, color=colour, **BAND)
+    ax.set_ylabel(f"Fraction {heights.per}")
+    finish_frame(histogram, canvas, reached, logarithmic=spans_wide_range(np.concatenate(reached)))
