@@ -19,6 +19,16 @@ from triggerstudy.stats.accumulator import Accumulator
 from triggerstudy.stats.sums import Sums
 
 
+def _shares_events(entries: Entries) -> bool:
+    return isinstance(entries, ObjectEntries | CandidateEntries)
+
+
+def _weights_of(owners: Entries, rows: Array | None) -> Array | float:
+    """Of some rows, or with None of all."""
+    weights = owners.weights
+    return weights.take(rows) if isinstance(weights, np.ndarray) and rows is not None else weights
+
+
 @dataclass(frozen=True)
 class Filling:
     """The values that go into a histogram. They are the same for any weights."""
@@ -30,10 +40,7 @@ class Filling:
 
     def as_independent(self, owners: Entries) -> Entries:
         """An entry for each value, with the weight of its row."""
-        weights = owners.weights
-        if isinstance(weights, np.ndarray) and self.rows is not None:
-            weights = weights.take(self.rows)
-        return Entries(size=len(self.x), weights=weights, memory=self.memory)
+        return Entries(size=len(self.x), weights=_weights_of(owners, self.rows), memory=self.memory)
 
     def entries(self, owners: Entries) -> Entries:
         """The same, with variances that are summed by event."""
@@ -73,9 +80,6 @@ class Variable:
     requirements: Requirements
 
     def filling(self, values: Values, entries: Entries) -> Filling:
-        return entries.remembered(self, lambda: self._filling(values, entries))
-
-    def _filling(self, values: Values, entries: Entries) -> Filling:
         x = values[self.x]
         owner = None if self.owner is None else values[self.owner]
         is_filled = ~np.isnan(x)
@@ -88,7 +92,7 @@ class Variable:
             positions = np.flatnonzero(is_filled)
             x = x.take(positions)
             rows = positions if owner is None else owner.take(positions)
-        if isinstance(entries, ObjectEntries | CandidateEntries):
+        if _shares_events(entries):
             events = entries.event_numbers()
             return Filling(x, rows, events if rows is None else events.take(rows))
         return Filling(x, rows, None if owner is None else rows)
@@ -103,15 +107,54 @@ class GivenBins:
 
     def count(self, values: Values, entries: Entries) -> Sums:
         """The sums in the underflow, in each bin, and in the overflow."""
+        binned = entries.remembered(self, lambda: self._binned(values, entries))
+        return binned.sums(entries)
+
+    def _binned(self, values: Values, entries: Entries) -> "_BinnedValues | _BinnedLists":
         filling = self.variable.filling(values, entries)
         size = len(self.edges) + 1
+        bins = Binning(self.variable.x, self.edges).numbers({self.variable.x: filling.x}) + 1
+        counts = np.bincount(bins, minlength=size).astype(float)
+        if filling.events is None or _shares_events(entries):
+            return _BinnedValues(filling, bins, counts)
+        return _BinnedLists.of(filling.events, bins, counts)
 
-        def binned() -> tuple[Array, Array]:
-            bins = Binning(self.variable.x, self.edges).numbers({self.variable.x: filling.x}) + 1
-            return bins, np.bincount(bins, minlength=size).astype(float)
 
-        bins, counts = entries.remembered(self, binned)
-        return filling.entries(entries).sums_by(bins, size, counts)
+@dataclass(frozen=True)
+class _BinnedValues:
+    filling: Filling
+    bins: Array  # of each value
+    counts: Array  # of each bin
+
+    def sums(self, owners: Entries) -> Sums:
+        return self.filling.entries(owners).sums_by(self.bins, len(self.counts), self.counts)
+
+
+@dataclass(frozen=True)
+class _BinnedLists:
+    """The values of an event's list share its weight, so those in one bin are one entry of several times that weight.
+
+    That is much faster than the sums of `ObjectEntries`, whose weights may all differ.
+    """
+
+    events: Array  # of each such entry, as are the next two
+    bins: Array
+    multiplicities: Array
+    counts: Array  # of the values in each bin
+
+    @classmethod
+    def of(cls, events: Array, bins: Array, counts: Array) -> "_BinnedLists":
+        bits = len(counts).bit_length()
+        keys = (events.astype(np.int64, copy=False) << bits) | bins
+        if keys.max(initial=0) < 2**31:
+            keys = keys.astype(np.int32)  # which sorts twice as fast
+        keys, multiplicities = np.unique(keys, return_counts=True)
+        keys = keys.astype(np.intp, copy=False)
+        return cls(keys >> bits, keys & (2**bits - 1), multiplicities.astype(float), counts)
+
+    def sums(self, owners: Entries) -> Sums:
+        weights = self.multiplicities * _weights_of(owners, self.events)
+        return Entries(size=len(weights), weights=weights).sums_by(self.bins, len(self.counts), self.counts)
 
 
 @dataclass(frozen=True)
@@ -125,7 +168,7 @@ class OpenBins:
     strict: bool = False
 
     def count(self, values: Values, entries: Entries) -> Spectrum:
-        filling = self.variable.filling(values, entries)
+        filling = entries.remembered(self.variable, lambda: self.variable.filling(values, entries))
         filled = filling.as_independent(entries)
         cells = self.most_cells if entries.detail is Detail.FULL else self.most_cells_in_a_category
         above = {}
