@@ -5,8 +5,8 @@ style: {label: Toy simulation}
 statistics: {background_uncertainty: 0.1}             # enters the Asimov significance
 
 samples:
-  w_bosons: {role: background, files: ../triggerstudy-demo/toy_w_bosons.root, weight: genWeight, cross_section: 20 nb}
   top_pairs: {role: signal, files: ../triggerstudy-demo/toy_top_pairs.root, cross_section: 924 pb}
+  w_bosons: {role: background, files: ../triggerstudy-demo/toy_w_bosons.root, weight: genWeight, cross_section: 20 nb}
 
 parameters:
   ht: {value: 150, min: 50, max: 400, step: 10}

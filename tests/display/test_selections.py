@@ -218,6 +218,16 @@ def test_objects_are_not_called_events():
     assert tables["samples"].columns["Objects counted"][0] == ak.count(EVENTS["s"]["Jet"].pt)
 
 
+def test_the_report_has_all_histograms_and_the_terminal_those_that_were_asked_for():
+    results = run(cuts=CUTS, histograms={"number": {"x": "n", "bins": [0, 2, 6]}}, categories={"high": "n > 0"})
+    (listed,) = [table for table in results.tables() if table.name == "histograms"]
+    assert listed.columns["Histogram"] == ["number"]
+    figures = {figure.name for section in layout_of(results).sections for figure in section.figures}
+    assert {"met_n_minus_one", "histogram_number_shapes", "category_high_histogram_number_shapes"} <= figures
+    in_category = report_tables(results)["categories_histogram_number_yields"].to_pandas()
+    assert in_category["d"].iloc[0] == np.sum(EVENTS["d"]["n"] == 1)
+
+
 def parts_of(results):
     variation = results.variations["scale"]
     return [results.categories, *results.categories.values(), results.variations, variation, variation.up]

@@ -12,6 +12,7 @@ from triggerstudy.study.slices import Measured
 def selection_tables(measured: Measured) -> list[Table]:
     """The main tables of the signal points, the cuts, the histograms that were asked for, the curves and the menus."""
     tables = [signal_points_table(measured), *cutflow_tables(measured.cuts)]
+    tables += tables_of(measured.histograms.asked_for())
     tables += [alone_table(measured.scans), working_points(measured.scans)]
     for part in (measured.menus, *measured.menus.values()):
         tables += tables_of(part)

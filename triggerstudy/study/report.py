@@ -17,7 +17,7 @@ from triggerstudy.study.sections import signal_points_section
 @layout_of.register
 def _results_layout(results: Results) -> Layout:
     comparison = results.compare() if len(results.menus) > 1 else None
-    measurements = (results.cuts, results.scans, comparison, results.menus, results.turn_ons)
+    measurements = (results.cuts, results.histograms, results.scans, comparison, results.menus, results.turn_ons)
     sections = [signal_points_section(results)] if context_of(results).signal_points else []
     for part in (*measurements, results.categories, results.variations):
         if part:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from triggerstudy.display.section import Figure, Section, figures_for, sections_of
-from triggerstudy.display.shown import Shown, plots_of
+from triggerstudy.display.shown import Shown, plots_of, tables_of
 from triggerstudy.display.table import Table, filled, stacked
 from triggerstudy.measurements.curves.tables import n_minus_one_table
 from triggerstudy.measurements.cuts.tables import has_yields
@@ -74,13 +74,15 @@ def _fuller_tables(measured: Measured) -> list[Table]:
         tables.append(yields_by_sample(measured.cuts))
     for turn_on in measured.turn_ons.values():
         tables += bin_tables(turn_on)
+    for histogram in measured.histograms.asked_for().values():
+        tables += tables_of(histogram)
     return tables
 
 
 def _own_figures(name: str, measured: Measured) -> list[Figure]:
     """A category's cutflow, and the first plots of its histograms and turn-ons."""
     figures = figures_for("", measured.cuts, "cutflow") if measured.cuts else []
-    for part in (measured.turn_ons,):
+    for part in (measured.histograms.asked_for(), measured.turn_ons):
         if part:
             figures += [figure for section in sections_of(part) for figure in section.figures]
     shown = figures[:_MOST_FIGURES_OF_A_CATEGORY]
