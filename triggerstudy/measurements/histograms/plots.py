@@ -2,7 +2,7 @@
 
 import math
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -35,16 +35,15 @@ _SIGNAL_COLOURS = ("#d0021b", "#00246b", "#007a3d")  # darker than the backgroun
 _BACKGROUND_LOOKS = (0, 1, 9, 4, 7, 5)  # the shared colours, less those that resemble a signal's or the error band
 _VISIBLE = 0.1  # of the background's height: a signal below this is magnified
 _WIDE_RANGE = 100  # of the highest bin to the lower quartile, from which most bins are not seen on a linear axis
-_Y_LABELS = {"Hz": RATE_LABEL, "events": "Yield", "": "Weighted entries"}
 
 
 @plots_of.register
 def histogram_plots(histogram: Histogram) -> Kinds:
-    of_yields = {
+    of_yields: Kinds = {
         "yields": partial(draw_yields, histogram, False),
         "log": partial(draw_yields, histogram, True),
     }
-    of_shapes = {"shapes": partial(draw_shapes, histogram)}
+    of_shapes: Kinds = {"shapes": partial(draw_shapes, histogram)}
     return of_yields | of_shapes if has_comparable_yields(histogram) else of_shapes | of_yields
 
 
@@ -91,7 +90,8 @@ def draw_yields(histogram: Histogram, logarithmic: bool, canvas: Canvas) -> None
         reached += [points.value, np.where(points.value > 0, points.high, 0)]
 
     units = {part.unit for role in roles for part in histogram.parts(role).values()}
-    ax.set_ylabel(f"{_Y_LABELS[max(units)]} {heights.per}")
+    quantity = RATE_LABEL if "Hz" in units else "Yield"
+    ax.set_ylabel(f"{quantity} {heights.per}")
     finish_frame(histogram, canvas, reached, logarithmic, remarks)
     if data is not None and background is not None:
         _draw_ratio(canvas.ratio_panel(), edges, data, background)
@@ -133,7 +133,7 @@ def _draw_errors(ax: "Axes", edges: Array, background: Band, factors: Array, is_
         ax.stairs(band.high, edges, baseline=band.low, fill=True, color="black", label=label, **BAND)
     band = intervals_of(background).scaled(factors)
     label = "Stat. error" if is_labelled else None
-    hatching = {"facecolor": "none", "edgecolor": GREY, "hatch": "/////", "linewidth": 0}
+    hatching: dict[str, Any] = {"facecolor": "none", "edgecolor": GREY, "hatch": "/////", "linewidth": 0}
     ax.stairs(band.high, edges, baseline=band.low, fill=True, label=label, **hatching)
 
 

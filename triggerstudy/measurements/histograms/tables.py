@@ -4,7 +4,7 @@ import math
 
 from triggerstudy.display.numbers import Quantity
 from triggerstudy.display.shown import data_table_of, tables_of
-from triggerstudy.display.table import Cells, Table, joined
+from triggerstudy.display.table import Cell, Cells, Table, joined
 from triggerstudy.measurements.histograms.result import Histogram, Histograms, SampleHistogram
 
 
@@ -43,15 +43,15 @@ def _notes_on_flow(histogram: Histogram) -> list[str]:
 @data_table_of.register
 def histogram_bins(histogram: Histogram) -> Table:
     """A line for each sample and bin, with the underflow and the overflow."""
-    edges = [-math.inf, *histogram.edges.tolist(), math.inf]
-    columns: dict[str, list[object]] = {}
+    edges: list[Cell] = [-math.inf, *histogram.edges.tolist(), math.inf]
+    columns: dict[str, list[Cell]] = {}
     for name, part in histogram.parts().items():
         for heading, cells in _bin_columns(name, part, edges).items():
             columns.setdefault(heading, []).extend(cells)
     return Table(f"histogram_{histogram.name}", f"{histogram.name}: entries and yields", columns)
 
 
-def _bin_columns(name: str, part: SampleHistogram, edges: list[float]) -> dict[str, list[object]]:
+def _bin_columns(name: str, part: SampleHistogram, edges: list[Cell]) -> dict[str, list[Cell]]:
     size = len(edges) - 1
     return {
         "Sample": [name] * size,
@@ -68,7 +68,7 @@ def _bin_columns(name: str, part: SampleHistogram, edges: list[float]) -> dict[s
 @tables_of.register
 def histograms_tables(histograms: Histograms) -> list[Table]:
     """A line for each histogram, with the entries of all samples together."""
-    rows = []
+    rows: list[Cells] = []
     for name, histogram in histograms.items():
         samples = histogram.samples.values()
         rows.append(
