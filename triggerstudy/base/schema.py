@@ -25,6 +25,12 @@ class Branch(NamedTuple):
     inner_lists: tuple[str, ...] = ()  # for each level of lists inside its lists: the branch that gives their lengths
 
     @property
+    def short_name(self) -> str:
+        """`fVtx` for the branch at `Event/fVtx[3]`."""
+        name = self.path.rpartition("/")[2].partition("[")[0]
+        return f"{self.friend}.{name}" if self.friend else name
+
+    @property
     def depth(self) -> int:
         """Inside how many lists its values lie."""
         return 0 if self.lists is None else 1 + len(self.inner_lists)
@@ -90,7 +96,7 @@ class Schema:
     @cached_property
     def spellings(self) -> dict[str, Branch]:
         """Dots and underscores are alike, and a split object's member needs no prefix where it is unique."""
-        members = {branch: _short_name(branch) for branch in self.branches if "/" in branch.path}
+        members = {branch: branch.short_name for branch in self.branches if "/" in branch.path}
         uses = Counter(members.values())
         short = {flattened(name): branch for branch, name in members.items() if uses[name] == 1 and not branch.leaf}
         flat = {flattened(name): branch for name, branch in self.by_name.items()}
@@ -109,7 +115,7 @@ class Schema:
         found = {}
         for name, formula in self.aliases:
             branch = self.find(name)
-            if branch and name in (branch.name, _short_name(branch)):
+            if branch and name in (branch.name, branch.short_name):
                 continue
             prefix, dot, _ = name.partition(".")
             found[name] = Alias(name, formula, prefix if dot and prefix in friends else "")
@@ -133,9 +139,3 @@ class Schema:
     @cached_property
     def _fields_found(self) -> dict[str, dict[str, Branch]]:
         return {}
-
-
-def _short_name(branch: Branch) -> str:
-    """`fVtx` for the branch at `Event/fVtx[3]`."""
-    name = branch.path.rpartition("/")[2].partition("[")[0]
-    return f"{branch.friend}.{name}" if branch.friend else name

@@ -21,7 +21,7 @@ from triggerstudy.files.fast.storage import Storage
 from triggerstudy.files.fast.tree_header import SkimmedTree
 from triggerstudy.files.retries import attempted
 from triggerstudy.files.rntuple import RNTuple
-from triggerstudy.files.sources import WILDCARD, Source
+from triggerstudy.files.sources import WILDCARD, Source, tree_pattern
 from triggerstudy.files.stamps import CHANGED, Stamp
 from triggerstudy.files.ttree import TTree
 
@@ -56,7 +56,10 @@ def folded(names: list[str]) -> dict[str, list[str]]:
         by_pattern.setdefault(_DIRECTORY_NUMBER.sub(WILDCARD, name), []).append(name)
     groups = {}
     for pattern, own in by_pattern.items():
-        groups[pattern if len(own) > 1 else own[0]] = own
+        if len(own) > 1 and own == list(filter(tree_pattern(pattern).fullmatch, names)):
+            groups[pattern] = own
+        else:
+            groups |= {name: [name] for name in own}
     return groups
 
 

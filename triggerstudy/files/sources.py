@@ -119,6 +119,12 @@ def split_tree(text: str) -> tuple[str, str | None]:
     return found["file"], found["tree"]
 
 
+def tree_pattern(name: str) -> re.Pattern[str]:
+    """A wildcard stands for any part of one name, and so never for a slash."""
+    fixed_parts = name.strip("/").split(WILDCARD)
+    return re.compile("([^/]*)".join(map(re.escape, fixed_parts)))
+
+
 def sources_of(name: Text, sample: Sample, reader: Reader | None = None) -> list[Source]:
     """The sample's files in the order given, less the repeats that show without opening them."""
     if sample.events is not None:

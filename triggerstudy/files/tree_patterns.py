@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 
 from triggerstudy.files.headers import trees_in
-from triggerstudy.files.sources import WILDCARD, Friend, Source
+from triggerstudy.files.sources import WILDCARD, Friend, Source, tree_pattern
 
 
 def matching_sources(source: Source) -> list[Source]:
@@ -16,7 +16,7 @@ def matching_sources(source: Source) -> list[Source]:
     if not source.wildcards:
         return [source]
     assert source.tree is not None
-    pattern = _compiled(source.tree)
+    pattern = tree_pattern(source.tree)
     sources = []
     for name in sorted(trees_in(source)):
         match = pattern.fullmatch(name)
@@ -24,12 +24,6 @@ def matching_sources(source: Source) -> list[Source]:
             friends = tuple(_friend_of(match, friend) for friend in source.friends)
             sources.append(replace(source, tree=name, friends=friends, named_directly=False))
     return sources or [source]
-
-
-def _compiled(pattern: str) -> re.Pattern[str]:
-    """A wildcard stands for any part of one name, and so never for a slash."""
-    fixed_parts = pattern.strip("/").split(WILDCARD)
-    return re.compile("([^/]*)".join(map(re.escape, fixed_parts)))
 
 
 def _friend_of(match: re.Match[str], friend: Friend) -> Friend:

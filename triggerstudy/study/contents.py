@@ -14,7 +14,8 @@ class BranchGroup:
 
     Attributes:
         name: The prefix that they share, or "" if there is none.
-        kind: "collection", "lists", "per event", "trigger bits", "cannot be used" or "aliases".
+        kind: "collection", "lists", "lists of lists", "lists of text", "per event", "text", "trigger bits", "aliases"
+            or "cannot be used".
         members: The names of the fields or branches.
     """
 
@@ -34,12 +35,16 @@ class BranchGroup:
 
 @dataclass(frozen=True)
 class TreeContents:
-    """One TTree or RNTuple: its numbers of entries and branches, and the branches in groups."""
+    """One TTree or RNTuple: its numbers of entries and branches, and the branches in groups.
+
+    Where it is repeated over several `directories`, its name is a pattern and its entries are those of them all.
+    """
 
     name: str
     entries: int
     branches: int
     groups: list[BranchGroup]
+    directories: int = 1
 
 
 @dataclass(frozen=True, repr=False)
@@ -62,8 +67,10 @@ def contents_tables(contents: Contents) -> list[Table]:
     """A line for each tree, and then each tree's branches."""
     trees: list[Cells] = []
     branch_tables = []
+    any_repeated = any(tree.directories > 1 for tree in contents.trees)
     for tree in contents.trees:
-        trees.append({"Tree": tree.name, "Entries": tree.entries, "Branches": tree.branches})
+        row: Cells = {"Tree": tree.name, "Entries": tree.entries, "Branches": tree.branches}
+        trees.append({**row, "Directories": tree.directories} if any_repeated else row)
         groups = []
         for group in tree.groups:
             members = ", ".join(group.members) if contents.everything else group.summary()

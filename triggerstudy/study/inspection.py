@@ -1,48 +1,51 @@
 """What a ROOT file holds, grouped as a study would use it."""
 
 import os
-import re
-from collections import defaultdict
-from fnmatch import fnmatchcase
-from typing import NamedTuple
 
 from triggerstudy.base.errors import StudyError
-from triggerstudy.base.schema import Branch, Schema
-from triggerstudy.files.headers import read_header, trees_in
+from triggerstudy.base.schema import Branch
+from triggerstudy.files.event_file import folded
+from triggerstudy.files.headers import Header, read_header, trees_in
 from triggerstudy.files.sources import Source, split_tree
-from triggerstudy.study.contents import BranchGroup, Contents, TreeContents
+from triggerstudy.files.tree_patterns import matching_sources
+from triggerstudy.study.branch_groups import branch_groups, is_trigger_bit
+from triggerstudy.study.contents import Contents, TreeContents
 
-_TRIGGER_BIT = re.compile(r"(?i)(HLT|L1|L0|DST|AlCa)_|trig(ger)?[A-Z_]|passHlt|passL1|.*_(TIS|TOS|Dec)$")
-_KINDS_IN_ORDER = ("lists", "collection", "per event", "trigger bits", "cannot be used")
-_FIRST_FIELDS = ("pt", "eta", "phi", "mass", "m", "charge")
-_FEWEST_FIELDS = 3  # a prefix that fewer per-event branches share is only part of their names
+__all__ = ["collection_and_field", "inspect", "is_trigger_bit"]
 
 
 def inspect(file: str | os.PathLike[str], match: str | None = None, everything: bool = False) -> Contents:
     """Lists the trees of a ROOT file, with their collections, fields and trigger bits. It reads no events.
 
+    Each name is listed as a cut writes it: a field follows its group's name and a dot, as in `Jet.pt`. A table that is
+    repeated over numbered directories is listed once, under a pattern that can be given as a sample's tree.
+
     Args:
-        file: A path or URL. With `:tree` after it, only that tree is listed.
+        file: A path or URL. With `:tree` after it, only the trees that fit that name or pattern are listed.
         match: Keeps the branches whose names hold this text or fit this pattern, in any letter case, such as "muon"
             or "HLT_*Mu*".
         everything: Cuts no list of branches short. With `match`, none is cut short anyway.
     """
     location, tree = split_tree(os.fspath(file))
-    source = Source(location)
-    names = [tree] if tree else trees_in(source)
+    source = Source(location, tree)
+    names = [str(each.tree) for each in matching_sources(source)] if tree else trees_in(source)
     if not names:
         raise StudyError(f"{source.name} holds no TTree or RNTuple.")
     trees = []
-    for name in names:
-        header = read_header(Source(location, name))
-        trees.append(TreeContents(name, header.entries, len(header.schema.branches), _groups(header.schema, match)))
+    for pattern, own_names in folded(names).items():
+        headers = {name: read_header(Source(location, name)) for name in own_names}
+        if len({header.schema for header in headers.values()}) == 1:
+            trees.append(_contents(pattern, list(headers.values()), match))
+        else:
+            trees += [_contents(name, [header], match) for name, header in headers.items()]
     return Contents(source.name, trees, everything or match is not None)
 
 
-def is_trigger_bit(branch: Branch) -> bool:
-    """Whether the branch is one flag for each event, and is named as experiments name their trigger decisions."""
-    is_flag = branch.lists is None and branch.dtype in ("bool", "int32", "uint8")
-    return is_flag and _TRIGGER_BIT.match(branch.name) is not None
+def _contents(name: str, headers: list[Header], match: str | None) -> TreeContents:
+    """Of trees with the same branches."""
+    schema = headers[0].schema
+    entries = sum(header.entries for header in headers)
+    return TreeContents(name, entries, len(schema.branches), branch_groups(schema, match), directories=len(headers))
 
 
 def collection_and_field(branch: Branch) -> tuple[str, str]:
@@ -56,59 +59,3 @@ def collection_and_field(branch: Branch) -> tuple[str, str]:
     if prefix and field:
         return prefix, field
     return "", name
-
-
-class _GroupKey(NamedTuple):
-    name: str
-    kind: str
-
-
-def _groups(schema: Schema, match: str | None) -> list[BranchGroup]:
-    pattern = f"*{match or ''}*".lower()
-    branches: dict[_GroupKey, list[Branch]] = defaultdict(list)
-    for branch in schema.branches:
-        if fnmatchcase(branch.name.lower(), pattern):
-            branches[_group_key(branch)].append(branch)
-
-    members: dict[_GroupKey, list[str]] = defaultdict(list)
-    for key in branches:
-        if key.name and key.kind == "per event" and len(branches[key]) < _FEWEST_FIELDS:
-            members[_GroupKey("", key.kind)] += [branch.name for branch in branches[key]]
-        else:
-            members[key] += [_member_name(branch, key.kind) for branch in branches[key]]
-
-    groups = []
-    for key in sorted(members, key=_listing_order):
-        groups.append(BranchGroup(key.name, key.kind, sorted(members[key], key=_kinematics_first)))
-    if schema.aliases:
-        groups.append(BranchGroup("", "aliases", [f"{name} = {text}" for name, text in schema.aliases]))
-    return groups
-
-
-def _group_key(branch: Branch) -> _GroupKey:
-    prefix, _ = collection_and_field(branch)
-    if branch.dtype is None:
-        return _GroupKey("", "cannot be used")
-    if is_trigger_bit(branch):
-        return _GroupKey(prefix if prefix.isupper() else "", "trigger bits")
-    if not branch.lists:
-        return _GroupKey(prefix, "per event")
-    return _GroupKey(prefix, "collection" if prefix else "lists")
-
-
-def _member_name(branch: Branch, kind: str) -> str:
-    if kind == "cannot be used":
-        return f"{branch.name} ({branch.typename})"
-    if kind == "trigger bits":
-        return branch.name
-    _, field = collection_and_field(branch)
-    return field
-
-
-def _listing_order(key: _GroupKey) -> tuple[int, str]:
-    return _KINDS_IN_ORDER.index(key.kind), key.name.lower()
-
-
-def _kinematics_first(field: str) -> int:
-    name = field.lower()
-    return _FIRST_FIELDS.index(name) if name in _FIRST_FIELDS else len(_FIRST_FIELDS)
