@@ -16,7 +16,6 @@ from triggerstudy.functions.python import PythonCallable, PythonFunction, python
 from triggerstudy.measurements.events.disagreements import DisagreementMeasurement
 from triggerstudy.measurements.events.result import EventList
 from triggerstudy.measurements.events.values import ValueMeasurement
-from triggerstudy.measurements.menus.full_menu import full_menu
 from triggerstudy.measurements.shared.record import PathLike
 from triggerstudy.optimize.outcome import optimized
 from triggerstudy.optimize.result import Optimization
@@ -323,8 +322,7 @@ class Study:
             workers, chunk_size, executor, cache, cache_gb, max_events, skip_bad_files, progress, reader
         )
         config = self.config if sample is None else self._with_one_sample(sample)
-        menus = {str(name): full_menu(config, config.menus, name) for name in config.menus}
-        measurement = DisagreementMeasurement(first, second, config.conditions(), menus)
+        measurement = DisagreementMeasurement(first, second)
         with surveyed(self._ready(config), [measurement], options, self._memory) as survey:
             return measurement.finish(survey.read())
 

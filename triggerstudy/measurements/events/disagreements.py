@@ -1,6 +1,5 @@
 """The events on which two selections disagree, as a measurement."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -14,7 +13,6 @@ from triggerstudy.expressions import graph
 from triggerstudy.expressions.graph import Node
 from triggerstudy.expressions.program import Slot, Values
 from triggerstudy.measurements.events.result import EventList
-from triggerstudy.measurements.menus.full_menu import FullMenu
 from triggerstudy.run.booking import Booking
 from triggerstudy.run.entries import Entries
 from triggerstudy.run.measurement import Measurement
@@ -64,17 +62,15 @@ class DisagreementCounter:
 
 
 class DisagreementMeasurement(Measurement[EventList]):
-    """Each selection is the name of a cut, of a menu or of `menu/path`, or else an expression."""
+    """Each selection is the name of a cut, a menu, a path or `menu/path`, or else an expression."""
 
     name = "disagreements"
     keeps_events = True
     is_sliced = False
 
-    def __init__(self, first: str, second: str, cuts: Mapping[Text, Text], menus: Mapping[str, FullMenu]) -> None:
+    def __init__(self, first: str, second: str) -> None:
         self._first = first
         self._second = second
-        self._cuts = cuts
-        self._menus = menus
 
     def book(self, booking: Booking) -> DisagreementCounter:
         def selection(name: str) -> _Selection:
@@ -89,15 +85,10 @@ class DisagreementMeasurement(Measurement[EventList]):
         return DisagreementCounter(str(booking.sample_name), selection(self._first), selection(self._second), numbers)
 
     def _passes(self, name: str, booking: Booking) -> Node:
-        if name in self._cuts:
-            return booking.compiler().condition(self._cuts[Text(name)], booking.rows())
-        for menu_name, menu in self._menus.items():
-            choices = {f"{menu_name}/{path_name}": [path] for path_name, path in menu.paths.items()}
-            choices[menu_name] = [path for path, chance in zip(menu.paths.values(), menu.prescales.effective) if chance]
-            if name in choices:
-                compiler = booking.compiler(menu.own_names)
-                return graph.spread(graph.any_of(menu.fires(path, compiler) for path in choices[name]), graph.EVENTS)
-        return booking.compiler().condition(Text(name, Place("selection")), booking.rows())
+        text = Text(name, Place("selection"))
+        if name in booking.settings.decisions:
+            return booking.decision(text)
+        return booking.compiler().condition(text, booking.rows())
 
     def finish(self, sums: Normalised) -> EventList:
         chunks = [chunk for tally in sums.tallies(self.name) for chunk in tally.chunks]
