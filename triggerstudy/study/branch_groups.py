@@ -28,6 +28,29 @@ class _GroupKey(NamedTuple):
     kind: str
 
 
+class _Fields(NamedTuple):
+    """What is known of the usable branches under one prefix."""
+
+    single_values: int
+    all_bare: bool
+    has_split_members: bool
+    are_one_collection: bool  # its lists, since they share a counter or have a momentum among them
+
+    @classmethod
+    def under(cls, prefix: str, schema: Schema) -> "_Fields":
+        fields = {field: branch for field, branch in schema.fields(prefix).items() if branch.dtype}
+        lists = {field: branch for field, branch in fields.items() if branch.lists}
+        names = {branch.name for branch in lists.values()}
+        counters = {branch.lists for branch in lists.values()}
+        has_one_counter = len(counters) == 1 and (len(names) > 1 or counters != names)
+        return cls(
+            single_values=len(fields) - len(lists),
+            all_bare=all(map(_is_bare, fields)),
+            has_split_members=any(name.startswith(f"{prefix}.") for name in names),
+            are_one_collection=has_one_counter or any(field.lower() in _MOMENTA for field in lists),
+        )
+
+
 def is_trigger_bit(branch: Branch) -> bool:
     """Whether the branch is one flag for each event, and is named as experiments name their trigger decisions."""
     is_flag = branch.lists is None and branch.dtype in ("bool", "int32", "uint8")
@@ -40,7 +63,7 @@ def branch_groups(schema: Schema, match: str | None) -> list[BranchGroup]:
     namer = _Namer(schema)
     members: dict[_GroupKey, list[str]] = defaultdict(list)
     for branch in schema.branches:
-        if fnmatchcase(branch.name.lower(), pattern):
+        if fnmatchcase(branch.name.lower(), pattern) and not namer.is_only_a_counter(branch):
             key, member = namer.placed(branch)
             members[key].append(member)
     for name, alias in schema.usable_aliases.items():
@@ -64,7 +87,7 @@ class _Namer:
         self._schema = schema
         self._stored = BranchLookup(schema, {}, "the tree")
         self._compiler = Compiler(self._stored, {}, {})
-        self._verdicts: dict[tuple[str, bool], bool] = {}
+        self._fields_found: dict[str, _Fields] = {}
         self._needing_prefixes = set()  # the split objects of which a member's own name is not unique
         for branch in schema.branches:
             if not branch.leaf and schema.find(branch.short_name) != branch:
@@ -80,7 +103,12 @@ class _Namer:
             return _GroupKey(prefix if prefix.isupper() and prefix != name else "", "trigger bits"), _written(name)
         prefix = self._prefix(branch, name)
         member = name[len(prefix) + 1 :] if prefix else _written(name)
-        return _GroupKey(prefix, _kind(branch, in_collection=bool(prefix))), member
+        in_collection = bool(prefix) and not self._is_one_object_with_lists(prefix)
+        return _GroupKey(prefix, _kind(branch, in_collection)), member
+
+    def is_only_a_counter(self, branch: Branch) -> bool:
+        """Whether its name stands for the objects that it counts, as Delphes's `Jet` does."""
+        return branch.dtype is not None and self._stored.key(branch.name) is None
 
     def compiles(self, name: str) -> bool:
         try:
@@ -106,12 +134,21 @@ class _Namer:
 
     def _is_objects(self, prefix: str, in_lists: bool) -> bool:
         """Whether the names that start with this and an underscore look like the fields of objects."""
-        if (prefix, in_lists) not in self._verdicts:
-            fields = self._schema.fields(prefix)
-            own = {field: branch for field, branch in fields.items() if (branch.lists is not None) == in_lists}
-            judge = _are_one_collection if in_lists else _are_one_object
-            self._verdicts[prefix, in_lists] = judge(prefix, own)
-        return self._verdicts[prefix, in_lists]
+        fields = self._fields(prefix)
+        if not in_lists:
+            is_quantity = prefix.lower() in _QUANTITIES
+            return fields.single_values >= _FEWEST_FIELDS and fields.all_bare and not is_quantity
+        return fields.are_one_collection or fields.has_split_members
+
+    def _is_one_object_with_lists(self, prefix: str) -> bool:
+        """As ATLAS's EventInfo is, whose lists of weights and of tags have nothing in common."""
+        fields = self._fields(prefix)
+        return fields.single_values > 0 and not fields.are_one_collection
+
+    def _fields(self, prefix: str) -> _Fields:
+        if prefix not in self._fields_found:
+            self._fields_found[prefix] = _Fields.under(prefix, self._schema)
+        return self._fields_found[prefix]
 
 
 def _possible_prefixes(branch: Branch, name: str) -> list[str]:
@@ -126,17 +163,6 @@ def _possible_prefixes(branch: Branch, name: str) -> list[str]:
         return [name.partition(".")[0]]
     prefixes = [name[:position] for position, letter in enumerate(name) if letter == "_"]
     return prefixes if branch.lists else prefixes[:1]
-
-
-def _are_one_collection(prefix: str, fields: dict[str, Branch]) -> bool:
-    counters = {branch.lists for branch in fields.values()}
-    has_one_counter = len(counters) == 1 and counters.isdisjoint(branch.name for branch in fields.values())
-    has_split_members = any(branch.name.startswith(f"{prefix}.") for branch in fields.values())
-    return has_one_counter or has_split_members or any(field.lower() in _MOMENTA for field in fields)
-
-
-def _are_one_object(prefix: str, fields: dict[str, Branch]) -> bool:
-    return len(fields) >= _FEWEST_FIELDS and prefix.lower() not in _QUANTITIES and all(map(_is_bare, fields))
 
 
 def _parent(branch: Branch) -> str:
