@@ -102,7 +102,7 @@ def test_stale_outputs_go_unless_they_were_edited(results, other_results, tmp_pa
     for _ in range(2):
         other_results.save(tmp_path, plots=False)
         curves = sorted(path.name for path in tmp_path.glob("tables/curve_*"))
-        assert curves == ["curve_c.csv", "curve_other.csv", "curve_other_n_minus_one.csv"]
+        assert curves == ["curve_c.csv", "curve_other.csv"]
         assert [path.name for path in (*tmp_path.glob("plots/*"), *tmp_path.glob("*.html"))] == ["mine.png"]
 
 

@@ -127,6 +127,13 @@ def test_the_whole_selection_is_on_each_plane_and_the_curves_there_are_those_of_
     assert titles.index("N−1 curves") < titles.index("Curves alone")
 
 
+def test_a_single_cut_has_no_n_minus_one_beside_its_own_curve_but_a_scan_has():
+    results = run(cuts={"x": "x > 1"}, scans={"met": {"score": "met"}})
+    assert report_tables(results)["curves_n_minus_one"].columns["Curve"] == ["met"]
+    assert legend(results.plot("n_minus_one_purity")) == ["met", "All cuts"]
+    assert "All cuts" not in legend(results.scans["x"].plot("roc"))
+
+
 def test_categories_are_listed_and_drawn_with_their_own_efficiencies(results):
     n = EVENTS["s"]["n"]
     expected = [passes("s")[n == value].mean() for value in range(6)]

@@ -28,7 +28,7 @@ def compared_cells(selection: Performance) -> Cells:
 @context_within.register
 def _measured_context(measured: Measured, outer: Context) -> Context:
     all_cuts = measured.cuts.selection if measured.cuts else None
-    return replace(outer, all_cuts=all_cuts, selections=selections_of(measured))
+    return replace(outer, cut_names=tuple(measured.cuts), all_cuts=all_cuts, selections=selections_of(measured))
 
 
 @context_within.register

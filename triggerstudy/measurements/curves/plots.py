@@ -9,12 +9,12 @@ from triggerstudy.display.marks import look_of
 from triggerstudy.display.shown import plots_of
 from triggerstudy.display.style import plain
 from triggerstudy.measurements.curves.distribution_plot import draw_distribution
+from triggerstudy.measurements.curves.n_minus_one import N_MINUS_ONE, with_other_cuts
 from triggerstudy.measurements.curves.result import Curve, Curves
 from triggerstudy.measurements.curves.threshold_plots import draw_figures_vs_threshold, draw_rate_vs_threshold
 from triggerstudy.measurements.shared.context import ALL_CUTS, context_of
 from triggerstudy.measurements.shared.planes import ALL_CUTS_LOOK, PLANES, Series, draw_plane, plane_plots
 
-N_MINUS_ONE = "n_minus_one"  # starts the kinds of plot in which the other cuts are applied
 _N_MINUS_ONE_TITLE = "N−1: with the other cuts applied"
 
 
@@ -38,11 +38,12 @@ def curve_plots(curve: Curve) -> Kinds:
         "distribution": partial(draw_distribution, curve),
         "thresholds": partial(draw_figures_vs_threshold, curve),
     }
-    if curve.n_minus_one:
+    n_minus_one = with_other_cuts(curve)
+    if n_minus_one:
         # The distribution gives both plots the same range of thresholds.
-        with_other_cuts = replace(curve.n_minus_one, distribution=curve.distribution)
+        n_minus_one = replace(n_minus_one, distribution=curve.distribution)
         label = "Fraction, with the other cuts applied"
-        kinds[f"{N_MINUS_ONE}_thresholds"] = partial(draw_figures_vs_threshold, with_other_cuts, y_label=label)
+        kinds[f"{N_MINUS_ONE}_thresholds"] = partial(draw_figures_vs_threshold, n_minus_one, y_label=label)
     return kinds
 
 
@@ -50,8 +51,9 @@ def _n_minus_one_planes(curves: Mapping[str, Curve]) -> Kinds:
     """Each curve has the colour that it has alone. The cuts' curves all go through the whole selection."""
     series = []
     for number, (name, curve) in enumerate(curves.items()):
-        if curve.n_minus_one:
-            series.append(Series(plain(name, 36), line=curve.n_minus_one, look=look_of(number)))
+        n_minus_one = with_other_cuts(curve)
+        if n_minus_one:
+            series.append(Series(plain(name, 36), line=n_minus_one, look=look_of(number)))
     if not series:
         return {}
     series += _all_cuts_point(curves)
@@ -63,6 +65,6 @@ def _n_minus_one_planes(curves: Mapping[str, Curve]) -> Kinds:
 def _all_cuts_point(curves: Mapping[str, Curve]) -> list[Series]:
     """The whole selection, if these curves have other cuts beside them."""
     for curve in curves.values():
-        if curve.n_minus_one:
+        if with_other_cuts(curve):
             return [Series(ALL_CUTS, mark=context_of(curve).all_cuts, look=ALL_CUTS_LOOK)]
     return []

@@ -6,7 +6,7 @@ from triggerstudy.display.numbers import Quantity
 from triggerstudy.display.section import Answer, Figure, Section, answers_of, figures_for, sections_of
 from triggerstudy.display.shown import Shown, excerpt_of, plots_of
 from triggerstudy.display.table import filled
-from triggerstudy.measurements.curves.plots import N_MINUS_ONE
+from triggerstudy.measurements.curves.n_minus_one import N_MINUS_ONE, with_other_cuts
 from triggerstudy.measurements.curves.result import Curve, Curves
 from triggerstudy.measurements.curves.tables import (
     alone_table,
@@ -34,18 +34,19 @@ def _curves_sections(curves: Curves) -> list[Section]:
     own_figures = []
     for name, curve in curves.items():
         points.append(curve_points(curve, f"curve_{name}"))
-        if curve.n_minus_one:
-            points.append(curve_points(curve.n_minus_one, f"curve_{name}_{N_MINUS_ONE}"))
-        thresholds = f"{N_MINUS_ONE}_thresholds" if curve.n_minus_one else "thresholds"
+        n_minus_one = with_other_cuts(curve)
+        if n_minus_one:
+            points.append(curve_points(n_minus_one, f"curve_{name}_{N_MINUS_ONE}"))
+        thresholds = f"{N_MINUS_ONE}_thresholds" if n_minus_one else "thresholds"
         own_figures += figures_for(name, curve, "distribution", thresholds)
     variables = Section("Variables", figures=own_figures)
 
-    with_other_cuts = n_minus_one_table(curves)
-    if not len(with_other_cuts):
+    table = n_minus_one_table(curves)
+    if not len(table):
         return [Section("Curves", curves_tables(curves), _overlays(curves, PLANES), data=points), variables]
     planes = [f"{N_MINUS_ONE}_{plane}" for plane in PLANES]
     return [
-        Section("N−1 curves", filled(with_other_cuts, working_points(curves)), _overlays(curves, planes)),
+        Section("N−1 curves", filled(table, working_points(curves)), _overlays(curves, planes)),
         Section("Curves alone", [alone_table(curves)], _overlays(curves, PLANES), data=points),
         variables,
     ]

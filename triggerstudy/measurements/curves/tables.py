@@ -7,6 +7,7 @@ from triggerstudy.display.formats.flat import interval_columns, systematic_colum
 from triggerstudy.display.numbers import Quantity
 from triggerstudy.display.shown import data_table_of, tables_of
 from triggerstudy.display.table import Cells, Table, filled
+from triggerstudy.measurements.curves.n_minus_one import with_other_cuts
 from triggerstudy.measurements.curves.result import BANDS, Curve, Curves
 from triggerstudy.measurements.shared.cells import LABELS, cells, cost_and_gain, unit_of
 
@@ -29,7 +30,8 @@ def alone_table(curves: Mapping[str, Curve]) -> Table:
 
 
 def n_minus_one_table(curves: Mapping[str, Curve]) -> Table:
-    rows = [_summary_row(name, curve.n_minus_one) for name, curve in curves.items() if curve.n_minus_one]
+    applied = {name: with_other_cuts(curve) for name, curve in curves.items()}
+    rows = [_summary_row(name, curve) for name, curve in applied.items() if curve]
     return Table.of("curves_n_minus_one", "N−1 curves: each with the other cuts applied", rows)
 
 
@@ -45,11 +47,12 @@ def working_points(curves: Mapping[str, Curve], name: str = "working_points", la
     """A line for each working point that was asked for. `label` heads the curves' names."""
     rows = []
     for curve_name, curve in curves.items():
+        n_minus_one = with_other_cuts(curve)
         for condition in curve.working_points:
             asked: Cells = {label: curve_name, "Asked for": condition}
-            if curve.n_minus_one:
+            if n_minus_one:
                 rows.append(asked | {"Other cuts": "none"} | _point_cells(curve, condition))
-                rows.append(asked | {"Other cuts": "applied"} | _point_cells(curve.n_minus_one, condition))
+                rows.append(asked | {"Other cuts": "applied"} | _point_cells(n_minus_one, condition))
             else:
                 rows.append(asked | {"Other cuts": None} | _point_cells(curve, condition))
     return Table.of(name, "Working points", rows)

@@ -3,7 +3,7 @@
 from triggerstudy.display.numbers import Quantity
 from triggerstudy.display.table import Cells, Table, joined
 from triggerstudy.measurements.cuts.result import Cuts
-from triggerstudy.measurements.shared.cells import LABELS, SIGNIFICANCES, YIELDS, quantity
+from triggerstudy.measurements.shared.cells import LABELS, SIGNIFICANCES, quantity
 from triggerstudy.measurements.shared.context import context_of
 from triggerstudy.measurements.shared.performance import Performance
 from triggerstudy.measurements.shared.tables import sample_parts
@@ -36,8 +36,11 @@ def yields_by_sample(cuts: Cuts) -> Table:
 def _totals(step: Performance) -> Cells:
     """The data's total is what was observed, and has no error."""
     context = context_of(step)
-    unit = "Hz" if context.yields_are_rates else ""
-    totals: Cells = {LABELS[figure]: Quantity(getattr(step, figure), unit) for figure in YIELDS}
+    totals: Cells = {}
+    for role in ("signal", "background"):
+        is_rate = any(context.samples[name].unit == "Hz" for name in context.with_role(role, "labelled"))
+        figure = f"{role}_yield"
+        totals[LABELS[figure]] = Quantity(getattr(step, figure), "Hz" if is_rate else "")
     data = [step.samples[name].yield_.value for name in context.with_role("data")]
     if data and not context.yields_are_rates:
         observed = float(sum(data))

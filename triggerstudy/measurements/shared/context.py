@@ -17,12 +17,14 @@ class Context:
     Attributes:
         counted: The word for what the study counts: "events", or with `for` "objects".
         samples: The record of each sample.
+        cut_names: Those of the study's cuts.
         all_cuts: The figures of the whole selection that the part belongs to, if there are cuts.
         selections: Those, and the figures of each menu, by the names to show.
     """
 
     counted: str = "events"
     samples: dict[str, SampleRecord] = field(default_factory=dict)
+    cut_names: tuple[str, ...] = ()
     all_cuts: Performance | None = None
     selections: dict[str, Performance] = field(default_factory=dict)
 

@@ -173,13 +173,18 @@ def _points(source: Bands | Sequence[Performance], plane: Plane, outer: bool = F
 
 def _set_axes(ax: "Axes", plane: Plane, placed: list[_Placed], zoom: bool, keep_view: bool) -> None:
     """With `keep_view`, what the axes already show stays in view."""
-    lines = [each.line for each in placed if each.line]
     marks = [each.outer_mark or each.mark for each in placed if each.mark]
-    x_values = [_reach(points.x, zoom) for points in lines]
+    x_values = []
     y_values = []
-    for points in lines:
+    for each in placed:
+        points = each.line
+        if points is None:
+            continue
+        # The errors at a curve's tight end, where few events are left, would squeeze the rest.
+        with_errors = zoom and isinstance(each.series.line, Sequence)
+        x_values.append(_reach(points.x, with_errors))
         is_steady = points.x.value >= _NOISY_PURITY * np.nanmax(points.x.value)
-        y_values.append(_reach(points.y.at(is_steady) if plane.y == "purity" else points.y, zoom))
+        y_values.append(_reach(points.y.at(is_steady) if plane.y == "purity" else points.y, with_errors))
     for points in marks:
         # A value of zero or infinity is drawn at its limit.
         x_values.append(_reach(points.x, zoom or not points.x.value.any()))
