@@ -12,7 +12,7 @@ from triggerstudy.config.decisions import Ambiguous, MenuDecision
 from triggerstudy.config.scope import Scope
 from triggerstudy.config.settings import Settings
 from triggerstudy.config.variations import ShiftSpec
-from triggerstudy.expressions import graph
+from triggerstudy.expressions import graph, scores
 from triggerstudy.expressions.compiler import Compiler, Context
 from triggerstudy.expressions.graph import Node
 from triggerstudy.expressions.lookup import BranchLookup, default_value
@@ -113,6 +113,11 @@ class Booking:
         own = self._compilation(decision.names, fractional)
         with own.compiler.recording() as used:
             fires = graph.spread(decision.fires(own.compiler), graph.EVENTS)
+        # A value that only one of the two menus sets must stay put when a curve or the optimiser moves the user's.
+        shared = {parameter.place for parameter in user.scope.parameters}
+        for parameter, value in own.scope.parameters.items():
+            if parameter.place not in shared:
+                fires = scores.with_value(fires, parameter, value)
         # Labelled apart, since the user's own parameters of the same names may have other values.
         parts = {f"{label} of {name}": text for label, text in self._definition(own, used).items()}
         user.decided[name] = {f"decision {name}": on_one_line(decision.describe()), **parts}
