@@ -15,7 +15,7 @@ RATIO = {"maximize": "S / B"}
 
 def half_of(study, name, training=True):
     events = study.config.samples[name].events
-    return events[in_training(study.config.statistics.seed, f"the array {name}", 0, len(events)) == training]
+    return events[in_training(study.config.statistics.seed, f"the array {name}", np.arange(len(events))) == training]
 
 
 def effective(weights):

@@ -53,7 +53,9 @@ def on_half(study, training):
     """The same study on one half's events, with `where` doing the choosing."""
     samples = {}
     for name, sample in study.config.samples.items():
-        chosen = in_training(study.config.statistics.seed, f"the array {name}", 0, len(sample.events)) == training
+        chosen = (
+            in_training(study.config.statistics.seed, f"the array {name}", np.arange(len(sample.events))) == training
+        )
         samples[name] = {"events": ak.with_field(sample.events, chosen, "chosen"), "where": "chosen"}
     return study.replace(samples=samples)
 

@@ -1,7 +1,8 @@
 """The search for the best parameters.
 
 The events are read once: problem.py books them, and collect.py notes where in the grid each one passes (boxes.py).
-A scanner then gives the sums at any point, and an objective ranks the points. The search is exhaustive.py or local/,
+Those that pass anywhere make a pool, and a walker counts it at any point. Grid scans share these parts.
+A scanner then gives the figures on one half, and an objective ranks the points. The search is exhaustive.py or local/,
 and outcome.py runs it and makes the result.
 """
 

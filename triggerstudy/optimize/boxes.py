@@ -78,6 +78,11 @@ class Boxes:
         """The events that pass at a point, each as often as it has boxes there."""
         return self.event.take(self.reaching(point, point))
 
+    def passing_once(self, point: Indices) -> Array:
+        """The events that pass at a point."""
+        events = self.passing(point)
+        return events[np.diff(events, prepend=-1) != 0]
+
     def repeated(self, events: Array, size: int) -> tuple[Array, "Boxes"]:
         """For each of `events`, which are below `size`, its boxes: the position in `events`, and those boxes."""
         offsets = offsets_from_lengths(np.bincount(self.event, minlength=size))
@@ -115,7 +120,11 @@ def union(tables: Sequence[Boxes]) -> Boxes:
 def intersection(first: Boxes, second: Boxes, size: int) -> Boxes:
     """Where both tables pass. Their events are below `size`."""
     rows, second = second.repeated(first.event, size)
-    first = first.taken(rows)
+    return overlap(first.taken(rows), second)
+
+
+def overlap(first: Boxes, second: Boxes) -> Boxes:
+    """What each row's box shares with the same row's in another table. Rows that share nothing are dropped."""
     low = _tighter(first.low, second.low, np.maximum)
     high = _tighter(first.high, second.high, np.minimum)
     both = Boxes(first.event, low, high)

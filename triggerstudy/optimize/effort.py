@@ -22,7 +22,7 @@ class Effort:
 
     @classmethod
     def of(cls, scanner: Scanner) -> "Effort":
-        rows = sum(len(table.event) for table in scanner.half.paths)
+        rows = sum(len(table.event) for table in scanner.half.pool.paths)
         sums = len(scanner.half.population.strata) * (1 + len(scanner.paths))
         return cls(rows, breadth=max(1, sums / _USUAL_SUMS))
 

@@ -8,7 +8,7 @@ import numpy as np
 from triggerstudy.base.columns import Array, members, offsets_from_lengths
 from triggerstudy.optimize.boxes import LAST, Boxes
 from triggerstudy.optimize.grids import Block
-from triggerstudy.optimize.halves import Half
+from triggerstudy.optimize.pool import Pool
 from triggerstudy.stats.prescales import dense_labels
 from triggerstudy.stats.sums import Sums
 
@@ -17,28 +17,28 @@ from triggerstudy.stats.sums import Sums
 class Contributions:
     """What each of some events adds to the sums."""
 
-    half: Half
+    pool: Pool
     events: Array
     terms: Sums  # with an entry for each event; a field that is None is 1 for all, as `np.bincount` takes it
     is_weighted: bool = True  # if not, only `n` counts, and each stratum's one weight is put in afterwards
 
     @classmethod
-    def accepted(cls, half: Half, events: Array) -> "Contributions":
+    def accepted(cls, pool: Pool, events: Array) -> "Contributions":
         """Of events that are sure to be accepted."""
-        if half.equal_weights is not None:
-            return cls(half, events, Sums.counted(None, None, None), is_weighted=False)
-        weight = half.weight.take(events)
-        return cls(half, events, Sums.counted(None, weight, weight * weight))
+        if pool.equal_weights is not None:
+            return cls(pool, events, Sums.counted(None, None, None), is_weighted=False)
+        weight = pool.weight.take(events)
+        return cls(pool, events, Sums.counted(None, weight, weight * weight))
 
     @classmethod
-    def changed(cls, half: Half, events: Array, before: Array, after: Array) -> "Contributions":
+    def changed(cls, pool: Pool, events: Array, before: Array, after: Array) -> "Contributions":
         """Of events whose chance of being accepted goes from `before` to `after`."""
-        weight = half.weight.take(events)
+        weight = pool.weight.take(events)
         squares = weight * weight
         change = after - before
         newly_counted = (after > 0).astype(float) - (before > 0)
         terms = Sums(n=newly_counted, w=weight * change, w2=squares * change, w2x2=squares * (after**2 - before**2))
-        return cls(half, events, terms)
+        return cls(pool, events, terms)
 
     def added_and_removed(self) -> "Contributions":
         """Every event twice: first as it is, and then with the opposite sign."""
@@ -47,22 +47,27 @@ class Contributions:
             term = np.ones(len(self.events)) if term is None else term
             return np.concatenate([term, -term])
 
-        return Contributions(self.half, np.tile(self.events, 2), self.terms.mapped(both_signs), self.is_weighted)
+        return Contributions(self.pool, np.tile(self.events, 2), self.terms.mapped(both_signs), self.is_weighted)
 
     def histogram(self, bin_numbers: Array | int, bins: int) -> Sums:
         """Sums of the shape (stratum, bin), given each event's bin."""
-        strata = len(self.half.population.strata)
-        labels = np.multiply(self.half.stratum.take(self.events), bins, dtype=np.intp)
+        strata = self.pool.strata
+        labels = np.multiply(self.pool.stratum.take(self.events), bins, dtype=np.intp)
         labels += bin_numbers
 
         def binned(term: Array | None) -> Array:
             return np.bincount(labels, term, strata * bins).astype(float, copy=False).reshape(strata, bins)
 
         sums = self.terms.mapped(binned)
-        if self.is_weighted or self.half.equal_weights is None:
+        if self.is_weighted or self.pool.equal_weights is None:
             return sums
-        weight = self.half.equal_weights[:, np.newaxis]
+        weight = self.pool.equal_weights[:, np.newaxis]
         return Sums.counted(sums.n, sums.n * weight, sums.n * weight**2)
+
+    def along_line(self, starts: Array, positions: int) -> Sums:
+        """Sums of the shape (stratum, point), where each event counts from a position on a line onwards."""
+        steps = self.histogram(starts, positions + 1)
+        return steps.mapped(lambda values: values.cumsum(axis=1)[:, :-1])
 
     def total(self) -> Sums:
         """With an entry for each stratum."""
@@ -145,12 +150,16 @@ class Segments:
         fired_segment, fired_path = np.divmod(distinct, paths)
         return cls(event, start, len(indices), fired_segment, fired_path)
 
-    def sums(self, half: Half, chance: Array) -> Sums:
-        """What the boxes add along the line, of the shape (stratum, point), given each segment's chance to pass."""
-        before = np.roll(chance, 1)
+    def before(self, values: Array) -> Array:
+        """Given a value for each segment, that of the segment before it."""
+        before = np.roll(values, 1)
         # An event's last segment has none of its boxes, so it is also what comes before its first.
         is_first = np.diff(self.event, prepend=-1) != 0
         is_last = np.roll(is_first, -1)
-        before[is_first] = chance[is_last]
-        steps = Contributions.changed(half, self.event, before, chance).histogram(self.start, self.positions + 1)
-        return steps.mapped(lambda values: values.cumsum(axis=1)[:, :-1])
+        before[is_first] = values[is_last]
+        return before
+
+    def sums(self, pool: Pool, chance: Array) -> Sums:
+        """What the boxes add along the line, of the shape (stratum, point), given each segment's chance to pass."""
+        changes = Contributions.changed(pool, self.event, self.before(chance), chance)
+        return changes.along_line(self.start, self.positions)

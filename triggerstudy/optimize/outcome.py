@@ -1,7 +1,7 @@
 """Runs the search on the training half, and measures its answer on the other."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from triggerstudy.optimize import remarks
 from triggerstudy.optimize.changes import cuts_found, study_changes
 from triggerstudy.optimize.exhaustive import ExhaustiveSearch
 from triggerstudy.optimize.front import front_points
+from triggerstudy.optimize.goal_interval import goal_estimate
 from triggerstudy.optimize.grid_points import GridPoints, paths_named
 from triggerstudy.optimize.grids import Grids, Indices, size_of, values_at
 from triggerstudy.optimize.halves import halves_of
@@ -26,6 +27,7 @@ from triggerstudy.optimize.windows import Window, windows_on, with_windows
 from triggerstudy.run.normalisation import Normalised
 from triggerstudy.run.progress import progress_bar
 from triggerstudy.stats.estimate import Estimate, finite
+from triggerstudy.stats.population import Population
 
 _MOST_PROFILE_VALUES = 200  # more cannot be told apart in a plot
 _MOST_GRID_POINTS = 10**300  # that are reported, since more would not fit a float
@@ -39,6 +41,7 @@ class _Setup:
     windows: list[Window]
     train: Scanner
     test: Scanner
+    population: Population  # of both halves together
 
     def measured(self, point: Indices) -> Measured:
         return Measured(point, self.train.at(point), self.test.at(point))
@@ -74,7 +77,9 @@ def optimized(
     start = setup.measured({name: grid.start for name, grid in setup.grids.items()})
     best = setup.measured(answer.best)
     parameters = values_at(setup.grids, best.point)
+    best_on_all = _on_all_events(best, setup.population)
     goals = remarks.goal_estimates(objective, best, start)
+    goals["all_events"] = goal_estimate(objective.goal, best_on_all)
     at_start = _performance(start.test)
     at_best = _performance(best.test)
     front = [_front_point(problem, setup, point) for point in answer.front]
@@ -94,6 +99,7 @@ def optimized(
         train=_performance(best.train),
         test=at_best,
         start=at_start,
+        all_events=_performance(best_on_all),
         path_rates=_path_rates(problem, setup, best.point),
         front=Front(problem.front_goal.text, front, at_best, at_start),
         profiles=_profiles(problem, objective, setup, best.point),
@@ -106,7 +112,7 @@ def optimized(
 
 
 def _set_up(problem: Problem, sums: Normalised) -> _Setup:
-    train, test = halves_of(problem, sums)
+    train, test, population = halves_of(problem, sums)
     names_in_use = [*problem.settings.parameters, *problem.settings.define]
     windows = windows_on(problem.spec.variables, train, names_in_use)
     grids = problem.free_grids()
@@ -120,6 +126,7 @@ def _set_up(problem: Problem, sums: Normalised) -> _Setup:
         windows,
         train=Scanner(with_windows(train, windows), grids, named_paths),
         test=Scanner(with_windows(test, windows), grids, named_paths),
+        population=population,
     )
 
 
@@ -133,6 +140,12 @@ def _search(problem: Problem, objective: Objective, train: Scanner, progress: bo
             raise remarks.no_answer(problem, objective, train, best)
         front = front_points(problem, objective, search, train, best.point)
     return _Answer(best.point, front, is_exhaustive=search is exhaustive)
+
+
+def _on_all_events(measured: Measured, population: Population) -> GridPoints:
+    """The point as a run would give it."""
+    sums = [train + test for train, test in zip(measured.train.sums, measured.test.sums)]
+    return replace(measured.test, population=population, sums=sums)
 
 
 def _performance(point: GridPoints) -> Performance:

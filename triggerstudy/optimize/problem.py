@@ -8,16 +8,20 @@ import numpy as np
 from triggerstudy.base.columns import Array
 from triggerstudy.base.errors import Place, StudyError, Text, error_at
 from triggerstudy.config.settings import Settings
-from triggerstudy.expressions import graph
-from triggerstudy.expressions.compiler import Compiler
 from triggerstudy.expressions.graph import Node
-from triggerstudy.expressions.program import Slot
 from triggerstudy.measurements.menus.full_menu import FullMenu, full_menu, prescale_value
-from triggerstudy.measurements.menus.measurement import mark_prescales_used, refuse_changes_to_counting
+from triggerstudy.measurements.menus.measurement import mark_prescales_used
 from triggerstudy.measurements.menus.spec import MenuSpec
 from triggerstudy.measurements.shared.formulas import Constraint, Formula, split_name
 from triggerstudy.measurements.shared.goals import GoalCompiler
-from triggerstudy.optimize.collect import CandidateCounter
+from triggerstudy.optimize.collect import Collector
+from triggerstudy.optimize.conditions import (
+    Condition,
+    counting_parameters,
+    cuts_condition,
+    fractional_in,
+    path_conditions,
+)
 from triggerstudy.optimize.grids import ParameterGrid
 from triggerstudy.optimize.regions import RegionBuilder
 from triggerstudy.optimize.spec import OptimizeSpec
@@ -33,20 +37,13 @@ class Goal(NamedTuple):
     text: str
 
 
-class _Selection(NamedTuple):
-    """One path, or all the cuts together."""
-
-    passes: Node
-    place: Place
-
-
 class Problem(Measurement[Normalised]):
     """The measurement that collects an optimisation's events. `outcome.optimized` then does the search.
 
     `curve_names` are those that the study's cuts and scans have taken, which a cut that is found may not have.
     """
 
-    name = "candidates"
+    name = "halves"
     keeps_events = True
     is_sliced = False
 
@@ -120,52 +117,50 @@ class Problem(Measurement[Normalised]):
         total = " + ".join(f"efficiency(`{name}`)" for name in signals)
         return Goal(self._goals.formula(Text(f"({total}) / {len(signals)}")), "mean signal efficiency")
 
-    def book(self, booking: Booking) -> CandidateCounter | None:
-        values = {name: grid.values for name, grid in self._grids.items()}
-        fractional = [name for name in values if (values[name] % 1).any()]
-        compiler = booking.compiler(self._menu_names, fractional)
+    def book(self, booking: Booking) -> Collector | None:
         for formula in self.formulas:
             self._goals.mark_used(formula, booking)
         self._refuse_free_counting(booking)
-
-        selections = self._selections(booking, compiler)
-        variables = [self._variable(text, compiler) for text in self.spec.variables]
-        for selection in selections:
-            self._used |= selection.passes.parameters & values.keys()
+        conditions = self._conditions(booking)
+        variables = [self._variable(text, booking) for text in self.spec.variables]
+        for condition in conditions:
+            self._used |= condition.passes.parameters & self._grids.keys()
         if booking.sample.role == "data":
             return None
         # Samples may define a name differently, so a parameter may yet be used by a later one.
         if not self._used and not variables and booking.sample_name == self._last_counted_sample():
             raise self._nothing_free()
 
-        regions = [RegionBuilder(booking.program, values, each.place).region(each.passes) for each in selections]
-        slots: list[Slot] = [booking.add(node, text) for node, text in zip(variables, self.spec.variables)]
-        return CandidateCounter(tuple(regions), tuple(slots), self.settings.statistics.seed)
+        values = {name: grid.values for name, grid in self._grids.items()}
+        regions = []
+        for condition in conditions:
+            builder = RegionBuilder(booking.program, values, condition.place)
+            regions.append(builder.region(condition.passes, condition.size))
+        slots = [booking.add(node, text) for node, text in zip(variables, self.spec.variables)]
+        return Collector(tuple(regions), tuple(slots), self.settings.statistics.seed)
 
     def finish(self, sums: Normalised) -> Normalised:
         return sums
 
     def _refuse_free_counting(self, booking: Booking) -> None:
-        for text in booking.sample.counting_texts().values():
-            reached = booking.compiler().single(text).parameters & self._grids.keys()
-            if reached:
-                message = f"{min(reached)} has a range, so it may not reach where, only, weight or is_signal"
-                raise error_at(text, f"{message}: it would change what is being counted.")
+        for name, text in counting_parameters(booking).items():
+            if name in self._grids:
+                message = (
+                    f"{name} has a range, so it may not reach where, only, weight, is_signal, event_id or for: "
+                    "it would change what is being counted. Make it a cut, or look at it with `scan`."
+                )
+                raise error_at(text, message)
 
-    def _selections(self, booking: Booking, compiler: Compiler) -> list[_Selection]:
+    def _conditions(self, booking: Booking) -> list[Condition]:
+        fractional = fractional_in(self._grids)
         if self.menu is None:
-            cuts = list(self.cuts.values())
-            place = cuts[0].place if cuts else self.place
-            return [_Selection(graph.all_of(compiler.condition(cut) for cut in cuts), place)]
-        refuse_changes_to_counting(self.menu, booking)
-        selections = []
+            return [cuts_condition(booking, list(self.cuts.values()), fractional)]
         for path in self.menu.paths.values():
             mark_prescales_used(self.menu, path, booking)
-            selections.append(_Selection(self.menu.fires(path, compiler), path.cut.place))
-        return selections
+        return path_conditions(booking, self.menu, self.paths, fractional)
 
-    def _variable(self, text: Text, compiler: Compiler) -> Node:
-        variable = compiler.number(text)
+    def _variable(self, text: Text, booking: Booking) -> Node:
+        variable = booking.compiler().number(text, booking.rows())
         reached = variable.parameters & self._grids.keys()
         if reached:
             raise error_at(text, f"{min(reached)} has a range, so it may not stand in a variable; write a cut.")

@@ -5,14 +5,14 @@ Thresholds become bounds through their scores, a combination keeps a box of its 
 score is evaluated at each value of its grid.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
 from triggerstudy.base import limits
-from triggerstudy.base.columns import Array
+from triggerstudy.base.columns import Array, TooManyRows
 from triggerstudy.base.errors import Place, StudyError
 from triggerstudy.expressions import graph, ops, scores
 from triggerstudy.expressions.graph import Node
@@ -27,6 +27,15 @@ class Region(Protocol):
     """Where in the space of parameters each row passes a condition."""
 
     def boxes(self, values: Values) -> Boxes: ...
+
+
+def boxes_of(regions: Sequence[Region], values: Values) -> list[Boxes]:
+    """Each region's boxes in one chunk."""
+    try:
+        return [region.boxes(values) for region in regions]
+    except TooManyRows as error:
+        message = f"the combinations of different cuts multiply to {error.rows:,} in one chunk"
+        raise StudyError(f"{message}. Narrow the parameters' ranges, or lower --chunk-size.") from None
 
 
 @dataclass(frozen=True)
@@ -126,12 +135,13 @@ class RegionBuilder:
         self._place = place
         self._evaluations = 0
         self._regions = 0
+        self.without_score: set[str] = set()  # the parameters that have had to be evaluated at each of their values
 
     def region(self, node: Node, size: Node = graph.EVENTS) -> Region:
         """The region of a condition on `size` rows."""
         self._regions += 1
         if self._regions > _MOST_REGIONS:
-            raise StudyError("with its defines written out, this has too many thresholds to optimise.", self._place)
+            raise StudyError("with its defines written out, this has too many thresholds to vary.", self._place)
         if not self._free(node):
             return _Fixed(self._slot(graph.spread(node, size)))
         # Each part is loosened by itself, so that one that cannot be does not hold back the others.
@@ -200,6 +210,7 @@ class RegionBuilder:
             return scores.score(node, name) is not None, len(self._grids[name])
 
         name = min(free, key=cost)
+        self.without_score.add(name)
         self._evaluations += len(self._grids[name])
         if self._evaluations > limits.GRID_EVALUATIONS:
             message = (

@@ -83,8 +83,10 @@ class Optimization(Record):
         test: Every figure of the best point on the test half. These are the ones to quote.
         train: The same on the training half, where the choice flatters them.
         start: Every figure of the starting point on the test half.
+        all_events: Every figure of the best point on both halves together, as a run of `study` gives them.
         goal: What was maximised, under the `constraints`.
-        goal_estimates: The goal with its interval, for "test", "train" and "start". `goal_values` has the values alone.
+        goal_estimates: The goal with its interval, for "test", "train", "start" and "all_events".
+        goal_values: The same without the intervals.
         background_events: The effective number of background events that the best point keeps in the training half.
         margin_sigmas: The safety margin at which the constraints were held, in standard deviations.
         path_rates: For a menu, each path's rate at the "start" and at the best point ("test"), on the test half.
@@ -108,7 +110,8 @@ class Optimization(Record):
     path_rates: dict[str, dict[str, Estimate]]
     front: Front
     profiles: dict[str, Profile]
-    # A saved file may lack these four.
+    # A saved file may lack these five.
+    all_events: Performance | None = None
     verdict: str = ""
     goal_estimates: dict[str, Estimate] | None = None
     background_events: float | None = None

@@ -8,7 +8,7 @@ from triggerstudy.base.columns import Array
 from triggerstudy.optimize.grid_points import WHOLE, GridPoints
 from triggerstudy.optimize.grids import Block, Grids, Indices, point_in, shape_of, size_of
 from triggerstudy.optimize.halves import Half
-from triggerstudy.optimize.walker import Walker
+from triggerstudy.optimize.object_walker import walker_for
 from triggerstudy.stats.sums import Sums
 
 
@@ -24,7 +24,7 @@ class Scanner:
         self.paths = list(paths)
         start = {name: grid.start for name, grid in grids.items()}
         selections = [half] + [half.only(number) for number in paths.values()]
-        self._walkers = [Walker(selection, start) for selection in selections]
+        self._walkers = [walker_for(selection.pool, selection.prescales, start) for selection in selections]
 
     @property
     def point(self) -> dict[str, int]:
@@ -74,7 +74,7 @@ class Scanner:
             points = [self.point | point_in(block, number) for number in range(size_of(block))]
         found = []
         for walker in self._walkers:
-            found.append([walker.half.prescales.max_acceptance(point) for point in points])
+            found.append([walker.prescales.max_acceptance(point) for point in points])
         return np.broadcast_to(found, (len(found), size_of(block)))
 
     def _added_cuts(self, block: Block) -> Array:

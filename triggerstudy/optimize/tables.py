@@ -3,12 +3,18 @@
 from triggerstudy.display.numbers import Quantity
 from triggerstudy.display.shown import tables_of
 from triggerstudy.display.table import Cell, Cells, Table, filled, joined
-from triggerstudy.measurements.shared.cells import cells, quantity
+from triggerstudy.measurements.shared.cells import YIELDS, cells, quantity, yield_figures
 from triggerstudy.measurements.shared.input_tables import inputs_table
+from triggerstudy.measurements.shared.performance import Performance
 from triggerstudy.optimize.result import Front, Optimization, Profile
 
 _FIGURES = ("efficiency", "rejection_factor", "purity", "rate")
-_POINT_LABELS = {"start": "Start, test half", "test": "Best, test half", "train": "Best, training half"}
+_POINT_LABELS = {
+    "start": "Start, test half",
+    "test": "Best, test half",
+    "train": "Best, training half",
+    "all_events": "Best, all events",
+}
 
 
 @tables_of.register
@@ -35,8 +41,11 @@ def _cuts_table(result: Optimization) -> Table:
 def _optimum_table(result: Optimization) -> Table:
     rows: list[Cells] = []
     for key, label in _POINT_LABELS.items():
+        point = getattr(result, key)
+        if point is None:
+            continue
         goal = Quantity(result.goal_estimates[key]) if result.goal_estimates else _rounded(result.goal_values[key])
-        rows.append({"Point": label, "Goal": goal, **cells(getattr(result, key), _FIGURES)})
+        rows.append({"Point": label, "Goal": goal, **cells(point, _figures_of(point))})
 
     title = f"Maximising {result.goal}"
     if result.constraints:
@@ -45,6 +54,10 @@ def _optimum_table(result: Optimization) -> Table:
     if result.margin_sigmas:
         notes.append(f"Constraints were held with a safety margin of {result.margin_sigmas:.2g}σ.")
     return Table.of("optimum", title, rows, notes)
+
+
+def _figures_of(point: Performance) -> tuple[str, ...]:
+    return _FIGURES + YIELDS if yield_figures(point) else _FIGURES
 
 
 def _search_note(result: Optimization) -> str:
@@ -67,7 +80,7 @@ def front_tables(front: Front) -> list[Table]:
     """A line for each point of the trade-off, with its parameters."""
     rows = []
     for number, point in enumerate(front.points, 1):
-        own = {"Point": number, "Goal": _rounded(point.goal), **cells(point.test, _FIGURES)}
+        own = {"Point": number, "Goal": _rounded(point.goal), **cells(point.test, _figures_of(point.test))}
         rows.append(joined(own, point.parameters))
     return [Table.of("front", f"The best {front.goal} for each background, on the test half", rows)]
 

@@ -12,9 +12,10 @@ import numpy as np
 
 from triggerstudy.base.columns import Array
 from triggerstudy.optimize.boxes import Boxes
+from triggerstudy.optimize.grid_prescales import GridPrescales
 from triggerstudy.optimize.grids import Block, Indices, shape_of
-from triggerstudy.optimize.halves import Half
 from triggerstudy.optimize.histograms import Contributions, Segments, block_sums
+from triggerstudy.optimize.pool import Pool
 from triggerstudy.stats.sums import Sums
 
 
@@ -31,17 +32,17 @@ class _Fired(NamedTuple):
 class Walker:
     """Stands at a `point`, and knows which paths fire there. Its `sums` have an entry for each stratum."""
 
-    def __init__(self, half: Half, point: Indices) -> None:
-        self.half = half
+    def __init__(self, pool: Pool, prescales: GridPrescales, point: Indices) -> None:
+        self.pool = pool
+        self.prescales = prescales
         self.point = dict(point)
-        self._strata = len(half.population.strata)
-        self._is_sure = half.prescales.never_prescaled
+        self._is_sure = prescales.never_prescaled
         self._prescaled_paths = [path for path, is_sure in enumerate(self._is_sure) if not is_sure]
         # With nothing to overlap and no prescale, as for cuts, there is no need to keep track of what fired.
         self._is_one_sure_path = self._is_sure == [True]
-        self._fired = [np.zeros(len(half.weight), bool) for _ in half.paths]
-        self._sure_paths_fired: Array = np.zeros(len(half.weight), np.min_scalar_type(len(half.paths)))
-        self._refire(range(len(half.paths)))
+        self._fired = [np.zeros(len(pool.weight), bool) for _ in pool.paths]
+        self._sure_paths_fired: Array = np.zeros(len(pool.weight), np.min_scalar_type(len(pool.paths)))
+        self._refire(range(len(pool.paths)))
         self.sums = self._recount()
 
     def move(self, point: Indices, sums: Sums | None = None) -> None:
@@ -56,7 +57,7 @@ class Walker:
         paths = self._paths_with(names)
         if self._sets_a_prescale(names) or len(paths) > 1:
             return False
-        return all(self.half.paths[path].one_per_event for path in paths)
+        return all(self.pool.paths[path].one_per_event for path in paths)
 
     def scan(self, block: Block) -> Sums:
         """The sums at each point of a block that holds the current point, of the shape (stratum, *block)."""
@@ -72,17 +73,17 @@ class Walker:
         return changing + self._unchanging(block, changing)
 
     def _paths_with(self, names: Collection[str]) -> list[int]:
-        return [path for path, table in enumerate(self.half.paths) if not table.parameters.isdisjoint(names)]
+        return [path for path, table in enumerate(self.pool.paths) if not table.parameters.isdisjoint(names)]
 
     def _sets_a_prescale(self, names: Collection[str]) -> bool:
-        return not self.half.prescales.parameters.isdisjoint(names)
+        return not self.prescales.parameters.isdisjoint(names)
 
     def _refire(self, paths: Iterable[int]) -> None:
         if self._is_one_sure_path:
             return
         for path in paths:
-            fired = np.zeros(len(self.half.weight), bool)
-            fired[self.half.paths[path].passing(self.point)] = True
+            fired = np.zeros(len(self.pool.weight), bool)
+            fired[self.pool.paths[path].passing(self.point)] = True
             if self._is_sure[path]:
                 self._sure_paths_fired -= self._fired[path].view(np.uint8)
                 self._sure_paths_fired += fired.view(np.uint8)
@@ -90,10 +91,8 @@ class Walker:
 
     def _recount(self) -> Sums:
         if self._is_one_sure_path:
-            events = self.half.paths[0].passing(self.point)
-            is_new = np.diff(events, prepend=-1) != 0
-            return Contributions.accepted(self.half, events[is_new]).total()
-        sure = Contributions.accepted(self.half, np.flatnonzero(self._sure_paths_fired)).total()
+            return Contributions.accepted(self.pool, self.pool.paths[0].passing_once(self.point)).total()
+        sure = Contributions.accepted(self.pool, np.flatnonzero(self._sure_paths_fired)).total()
         if not self._prescaled_paths:
             return sure
         return sure + self._prescaled_sums([self.point])[0]
@@ -106,7 +105,7 @@ class Walker:
         found = []
         for point in points:
             chance = self._chance(point, fired, len(events))
-            found.append(Contributions.changed(self.half, events, np.zeros(len(events)), chance).total())
+            found.append(Contributions.changed(self.pool, events, np.zeros(len(events)), chance).total())
         return found
 
     def _fired_in(self, events: Array, paths: list[int]) -> _Fired:
@@ -117,11 +116,11 @@ class Walker:
 
     def _chance(self, point: Indices, fired: _Fired, events: int) -> Array:
         """For each of some events, the chance that the paths which fired accept it."""
-        return self.half.prescales.at(point).accept(fired.position, fired.path, events).accepted
+        return self.prescales.at(point).accept(fired.position, fired.path, events).accepted
 
     def _prescale_scan(self, block: Block) -> Sums:
         """The part of the sums that changes in a block of parameters that stand in no cut."""
-        shape = (self._strata, *shape_of(block))
+        shape = (self.pool.strata, *shape_of(block))
         if not self._sets_a_prescale(block) or not self._prescaled_paths:
             return Sums.zeros(shape)
         points = [self.point | dict(zip(block, indices)) for indices in product(*block.values())]
@@ -138,15 +137,15 @@ class Walker:
         (name,) = block
         segments = Segments.of(tables, name, block[name])
         fired = self._fired_in(segments.event, others).together_with(segments.fired_segment, segments.fired_path)
-        return segments.sums(self.half, self._chance(self.point, fired, len(segments.event)))
+        return segments.sums(self.pool, self._chance(self.point, fired, len(segments.event)))
 
     def _undecided(self, path: int, changing: list[int], block: Block) -> Boxes:
         """A path's boxes that reach into the block, in the events that no unchanging path is sure to accept."""
-        table = self.half.paths[path]
+        table = self.pool.paths[path]
         first = self.point | {name: int(indices[0]) for name, indices in block.items()}
         last = self.point | {name: int(indices[-1]) for name, indices in block.items()}
         rows = table.reaching(first, last)
-        if len(self.half.paths) > 1:
+        if len(self.pool.paths) > 1:
             events = table.event.take(rows)
             others_fired = self._sure_paths_fired.take(events)
             for each in changing:
@@ -158,19 +157,19 @@ class Walker:
     def _added_by(self, path: int, events: Array, prescaled_others: list[int]) -> Contributions:
         """What a path adds by firing in these events, in which no other sure path does."""
         if not self._prescaled_paths:
-            return Contributions.accepted(self.half, events)
+            return Contributions.accepted(self.pool, events)
         without = self._fired_in(events, prescaled_others)
         with_path = without.together_with(np.arange(len(events)), np.full(len(events), path))
         before = self._chance(self.point, without, len(events))
         after = self._chance(self.point, with_path, len(events))
-        return Contributions.changed(self.half, events, before, after)
+        return Contributions.changed(self.pool, events, before, after)
 
     def _unchanging(self, block: Block, changing: Sums) -> Sums:
         """The rest of the sums, which is the same all over the block. It follows from those at the current point."""
         here = [int(np.searchsorted(indices, self.point[name])) for name, indices in block.items()]
         rest = self.sums - changing[:, *here]
         has_events = rest.n >= 0.5  # what is left of no events is rounding
-        shape = [self._strata] + [1] * len(block)
+        shape = [self.pool.strata] + [1] * len(block)
         return rest.mapped(lambda values: np.where(has_events, values, 0).reshape(shape))
 
     def _line_by_line(self, block: Block) -> Sums:

@@ -56,7 +56,7 @@ def windows_on(variables: Sequence[Text], train: Half, names_in_use: Collection[
     """A window for each variable, with thresholds from the training half and parameters whose names are free."""
     taken = set(names_in_use)
     windows = []
-    for variable, values in zip(variables, train.variables):
+    for variable, values in zip(variables, train.pool.variables):
         stem = re.sub(r"\W+", "_", variable).strip("_")
         if not stem.isidentifier():
             stem = f"x_{stem}"
@@ -70,7 +70,7 @@ def windows_on(variables: Sequence[Text], train: Half, names_in_use: Collection[
 
 def with_windows(half: Half, windows: Sequence[Window]) -> Half:
     """With the windows added to its cuts. A missing value passes only where both ends are off."""
-    for window, values in zip(windows, half.variables):
+    for window, values in zip(windows, half.pool.variables):
         thresholds = window.thresholds.astype(values.dtype)
         below = np.searchsorted(thresholds, values).astype(INDEX)  # how many of the thresholds are below each value
         not_above = below.copy()
@@ -79,10 +79,10 @@ def with_windows(half: Half, windows: Sequence[Window]) -> Half:
         below[np.isnan(values)] = 0
 
         # An event passes from some index of the upper end onwards, and up to some index of the lower end.
-        (cuts,) = half.paths
-        low = cuts.low | {window.upper: not_above.take(cuts.event)}
-        high = cuts.high | {window.lower: below.take(cuts.event)}
-        half = replace(half, paths=[Boxes(cuts.event, low, high)])
+        (cuts,) = half.pool.paths
+        low = cuts.low | {window.upper: not_above}
+        high = cuts.high | {window.lower: below}
+        half = replace(half, pool=replace(half.pool, paths=[Boxes(cuts.event, low, high)]))
     return half
 
 
@@ -106,11 +106,14 @@ def _thresholds(half: Half, values: Array) -> Array:
 
 def _quantiles(half: Half, values: Array, role: str, fractions: Array) -> Array:
     """Of the finite values of a role's events, each of which counts by the size of its normalised weight."""
-    rows = np.flatnonzero(np.isin(half.stratum, half.population.members(role)) & np.isfinite(values))
+    (cuts,) = half.pool.paths
+    stratum = half.pool.stratum.take(cuts.event)
+    weight = half.pool.weight.take(cuts.event)
+    rows = np.flatnonzero(np.isin(stratum, half.population.members(role)) & np.isfinite(values))
     if not len(rows):
         return np.zeros(0)
     rows = rows[values[rows].argsort()]
-    scales = np.array([stratum.scale for stratum in half.population.strata])
-    running = np.cumsum(np.abs(half.weight[rows]) * scales[half.stratum[rows]])
+    scales = np.array([each.scale for each in half.population.strata])
+    running = np.cumsum(np.abs(weight[rows]) * scales[stratum[rows]])
     positions = np.searchsorted(running, fractions * running[-1])
     return values[rows.take(positions, mode="clip")]

@@ -76,7 +76,7 @@ class Polishing:
         point = self._scanner.point
         switched_off = {name for name, grid in self._scanner.grids.items() if point[name] == grid.off}
         groups = []
-        for table in half.paths:
+        for table in half.pool.paths:
             names = sorted(table.parameters - half.prescales.parameters)
             size = 3 if table.one_per_event and len(names) >= 3 else 2
             for group in combinations(names[:_MOST_GROUPED_PARAMETERS], size):

@@ -19,7 +19,7 @@ class SearchSpace:
     def __init__(self, scanner: Scanner) -> None:
         self.scanner = scanner
         self.effort = Effort.of(scanner)
-        self.is_menu = len(scanner.half.paths) > 1
+        self.is_menu = len(scanner.half.pool.paths) > 1
         self.allowed = {name: grid.allowed for name, grid in scanner.grids.items()}
         self.work = 0.0
         # For each parameter that is a plain threshold, whether fewer events pass as it rises.
@@ -38,7 +38,7 @@ class SearchSpace:
 
     def scan(self, block: Block) -> GridPoints:
         """As the scanner's, but the work is counted."""
-        rows_of_a_path = self.effort.rows / len(self.scanner.half.paths)
+        rows_of_a_path = self.effort.rows / len(self.scanner.half.pool.paths)
         self.work += self.effort.work(size_of(block), rows_of_a_path)
         return self.scanner.scan(block)
 
@@ -90,7 +90,7 @@ def _is_budget(constraint: Constraint) -> bool:
 
 def _directions(scanner: Scanner) -> dict[str, bool]:
     # Events pass up to the high ends of their boxes, so a parameter that has only those tightens as it rises.
-    with_low = {name for table in scanner.half.paths for name in table.low}
-    with_high = {name for table in scanner.half.paths for name in table.high}
+    with_low = {name for table in scanner.half.pool.paths for name in table.low}
+    with_high = {name for table in scanner.half.pool.paths for name in table.high}
     one_sided = (with_low ^ with_high) - scanner.half.prescales.parameters
     return {name: name in with_high for name in scanner.grids if name in one_sided}
