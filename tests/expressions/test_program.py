@@ -48,11 +48,13 @@ def test_a_piece_holds_a_bounded_number_of_bytes(monkeypatch):
 
 def test_a_program_with_every_function_pickles_alike_each_time():
     special = {"where": "Track.pt > 1, 1, 2", "nth": "Track.pt, 2"}
-    special |= dict.fromkeys(("mass", "delta_r", "delta_phi"), "Track[0], Track[1]")
+    special |= dict.fromkeys(("mass", "transverse_mass", "delta_r", "delta_phi"), "Track[0], Track[1]")
     calls = []
     for name, function in FUNCTIONS.items():
         arguments = special.get(name, ", ".join(["Track.pt"] * function.fewest_arguments))
         calls.append(f"{name}({arguments})")
+    calls.append("best((a + b).pt for a, b in pairs(concat(Track, Track[:1] + Track[0])), highest=a.pt)")
+    calls.append("best(a.pt for a, b, c in combinations(Track, 3), lowest=mass(a, b, c))")
     first, second = (pickle.dumps(built(*calls)[0]) for _ in range(2))
     assert first == second
     assert len(pickle.loads(first).steps) > len(calls)

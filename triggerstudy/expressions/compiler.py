@@ -16,7 +16,7 @@ from triggerstudy.expressions.lookup import BranchLookup
 from triggerstudy.expressions.loops import LoopTest, entered
 from triggerstudy.expressions.names import Decisions
 from triggerstudy.expressions.syntax import parse, parse_loops
-from triggerstudy.expressions.terms import EVENT_ROWS, Rows, Term
+from triggerstudy.expressions.terms import EVENT_ROWS, Term
 from triggerstudy.expressions.translation import Translator
 
 __all__ = ["Compiler", "Context"]
@@ -65,20 +65,28 @@ class Compiler:
         if self._defines.spelt(name) or self._stored.key(name) in self._stored.aliases:
             return True
         branch = self._stored.schema.find(name)
-        return bool(branch and branch.dtype and not branch.lists)
+        return bool(branch and branch.is_plain and not branch.lists)
 
     def term(self, text: Text, loops: Context | None = None, tree: Syntax | None = None) -> Term:
         """Whatever the text stands for: numbers or objects, single or in lists."""
         context = _context_for(text, loops)
         return self._term(tree or parse(text), context).within(context.rows)
 
-    def single(self, text: Text, loops: Context | None = None, tree: Syntax | None = None) -> Node:
-        """An array with one value for each event."""
+    def single(
+        self, text: Text, loops: Context | None = None, tree: Syntax | None = None, allow_text: bool = False
+    ) -> Node:
+        """An array with one value for each event. Of text, that is its codes."""
         context = _context_for(text, loops)
         tree = tree or parse(text)
         term = context.single(self._term(tree, context), tree)
         with context.blaming(tree):
-            return graph.spread(term.number, context.rows.size)
+            return graph.spread(term.number_or_text if allow_text else term.number, context.rows.size)
+
+    def numbers(self, text: Text, loops: Context | None = None, tree: Syntax | None = None) -> Term:
+        """As `term`, where only a number or a list of numbers will do."""
+        term = self.term(text, loops, tree)
+        with Context(text).blaming(tree or parse(text)):
+            return term.holding(term.number)
 
     def number(self, text: Text, loops: Context | None = None, tree: Syntax | None = None) -> Node:
         """As `single`, as floats."""
@@ -97,7 +105,7 @@ class Compiler:
         if text is None:
             mask = graph.TRUE if where is None else self.condition(where)
             events = graph.rows_where(mask, graph.EVENTS)
-            return Context(Text(""), rows=Rows(graph.length(events), EVENT_ROWS, events, depth=1))
+            return Context(Text(""), rows=EVENT_ROWS.inner(events))
         tests = [] if where is None else [LoopTest(test, where) for test in parse(where).conjuncts()]
         return entered(parse_loops(text), tests, Context(text), self._term)
 

@@ -9,6 +9,7 @@ from triggerstudy.base.schema import flattened
 from triggerstudy.expressions import forms, operators
 from triggerstudy.expressions.forms import Syntax
 from triggerstudy.expressions.graph import Node
+from triggerstudy.expressions.members import has_bare_name
 from triggerstudy.expressions.terms import EVENT_ROWS, Misuse, Rows, Term
 
 
@@ -42,7 +43,7 @@ class Context:
 
     def with_field(self, name: str) -> Term | None:
         """The innermost object in brackets that has this field."""
-        return next((item for item in self.brackets if item.has_field(name)), None)
+        return next((item for item in self.brackets if has_bare_name(item, name)), None)
 
     def binds(self, name: str) -> bool:
         """Whether a loop or brackets give this name its meaning."""

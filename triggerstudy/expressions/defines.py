@@ -15,6 +15,8 @@ from triggerstudy.expressions.forms import Syntax
 from triggerstudy.expressions.lookup import BranchLookup
 from triggerstudy.expressions.syntax import parse
 
+_HAND_ON_OBJECTS = ("sort", "stored", "concat", "sum", "best", "pairs", "combinations")
+
 
 class Membership(NamedTuple):
     """A branch's place in a corrected collection."""
@@ -126,10 +128,20 @@ def splits_of(name: str) -> list[tuple[str, str]]:
 
 
 def _source_of(tree: Syntax) -> Syntax:
-    """What is being selected, sorted or picked from: `Jet` in `sort(Jet[pt > 30], eta)[0]`."""
+    """What is being selected, sorted, added up or picked from: `Jet` in `sort(Jet[pt > 30], eta)[0]`."""
+    looped_over: dict[str, Syntax] = {}
     while True:
         match tree:
-            case forms.Index(base=base) | forms.Call(function="sort" | "stored", arguments=[base, *_]):
+            case forms.Index(base=base) | forms.Slice(base=base):
                 tree = base
+            case forms.Arithmetic(operators=["+" | "-", *_], operands=[base, *_]):
+                tree = base
+            case forms.Call(function=function, arguments=[base, *_]) if function in _HAND_ON_OBJECTS:
+                tree = base
+            case forms.Generator():
+                looped_over |= {name: loop.collection for loop in tree.loops for name in loop.variables}
+                tree = tree.body
+            case forms.Name(dotted=name) if name in looped_over:
+                tree = looped_over.pop(name)
             case _:
                 return tree

@@ -130,6 +130,19 @@ class Among(Syntax):
 
 
 @dataclass(eq=False)
+class Contained(Syntax):
+    """`"HLT_j225" in passedTriggers`, or `not in`: the list is the event's own."""
+
+    value: Syntax
+    container: Syntax
+    negated: bool
+
+    @property
+    def children(self) -> tuple[Syntax, ...]:
+        return (self.value, self.container)
+
+
+@dataclass(eq=False)
 class Index(Syntax):
     """`Jet[pt > 30]` or `Jet[0]`."""
 
@@ -139,6 +152,19 @@ class Index(Syntax):
     @property
     def children(self) -> tuple[Syntax, ...]:
         return (self.base, self.content)
+
+
+@dataclass(eq=False)
+class Slice(Syntax):
+    """`Jet[1:4]`, in which either bound may be left out."""
+
+    base: Syntax
+    start: Syntax | None
+    stop: Syntax | None
+
+    @property
+    def children(self) -> tuple[Syntax, ...]:
+        return tuple(piece for piece in (self.base, self.start, self.stop) if piece)
 
 
 @dataclass(eq=False)
@@ -167,7 +193,7 @@ class Keyword(Syntax):
 
 @dataclass(eq=False)
 class Loop(Syntax):
-    """`for a in Jet`, or `for a, b in pairs(Jet)`."""
+    """`for a in Jet`, `for a, b in pairs(Jet)` or `for a, b, c in combinations(Jet, 3)`."""
 
     variables: tuple[str, ...]
     collection: Syntax

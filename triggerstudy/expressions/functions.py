@@ -1,7 +1,7 @@
 """The table of the language's functions.
 
 To add one, add an entry to FUNCTIONS. For a function of numbers, `numeric("cbrt", ops.from_ufunc(np.cbrt))` is all.
-zip, sort and stored are not here, since they look at how their arguments are written: see `translation`.
+zip, sort, best and stored are not here, since they look at how their arguments are written: see `translation`.
 """
 
 from collections.abc import Callable, Iterable
@@ -12,11 +12,13 @@ import numpy as np
 
 from triggerstudy.base.errors import suggest
 from triggerstudy.expressions import graph, kinematics, ops
+from triggerstudy.expressions.concatenation import concat
 from triggerstudy.expressions.graph import Kind, Node
+from triggerstudy.expressions.nesting import as_list
 from triggerstudy.expressions.operators import common_kind, condition, refuse_weighted_decision
 from triggerstudy.expressions.ops import Op
 from triggerstudy.expressions.program import constant_value
-from triggerstudy.expressions.terms import Misuse, Term, apply
+from triggerstudy.expressions.terms import Misuse, Term, apply, broadcast
 
 _MANY = 20
 _MOST_DIGITS = 15  # that a float64 holds
@@ -59,8 +61,10 @@ def _abs(value: Node) -> Node:
     return graph.elementwise(ops.ABS, [value], value.kind)
 
 
-def _where(test: Node, first: Node, second: Node) -> Node:
-    return graph.choose(condition(test), first, second, common_kind(first, second))
+def _where(*terms: Term) -> Term:
+    result, (test, *choices) = broadcast(terms)
+    first, second = [choice.number_or_text for choice in choices]
+    return result.holding(graph.choose(condition(test.number), first, second, common_kind(first, second)))
 
 
 def _reduced(op: Op, term: Term, value: Node) -> Term:
@@ -74,6 +78,7 @@ def _reduced(op: Op, term: Term, value: Node) -> Term:
 
 
 def _any(term: Term) -> Term:
+    term = as_list(term)
     return _reduced(ops.ANY, term, term.present if term.fields else condition(term.number))
 
 
@@ -84,6 +89,7 @@ def _all(term: Term) -> Term:
 
 def _count(term: Term) -> Term:
     """The number of true values, or else of entries."""
+    term = as_list(term)
     if term.value is not None:
         if term.value.kind is Kind.BOOL:
             return _reduced(ops.COUNT, term, graph.truth(term.value))
@@ -92,6 +98,8 @@ def _count(term: Term) -> Term:
 
 
 def _sum(term: Term) -> Term:
+    if term.fields:
+        return kinematics.collection_sum(as_list(term), _sum)
     return _reduced(ops.SUM, term, term.number)
 
 
@@ -154,7 +162,7 @@ FUNCTIONS = {
         numeric("sign", ops.from_ufunc(np.sign)),
         Function("round", _round, 1, 2),
         on_nodes("abs", _abs),
-        on_nodes("where", _where, arguments=3),
+        Function("where", _where, 3, 3),
         Function("any", _any),
         Function("all", _all),
         Function("count", _count),
@@ -167,18 +175,18 @@ FUNCTIONS = {
         Function("delta_phi", kinematics.delta_phi, 2, 2),
         Function("delta_r", kinematics.delta_r, 2, 2),
         Function("mass", kinematics.mass, 2, _MANY),
+        Function("transverse_mass", kinematics.transverse_mass, 2, 2),
+        Function("concat", concat, 2, _MANY),
     )
 }
 _WRITTEN_OTHERWISE = {
-    "len": "count(x)",
-    "num": "count(x)",
-    "size": "count(x)",
+    **dict.fromkeys(("len", "num", "size"), "count(x)"),
     "pow": "x ** y",
+    "mt": "transverse_mass(a, b)",
     "pairs": "`for a, b in pairs(objects)`",
+    "combinations": "`for a, b, c in combinations(objects, 3)`",
 }
-
-
-BUILT_IN_NAMES = frozenset([*FUNCTIONS, "zip", "sort", "stored", "concat", "best", "pairs", "combinations"])
+BUILT_IN_NAMES = frozenset([*FUNCTIONS, "zip", "sort", "stored", "best", "pairs", "combinations"])
 
 
 def function_named(name: str, own_functions: Iterable[str] = ()) -> Function:

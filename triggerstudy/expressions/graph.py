@@ -24,10 +24,15 @@ class Kind(enum.Enum):
     SINGLE = "float32"
     DOUBLE = "float64"
     TEXT = "i8"  # each text is held as its code; this is int64 again, by a name of its own
+    LIST = "list"  # inside another list; never evaluated
 
     @property
     def floating(self) -> bool:
         return self in (Kind.SINGLE, Kind.DOUBLE)
+
+    @property
+    def is_number(self) -> bool:
+        return self not in (Kind.TEXT, Kind.LIST)
 
 
 class Node:
@@ -143,7 +148,15 @@ def unwrap(value: Node) -> Unwrapped:
     return Unwrapped(*value.args) if value.op is ops.OPTIONAL else Unwrapped(value, TRUE)
 
 
+def or_else(value: Node, blank: Node) -> Node:
+    """An integer, with `blank` where it is missing."""
+    values, present = unwrap(value)
+    return values if present is TRUE else node(ops.WHERE, present, values, blank, kind=value.kind)
+
+
 def is_present(value: Node) -> Node:
+    if value.kind is Kind.LIST:
+        value = value.args[0]
     if value.kind.floating:
         return node(ops.EQUAL, value, value, kind=Kind.BOOL)  # only NaN differs from itself
     return unwrap(value).present
@@ -209,6 +222,8 @@ def truth(value: Node) -> Node:
     values, present = unwrap(value)
     if value.kind is Kind.BOOL:
         return all_of([values, present])
+    if value.op is ops.SIDE_BY_SIDE:
+        return side_by_side([truth(part) for part in value.args], Kind.BOOL)
     source = before_gathering(value)
     if source.op is ops.BRANCH and value.kind is not Kind.UINT:
         value = optional(node(ops.FLAG, values, kind=value.kind, data=source.data), present)
@@ -266,6 +281,24 @@ def take(value: Node, index: Node) -> Node:
     return node(ops.TAKE, value, index, kind=value.kind)
 
 
+def moved(value: Node, move: Callable[[Node], Node]) -> Node:
+    """The values in other rows. Inner lists stay where they are, and what moves is which of them each row has."""
+    if value.kind is not Kind.LIST:
+        return move(value)
+    which, *contents = value.args
+    return node(ops.LISTS, move(which), *contents, kind=Kind.LIST, data=value.data)
+
+
+def side_by_side(columns: list[Node], kind: Kind) -> Node:
+    """For each row, an entry from each of the columns."""
+    parts = [unwrap(column) for column in columns]
+    values = node(ops.SIDE_BY_SIDE, *(part.values for part in parts), kind=kind)
+    if all(part.present is TRUE for part in parts):
+        return values
+    presences = [spread(part.present, length(part.values)) for part in parts]
+    return optional(values, side_by_side(presences, Kind.BOOL))
+
+
 def lookup(value: Node, index: Node) -> Node:
     """As `take`, but missing where the index is -1."""
     found = compare(">=", index, ZERO)
@@ -314,6 +347,8 @@ def reduce(op: Op, value: Node, owner: Node, size: Node) -> Node:
     """ANY, COUNT, SUM, PRODUCT, MIN or MAX over the members of each group, skipping missing values."""
     if op is ops.COUNT and value is TRUE:
         return node(ops.LIST_LENGTHS, owner, offsets(owner, size), size)
+    if op is ops.ANY and value.op is ops.SIDE_BY_SIDE and owner.op is ops.REPEATED:
+        return spread(any_of(value.args), size)  # hundreds of trigger bits need no list
     values, present = unwrap(spread(value, length(owner)))
     if present is not TRUE:
         rows = rows_where(present, length(owner))
@@ -346,6 +381,29 @@ def before_gathering(value: Node) -> Node:
     while source.op.shape is Shape.GATHER:
         source = source.args[0]
     return source
+
+
+class Repetition(NamedTuple):
+    """Values, and the rows at which they are repeated for combinations, if they are."""
+
+    values: Node
+    rows: Node | None
+
+
+def before_repeating(value: Node, is_repeating: Callable[[Node], bool] = lambda index: index.op.repeats) -> Repetition:
+    """A field of objects in combinations, as that of the objects that were selected to be combined."""
+    if value.op is not ops.TAKE:
+        return Repetition(value, None)
+    values, index = value.args
+    while not is_repeating(index):
+        if index.op is not ops.TAKE:
+            return Repetition(value, None)
+        selection, rest = index.args
+        if is_repeating(selection):
+            break
+        values = take(values, selection)
+        index = rest
+    return Repetition(values, index)
 
 
 def is_stored(value: Node) -> bool:

@@ -24,6 +24,19 @@ def first_argument(value: Any, *_: Any) -> Any:
     return value
 
 
+def not_flat(*_: Any) -> None:
+    raise BadValues("this has a list in each entry of a list, and numbers are needed")
+
+
+def joined(*arrays: Array) -> Array:
+    return np.concatenate(arrays)
+
+
+def side_by_side(*arrays: Array, dtype: str) -> Array:
+    """The first value of each array, then the second of each, and so on."""
+    return np.array(arrays, dtype).ravel(order="F")
+
+
 def parameter_value(named: tuple[str, float]) -> float:
     _, value = named
     return value
@@ -138,6 +151,10 @@ def pick(_owner: Array, offsets: Array, groups: Array, position: Any) -> Array:
     return np.where(inside, starts + np.asarray(position).astype(np.int64), -1)
 
 
+def place_in_list(owner: Array, offsets: Array) -> Array:
+    return np.arange(len(owner)) - take(offsets, owner)
+
+
 def descending(values: Array, owner: Array) -> Array:
     """The stable order that sorts each group highest first, with missing values last."""
     keys = np.empty(len(values), complex)  # complex numbers sort by real part, then by imaginary
@@ -193,6 +210,16 @@ def extreme(ufunc: np.ufunc, values: Array, owner: Array, size: int) -> Array:
     result = np.full(size, np.nan if values.dtype.kind == "f" else 0, values.dtype)
     result[owner] = values
     ufunc.at(result, owner, values)
+    return result
+
+
+def lowest_row(owner: Array, values: Array, size: int) -> Array:
+    """The first row of each group that has its lowest value, or -1."""
+    rows = np.flatnonzero(values == take(extreme(np.minimum, values, owner, size), owner))
+    groups = take(owner, rows)
+    firsts = np.flatnonzero(np.diff(groups, prepend=-1))
+    result = np.full(size, -1)
+    result[take(groups, firsts)] = take(rows, firsts)
     return result
 
 

@@ -1,97 +1,87 @@
-"""delta_phi, delta_r and mass: which fields of the objects they take, and what they compute from them."""
+"""What is computed from the momenta of several objects: their sum, their mass, and the angles between them."""
 
-from itertools import combinations
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
-from triggerstudy.base.columns import Array
-from triggerstudy.expressions import graph, ops
+from triggerstudy.expressions import graph, operators
 from triggerstudy.expressions.graph import Kind, Node
-from triggerstudy.expressions.kernels import BadValues
+from triggerstudy.expressions.momenta import Momentum
 from triggerstudy.expressions.ops import Op
 from triggerstudy.expressions.terms import Fields, Misuse, Term, broadcast
 
-_MASS_NAMES = ("mass", "m")
-_ENERGY_NAMES = ("energy", "e")
-_ENERGY_TOLERANCE = 0.01  # relative; files often store these fields with few digits
+_COMPONENTS = ("px", "py", "pz", "energy")
+_A_SUM = "a sum of four-vectors"
 
 
 def delta_phi(*terms: Term) -> Term:
     """Of two objects, or of two angles."""
     result, operands = broadcast(terms)
-    angles = [term.value or _required(term.objects, "phi", "delta_phi") for term in operands]
+    angles = [term.number if term.value else Momentum(term.objects, "delta_phi").phi() for term in operands]
     return result.holding(graph.elementwise(_DELTA_PHI, angles, Kind.DOUBLE))
 
 
 def delta_r(*terms: Term) -> Term:
-    result, operands = broadcast(terms)
-    values = [_required(term.objects, name, "delta_r") for term in operands for name in ("eta", "phi")]
-    return result.holding(graph.elementwise(_DELTA_R, values, Kind.DOUBLE))
+    result, (a, b) = _momenta(terms, "delta_r")
+    return result.holding(graph.elementwise(_DELTA_R, [a.eta(), a.phi(), b.eta(), b.phi()], Kind.DOUBLE))
+
+
+def transverse_mass(*terms: Term) -> Term:
+    """Of two objects that are taken as massless, as for a lepton and the missing momentum."""
+    result, (a, b) = _momenta(terms, "transverse_mass")
+    return result.holding(graph.elementwise(_TRANSVERSE_MASS, [a.pt(), a.phi(), b.pt(), b.phi()], Kind.DOUBLE))
 
 
 def mass(*terms: Term) -> Term:
     """The invariant mass of the objects together."""
-    result, operands = broadcast(terms)
-    values = []
-    for term in operands:
-        pt = _required(term.objects, "pt", "mass")
-        eta = _required(term.objects, "eta", "mass")
-        phi = _required(term.objects, "phi", "mass")
-        values += [pt, eta, phi, _squared_mass(term.objects, pt, eta)]
-    return result.holding(graph.elementwise(_MASS, values, Kind.DOUBLE))
+    result, momenta = _momenta(terms, "mass")
+    if len(momenta) == 2 and all(momentum.holds("pt", "eta", "phi") for momentum in momenta):
+        values = [value for each in momenta for value in (each.pt(), each.eta(), each.phi(), each.squared_mass())]
+        return result.holding(graph.elementwise(_MASS_OF_TWO, values, Kind.DOUBLE))
+    total = _added(["+"] * (len(momenta) - 1), momenta)
+    return result.holding(Momentum(total, "mass").mass())
 
 
-def _latest(fields: Fields, spellings: tuple[str, ...]) -> list[str]:
-    """The fields with one of these names in any letter case. Those that the user gave last displace the others."""
-    found = sorted(name for name in fields.names if name.lower() in spellings)
-    latest = max((fields.recency.get(name, 0) for name in found), default=0)
-    return [name for name in found if fields.recency.get(name, 0) == latest]
-
-
-def _at_most_one(fields: Fields, names: list[str]) -> Node | None:
-    if len(names) > 1:
-        first, second = names[:2]
+def vector_sum(symbols: Sequence[str], terms: Sequence[Term]) -> Term:
+    """`a + b - c`, of objects."""
+    if not set(symbols) <= {"+", "-"} or not all(term.fields for term in terms):
         raise Misuse(
-            f"these objects have both the fields {first} and {second}. "
-            f"Say which is meant, as in zip(objects, {first}={first})."
+            "objects can only be added to or taken from other objects, as four-vectors. "
+            "For a number, name a field, such as .pt, or count them."
         )
-    return fields.get(names[0]) if names else None
+    result, momenta = _momenta(terms, _A_SUM)
+    return result.with_fields(_added(symbols, momenta))
 
 
-def _required(fields: Fields, name: str, function: str) -> Node:
-    value = _at_most_one(fields, _latest(fields, (name,)))
-    if value is None:
-        raise Misuse(f"{function} needs the field {name}. Add it with zip(objects, {name}=...).")
-    return value
+def collection_sum(objects: Term, total: Callable[[Term], Term]) -> Term:
+    """The four-vector of each list's objects together. `total` sums up lists of numbers."""
+    momentum = Momentum(objects.objects, _A_SUM)
+
+    def component(name: str) -> Node:
+        return total(objects.holding(graph.cast(momentum.get(name), Kind.DOUBLE))).number
+
+    return Term(objects.rows, fields=Fields(_COMPONENTS, component))
 
 
-def _squared_mass(fields: Fields, pt: Node, eta: Node) -> Node:
-    """Each object's own, from its mass or its energy. Without either it is massless."""
-    names = _latest(fields, _MASS_NAMES + _ENERGY_NAMES)
-    own_mass = _at_most_one(fields, [name for name in names if name.lower() in _MASS_NAMES])
-    energy = _at_most_one(fields, [name for name in names if name.lower() in _ENERGY_NAMES])
-    if own_mass and energy:
-        return graph.elementwise(_FROM_MASS_AND_ENERGY, [pt, eta, own_mass, energy], Kind.DOUBLE)
-    if energy:
-        return graph.elementwise(_FROM_ENERGY, [pt, eta, energy], Kind.DOUBLE)
-    if own_mass:
-        return graph.elementwise(ops.MULTIPLY, [own_mass, own_mass], Kind.DOUBLE)
-    return graph.constant(0.0)
+def _momenta(terms: Sequence[Term], user: str) -> tuple[Term, list[Momentum]]:
+    result, operands = broadcast(terms)
+    return result, [Momentum(operand.objects, user) for operand in operands]
+
+
+def _added(symbols: Sequence[str], momenta: Sequence[Momentum]) -> Fields:
+    """A component is compiled only when it is used, so the missing momentum needs no eta to give a sum its pt."""
+
+    def component(name: str) -> Node:
+        total, *others = [graph.floating(momentum.get(name)) for momentum in momenta]
+        for symbol, other in zip(symbols, others):
+            total = operators.binary(symbol, total, other)
+        return total
+
+    return Fields(_COMPONENTS, component)
 
 
 # Kernels
-
-
-class _Vector(NamedTuple):
-    pt: Array
-    eta: Array
-    phi: Array
-    squared_mass: Array
-
-
-def _momentum(pt: Any, eta: Any) -> Any:
-    return np.asarray(pt, float) * np.cosh(np.asarray(eta, float))
 
 
 def _delta_phi(first: Any, second: Any) -> Any:
@@ -103,43 +93,23 @@ def _delta_r(eta1: Any, phi1: Any, eta2: Any, phi2: Any) -> Any:
     return np.sqrt(np.subtract(eta1, eta2, dtype=float) ** 2 + _delta_phi(phi1, phi2) ** 2)
 
 
-def _from_energy(pt: Any, eta: Any, energy: Any) -> Any:
-    """E² - p². It may be negative, and is left so, which keeps the energy as it was given."""
-    momentum = _momentum(pt, eta)
-    return (energy - momentum) * (energy + momentum)
+def _transverse_mass(pt1: Any, phi1: Any, pt2: Any, phi2: Any) -> Any:
+    return np.sqrt(2 * np.multiply(pt1, pt2, dtype=float) * (1 - np.cos(np.subtract(phi1, phi2, dtype=float))))
 
 
-def _from_mass_and_energy(pt: Any, eta: Any, own_mass: Any, energy: Any) -> Any:
-    """The mass squared, which is the more precise of the two, provided that the energy says the same."""
-    squared_mass = np.square(own_mass, dtype=float)
-    expected = np.sqrt(_momentum(pt, eta) ** 2 + squared_mass)
-    # Along the beam, pt and eta do not give the momentum.
-    if np.any((np.abs(energy - expected) > _ENERGY_TOLERANCE * expected) & (pt > 0)):
-        raise BadValues(
-            "these objects have a mass and an energy field, which disagree. "
-            "Say which mass() should use by naming it again, as in zip(objects, E=E)"
-        )
-    return squared_mass
-
-
-def _mass(*fields: Any) -> Any:
-    """From the four fields of each `_Vector` in turn. Summing over pairs avoids the cancellation in E² - p²."""
-    arrays = [np.asarray(field, float) for field in fields]
-    width = len(_Vector._fields)
-    vectors = [_Vector(*arrays[start : start + width]) for start in range(0, len(arrays), width)]
-    squared: Any = sum(vector.squared_mass for vector in vectors)
-    for a, b in combinations(vectors, 2):
-        squared = squared + 2 * a.pt * b.pt * (np.cosh(a.eta - b.eta) - np.cos(a.phi - b.phi))
-        if a.squared_mass.any() or b.squared_mass.any():
-            p_a = _momentum(a.pt, a.eta)
-            p_b = _momentum(b.pt, b.eta)
-            energies = np.sqrt(np.abs((p_a * p_a + a.squared_mass) * (p_b * p_b + b.squared_mass)))
-            squared = squared + 2 * (energies - p_a * p_b)
+def _mass_of_two(*fields: Any) -> Any:
+    """From pt, eta, phi and the squared mass of each. It needs no conversion, and has no E² - p² to cancel."""
+    pt1, eta1, phi1, squared_mass1, pt2, eta2, phi2, squared_mass2 = [np.asarray(field, float) for field in fields]
+    squared = squared_mass1 + squared_mass2 + 2 * pt1 * pt2 * (np.cosh(eta1 - eta2) - np.cos(phi1 - phi2))
+    if squared_mass1.any() or squared_mass2.any():
+        p1 = pt1 * np.cosh(eta1)
+        p2 = pt2 * np.cosh(eta2)
+        energies = np.sqrt(np.abs((p1 * p1 + squared_mass1) * (p2 * p2 + squared_mass2)))
+        squared = squared + 2 * (energies - p1 * p2)
     return np.sqrt(np.maximum(squared, 0))
 
 
 _DELTA_PHI = Op("delta_phi", _delta_phi)
 _DELTA_R = Op("delta_r", _delta_r)
-_FROM_ENERGY = Op("squared mass from energy", _from_energy)
-_FROM_MASS_AND_ENERGY = Op("squared mass checked by energy", _from_mass_and_energy)
-_MASS = Op("mass", _mass)
+_TRANSVERSE_MASS = Op("transverse mass", _transverse_mass)
+_MASS_OF_TWO = Op("mass of two", _mass_of_two)

@@ -3,14 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from triggerstudy.base.errors import Text, error_at, suggest
-from triggerstudy.base.schema import LENGTHS, Schema, flattened, leading_field
+from triggerstudy.base.errors import StudyError, Text, error_at, suggest
+from triggerstudy.base.schema import LENGTHS, TEXT, Branch, Schema, flattened, leading_field
 from triggerstudy.expressions import forms, graph, ops
 from triggerstudy.expressions.graph import Kind, Node
+from triggerstudy.expressions.nesting import in_lists
+from triggerstudy.expressions.patterns import is_pattern, matches
 from triggerstudy.expressions.syntax import parse
 from triggerstudy.expressions.terms import Axis, Misuse, Term
+from triggerstudy.expressions.tokens import as_typed
 
-_KINDS = {"bool": Kind.BOOL, "uint64": Kind.UINT, "float32": Kind.SINGLE, "float64": Kind.DOUBLE}
+_KINDS = {TEXT: Kind.TEXT, "bool": Kind.BOOL, "uint64": Kind.UINT, "float32": Kind.SINGLE, "float64": Kind.DOUBLE}
 
 
 class BranchLookup:
@@ -25,8 +28,13 @@ class BranchLookup:
         self.aliases = schema.usable_aliases
         self._alias_spellings = {flattened(name): name for name in self.aliases}
         self._defaults = {}
+        self._pattern_defaults = {}
+        self.defaulted_by_pattern: set[str] = set()  # the names that have taken their value from a pattern so far
+        self.unmatched: dict[str, StudyError] = {}  # for `patterns.refuse_unmatched`
         for name, value in defaults.items():
-            if not schema.find(name) and flattened(name) not in self._alias_spellings:
+            if is_pattern(name):
+                self._pattern_defaults[name] = value
+            elif not schema.find(name) and flattened(name) not in self._alias_spellings:
                 self._defaults[flattened(name)] = value
 
     def key(self, name: str) -> str | None:
@@ -45,6 +53,25 @@ class BranchLookup:
                     return None
         return branch.name
 
+    def matching(self, pattern: str) -> list[str]:
+        """The keys of the branches, in their stored order, and of the defaults that a pattern matches."""
+        found = {branch.name for name, branch in self.schema.spellings.items() if matches(name, pattern)}
+        branches = [branch.name for branch in self.schema.branches if branch.dtype and branch.name in found]
+        return branches + [key for key in self._defaults if matches(key, pattern)]
+
+    def default_by_pattern(self, name: str) -> Node | None:
+        """The value of the first pattern among the defaults that matches a name which means nothing else."""
+        for pattern, value in self._pattern_defaults.items():
+            if matches(name, pattern):
+                self.defaulted_by_pattern.add(name)
+                return value
+        return None
+
+    def defaulted(self, name: str, value: Node) -> Term:
+        """A default's value, once for each object if its name is like that of a collection's field."""
+        model = self._default_model(flattened(name))
+        return (self.column(model) if model else Term()).holding(value)
+
     def members(self, collection: str) -> dict[str, str]:
         """The key of each field of a collection, which is empty if there is no such collection."""
         found = {field: branch.name for field, branch in self.schema.fields(collection).items()}
@@ -55,31 +82,41 @@ class BranchLookup:
 
     def lengths_of(self, key: str) -> str | None:
         """The branch that gives the lengths of this one's lists, if it holds lists that expressions can use."""
-        branch = self.schema.by_name.get(self._default_model(key) or key)
+        branch = self.schema.by_name.get((key in self._defaults and self._default_model(key)) or key)
         return branch.lists if branch and branch.dtype else None
 
     def leader(self, collection: str) -> str | None:
         """The key of the list that gives a collection its length, or None if its fields are single values."""
-        lists = {field: b.name for field, b in self.schema.fields(collection).items() if b.dtype and b.lists}
-        return lists[leading_field(lists)] if lists else None
+        lists = self._lists_of(collection)
+        return lists[leading_field(lists)].name if lists else None
+
+    def _lists_of(self, collection: str) -> dict[str, Branch]:
+        """The fields that say how many objects there are. Text and lists of lists are slower to read, so come last."""
+        lists = {field: branch for field, branch in self.schema.fields(collection).items() if branch.lists}
+        plain = {field: branch for field, branch in lists.items() if branch.is_plain}
+        return plain or {field: branch for field, branch in lists.items() if branch.dtype}
 
     def column(self, key: str) -> Term:
         """The values of a branch or a default."""
         if key in self._defaults:
-            model = self._default_model(key)
-            return (self.column(model) if model else Term()).holding(self._defaults[key])
+            return self.defaulted(key, self._defaults[key])
         branch = self.schema.by_name[key]
-        if not branch.is_plain:
+        if branch.dtype is None:
             raise Misuse(
                 f"the branch {branch.name} of {self.source} has the type {branch.typename}. "
-                "Expressions can use numbers and flat lists of numbers."
+                "Expressions can use numbers, text, and lists of those."
             )
-        value = graph.node(ops.BRANCH, kind=_KINDS.get(branch.dtype or "", Kind.INT), data=branch.name)
+        value = graph.node(ops.BRANCH, kind=_KINDS.get(branch.dtype, Kind.INT), data=branch.name)
         if branch.lists is None:
             return Term(value=value)
+        for lengths_column in reversed(branch.inner_length_columns):
+            value = in_lists(value, lengths_column)
         owner = graph.node(ops.OWNER, _offsets(branch.lists))
         axis = Axis(owner, branch.lists, whole=branch.lists in self.schema.shared_lists)
-        return Term(axis=axis, value=value, origin=branch.lists, entry=graph.positions(graph.length(owner)))
+        return Term(
+            axis=axis,
+            value=value,
+        ).identified(origin=branch.lists)
 
     def places(self, collection: str) -> Term:
         """A term with one entry for each object of a collection, to which its fields can be given."""
@@ -92,31 +129,32 @@ class BranchLookup:
     def unknown(self, name: str, other_names: list[str]) -> Misuse:
         """The error for a name that means nothing, with the nearest that does."""
         collection, _, field = name.rpartition(".")
-        fields = self.schema.fields(collection)
+        fields = [as_typed(field) for field, branch in self.schema.fields(collection).items() if branch.dtype]
         if collection and fields:
             message = f"{collection} has no field {field} in {self.source}.{suggest(field, fields)}"
         else:
-            collections = {flattened(known).partition("_")[0] for known in self.schema.by_name}
-            names = [*self.schema.spellings, *sorted(collections), *self.aliases, *other_names]
+            usable = [known for known, branch in self.schema.spellings.items() if branch.dtype]
+            collections = {flattened(known).partition("_")[0] for known in usable}
+            names = map(as_typed, [*usable, *sorted(collections), *self.aliases, *other_names])
             message = f"{name} is not a define, a parameter or a branch of {self.source}.{suggest(name, names)}"
         return Misuse(f"{message} If only some files lack a branch, give its value under the sample's `defaults`.")
 
     def _default_model(self, key: str) -> str | None:
         """A list branch whose lengths a default takes, since a field that is absent still has one value per object."""
-        if key not in self._defaults or "_" not in key:
+        if "_" not in key:
             return None
-        siblings = self.schema.fields(key.partition("_")[0]).values()
-        lists = [branch.name for branch in siblings if branch.dtype and branch.lists]
-        return lists[0] if 2 * len(lists) > len(siblings) else None
+        collection, _, _ = key.partition("_")
+        lists = [branch.name for branch in self._lists_of(collection).values()]
+        return lists[0] if 2 * len(lists) > len(self.schema.fields(collection)) else None
 
     def _length_check(self, collection: str, leader: str) -> Node | None:
         """A check that the lists under a prefix are equally long: `reco` may hold `reco_jet_pt` and `reco_mu_pt`."""
-        fields = self.schema.fields(collection)
+        fields = self._lists_of(collection)
         if any(field.lower() == "pt" and branch.name == leader for field, branch in fields.items()):
             return None  # with a pt of its own, it is clear what the objects are
         own_lengths = self.lengths_of(leader)
         assert own_lengths is not None
-        others = {branch.lists: branch.name for branch in fields.values() if branch.dtype and branch.lists}
+        others = {branch.lists: branch.name for branch in fields.values() if branch.lists}
         del others[own_lengths]
         check = _offsets(own_lengths)
         for lengths, name in others.items():
@@ -137,9 +175,11 @@ def default_value(text: Text) -> Node:
     match parse(Text(text.replace(".nan", "nan"), text.place)):
         case forms.Number(value=value):
             return graph.constant(value)
+        case forms.Quote():
+            return graph.text(text.strip()[1:-1])
         case forms.Unary(operator="-", operand=forms.Number(value=value)):
             return graph.constant(-value)
         case forms.Name(dotted=name) | forms.Unary(operator="-", operand=forms.Name(dotted=name)):
             if name.lower() == "nan":
                 return graph.MISSING
-    raise error_at(text, "a default is true, false, a number or nan.")
+    raise error_at(text, "a default is true, false, a number, nan, or text in quotes.")

@@ -14,7 +14,10 @@ from triggerstudy.base.errors import Text
 from triggerstudy.expressions import forms, graph
 from triggerstudy.expressions.context import Context, Translate, names_used
 from triggerstudy.expressions.forms import Syntax
+from triggerstudy.expressions.nesting import as_list
 from triggerstudy.expressions.terms import Axis, Misuse, Term
+
+_LOOP_FORMS = "write `for a in objects`, `for a, b in pairs(objects)` or `for a, b, c in combinations(objects, 3)`."
 
 
 class LoopTest(NamedTuple):
@@ -29,7 +32,9 @@ def generated(tree: forms.Generator, context: Context, translate: Translate) -> 
     inner = entered(tree, [], context, translate)
     body = inner.single(translate(tree.body, inner), tree.body)
     owner = inner.rows.numbers_in(context.rows)
-    return replace(body, rows=context.rows, axis=Axis(owner, stored="", whole=True, steps=(owner,)))
+    axis = Axis(owner, stored="", whole=True, steps=(owner,), may_repeat=bool(body.fields and body.entries))
+    values = replace(body, rows=context.rows, axis=axis)
+    return values.identified(origin=owner) if values.fields else values
 
 
 def with_body_as_test(tree: forms.Generator) -> forms.Generator:
@@ -51,17 +56,15 @@ def entered(tree: forms.Generator, more_tests: Sequence[LoopTest], context: Cont
 
     for loop in tree.loops:
         with context.blaming(loop):
-            objects = _looped_over(loop, context, translate)
-            partner = None
+            objects = looped_over(loop, context, translate)
+            partners: list[Term] = []
             for name in loop.variables:
-                if name in context.variables or name == "it":
-                    raise Misuse(f"the name {name} is in use; choose another for this loop.")
                 unbound.discard(name)
                 ready, waiting = _split(waiting, is_ready)
                 variable = _Variable(name, translate, is_last=not unbound)
-                context, postponed = variable.bound(objects, partner, ready, context)
+                context, postponed = variable.bound(objects, partners, ready, context)
                 waiting += postponed
-                partner = context.variables[name]
+                partners.append(context.variables[name])
     return context
 
 
@@ -80,17 +83,27 @@ def _split(tests: list[LoopTest], is_first: Callable[[Syntax], bool]) -> tuple[l
     return first, [test for test in tests if test not in first]
 
 
-def _looped_over(loop: forms.Loop, context: Context, translate: Translate) -> Term:
-    sources: tuple[Syntax, ...] = (loop.collection,)
-    variables_wanted = 1
-    if isinstance(loop.collection, forms.Call) and loop.collection.function == "pairs":
-        sources = loop.collection.arguments
-        variables_wanted = 2
-    if len(loop.variables) != variables_wanted or len(sources) != 1:
-        raise Misuse("write `for a in objects`, or `for a, b in pairs(objects)`.")
+def looped_over(loop: forms.Loop, context: Context, translate: Translate) -> Term:
+    """The list from which a loop's variables take their objects."""
+    source = loop.collection
+    variables_wanted: float = 1
+    match source:
+        case forms.Call(function="pairs", arguments=[collection]):
+            source = collection
+            variables_wanted = 2
+        case forms.Call(function="combinations", arguments=[collection, forms.Number(value=size)]):
+            source = collection
+            variables_wanted = size
+        case forms.Call(function="pairs" | "combinations"):
+            raise Misuse(_LOOP_FORMS)
+    if len(loop.variables) != variables_wanted:
+        raise Misuse(_LOOP_FORMS)
     if len(context.held) + len(loop.variables) > limits.LOOPS:
         raise Misuse(f"more nested loops than the limit of {limits.LOOPS}.")
-    objects = translate(sources[0], context)
+    for name in loop.variables:
+        if name in context.variables or name == "it" or loop.variables.count(name) > 1:
+            raise Misuse(f"the name {name} is in use; choose another for this loop.")
+    objects = as_list(translate(source, context))
     if objects.fields:
         objects = objects.selected(objects.present)
     return replace(objects, rank=graph.positions(graph.length(objects.lists.owner)))
@@ -105,9 +118,9 @@ class _Variable:
     is_last: bool
 
     def bound(
-        self, objects: Term, partner: Term | None, tests: list[LoopTest], context: Context
+        self, objects: Term, partners: list[Term], tests: list[LoopTest], context: Context
     ) -> tuple[Context, list[LoopTest]]:
-        """The context with a row for each object that passes. In `pairs`, those are the objects after `partner`.
+        """The context with a row for each object that passes. In a combination, it comes after its `partners`.
 
         A test whose function may refuse a value is applied with the last tests of all. Until then it is handed back.
         """
@@ -118,11 +131,13 @@ class _Variable:
         own_tests, shared_tests = _split(tests, needs_no_other_loop)
         candidates, postponed = self._passing(objects, own_tests, context.without_objects(), is_final=False)
         candidates = candidates.within(context.rows)
-        candidates = candidates.without(other for other in context.held if other is not partner)
-        if partner:
-            first = partner.along(candidates.lists)
-            assert candidates.rank and first.rank
-            candidates = candidates.selected(graph.compare(">", candidates.rank, first.rank))
+        # Their order keeps the partners apart, unless the list holds an object twice.
+        kept_apart = [] if objects.lists.may_repeat else list(map(id, partners))
+        candidates = candidates.without(other for other in context.held if id(other) not in kept_apart)
+        if partners:
+            previous = partners[-1].along(candidates.lists)
+            assert candidates.rank and previous.rank
+            candidates = candidates.selected(graph.compare(">", candidates.rank, previous.rank))
         candidates, postponed = self._passing(candidates, shared_tests + postponed, context, self.is_last)
         return self._holding(candidates, context), postponed
 

@@ -16,7 +16,7 @@ from dataclasses import replace
 
 from triggerstudy.base.errors import StudyError, Text, error_at, suggest
 from triggerstudy.base.schema import flattened
-from triggerstudy.expressions import graph
+from triggerstudy.expressions import graph, members, patterns
 from triggerstudy.expressions.aliases import read_alias
 from triggerstudy.expressions.context import Context, View
 from triggerstudy.expressions.defines import Defines, Membership, splits_of
@@ -25,8 +25,10 @@ from triggerstudy.expressions.functions import FUNCTIONS
 from triggerstudy.expressions.graph import Node
 from triggerstudy.expressions.ledger import Ledger
 from triggerstudy.expressions.lookup import BranchLookup
+from triggerstudy.expressions.momenta import QUANTITIES
 from triggerstudy.expressions.syntax import parse
 from triggerstudy.expressions.terms import BY_DEFINE, BY_ZIP, Fields, Misuse, Term
+from triggerstudy.expressions.tokens import as_typed
 
 _USUAL_COUNTERS = ("n{}", "n_{}", "n{}s", "{}_n", "{}_size")  # in any letter case
 
@@ -66,10 +68,30 @@ class Names:
         is_own_name = self._ledger.circle_through(name.dotted, View()) == [name.dotted]
         if name.dotted in self._decisions and not is_own_name and not view.in_alias:
             return self._decision(name.dotted, context)
+        term = self._by_pattern(name, context)
+        if term:
+            return term
         fields = [field for item in context.brackets if item.fields for field in item.fields.names]
         decisions = [decision for decision in self._decisions if decision != name.dotted]
         known = [*self._defines.texts, *self._parameters, *context.variables, *fields, *decisions]
         raise self._stored.unknown(name.dotted, known)
+
+    def _by_pattern(self, name: Name, context: Context) -> Term | None:
+        """The branches that a pattern matches, or the default that a pattern gives to a name."""
+        keys = self._stored.matching(name.dotted) if patterns.is_pattern(name.dotted) else []
+        if keys:
+            return patterns.listed(name.dotted, {key: self._value(key, context.view) for key in keys})
+        default = self._stored.default_by_pattern(name.dotted)
+        if patterns.is_pattern(name.dotted):
+            if default is not None:
+                return patterns.listed(name.dotted, {name.dotted: Term(value=default)})
+            message = f"no branch of {self._stored.source}, or of any other file of its sample, matches {name.dotted}."
+            self._stored.unmatched.setdefault(name.dotted, error_at(context.text, message, name.span))
+            return patterns.listed(name.dotted, {})
+        if default is not None:
+            return self._stored.defaulted(name.dotted, default)
+        fields = (members.by_default(item, flattened(name.dotted)) for item in context.brackets)
+        return next(filter(None, fields), None)
 
     def _decision(self, name: str, context: Context) -> Term:
         circle = self._ledger.circle_through(name, View())
@@ -96,10 +118,22 @@ class Names:
         name = flattened("_".join(path))
         if not name:
             return objects
-        if name not in objects.objects.names:
-            hint = suggest(name, objects.objects.names)
+        found = members.member(objects, name)
+        if found is None:
+            hint = suggest(name, map(as_typed, [*members.quantities_of(objects), *objects.objects.names]))
             raise Misuse(f"these objects have no field {name} in {self._stored.source}.{hint}")
-        return objects.field(name)
+        return found
+
+    def worked_out(self, item: Term, name: Name, context: Context) -> Term:
+        """A bare name such as `pt`, in the brackets of objects that hold their momentum in other fields."""
+        if self.is_given(name.dotted, context.view):
+            return self.resolve(name, context)
+        if name.dotted in self._stored.schema.by_name:
+            raise Misuse(
+                f"{name.dotted} is both a branch and a part of these objects' momentum. "
+                f"Write stored({name.dotted}) or it.{name.dotted}."
+            )
+        return self.field(item, name.parts)
 
     def is_given(self, name: str, view: View) -> bool:
         """Whether this is the name of a define or a parameter."""
@@ -157,11 +191,14 @@ class Names:
         return self.field(self._define(define), name.parts[1:]) if define else None
 
     def _find_field(self, name: Name, view: View) -> Term | None:
-        """A field that is not stored: one that a corrected collection gained, or one of a define or an alias."""
+        """A field that is not stored: a quantity of a momentum, or one that a define or an alias gives."""
         for collection, field in splits_of(name.dotted):
             define = self._visible(self._defines.spelt(collection), view)
             if define in self._defines.collections and self._define(define).has_field(field):
                 return self._define(define).field(field)
+            objects = self._find(collection, view) if field in QUANTITIES and self._stored.members(collection) else None
+            if objects and members.has_bare_name(objects, field):
+                return members.member(objects, field)
         for length in range(len(name.parts) - 1, 0, -1):
             start = ".".join(name.parts[:length])
             if self.is_given(start, view) or self._stored.key(start) in self._stored.aliases:
@@ -233,7 +270,7 @@ class Names:
         if objects.has_field(field):
             # Objects have single values such as Jet_rho as fields too, but by name those stay single.
             is_inherited = objects.objects.recency.get(field, 0) < BY_ZIP
-            stays_single = not is_list and is_inherited and objects.origin in self._lengths_in(collection)
+            stays_single = not is_list and is_inherited and not self._lengths_in(collection).isdisjoint(objects.entries)
             return None if stays_single else objects.field(field)
         if is_list and not self._keeps_stored_order(objects, collection):
             raise Misuse(
@@ -277,7 +314,7 @@ class Names:
 
     def _collection(self, name: str, view: View) -> Term:
         """A stored collection, whose fields are its branches with their corrections."""
-        members = self._stored.members(name)
+        keys = self._stored.members(name)
         places = self._stored.places(name)
         leader = self._stored.leader(name)
         # Under another name (a longer or a shorter prefix) these objects may have been selected or sorted.
@@ -286,7 +323,7 @@ class Names:
             places = self._define(membership.collection)
 
         def get(field: str) -> Node:
-            key = members[field]
+            key = keys[field]
             term = self._value(key, view)
             correction = self._visible(self._defines.correction_of(key), view)
             try:
@@ -296,12 +333,22 @@ class Names:
                     raise
                 raise error_at(self._defines.texts[correction], str(error)) from None
 
-        corrected = [field for field, key in members.items() if self._visible(self._defines.correction_of(key), view)]
-        objects = replace(places, value=None, fields=Fields(members.keys(), get, dict.fromkeys(corrected, BY_DEFINE)))
+        corrected = [field for field, key in keys.items() if self._visible(self._defines.correction_of(key), view)]
+        recency = dict.fromkeys(corrected, BY_DEFINE)
+        fields = Fields(keys.keys(), get, recency, lambda field: self._stored.default_by_pattern(f"{name}_{field}"))
+        objects = places.with_fields(fields)
         # Added fields are computed from the corrected collection, so its own text cannot have them.
         define = self._defines.spelt(name)
         is_being_corrected = define in view.hidden and define in self._defines.collections
-        return objects if is_being_corrected else self._with_added_fields(objects, name, view)
+        if not is_being_corrected:
+            return self._with_added_fields(objects, name, view)
+        for field, added in self._defines.added_fields(name).items():
+            if added not in view.hidden and field not in keys and members.has_bare_name(objects, field):
+                raise Misuse(
+                    f"{name} has no stored field {field}, so the define {added} cannot correct it before this one. "
+                    f"Give the field here: zip({name}, {field}=...)."
+                )
+        return objects
 
     def _with_added_fields(self, objects: Term, collection: str, view: View) -> Term:
         """With a field for each define or alias that is named like one."""
@@ -330,9 +377,9 @@ def _as_field(term: Term, objects: Term, name: str) -> Node:
     """A term as one number for each of the objects."""
     try:
         if objects.axis:
-            return term.along(objects.axis).number
+            return term.along(objects.axis).content
         if term.axis is None:
-            return term.number
+            return term.content
     except Misuse:
         pass  # the message below says more than that of `along` or `number`
     raise Misuse(f"{name} is used as a field, so it must be one number for each object of its collection.")

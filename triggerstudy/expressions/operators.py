@@ -80,6 +80,8 @@ def common_kind(*values: Node) -> Kind:
     kinds = {value.kind for value in values}
     if len(kinds) == 1:
         return kinds.pop()
+    if not all(kind.is_number for kind in kinds):
+        raise Misuse("numbers cannot be mixed with text, or with lists of lists.")
     if {value.kind for value in values if not value.constant} == {Kind.SINGLE}:
         return Kind.SINGLE
     if any(kind.floating for kind in kinds):

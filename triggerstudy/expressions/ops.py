@@ -36,6 +36,9 @@ class Op:
     shape: Shape = Shape.ELEMENTWISE
     takes_dtype: bool = False  # whether the kernel is also told the node's type, as `dtype=`
     can_refuse: bool = False  # whether some values stop the run; its first argument then masks the rows to work on
+    is_check: bool = False  # whether it is there to stop the run if the events do not fit the expression
+    picks_by_position: bool = False  # whether it picks from the lists of its first argument, an owner, as no mask can
+    repeats: bool = False  # whether it gives the indices of objects in combinations
 
 
 def from_ufunc(ufunc: np.ufunc) -> Op:
@@ -51,6 +54,8 @@ CONSTANT = Op("constant", kernels.first_argument)
 TEXT = Op("text", columns.text_code)
 PARAMETER = Op("parameter", kernels.parameter_value)
 OPTIONAL = Op("optional", kernels.first_argument)  # (values, present), which the graph's builders take apart
+LISTS = Op("lists", kernels.not_flat, Shape.STRUCTURE)  # (which, owner, count, values), which `nesting` takes apart
+STAND_IN = Op("stand-in", kernels.not_flat, Shape.STRUCTURE, repeats=True)  # which `search` replaces
 
 ADD = from_ufunc(np.add)
 SUBTRACT = from_ufunc(np.subtract)
@@ -85,11 +90,11 @@ NOT = Op("not", np.logical_not)
 CERTIFIED = Op("certified", kernels.certified)
 
 # These hand on their first argument, or stop the run if the events do not fit the expression.
-SIGNED = Op("signed", kernels.signed)
-FLAG = Op("flag", kernels.flag)
-ALIGNED = Op("aligned", kernels.aligned)
+SIGNED = Op("signed", kernels.signed, is_check=True)
+FLAG = Op("flag", kernels.flag, is_check=True)
+ALIGNED = Op("aligned", kernels.aligned, is_check=True)
 SAME_OFFSETS = Op("same offsets", kernels.same_offsets, Shape.STRUCTURE)
-AFTER_CHECK = Op("after check", kernels.first_argument)
+AFTER_CHECK = Op("after check", kernels.first_argument, is_check=True)
 
 TAKE = Op("take", columns.take, Shape.GATHER)
 LOOKUP = Op("lookup", kernels.lookup, Shape.GATHER)
@@ -109,12 +114,19 @@ POSITIONS = Op("positions", np.arange, Shape.STRUCTURE)
 FILTER = Op("filter", kernels.rows_where, Shape.STRUCTURE)
 GATHERED = Op("gathered", kernels.gathered, Shape.STRUCTURE)
 DESCENDING = Op("descending", kernels.descending, Shape.STRUCTURE)
+ASCENDING = Op("ascending", partial(np.argsort, kind="stable"), Shape.STRUCTURE)
+LOWEST_ROW = Op("lowest row", kernels.lowest_row, Shape.STRUCTURE, picks_by_position=True)
+PLACE_IN_LIST = Op("place in list", kernels.place_in_list, Shape.STRUCTURE, picks_by_position=True)
+JOINED = Op("joined", kernels.joined, Shape.STRUCTURE)
+SIDE_BY_SIDE = Op("side by side", kernels.side_by_side, Shape.STRUCTURE, takes_dtype=True)
+REPEATED = Op("repeated", np.repeat, Shape.STRUCTURE)
+OFFSETS_FROM_LENGTHS = Op("offsets from lengths", columns.offsets_from_lengths, Shape.STRUCTURE)
 OWNER = Op("owner", columns.owners, Shape.STRUCTURE)
 OFFSETS = Op("offsets", kernels.offsets_of, Shape.STRUCTURE)
-OUTER = Op("outer", itemgetter(0), Shape.STRUCTURE)  # the two halves of what COMBINE gives
-INNER = Op("inner", itemgetter(1), Shape.STRUCTURE)
+OUTER = Op("outer", itemgetter(0), Shape.STRUCTURE, repeats=True)  # the two halves of what COMBINE gives
+INNER = Op("inner", itemgetter(1), Shape.STRUCTURE, repeats=True)
 # These three take an owner that they do not read, by which `scores` knows the lists that they work on.
-PICK = Op("pick", kernels.pick, Shape.STRUCTURE)
+PICK = Op("pick", kernels.pick, Shape.STRUCTURE, picks_by_position=True)
 COMBINE = Op("combine", kernels.combine, Shape.STRUCTURE)
 LIST_LENGTHS = Op("list lengths", kernels.lengths, Shape.STRUCTURE)
 

@@ -7,9 +7,7 @@ from triggerstudy.base import limits
 from triggerstudy.base.errors import Span, StudyError, Text, error_at
 from triggerstudy.expressions import forms
 from triggerstudy.expressions.forms import Syntax
-from triggerstudy.expressions.tokens import KEYWORDS, Token, TokenKind, tokens_of
-
-_TRUTHS = {"true": True, "True": True, "false": False, "False": False}
+from triggerstudy.expressions.tokens import KEYWORDS, TRUTHS, Token, TokenKind, tokens_of
 
 # How tightly operators bind, loosest first. The order is Python's.
 _OR, _AND, _NOT, _COMPARE, _BIT_OR, _BIT_AND, _SHIFT, _SUM, _PRODUCT, _UNARY, _POWER = range(1, 12)
@@ -160,9 +158,11 @@ class Parser:
         self._expect("in")
         if self._accept("("):
             choices = self._listed(")", allow_keywords=False)
-        else:
-            self._expect("[")
+        elif self._accept("["):
             choices = self._listed("]", allow_keywords=False)
+        else:
+            container = self._expression(_COMPARE)
+            return forms.Contained(self._since(value.span), value, container, negated)
         return forms.Among(self._since(value.span), value, choices, negated)
 
     def _refuse_bare_bits(self, compared: Syntax) -> None:
@@ -194,6 +194,8 @@ class Parser:
         token = self._next
         if self._accept("("):
             inner = self._expression()
+            if self._accept("for"):
+                inner = self._generator(inner)
             self._expect(")")
             inner.bracketed = True
             inner.span = self._since(token.span)
@@ -205,8 +207,8 @@ class Parser:
         if not token.is_name:
             raise self._unexpected("a name or a number")
         self._advance()
-        if token.kind is TokenKind.NAME and token.text in _TRUTHS:
-            return forms.Number(token.span, _TRUTHS[token.text])
+        if token.kind is TokenKind.NAME and token.text in TRUTHS:
+            return forms.Number(token.span, TRUTHS[token.text])
         if token.kind is TokenKind.NAME and self._accept("("):
             return self._call(token)
         return forms.Name(token.span, (token.text,))
@@ -242,13 +244,18 @@ class Parser:
     def _suffixed(self, base: Syntax) -> Syntax:
         while self._symbol in (".", "["):
             self._go_deeper()
-            if self._accept("["):
-                content = self._expression()
-                self._expect("]")
-                base = forms.Index(self._since(base.span), base, content)
-            else:
-                base = self._member(base)
+            base = self._in_brackets(base) if self._accept("[") else self._member(base)
         return base
+
+    def _in_brackets(self, base: Syntax) -> Syntax:
+        content = None if self._symbol == ":" else self._expression()
+        if content and self._accept("]"):
+            return forms.Index(self._since(base.span), base, content)
+        if not self._accept(":"):
+            raise self._unexpected("]")
+        stop = None if self._symbol == "]" else self._expression()
+        self._expect("]")
+        return forms.Slice(self._since(base.span), base, content, stop)
 
     def _member(self, base: Syntax) -> Syntax:
         path = []

@@ -87,7 +87,7 @@ class _Loosener:
         if node.op is ops.LIST_LENGTHS:
             owner, _, size = node.args
             return graph.reduce(ops.COUNT, self._kept[owner], owner, size) if owner in self._kept else node
-        if node.op is ops.PICK and node.args[0] in self._kept:
+        if node.op.picks_by_position and node.args[0] in self._kept:
             raise _CannotMask
         self._hand_on_mask(node)
         return node
@@ -109,6 +109,9 @@ class _Loosener:
             values, index = node.args
             kept_before = graph.take(kept.get(values, graph.TRUE), index)
             kept[node] = graph.all_of([kept_before, kept.get(index, graph.TRUE)])
+        elif node.op is ops.JOINED and not kept.keys().isdisjoint(node.args):
+            masks = [graph.spread(kept.get(part, graph.TRUE), graph.length(part)) for part in node.args]
+            kept[node] = graph.node(ops.JOINED, *masks, kind=graph.Kind.BOOL)
         elif node.op is ops.OUTER:
             (combination,) = node.args
             owner = combination.args[0]

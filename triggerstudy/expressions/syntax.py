@@ -49,7 +49,7 @@ def names_in(tree: Syntax) -> list[NameUse]:
 
 def is_operand(tree: Syntax) -> bool:
     """Whether it can stand beside any operator without brackets."""
-    return isinstance(tree, forms.Name | forms.Member | forms.Call | forms.Index)
+    return isinstance(tree, forms.Name | forms.Member | forms.Call | forms.Index | forms.Slice)
 
 
 class Inequality(NamedTuple):

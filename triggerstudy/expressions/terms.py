@@ -5,11 +5,13 @@
 Terms must be brought to the same rows before they are combined, which is what most methods here do.
 """
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
+from triggerstudy.base.schema import leading_field
 from triggerstudy.expressions import graph, ops
 from triggerstudy.expressions.graph import Kind, Node
+from triggerstudy.expressions.tokens import as_typed
 
 
 class Misuse(Exception):
@@ -24,6 +26,10 @@ class Rows:
     outer: "Rows | None" = None
     outer_row: Node | None = None  # for each row, the one of `outer` that it belongs to
     depth: int = 0
+
+    def inner(self, owner: Node) -> "Rows":
+        """Rows inside these, from the row of these that each belongs to."""
+        return Rows(graph.length(owner), self, owner, self.depth + 1)
 
     def lies_in(self, other: "Rows") -> bool:
         return other is self or (self.outer is not None and self.outer.lies_in(other))
@@ -51,6 +57,10 @@ class Axis:
     steps: tuple[Node, ...] = ()  # the selections and sorts since
     length_check: Node | None = None  # stops the run if lists that share a prefix are not one collection after all
     renumbered_by: str = ""  # the correction since which stored indices no longer point at the right entries
+    is_inner: bool = (
+        False  # whether the lists lie in the entries of another, so that `stored` does not say which they are
+    )
+    may_repeat: bool = False  # whether a list may hold one object twice
 
 
 BY_DEFINE = 1
@@ -65,6 +75,7 @@ class Fields:
     get: Callable[[str], Node]
     # How late each field was given: stored ones are absent, then come BY_DEFINE, BY_ZIP, and one more for each zip.
     recency: Mapping[str, int] = field(default_factory=dict)
+    default_of: Callable[[str], Node | None] = lambda _: None  # the constant for a name that is not among `names`
 
     @property
     def next_recency(self) -> int:
@@ -76,7 +87,15 @@ class Fields:
         def get_either(name: str) -> Node:
             return get(name) if name in names else self.get(name)
 
-        return Fields({*self.names, *names}, get_either, {**self.recency, **dict.fromkeys(names, recency)})
+        recencies = {**self.recency, **dict.fromkeys(names, recency)}
+        return Fields({*self.names, *names}, get_either, recencies, self.default_of)
+
+    def under(self, prefix: str) -> "Fields":
+        """Those of an object within each object: `x` for the field `vertex_x`."""
+        start = f"{prefix}_"
+        names = [name.removeprefix(start) for name in self.names if name.startswith(start)]
+        recency = {name: self.recency.get(start + name, 0) for name in names}
+        return Fields(names, lambda name: self.get(start + name), recency)
 
 
 @dataclass(frozen=True)
@@ -87,22 +106,31 @@ class Term:
     axis: Axis | None = None
     value: Node | None = None
     fields: Fields | None = None
-    origin: str = ""  # the stored collection, and the entry in it, which tell when two objects are the same
-    entry: Node | None = None
-    rank: Node | None = None  # its order, inside `pairs`
+    # Which entry it is of each collection that it may come from. That tells when two objects are the same.
+    entries: Mapping[Hashable, Node] = field(default_factory=dict)
+    rank: Node | None = None  # its order, inside `pairs` and `combinations`
 
     @property
     def number(self) -> Node:
         """The value, where objects and text will not do."""
-        if self.content.kind is Kind.TEXT:
+        if self.number_or_text.kind is Kind.TEXT:
             raise Misuse('this is text, and a number is needed. Compare it with == or `in`, as in name == "Signal".')
         return self.content
 
     @property
+    def number_or_text(self) -> Node:
+        if self.content.kind is Kind.LIST:
+            raise Misuse(
+                "this has a list in each entry of a list. Take one of them with [0], or loop over them: "
+                "any(any(x > 0 for x in inner) for inner in ...)."
+            )
+        return self.content
+
+    @property
     def content(self) -> Node:
-        """The numbers or the text, where objects will not do."""
+        """The numbers, the text or the inner lists, where objects will not do."""
         if self.value is None:
-            example = next((name for name in self.objects.names if name.lower() == "pt"), min(self.objects.names))
+            example = as_typed(leading_field(sorted(self.objects.names)))
             raise Misuse(f"these are objects, and a number is needed: name a field, such as .{example}, or count them.")
         return self.value
 
@@ -127,8 +155,10 @@ class Term:
 
     @property
     def present(self) -> Node:
-        known = self.entry if self.value is None else self.value
-        return graph.TRUE if known is None else graph.is_present(known)
+        if self.value is not None:
+            return graph.is_present(self.value)
+        presences = [graph.is_present(entry) for entry in self.entries.values()]
+        return graph.any_of(presences) if presences else graph.TRUE
 
     def has_field(self, name: str) -> bool:
         return self.fields is not None and name in self.fields.names
@@ -136,6 +166,14 @@ class Term:
     def holding(self, value: Node) -> "Term":
         """Other numbers in the same places."""
         return replace(self, value=value, fields=None)
+
+    def with_fields(self, fields: Fields) -> "Term":
+        """Other objects in the same places."""
+        return replace(self, value=None, fields=fields)
+
+    def identified(self, origin: Hashable) -> "Term":
+        """Entries that come from no stored collection, such as sums, are told apart by their places in these lists."""
+        return self if self.entries else replace(self, entries={origin: graph.positions(self.size)})
 
     def field(self, name: str) -> "Term":
         return self.holding(self.objects.get(name))
@@ -145,20 +183,21 @@ class Term:
         fields = self.fields
         if fields is not None:
             get_unmoved = fields.get
-            fields = replace(fields, get=lambda name: move(get_unmoved(name)))
-        value = move(self.value) if self.value else None
-        entry = move(self.entry) if self.entry else None
+            fields = replace(fields, get=lambda name: graph.moved(get_unmoved(name), move))
+        value = graph.moved(self.value, move) if self.value else None
+        entries = {origin: move(entry) for origin, entry in self.entries.items()}
         rank = move(self.rank) if self.rank else None
-        return Term(rows, axis, value, fields, self.origin, entry, rank)
+        return Term(rows, axis, value, fields, entries, rank)
 
-    def _taken(self, index: Node, rows: Rows, axis: Axis | None) -> "Term":
+    def taken(self, index: Node, rows: Rows, axis: Axis | None = None) -> "Term":
+        """The entries in `index`, in other places."""
         return self._moved(lambda node: graph.take(node, index), rows, axis)
 
     def reordered(self, index: Node, step: Node) -> "Term":
         """With the entries in `index`. Lists that have been through the same `step` still pair up."""
         axis = self.lists
         new_axis = replace(axis, owner=graph.take(axis.owner, index), steps=(*axis.steps, step), length_check=None)
-        return self._taken(index, self.rows, new_axis)
+        return self.taken(index, self.rows, new_axis)
 
     def selected(self, mask: Node, step: Node | None = None) -> "Term":
         if mask is graph.TRUE:
@@ -171,21 +210,21 @@ class Term:
             return self
         groups = rows.numbers_in(self.rows)
         if self.axis is None:
-            return self._taken(groups, rows, None)
+            return self.taken(groups, rows)
         outer, inner = graph.combine(self.axis.owner, self.rows.size, groups)
-        return self._taken(inner, rows, replace(self.axis, owner=outer))
+        return self.taken(inner, rows, replace(self.axis, owner=outer))
 
     def along(self, axis: Axis) -> "Term":
         """With one entry for each of the axis's, on the same rows."""
         own = self.axis
         if own is None:
-            return self._taken(axis.owner, self.rows, axis)
+            return self.taken(axis.owner, self.rows, axis)
         if own.steps != axis.steps or (own.stored != axis.stored and own.whole and axis.whole):
             raise Misuse(
                 "these lists belong to different collections or selections, so their entries do not pair up. "
                 "Reduce each with any, count or max, or loop over both: any(... for a in A for b in B)."
             )
-        if own.stored == axis.stored:
+        if own.stored == axis.stored and (own.owner is axis.owner or not own.is_inner):
             return replace(self, axis=axis)
 
         # The file does not say whether the two belong together, so their lengths are compared as events are read.
@@ -200,18 +239,16 @@ class Term:
 
     def item(self) -> "Term":
         """One entry of its lists, on new rows that range over them."""
-        rows = Rows(self.size, self.rows, self.lists.owner, self.rows.depth + 1)
-        return replace(self, rows=rows, axis=None)
+        return replace(self, rows=self.rows.inner(self.lists.owner), axis=None)
 
     def distinct_from(self, others: Iterable["Term"]) -> Node:
         """Which entries of its lists are none of the objects that loop variables already hold."""
         tests = []
         for other in others:
-            if other.origin != self.origin:
-                continue
-            other_entry = other.within(self.rows).along(self.lists).entry
-            if self.entry and other_entry:
-                tests.append(graph.negation(graph.compare("==", self.entry, other_entry)))
+            for origin, entry in self.entries.items():
+                if origin in other.entries:
+                    other_entry = other.within(self.rows).along(self.lists).entries[origin]
+                    tests.append(graph.negation(graph.compare("==", entry, other_entry)))
         return graph.all_of(tests)
 
     def without(self, others: Iterable["Term"]) -> "Term":
@@ -226,7 +263,7 @@ class Term:
                 f"a stored index counts the objects as they are stored, and the define {name} selects or sorts them. "
                 f"Write stored({name})[...], or give the define another name."
             )
-        position = position.within(_innermost([position, self]))
+        position = position.within(innermost_rows([position, self]))
         groups = position.rows.numbers_in(self.rows)
         if position.axis:
             groups = graph.take(groups, position.axis.owner)
@@ -237,14 +274,14 @@ class Term:
         return self._moved(lambda node: graph.lookup(node, index), position.rows, position.axis)
 
 
-def _innermost(terms: Iterable[Term]) -> Rows:
+def innermost_rows(terms: Iterable[Term]) -> Rows:
     return max((term.rows for term in terms), key=lambda rows: rows.depth)
 
 
 def broadcast(terms: Iterable[Term]) -> tuple[Term, list[Term]]:
     """A term that has the places of the result, and the terms brought to those places."""
     terms = list(terms)
-    rows = _innermost(terms)
+    rows = innermost_rows(terms)
     terms = [term.within(rows) for term in terms]
     first_list = next((term for term in terms if term.axis), None)
     if first_list is None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from triggerstudy.base.errors import Span, Text, error_at
 
 KEYWORDS = {"and", "or", "not", "in", "for", "if"}
+TRUTHS = {"true": True, "True": True, "false": False, "False": False}
 
 
 class TokenKind(enum.Enum):
@@ -39,7 +40,7 @@ _TOKEN = re.compile(
     |(?P<name>[^\W\d]\w*)
     |`(?P<quoted>[^`]+)`
     |(?P<text>"[^"]*"|'[^']*')
-    |(?P<symbol>\*\*|<<|>>|<=|>=|==|!=|&&|\|\||[-+*/%<>&|~!()\[\],.=])
+    |(?P<symbol>\*\*|<<|>>|<=|>=|==|!=|&&|\|\||[-+*/%<>&|~!()\[\],.=]|:(?!:))
     |(?P<other>.)""",
     re.VERBOSE | re.DOTALL,
 )
@@ -49,12 +50,19 @@ _UNCLOSED = "this quote is never closed."
 _HINTS = {
     "^": "^ is a power in ROOT and exclusive or in C++ and Python. Write ** for a power.",
     "$": "ROOT's Sum$, Max$ and Length$ are written sum, max and count.",
-    ":": "functions have plain names, such as abs in place of TMath::Abs; slices are not part of the language.",
+    ":": "functions have plain names, such as abs in place of TMath::Abs.",
     "?": "write where(condition, a, b) in place of ? and :.",
     "'": _UNCLOSED,
     '"': _UNCLOSED,
     "`": _UNCLOSED,
 }
+
+
+def as_typed(name: str) -> str:
+    """A name as an expression must spell it, which for an odd one is in backticks."""
+    head, *fields = name.split(".")
+    is_plain = head not in KEYWORDS and head not in TRUTHS and all(map(str.isidentifier, [head, *fields]))
+    return name if is_plain else f"`{name}`"
 
 
 def tokens_of(text: Text) -> Iterator[Token]:

@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping
 from functools import partial
-from itertools import pairwise
 
 from triggerstudy.base.schema import flattened
-from triggerstudy.expressions import calls, forms, graph, loops, operators, selections
+from triggerstudy.expressions import calls, comparisons, forms, graph, kinematics, loops, nesting, operators, selections
 from triggerstudy.expressions.aliases import ROOT_FUNCTIONS
+from triggerstudy.expressions.best import best
 from triggerstudy.expressions.context import Context
 from triggerstudy.expressions.defines import Defines
 from triggerstudy.expressions.forms import Syntax
 from triggerstudy.expressions.functions import function_named
-from triggerstudy.expressions.graph import Kind, Node
+from triggerstudy.expressions.graph import Kind
 from triggerstudy.expressions.ledger import Ledger
 from triggerstudy.expressions.lookup import BranchLookup
 from triggerstudy.expressions.names import Decisions, Names
@@ -53,22 +53,27 @@ class Translator:
                 case forms.Arithmetic():
                     term = _arithmetic(tree.operators, self._children(tree, context))
                 case forms.Comparison():
-                    term = apply(partial(_compared, tree.operators), *self._children(tree, context))
+                    term = comparisons.compared(tree.operators, self._children(tree, context))
                 case forms.Among():
-                    term = apply(_not_among if tree.negated else _among, *self._children(tree, context))
+                    term = comparisons.among(self._children(tree, context), tree.negated)
+                case forms.Contained():
+                    value, container = self._children(tree, context)
+                    term = comparisons.contained(value, container, tree.negated)
                 case forms.Logic():
                     term = _joined(tree.word, self._children(tree, context))
                 case forms.Index():
                     term = selections.indexed(tree, context, self.term)
+                case forms.Slice():
+                    term = selections.sliced(tree, context, self.term)
                 case forms.Call():
                     term = self._call(tree, context)
                 case forms.Generator():
                     term = loops.generated(tree, context, self.term)
                 case _:
-                    raise Misuse("only zip takes named arguments; write == to compare.")
+                    raise Misuse("only zip and best take named arguments; write == to compare.")
             if tree in context.thresholds and term.number.constant:
                 return Term(value=graph.parameter(THRESHOLD, float(constant_value(term.number))))
-            return term
+            return nesting.opened(term)
 
     def _children(self, tree: Syntax, context: Context) -> list[Term]:
         return [self.term(child, context) for child in tree.children]
@@ -85,6 +90,8 @@ class Translator:
         item = context.with_field(field)
         if item is None:
             return self.names.resolve(name, context)
+        if not item.has_field(field):
+            return self.names.worked_out(item, name, context)
         if self.names.rivals_field(name.head, context.view):
             raise Misuse(
                 f"{name.head} is both a field and a define or parameter. Write it.{name.head}, or rename the other."
@@ -95,6 +102,8 @@ class Translator:
         match call:
             case forms.Call(function="zip"):
                 return selections.zipped(call, context, self.term)
+            case forms.Call(function="best"):
+                return best(call, context, self.term)
             case forms.Call(function="sort"):
                 return selections.sorted_by(call, context, self.term)
             case forms.Call(function="stored", arguments=[forms.Name() as name]):
@@ -104,6 +113,7 @@ class Translator:
         if context.view.in_alias:
             function = ROOT_FUNCTIONS[call.function]
         elif call.function in self._functions:
+            self.ledger.note_use(f"{call.function}()")
             return calls.called(self._functions[call.function], self._children(call, context), self.counted_events)
         else:
             function = function_named(call.function, self._functions)
@@ -120,22 +130,11 @@ def _joined(word: str, terms: list[Term]) -> Term:
 
 
 def _arithmetic(symbols: tuple[str, ...], terms: list[Term]) -> Term:
+    if any(term.fields for term in terms):
+        return kinematics.vector_sum(symbols, terms)
     if symbols[0] in ("&", "|") and all(term.number.kind is Kind.BOOL for term in terms):
         return _joined("and" if symbols[0] == "&" else "or", terms)
     result, *operands = terms
     for symbol, operand in zip(symbols, operands):
         result = apply(partial(operators.binary, symbol), result, operand)
     return result
-
-
-def _compared(symbols: tuple[str, ...], *values: Node) -> Node:
-    return graph.all_of(graph.compare(symbol, left, right) for symbol, (left, right) in zip(symbols, pairwise(values)))
-
-
-def _among(value: Node, *choices: Node) -> Node:
-    return graph.any_of(graph.compare("==", value, choice) for choice in choices)
-
-
-def _not_among(value: Node, *choices: Node) -> Node:
-    """False for a missing value, as every comparison is."""
-    return graph.all_of(graph.compare("!=", value, choice) for choice in choices)

@@ -1,0 +1,243 @@
+"""An object's momentum from whichever fields hold it: pt, eta and phi, or px, py and pz, with a mass or an energy."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from triggerstudy.expressions import graph, ops
+from triggerstudy.expressions.graph import Kind, Node
+from triggerstudy.expressions.kernels import BadValues
+from triggerstudy.expressions.ops import Op
+from triggerstudy.expressions.terms import Fields, Misuse
+
+
+class _Names(NamedTuple):
+    """The names of a quantity's field, as regular expressions for any letter case."""
+
+    usual: str
+    of_classes: str  # failing those: in ROOT::Math's vectors and TLorentzVector, and in EDM4hep, ALICE and LHCb
+
+
+_NAMES = {
+    "pt": _Names("pt", "(fCoordinates_)?fPt"),
+    "eta": _Names("eta", "(fCoordinates_)?fEta"),
+    "phi": _Names("phi", "(fCoordinates_)?fPhi"),
+    "px": _Names("px", "(fCoordinates|fP)_fX|momentum_x|fPx"),
+    "py": _Names("py", "(fCoordinates|fP)_fY|momentum_y|fPy"),
+    "pz": _Names("pz", "(fCoordinates|fP)_fZ|momentum_z|fPz"),
+    "mass": _Names("mass|m", "fCoordinates_fM|fMass"),
+    "energy": _Names("energy|e", "fCoordinates_f[ET]|fE|PE"),
+}
+QUANTITIES = tuple(_NAMES)
+_ENERGY_TOLERANCE = 0.01  # relative; files often store these fields with few digits
+
+
+class _Holder(NamedTuple):
+    quantity: str
+    is_usual: bool
+
+
+@lru_cache(maxsize=4096)
+def _as_holder(field: str) -> _Holder | None:
+    """What a field of this name holds. An object may keep its vector as the member p4."""
+    for quantity, names in _NAMES.items():
+        if re.fullmatch(names.usual, field, re.IGNORECASE):
+            return _Holder(quantity, is_usual=True)
+        if re.fullmatch(f"(p4_)?({names.of_classes})", field, re.IGNORECASE):
+            return _Holder(quantity, is_usual=False)
+    return None
+
+
+def _holders(fields: Fields) -> dict[str, list[str]]:
+    """The fields of each quantity. Those that the user gave last displace the others, and usual names the rest."""
+    candidates = defaultdict(list)
+    for name in sorted(fields.names):
+        holder = _as_holder(name)
+        if holder:
+            rivalry = "mass" if holder.quantity == "energy" else holder.quantity  # each gives the other
+            candidates[rivalry].append((name, holder.quantity, (fields.recency.get(name, 0), holder.is_usual)))
+    holders: dict[str, list[str]] = {quantity: [] for quantity in QUANTITIES}
+    for rivals in candidates.values():
+        highest = max(standing for _, _, standing in rivals)
+        for name, quantity, standing in rivals:
+            if standing == highest:
+                holders[quantity].append(name)
+    if holders["mass"] and holders["px"] == ["momentum_x"]:
+        holders["energy"] = []  # EDM4hep does not keep the two consistent
+    return holders
+
+
+class Momentum:
+    """The quantities of some objects' four-momentum. Each is the field that holds it, or is worked out from others.
+
+    `user` is what a message names as needing a field that is lacking.
+    """
+
+    def __init__(self, fields: Fields, user: str) -> None:
+        self._fields = fields
+        self._user = user
+        self.holders = _holders(fields)
+
+    def holds(self, *quantities: str) -> bool:
+        """Whether a field holds each of these."""
+        return all(self.holders[quantity] for quantity in quantities)
+
+    def gives(self, quantity: str) -> bool:
+        """Whether this one is held, or can be worked out."""
+        is_transverse = self.holds("pt", "phi") or self.holds("px", "py")
+        is_whole = is_transverse and (self.holds("eta") or self.holds("pz"))
+        if self.holds(quantity):
+            return True
+        if quantity == "mass":
+            return is_whole and self.holds("energy")
+        return is_whole if quantity in ("eta", "pz", "energy") else is_transverse
+
+    def get(self, quantity: str) -> Node:
+        method: Callable[[], Node] = getattr(self, quantity)
+        return method()
+
+    @property
+    def _is_cartesian(self) -> bool:
+        """Where both forms are there, pt, eta and phi count, since those are what corrections change."""
+        return self.holds("px", "py") and not any(map(self.holds, ("pt", "eta", "phi")))
+
+    def _field(self, quantity: str) -> Node:
+        names = self.holders[quantity]
+        if not names:
+            raise Misuse(f"{self._user} needs the field {quantity}. Add it with zip(objects, {quantity}=...).")
+        if len(names) > 1:
+            first, second = names[:2]
+            raise Misuse(
+                f"these objects have both the fields {first} and {second}. "
+                f"Say which is meant, as in zip(objects, {first}={first})."
+            )
+        value = self._fields.get(names[0])
+        if not value.kind.is_number:
+            raise Misuse(f"{self._user} needs one number for each object in the field {names[0]}.")
+        return value
+
+    def pt(self) -> Node:
+        if self.holds("pt") or not self.holds("px", "py"):
+            return self._field("pt")
+        return _per_object(_NORM, self._field("px"), self._field("py"))
+
+    def phi(self) -> Node:
+        if self.holds("phi") or not self.holds("px", "py"):
+            return self._field("phi")
+        return _per_object(_AZIMUTH, self._field("px"), self._field("py"))
+
+    def eta(self) -> Node:
+        if self.holds("eta") or not self.holds("pz"):
+            return self._field("eta")
+        # A pt that was corrected leaves the direction as it is stored.
+        pt = _per_object(_NORM, self._field("px"), self._field("py")) if self.holds("px", "py") else self.pt()
+        return _per_object(_PSEUDORAPIDITY, pt, self._field("pz"))
+
+    def px(self) -> Node:
+        return self._field("px") if self._is_cartesian else _per_object(_PX, self.pt(), self.phi())
+
+    def py(self) -> Node:
+        return self._field("py") if self._is_cartesian else _per_object(_PY, self.pt(), self.phi())
+
+    def pz(self) -> Node:
+        return self._field("pz") if self._is_cartesian else _per_object(_PZ, self.pt(), self.eta())
+
+    def energy(self) -> Node:
+        """An object with neither a mass nor an energy is massless."""
+        if self.holds("energy") and not self.holds("mass"):
+            return self._field("energy")
+        return _per_object(_NORM, self.pt(), self.pz(), self.mass())
+
+    def mass(self) -> Node:
+        if not self.holds("energy"):
+            return self._field("mass") if self.holds("mass") else graph.constant(0.0)
+        if self.holds("mass"):
+            values = [self.pt(), self.pz(), self._field("mass"), self._field("energy")]
+            return graph.elementwise(_MASS_CHECKED_BY_ENERGY, values, Kind.DOUBLE)
+        return _per_object(_INVARIANT_MASS, self.px(), self.py(), self.pz(), self.energy())
+
+    def squared_mass(self) -> Node:
+        """From an energy it may be negative, and is left so, which keeps the energy as it was given."""
+        if self.holds("energy") and not self.holds("mass"):
+            return graph.elementwise(_SQUARED_MASS, [self.pt(), self.pz(), self.energy()], Kind.DOUBLE)
+        return graph.elementwise(ops.MULTIPLY, [self.mass(), self.mass()], Kind.DOUBLE)
+
+
+def _per_object(op: Op, *operands: Node) -> Node:
+    """An operation on an object's own fields. In combinations, it is done before the objects are repeated."""
+    parts = [graph.before_repeating(operand) for operand in operands]
+    indices = {part.rows for part in parts if not part.values.constant}
+    index = indices.pop() if len(indices) == 1 else None
+    if index is None:
+        return graph.elementwise(op, operands, Kind.DOUBLE)
+    return graph.take(graph.elementwise(op, [part.values for part in parts], Kind.DOUBLE), index)
+
+
+# Kernels, which all work in float64
+
+
+def _norm(first: Any, *others: Any) -> Any:
+    """Several times faster than np.hypot, whose care for overflow no momentum needs."""
+    total = np.square(first, dtype=float)
+    for other in others:
+        total = total + np.square(other, dtype=float)
+    return np.sqrt(total)
+
+
+def _azimuth(px: Any, py: Any) -> Any:
+    return np.arctan2(py, px, dtype=float)
+
+
+def _pseudorapidity(pt: Any, pz: Any) -> Any:
+    return np.arcsinh(np.divide(pz, pt, dtype=float))
+
+
+def _px(pt: Any, phi: Any) -> Any:
+    return pt * np.cos(phi, dtype=float)
+
+
+def _py(pt: Any, phi: Any) -> Any:
+    return pt * np.sin(phi, dtype=float)
+
+
+def _pz(pt: Any, eta: Any) -> Any:
+    return pt * np.sinh(eta, dtype=float)
+
+
+def _squared_mass(pt: Any, pz: Any, energy: Any) -> Any:
+    momentum = _norm(pt, pz)
+    return (energy - momentum) * (energy + momentum)
+
+
+def _invariant_mass(px: Any, py: Any, pz: Any, energy: Any) -> Any:
+    squared = np.square(energy, dtype=float)
+    for component in (px, py, pz):
+        squared = squared - np.square(component, dtype=float)
+    return np.sqrt(np.maximum(squared, 0))
+
+
+def _mass_checked_by_energy(pt: Any, pz: Any, mass: Any, energy: Any) -> Any:
+    """The mass, which is the more precise of the two, provided that the energy says the same."""
+    expected = _norm(pt, pz, mass)
+    # Along the beam, pt and eta do not give the momentum.
+    if np.any((np.abs(energy - expected) > _ENERGY_TOLERANCE * expected) & (pt > 0)):
+        raise BadValues(
+            "these objects have a mass and an energy field, which disagree. "
+            "Say which mass() should use by naming it again, as in zip(objects, E=E)"
+        )
+    return np.where(np.isnan(expected), np.nan, mass)
+
+
+_NORM = Op("norm", _norm)
+_AZIMUTH = Op("azimuth", _azimuth)
+_PSEUDORAPIDITY = Op("pseudorapidity", _pseudorapidity)
+_PX = Op("px", _px)
+_PY = Op("py", _py)
+_PZ = Op("pz", _pz)
+_SQUARED_MASS = Op("squared mass", _squared_mass)
+_INVARIANT_MASS = Op("invariant mass", _invariant_mass)
+_MASS_CHECKED_BY_ENERGY = Op("mass checked by energy", _mass_checked_by_energy, is_check=True)
