@@ -25,3 +25,10 @@ CANDIDATES_PER_EVENT = 20_000
 
 TABLE_BYTES = 200_000_000  # of a CSV file
 FUNCTION_BYTES = 1_000_000_000  # of a model, or of a correction once it is unpacked
+
+
+MENU_XML_BYTES = 40_000_000
+MENU_XML_ELEMENTS = 500_000  # apart from the bins of its scales
+MENU_XML_NESTING = 20  # of its elements, and of the brackets in a seed
+MENU_XML_NUMBER = 1e12
+SEED_CHARACTERS = 20_000

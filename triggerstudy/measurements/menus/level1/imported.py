@@ -1,0 +1,190 @@
+"""An imported menu, and what stands for each of its seeds in the files of one schema."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from triggerstudy.base.errors import Text, error_at
+from triggerstudy.config.scope import Scope
+from triggerstudy.expressions.syntax import is_operand, parse
+from triggerstudy.measurements.menus.level1.grammar import condition_of
+from triggerstudy.measurements.menus.level1.hardware import NotEmulable
+from triggerstudy.measurements.menus.level1.menu_xml import MenuXml, Seed, read_menu
+from triggerstudy.measurements.menus.level1.selections import Selections
+from triggerstudy.measurements.menus.level1.spec import ImportKeys
+from triggerstudy.measurements.menus.level1.storage import StoredObjects
+from triggerstudy.measurements.menus.level1.translation import SeedTranslator, Threshold
+from triggerstudy.run.booking import Booking
+
+BY_NAME = "L1_*"  # as `stored`: each seed's decision is the branch of its name, as in NanoAOD
+_UNTRANSLATED = "seed_of_an_imported_menu"  # an unknown name, so that it can never pass for a decision
+_PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_PRESCALED_LIST = re.compile(r"m_algoDecision(Final|PreScaled|Interm)")
+
+
+@dataclass
+class BoundMenu:
+    """An imported menu for the files of one schema.
+
+    Attributes:
+        names: The defines of the objects, with the menu's own names on top.
+        cuts: The cut of each path. Seeds that are neither emulated nor stored are left out.
+        not_emulated: The reasons, by seed.
+        compared: The stored decision of each seed that is also emulated.
+        prescaled: The seeds whose cut is a stored decision that was taken after its prescale.
+        sums: For each sum that is used, the seeds that need it.
+        last_bit: The stored decision with the highest index that is used.
+        parameters: The thresholds that were written as parameters.
+    """
+
+    source: Text
+    names: Scope = field(default_factory=Scope)
+    cuts: dict[str, Text] = field(default_factory=dict)
+    not_emulated: dict[str, str] = field(default_factory=dict)
+    compared: dict[str, Text] = field(default_factory=dict)
+    prescaled: set[str] = field(default_factory=set)
+    sums: dict[str, list[str]] = field(default_factory=dict)
+    last_bit: Text | None = None
+    parameters: dict[str, Threshold] = field(default_factory=dict)
+
+
+class ImportedMenu:
+    """A menu's `from`, `stored` and `emulate`.
+
+    Attributes:
+        cuts: For each seed, a text that holds its place until `for_files` translates it.
+        indices: Each seed's bit.
+    """
+
+    def __init__(self, source: Text, stored: Text | None, emulate: bool) -> None:
+        self.source = source
+        self.xml: MenuXml = read_menu(source)
+        self.stored = stored
+        self.emulate = emulate
+        self.cuts = {name: Text(_UNTRANSLATED, seed.expression.place) for name, seed in self.xml.seeds.items()}
+        self.indices = {str(name): seed.index for name, seed in self.xml.seeds.items()}
+        self._first_files: tuple[str, BoundMenu] | None = None
+
+    def for_files(
+        self, booking: Booking, own_names: Scope, cuts: Mapping[str, Text], tuned: Collection[str] = ()
+    ) -> BoundMenu:
+        """Translates those of a menu's cuts that are still the imported ones. `tuned` seeds get parameters."""
+        selections = Selections(StoredObjects(partial(_branch_in, booking), self.xml.version))
+        if self.emulate:
+            self._refuse_impossible_emulation(booking, selections)
+        bound = BoundMenu(self.source)
+        for name, cut in cuts.items():
+            if cut != _UNTRANSLATED:
+                bound.cuts[name] = cut
+                continue
+            prefix = _parameter_prefix(name) if name in tuned else None
+            translator = SeedTranslator(selections, self.xml.version, prefix)
+            self._add_seed(self.xml.seeds[Text(name)], translator, booking, bound)
+        if not bound.cuts:
+            name, reason = next(iter(bound.not_emulated.items()))
+            raise error_at(self.source, f"no seed can be measured in {booking.branches.source}. {name}: {reason}.")
+
+        bound.names = self._objects(selections, booking, own_names).overridden_by(own_names)
+        self._require_same_paths(booking.branches.source, bound)
+        return bound
+
+    def _refuse_impossible_emulation(self, booking: Booking, selections: Selections) -> None:
+        remedy = "With `stored` and `emulate: false`, the stored decisions are used alone."
+        scale = self.xml.other_scale
+        if scale is not None:
+            raise error_at(scale, f"this menu has a scale that is not emulated: {scale}. {remedy}")
+        if not selections.defines:
+            message = f"{booking.branches.source} has no level-1 objects, such as an L1Ntuple's jetIEt or NanoAOD's"
+            raise error_at(self.source, f"{message} L1Jet_pt. {remedy}")
+
+    def _add_seed(self, seed: Seed, translator: SeedTranslator, booking: Booking, bound: BoundMenu) -> None:
+        name = str(seed.name)
+        stored = self._stored_decision(seed, booking)
+        if stored is not None and self.stored != BY_NAME:
+            bound.last_bit = stored  # the seeds come in the order of their indices
+        try:
+            emulated = translator.text(condition_of(seed)) if self.emulate else None
+        except NotEmulable as reason:
+            emulated = None
+            bound.not_emulated[name] = str(reason)
+
+        if emulated is not None:
+            bound.cuts[name] = Text(emulated, seed.expression.place)
+            bound.parameters |= translator.parameters
+            for sum_name in sorted(translator.sums):
+                bound.sums.setdefault(sum_name, []).append(name)
+            if stored is not None:
+                bound.compared[name] = stored
+        elif stored is not None:
+            bound.cuts[name] = stored
+            if self.stored == BY_NAME or _PRESCALED_LIST.search(stored):
+                bound.prescaled.add(name)
+        elif not self.emulate:
+            bound.not_emulated[name] = "the files have no branch of its name"
+
+    def _stored_decision(self, seed: Seed, booking: Booking) -> Text | None:
+        if self.stored is None:
+            return None
+        if self.stored == BY_NAME:
+            branch = _branch_in(booking, seed.name) if _PLAIN_NAME.fullmatch(seed.name) else None
+            return None if branch is None else Text(branch, self.stored.place)
+        decisions = self.stored if is_operand(parse(self.stored)) else f"({self.stored})"
+        return Text(f"{decisions}[{seed.index}]", self.stored.place)
+
+    def _objects(self, selections: Selections, booking: Booking, own_names: Scope) -> Scope:
+        """The defines of the objects. Only the menu itself may give those names another meaning."""
+        defines = selections.defines
+        for name in booking.settings.scope(None, booking.sample).names():
+            if name in defines and not own_names.has_define(name):
+                raise error_at(name, f"{name} is also a name of the objects of {self.source}; choose another.")
+        place = self.source.place
+        return Scope(defines={Text(name, place): Text(text, place) for name, text in defines.items()})
+
+    def _require_same_paths(self, source: str, bound: BoundMenu) -> None:
+        """A seed that counted in only some files would make their rates and efficiencies those of different menus."""
+        if self._first_files is None:
+            self._first_files = (source, bound)
+        first_source, first = self._first_files
+        uneven = sorted(first.cuts.keys() ^ bound.cuts.keys())
+        if uneven:
+            lacking_source, lacking = (source, bound) if uneven[0] in first.cuts else (first_source, first)
+            message = (
+                f"only some files allow these seeds: {', '.join(uneven)}. In {lacking_source}, {uneven[0]} is not "
+                f"emulated: {lacking.not_emulated[uneven[0]]}. Give `stored`, or set them to null under `paths`."
+            )
+            raise error_at(self.source, message)
+
+
+def imported_menu(layers: Sequence[ImportKeys]) -> ImportedMenu | None:
+    """What a menu imports, if anything. `layers` are the menus that it extends, farthest first, and then itself."""
+    source = None
+    stored = None
+    emulate = None
+    for layer in layers:
+        source = layer.source or source
+        stored = layer.stored or stored
+        emulate = emulate if layer.emulate is None else layer.emulate
+    if source is None:
+        if stored is not None:
+            raise error_at(stored, "`stored` gives the decisions of an imported menu, so it needs `from`.")
+        return None
+    if emulate is False and stored is None:
+        raise error_at(source, "`emulate: false` uses the stored decisions alone, so it needs `stored`.")
+    return ImportedMenu(source, stored, emulate is not False)
+
+
+def _branch_in(booking: Booking, name: str) -> str | None:
+    """How to write a branch of the tree or of a friend, if there is one of this name."""
+    if booking.branches.key(name) is not None:
+        return name
+    for friend in booking.sample.friends:
+        if booking.branches.key(f"{friend}.{name}") is not None:
+            return f"`{friend}.{name}`"
+    return None
+
+
+def _parameter_prefix(seed: str) -> str:
+    """Without L1_, under which NanoAOD has its branches."""
+    name = re.sub(r"[^A-Za-z0-9]+", "_", seed.removeprefix("L1_"))
+    return name if _PLAIN_NAME.fullmatch(name) else f"seed_{name}"
