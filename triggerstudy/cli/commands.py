@@ -15,7 +15,6 @@ import triggerstudy
 from triggerstudy.base.errors import StudyError, memory_guard
 from triggerstudy.cli.options import (
     PATH,
-    FileListsCommand,
     given,
     load_study,
     opening_options,
@@ -24,6 +23,7 @@ from triggerstudy.cli.options import (
     refuse,
 )
 from triggerstudy.cli.process import tuned_process
+from triggerstudy.cli.starter_command import init
 
 _STATUS_OF_BAD_INPUT = 2
 _STATUS_OF_CTRL_C = 130
@@ -55,28 +55,7 @@ def inspect(file: str, match: str | None, everything: bool) -> None:
     click.echo("\n\n".join(table.text(sys.maxsize) for table in contents.tables()))
 
 
-@commands.command(cls=FileListsCommand)
-@click.argument("labelled", nargs=-1)
-@click.option("--signal", multiple=True, metavar="FILES", help="Paths, patterns or URLs, each with an optional :TREE.")
-@click.option("--background", multiple=True, metavar="FILES", help="The same, for the background.")
-@click.option("--is-signal", metavar="EXPRESSION", help="True for the signal events of the LABELLED files.")
-@click.option(
-    "-o", "--output", type=PATH, default="study.yaml", show_default=True, metavar="FILE", help="The study to write."
-)
-def init(
-    labelled: tuple[str, ...], signal: tuple[str, ...], background: tuple[str, ...], is_signal: str | None, output: Path
-) -> None:
-    """Write a commented starter study, from signal and background files or from LABELLED ones."""
-    if os.path.lexists(output):
-        raise StudyError(f"{output} exists; name another file with -o.")
-    text = triggerstudy.starter_study(signal, background, labelled, is_signal, folder=output.parent)
-    try:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        with output.open("x", encoding="utf-8") as file:
-            file.write(text)
-    except OSError as error:
-        raise StudyError(f"cannot write {output}: {error.strerror}.") from None
-    click.echo(f"Wrote {output}. Next: triggerstudy run {output}")
+commands.add_command(init)
 
 
 @commands.command()
@@ -87,7 +66,9 @@ def check(study: Path, settings: tuple[str, ...], **options: Any) -> None:
     sizes = load_study(study, settings).check(**given(options))
     for sample, (files, events) in sizes.items():
         click.echo(f"{sample}: {events:,} events in {files:,} {'file' if files == 1 else 'files'}")
-    exception = ", apart from any unreadable files, which were left out" if options["skip_bad_files"] else ""
+        for file, reason in sizes.skipped.get(sample, {}).items():
+            click.echo(f"  skipped {file}: {reason}")
+    exception = ", apart from the unreadable files, which were left out" if any(sizes.skipped.values()) else ""
     click.echo(f"{study} has no errors{exception}.")
 
 

@@ -99,20 +99,3 @@ def refuse(options: dict[str, Any], reason: str) -> None:
     for parameter in click.get_current_context().command.params:
         if parameter.name in typed:
             raise StudyError(f"{parameter.opts[-1]} has no effect {reason}.")
-
-
-class FileListsCommand(click.Command):
-    """Lets --signal and --background take several files, as a shell's glob gives them."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """Repeats the option before each of its files, which is how click takes several values."""
-        rewritten: list[str] = []
-        open_option = None
-        for argument in args:
-            if argument.startswith("-"):
-                option = argument.partition("=")[0]
-                open_option = option if option in ("--signal", "--background") else None
-            elif open_option is not None and rewritten[-1] != open_option:
-                rewritten.append(open_option)
-            rewritten.append(argument)
-        return super().parse_args(ctx, rewritten)
