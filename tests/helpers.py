@@ -129,7 +129,8 @@ def assert_same(first, second):
     }
     found = numbers(first)
     assert not sorted(found.keys() ^ close.keys())[:10]
-    assert not [(key, value, close[key]) for key, value in found.items() if value != close[key]]
+    differing = [(key, value, close[key]) for key, value in found.items() if value != close[key]]
+    assert not differing, differing[:10]
 
 
 def peak_megabytes(folder, *arguments):

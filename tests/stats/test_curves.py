@@ -6,7 +6,8 @@ from scipy.special import expit, ndtr
 from sklearn import metrics as sk
 
 import triggerstudy
-from triggerstudy.stats.score_table import ScoreCells, aligned
+from triggerstudy.run.entries import Entries
+from triggerstudy.stats.score_table import aligned
 
 
 def labelled(seed, size=800, digits=1):
@@ -77,9 +78,9 @@ def test_a_coarse_table_is_exact_at_its_edges_whatever_the_chunks(strict, dtype)
         [random.normal(0, 3, 3000), expit(random.normal(0, 12, 3000)), [0, -0.0, 1, -1, 0.5, np.nan, np.inf]]
     ).astype(dtype)
     weights = random.normal(1, 1, len(scores))
-    whole = ScoreCells.of(scores, None, strict, 200, in_order=True).table_of(weights)
+    whole = Entries(size=len(scores), weights=weights).score_table(scores, strict, 200)
     first, *rest = (
-        ScoreCells.of(scores, rows, strict, 200, in_order=True).table_of(weights)
+        Entries(size=len(rows), weights=weights[rows]).score_table(scores[rows], strict, 200)
         for rows in np.array_split(random.permutation(len(scores)), 40)
     )
     merged = sum(rest, first)

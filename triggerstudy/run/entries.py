@@ -47,6 +47,7 @@ class Entries:
     detail: Detail = Detail.FULL
     nominal: Any = None  # under a variation, the same slice without it
     memory: dict[Hashable, Any] = field(default_factory=dict)
+    derived: dict[Hashable, Any] = field(default_factory=dict)
 
     def remembered(self, key: Hashable, make: Callable[[], T]) -> T:
         """What `make` gives, made once for these rows and all their reweightings. It must not depend on weights."""
@@ -65,7 +66,7 @@ class Entries:
     def rows(self) -> Array | None:
         """The numbers of the rows that count, or None if all do."""
         mask = self.mask
-        return None if mask is None else self.remembered("rows", lambda: np.flatnonzero(mask))
+        return None if mask is None else self._derived_from(mask, "rows", lambda: np.flatnonzero(mask))
 
     def __len__(self) -> int:
         return self.size if self.rows is None else len(self.rows)
@@ -82,7 +83,7 @@ class Entries:
     def where(self, mask: Array) -> Self:
         """Those of these rows for which a mask over the whole chunk holds."""
         both = mask if self.mask is None else mask & self.mask
-        return replace(self, mask=both, before_where=self.whole, memory={})
+        return replace(self, mask=both, before_where=self.whole, memory={}, derived={})
 
     def reweighted(self, weights: Array | float) -> Self:
         """The same rows with other weights."""
@@ -119,13 +120,22 @@ class Entries:
     # Counting
 
     def sums(self) -> Sums:
-        if not isinstance(self.weight, np.ndarray):
-            return Sums.of_equal_weights(len(self), self.weight)
-        return Sums.counted(np.float64(len(self)), self.weight.sum(), self._squared_weight.sum())
+        return self._sums
 
     @cached_property
-    def _squared_weight(self) -> Array:
-        return np.square(self.weight)
+    def _sums(self) -> Sums:
+        if not isinstance(self.weight, np.ndarray):
+            return Sums.of_equal_weights(len(self), self.weight)
+        total = self._weight_and_square.sum()
+        return Sums.counted(np.float64(len(self)), total.real, total.imag)
+
+    @cached_property
+    def _weight_and_square(self) -> Array:
+        """As the two parts of a complex number, since numpy then adds up both in the time that one takes."""
+        pairs = np.empty(len(self), complex)
+        pairs.real = self.weight
+        np.square(self.weight, out=pairs.imag)
+        return pairs
 
     def sums_by(self, labels: Array, size: int, n: Array | None = None) -> Sums:
         """The sums for each of `size` labels, given a label for each row that counts. `n` may be known already."""
@@ -133,26 +143,32 @@ class Entries:
             n = np.bincount(labels, minlength=size).astype(float)
         if not isinstance(self.weight, np.ndarray):
             return Sums.of_equal_weights(n, self.weight)
-        w = np.bincount(labels, self.weight, size).astype(float, copy=False)
-        w2 = np.bincount(labels, self._squared_weight, size).astype(float, copy=False)
-        return Sums.counted(n, w, w2)
+        totals = np.zeros(size, complex)
+        np.add.at(totals, labels, self._weight_and_square)
+        return Sums.counted(n, totals.real.copy(), totals.imag.copy())
 
     def score_table(self, scores: Array, strict: bool, most_cells: int, needs: Array | None = None) -> ScoreTable:
         """These rows by their scores. Those that fail `needs` are in the table too, but pass no threshold."""
+        if needs is not None:
+            able_to_pass = self._derived_from(needs, "where", lambda: replace(self.where(needs), before_where=None))
+            return (
+                able_to_pass.reweighted(self.weights).score_table(scores, strict, most_cells).filled_up_to(self.sums())
+            )
+
         is_weighted = isinstance(self.weights, np.ndarray)
-        key = ("scores", id(scores), strict, most_cells, id(needs), is_weighted)
-        scored = self.remembered(key, lambda: self._scored(scores, strict, most_cells, needs, is_weighted))
-        table = scored.cells.table_of(self.weights)
-        return table if needs is None else table.filled_up_to(self.sums())
 
-    def _scored(self, scores: Array, strict: bool, most_cells: int, needs: Array | None, in_order: bool) -> "_Scored":
-        rows = self.rows if needs is None else self.where(needs).rows
-        return _Scored(ScoreCells.of(scores, rows, strict, most_cells, in_order), scores, needs)
+        def sort() -> ScoreCells:
+            return ScoreCells.of(self.pick(scores), strict, most_cells, with_order=is_weighted)
 
+        cells = self._derived_from(scores, (strict, most_cells, is_weighted), sort)
+        if isinstance(self.weights, np.ndarray):
+            return cells.table_of(self.sums_by(cells.labels, len(cells.counts), cells.counts))
+        return cells.table_of(Sums.of_equal_weights(cells.counts, self.weights))
 
-@dataclass(frozen=True)
-class _Scored:
-    cells: ScoreCells
-    # These are known by their ids, which no other array can take while they are kept.
-    scores: Array
-    needs: Array | None
+    def _derived_from(self, values: Array, how: Hashable, make: Callable[[], T]) -> T:
+        """Like `remembered`, but shared with every variation that leaves these rows and values as they are."""
+        key = (id(values), how)
+        if key not in self.derived:
+            self.derived[key] = (make(), values)  # while the values are kept, no other array can take their id
+        found, _ = self.derived[key]
+        return found

@@ -68,14 +68,15 @@ class ObjectEntries(Entries):
 
     def score_table(self, scores: Array, strict: bool, most_cells: int, needs: Array | None = None) -> ScoreTable:
         scored = self if needs is None else self.where(needs)
-        cells = ScoreCells.of(scores, scored.rows, strict, most_cells, in_order=True)
-        assert cells.rows is not None
-        event = self.event.take(cells.rows)
-        weight = np.broadcast_to(self.weights, self.size).take(cells.rows)
+        cells = ScoreCells.of(scored.pick(scores), strict, most_cells, with_order=True)
+        assert cells.order is not None
+        event = scored.pick(self.event).take(cells.order)
+        weight = scored._each_weight.take(cells.order)
         # As the threshold falls past an object, its event's K grows by its weight w, and so K² by w (2 K + w).
         passed_before = _later_in_event(weight, event)
         terms = Sums(np.ones(len(event)), weight, weight * self._by_event[event], weight * (2 * passed_before + weight))
-        return cells.table_of_terms(terms).filled_up_to(self.sums())
+        in_cells = terms.grouped(cells.labels.take(cells.order), len(cells.counts))
+        return cells.table_of(in_cells).filled_up_to(self.sums())
 
 
 def _later_in_event(weight: Array, event: Array) -> Array:

@@ -81,6 +81,8 @@ class Plan:
         for shift, change in self.variations.items():
             if isinstance(change, Weight):
                 rows = nominal_rows.reweighted(change.of(values, nominal_rows.whole))
+            elif change.splits_like(self.nominal):
+                rows = nominal_rows.for_other_counters()
             else:
                 rows = change.split(values, events, self.roles)
             tally = self.variant(shift).count(values, rows.paired_with(nominal_rows))

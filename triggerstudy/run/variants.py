@@ -99,6 +99,10 @@ class SplitRows:
         parts = {part: entries.reweighted(weights) for part, entries in self.parts.items()}
         return SplitRows(self.whole.reweighted(weights), parts)
 
+    def for_other_counters(self) -> "SplitRows":
+        """The same rows, without what the counters of another variant have remembered."""
+        return SplitRows(self.whole, {part: replace(entries, memory={}) for part, entries in self.parts.items()})
+
     def paired_with(self, nominal: "SplitRows") -> "SplitRows":
         """These rows as those of a variation."""
         parts = {}
@@ -113,6 +117,10 @@ class Variant:
     rows: RowSlots
     categories: dict[str, Category]
     counters: dict[str, Counter]  # by the measurement's name
+
+    def splits_like(self, other: "Variant") -> bool:
+        """Whether both count the same rows, with the same weights and in the same categories."""
+        return self.rows == other.rows and self.categories == other.categories
 
     def split(self, values: Values, events: Entries, roles: tuple[str, ...]) -> SplitRows:
         """`events` are those that the sample holds, after its lumi mask and `only`."""

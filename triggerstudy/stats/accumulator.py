@@ -1,7 +1,6 @@
 """Tallies that merge with `+`, so that chunks, files and workers can be counted apart."""
 
 import json
-from dataclasses import fields
 from typing import Any, Self
 
 import numpy as np
@@ -48,7 +47,7 @@ class Accumulator:
 
 
 def _parts_of(accumulator: Any) -> dict[str, Any]:
-    return {field.name: getattr(accumulator, field.name) for field in fields(accumulator)}
+    return {name: getattr(accumulator, name) for name in accumulator.__dataclass_fields__}
 
 
 class _Adder:

@@ -7,6 +7,7 @@ does not depend on how they were split into chunks.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -44,11 +45,16 @@ def _scores(keys: Array) -> Array:
     return np.sign(keys) * np.where(value >= _HUGE, np.inf, value)
 
 
-def _starts(ordered: Array) -> Array:
-    """Where each run of equal values starts."""
+def _changes(ordered: Array) -> Array:
+    """Whether each value differs from the one before it."""
     changes = np.ones(len(ordered), bool)
     np.not_equal(ordered[1:], ordered[:-1], out=changes[1:])
-    return np.flatnonzero(changes)
+    return changes
+
+
+def _starts(ordered: Array) -> Array:
+    """Where each run of equal values starts."""
+    return np.flatnonzero(_changes(ordered))
 
 
 def _order(scores: Array) -> Array:
@@ -116,60 +122,51 @@ class ScoreTable(Accumulator):
         keys = _rounded(np.concatenate([self.keys, other.keys]), dropped_bits, self.strict)
         order = keys.argsort(kind="stable")
         keys, dropped_bits = _fitted(keys.take(order), dropped_bits, self.strict, self.most_cells)
-        cells = _starts(keys)
-
-        def merged(pair: list[Array]) -> Array:
-            return np.add.reduceat(np.concatenate(pair).take(order), cells)
-
-        sums = Sums.combined(merged, [self.sums, other.sums])
-        return ScoreTable(keys.take(cells), sums, dropped_bits, self.strict, self.most_cells)
+        starts_a_cell = _changes(keys)
+        cells = np.empty(len(keys), np.intp)
+        cells[order] = starts_a_cell.cumsum() - 1
+        keys = keys.compress(starts_a_cell)
+        sums = Sums.combined(np.concatenate, [self.sums, other.sums]).grouped(cells, len(keys))
+        return ScoreTable(keys, sums, dropped_bits, self.strict, self.most_cells)
 
 
 @dataclass(frozen=True)
 class ScoreCells:
-    """Some rows of a chunk, sorted into cells by their scores. This slow part is the same for any weights."""
+    """Some scores, sorted into cells. This slow part is the same for any weights."""
 
     keys: Array
-    starts: Array  # of each cell, among the sorted rows
     counts: Array
-    rows: Array | None  # in rising order of their scores, if that was asked for
+    order: Array | None  # the positions that sort the scores, if they were asked for
     dropped_bits: int
     strict: bool
     most_cells: int
 
     @classmethod
-    def of(cls, scores: Array, rows: Array | None, strict: bool, most_cells: int, in_order: bool) -> "ScoreCells":
-        """Of these rows, or with None of all. Only for equal weights is their order not needed."""
-        scores = np.fmax(scores if rows is None else scores.take(rows), -np.inf)  # missing scores tie last
-        sorted_rows = None
-        if in_order:
+    def of(cls, scores: Array, strict: bool, most_cells: int, with_order: bool) -> "ScoreCells":
+        """Only for equal weights is the order not needed."""
+        scores = np.fmax(scores, -np.inf)  # missing scores tie last
+        order = None
+        if with_order:
             order = _order(scores)
-            scores = scores.take(order)
-            sorted_rows = order if rows is None else rows.take(order)
+            scores = take(scores, order)
         else:
             scores.sort()
         first_of_score = _starts(scores)
         keys, dropped_bits = _fitted(_keys(scores.take(first_of_score)), 0, strict, most_cells)
         cells = _starts(keys)
-        starts = first_of_score.take(cells)
-        counts = np.diff(starts, append=len(scores)).astype(float)
-        return cls(keys.take(cells), starts, counts, sorted_rows, dropped_bits, strict, most_cells)
+        counts = np.diff(first_of_score.take(cells), append=len(scores)).astype(float)
+        return cls(keys.take(cells), counts, order, dropped_bits, strict, most_cells)
 
-    def table_of(self, weights: Array | float) -> ScoreTable:
-        """From the weights of all the chunk's rows."""
-        if not isinstance(weights, np.ndarray):
-            return self._table(Sums.of_equal_weights(self.counts, weights))
-        assert self.rows is not None
-        in_order = take(weights, self.rows)
-        w = np.add.reduceat(in_order, self.starts)
-        np.square(in_order, out=in_order)
-        return self._table(Sums.counted(self.counts, w, np.add.reduceat(in_order, self.starts)))
+    @cached_property
+    def labels(self) -> Array:
+        """The cell of each score, in the order in which they were given."""
+        assert self.order is not None
+        labels = np.empty(len(self.order), np.intp)
+        labels[self.order] = np.repeat(np.arange(len(self.counts)), self.counts.astype(np.intp))
+        return labels
 
-    def table_of_terms(self, terms: Sums) -> ScoreTable:
-        """From what each of the sorted rows adds to the sums."""
-        return self._table(terms.mapped(lambda values: np.add.reduceat(values, self.starts)))
-
-    def _table(self, sums: Sums) -> ScoreTable:
+    def table_of(self, sums: Sums) -> ScoreTable:
+        """From the sums in each cell."""
         return ScoreTable(self.keys, sums, self.dropped_bits, self.strict, self.most_cells)
 
 

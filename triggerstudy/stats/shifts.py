@@ -20,6 +20,7 @@ from triggerstudy.stats.sums import Sums
 
 _ROLES = ("signal", "background")
 _STEP = 1e-6  # relative, for slopes
+_ROUNDING = 1e-11  # the share of a variance that may be left where its terms cancel
 # A variation that scales all weights alike shifts these with no noise, so their shift is taken as a ratio.
 _PROPORTIONAL = ("signal_yield", "background_yield", "rate", "significance", "asimov", "rejection_factor")
 
@@ -106,14 +107,15 @@ class PairedShift:
     def _variance(self, number: int, old: _Slopes, new: _Slopes) -> Array:
         def own(metrics: Metrics, slopes: _Slopes) -> Array:
             passed = metrics.passed[number].w2
-            return (slopes.passed + 2 * slopes.total) * slopes.passed * passed + slopes.total**2 * metrics.totals[
-                number
-            ].w2
+            total = metrics.totals[number].w2
+            return (slopes.passed + 2 * slopes.total) * slopes.passed * passed + slopes.total**2 * total
 
         products = self._products[number]
         shared = old.passed * (new.passed * products.both_pass + new.total * products.nominal_passes)
         shared = shared + old.total * (new.passed * products.varied_passes + new.total * products.both_count)
-        return own(self._nominal, old) + own(self._varied, new) - 2 * shared
+        if_unpaired = own(self._nominal, old) + own(self._varied, new)
+        variance = if_unpaired - 2 * shared
+        return np.where(variance > _ROUNDING * if_unpaired, variance, 0)
 
 
 class _Nudged:

@@ -48,7 +48,7 @@ class Sums(Accumulator):
 
         def field(arrays: list[Any]) -> Any:
             # Fields are often one array, as w2 and w2x2 are without prescales. The work is then done once.
-            key = tuple(id(array) for array in arrays)
+            key = tuple(map(id, arrays))
             if key not in made:
                 made[key] = combine(arrays)
             return made[key]
@@ -66,12 +66,16 @@ class Sums(Accumulator):
 
     def mapped(self, change: Callable[[Any], Any]) -> "Sums":
         """With the same change made to each field, such as a running sum or a new shape."""
-        return Sums.combined(lambda arrays: change(arrays[0]), [self])
+        n = change(self.n)
+        w = n if self.w is self.n else change(self.w)
+        w2 = w if self.w2 is self.w else change(self.w2)
+        w2x2 = w2 if self.w2x2 is self.w2 else change(self.w2x2)
+        return Sums(n, w, w2, w2x2)
 
     def limited_to(self, max_acceptance: Any) -> "Sums":
         """The same sums, with this `max_acceptance`."""
         if max_acceptance is None or np.isnan(max_acceptance).all():
-            return replace(self, max_acceptance=None)
+            return self if self.max_acceptance is None else replace(self, max_acceptance=None)
         return replace(self, max_acceptance=np.broadcast_to(max_acceptance, self.shape))
 
     def __getitem__(self, index: Any) -> "Sums":

@@ -68,18 +68,25 @@ def _products(nominal: Entries, varied: Entries) -> Products:
     before: CutPatterns = nominal.memory["cuts"]  # the nominal is always counted first
     after: CutPatterns = varied.memory["cuts"]
     patterns = len(after.patterns.fired)
-    if before is after:  # only the weights differ
-        products = np.broadcast_to(nominal.units.weight * varied.units.weight, len(varied.units))
-        shared = np.bincount(after.patterns.labels, products, patterns)
-        old_pattern = new_pattern = np.arange(patterns)
+    if nominal.units.mask is varied.units.mask:  # the same events count
+        old = before.patterns.labels
+        new = after.patterns.labels
+        products = np.broadcast_to(nominal.units.weight * varied.units.weight, len(new))
     else:
         old = _pattern_of_each_event(before, nominal.units)
         new = _pattern_of_each_event(after, varied.units)
         in_both = np.flatnonzero((old >= 0) & (new >= 0))
-        pairs, labels = dense_labels(old.take(in_both) * patterns + new.take(in_both))
         products = np.broadcast_to(nominal.units.weights * varied.units.weights, len(old)).take(in_both)
-        shared = np.bincount(labels, products, len(pairs))
+        old = old.take(in_both)
+        new = new.take(in_both)
+
+    if before is after:  # only the weights differ
+        labels = new
+        old_pattern = new_pattern = np.arange(patterns)
+    else:
+        pairs, labels = dense_labels(old * patterns + new)
         old_pattern, new_pattern = np.divmod(pairs, patterns)
+    shared = np.bincount(labels, products, len(new_pattern))
 
     old_passes, old_counts = (mask[:, old_pattern] for mask in before.with_relative)
     new_passes, new_counts = (mask[:, new_pattern] for mask in after.with_relative)

@@ -13,6 +13,7 @@ from triggerstudy.measurements.histograms.result import CutEdge
 from triggerstudy.measurements.histograms.spectrum import Cells, ChosenBins, CutVariable
 from triggerstudy.stats.placeholders import is_placeholder
 from triggerstudy.stats.score_table import ScoreCells, ScoreTable, aligned
+from triggerstudy.stats.sums import Sums
 
 _MOST_SHIFT = 0.02  # of a bin's width: an edge that must move further makes the bins visibly unequal
 _FEWEST_BINS = 8
@@ -40,7 +41,8 @@ class CellGrid:
 
     def snapped(self, edges: Array) -> Array:
         """The edges of the cells that these lie in, rising and each once."""
-        exact = ScoreCells.of(self.sign * edges, None, self.strict, len(edges), in_order=False).table_of(1.0)
+        cells = ScoreCells.of(self.sign * edges, self.strict, len(edges), with_order=False)
+        exact = cells.table_of(Sums.of_equal_weights(cells.counts, 1))
         coarse = aligned([replace(exact, dropped_bits=self.dropped_bits)], len(edges))
         return np.sort(self.sign * coarse.edges) + 0.0  # which turns −0 into 0
 

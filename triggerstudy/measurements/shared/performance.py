@@ -152,7 +152,7 @@ def _doubts_by_role(metrics: Metrics) -> dict[str, Doubts]:
 def doubts(metrics: Metrics, members: Sequence[int], efficiency: Interval | None = None) -> Doubts:
     """The doubts about an estimate from these strata. `efficiency` saves computing theirs again."""
     notes: Doubts = [None] * int(np.prod(metrics.shape))
-    if not members:
+    if not members or metrics.population.method.name is None:  # a doubt is about an interval
         return notes
     support = metrics.support(members)
     is_switched_off = metrics.max_acceptance == 0
