@@ -33,7 +33,17 @@ def compile_sample(
 
     variations = book_variations(booking, measurements) if is_sliced else {}
     booking.faults.raise_any()
-    plan = Plan(booking.program.build(), booking.sample.roles, events, event_ids, nominal, variations)
+    repeats = {}
+    for measurement in measurements:
+        for key, shift in measurement.repeats(booking).items():
+            again = booking.varied(shift)
+            repeats[key] = (book_events(again), _book_variant(again, [measurement], with_categories=False))
+            booking.faults.raise_any()
+
+    program = booking.program.build()
+    roles = booking.sample.roles
+    plans = {key: Plan(program, roles, slots, event_ids, variant, {}) for key, (slots, variant) in repeats.items()}
+    plan = Plan(program, roles, events, event_ids, nominal, variations, plans)
     return Compiled(schema, source, plan, booking.used_places(), definition)
 
 

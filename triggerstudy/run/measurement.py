@@ -5,6 +5,7 @@ from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 from triggerstudy.base.errors import Text, suggest
 from triggerstudy.config.scope import Scope
+from triggerstudy.config.variations import ShiftSpec
 from triggerstudy.run.booking import Booking
 from triggerstudy.run.normalisation import Normalised
 from triggerstudy.run.variants import Counter
@@ -40,6 +41,13 @@ class Measurement(ABC, Generic[Result]):
     @abstractmethod
     def finish(self, sums: Normalised) -> Result:
         """Turns the tallies of its counters into its result."""
+
+    def repeats(self, booking: Booking) -> dict[str, ShiftSpec]:
+        """Other values of parameters, by any keys, with which the sample is to be counted afresh in the same pass.
+
+        Unlike a variation, each has its own `only` and its own normalisation.
+        """
+        return {}
 
     def expectations(self) -> list[Expectation]:
         return []

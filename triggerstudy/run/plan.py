@@ -26,6 +26,7 @@ class Tally(Accumulator):
     nominal: VariantTally
     varied: dict[str, dict[str, VariantTally]]  # by variation and direction
     nans: dict[str, int] = field(default_factory=dict)  # by branch
+    repeats: dict[str, "Tally"] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Plan:
     event_ids: EventIds | None
     nominal: Variant
     variations: dict[Shift, Variant | Weight]
+    repeats: dict[str, "Plan"] = field(default_factory=dict)  # with other parameters, and the same program
 
     def tally(self, chunk: Chunk, most_events: int, origin: Origin) -> Tally:
         """The chunk's tally, with at most `most_events` evaluated at a time. It must hold whole events."""
@@ -93,7 +95,8 @@ class Plan:
             whole = events.reweighted(1.0 if slots.weight is None else slots.weight.of(values, events)).sums()
         generated = self._generated(values, events)
         before_only = generated if slots.only is None else self._generated(values, certified)
-        return Tally(entries.size, whole, generated, before_only, nominal, varied)
+        repeats = {key: plan._tally(values, entries) for key, plan in self.repeats.items()}
+        return Tally(entries.size, whole, generated, before_only, nominal, varied, repeats=repeats)
 
     def _generated(self, values: Values, entries: Entries) -> float:
         slot = self.slots.generator_weight
