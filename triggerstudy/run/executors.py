@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from triggerstudy.base.errors import FileError, OutOfMemoryError, StudyError, memory_guard
+from triggerstudy.base.parcels import Delivering
 from triggerstudy.base.workers import KILLED_WORKER, can_fork, cores, local_pool
 
 T = TypeVar("T")
@@ -77,7 +78,7 @@ class Engine:
 
     def _pool(self, workers: int, forks: int) -> AbstractContextManager[Executor]:
         if self.executor is not None:
-            return nullcontext(self.executor)
+            return nullcontext(Delivering(self.executor))
         processes = min(workers, forks)
         if processes > 1 and can_fork():
             return local_pool(processes, fork=True)

@@ -33,18 +33,24 @@ def book_events(booking: Booking) -> EventSlots:
     sample = booking.sample
     compiler = booking.compiler()
     certified = only = weight = generator_weight = None
-    with booking.faults.collect():
-        _refuse_conditions_in_where(booking)
+    kept = graph.TRUE
     with booking.faults.collect():
         _refuse_rate_of_candidates(booking)
     with booking.faults.collect():
         certified = _certified(booking)
     with booking.faults.collect():
         if sample.only is not None:
-            only = booking.add(compiler.condition(sample.only), sample.only)
+            kept = compiler.condition(sample.only)
+            only = booking.add(kept, sample.only)
     with booking.faults.collect():
         generator_weight = _generator_weight(booking)
+        # Otherwise the generated sum is shared out by the weights of all events, with or without `only`.
+        if generator_weight is not None or not sample.cross_section:
+            booking.call_functions_only_on(kept)
         weight = _event_weight(booking, generator_weight)
+    booking.call_functions_only_on(kept)
+    with booking.faults.collect():
+        _refuse_conditions_in_where(booking)
     return EventSlots(certified, only, weight, generator_weight)
 
 
@@ -141,7 +147,9 @@ def _certified(booking: Booking) -> Slot | None:
         values, _ = graph.unwrap(number)
         numbers.append(values)
     run, block = numbers
-    return booking.add(graph.certified(run, block, read_lumi_mask(mask)), mask)
+    is_certified = graph.certified(run, block, read_lumi_mask(mask))
+    booking.call_functions_only_on(is_certified)
+    return booking.add(is_certified, mask)
 
 
 def _generator_weight(booking: Booking) -> Slot | None:
