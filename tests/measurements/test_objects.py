@@ -184,3 +184,10 @@ def test_a_rate_from_candidates_needs_their_event_id():
     assert (
         study.replace(samples={"z": {"event_id": ["runNumber", "eventNumber"]}}).run().cuts.selection.rate.value == 1000
     )
+
+
+def test_an_event_keeps_its_weight_when_only_drops_its_first_candidate():
+    rows = {"event": [1, 1, 2, 3], "good": [False, True, True, False], "w": [2.0, 2.0, 3.0, 7.0], "x": [0, 9, 0, 9]}
+    sample = {"events": ak.Array(rows), "role": "signal", "event_id": ["event"], "only": "good", "weight": "w"}
+    results = Study({"samples": {"s": sample}, "cuts": {"x": "x > 5"}}).run()
+    assert results.cuts["x"].alone.efficiency.value == pytest.approx(2 / 5)

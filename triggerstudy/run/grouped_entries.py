@@ -101,8 +101,16 @@ class CandidateEntries(Entries):
             mask = None if self.mask is None else self._in_any_row(self.mask)
             return Entries(size=len(self.first_rows), mask=mask, origin=self.origin, detail=self.detail)
 
-        weights = self.of_units(self.weights) if isinstance(self.weights, np.ndarray) else self.weights
+        weights = self.weights.take(self._first_held_rows()) if isinstance(self.weights, np.ndarray) else self.weights
         return self.remembered("events", make).reweighted(weights)
+
+    def _first_held_rows(self) -> Array:
+        """Of each event. A candidate that `only` drops is as if it were not in the file, and has no weight."""
+        is_held = self.whole.mask
+        if is_held is None:
+            return self.first_rows
+        row_or_last = np.where(is_held, np.arange(self.size), self.size - 1)
+        return np.minimum.reduceat(row_or_last, self.first_rows)
 
     def _in_any_row(self, mask: Array) -> Array:
         return np.logical_or.reduceat(mask, self.first_rows)

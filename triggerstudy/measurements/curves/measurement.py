@@ -26,6 +26,8 @@ from triggerstudy.run.measurement import Measurement
 from triggerstudy.run.normalisation import Normalised
 
 _REPEATED_POINTS = 100
+_POINTS_IN_ALL_MEMBERS = 2000  # of one curve, over all the bins or values of a category
+_FEWEST_POINTS = 16
 
 
 def working_points(texts: Iterable[Text], goals: GoalCompiler) -> WorkingPoints:
@@ -42,8 +44,11 @@ def book_working_points(texts: Iterable[Text], goals: GoalCompiler, booking: Boo
 
 def listed_points(sums: Normalised, most: int) -> int:
     """A study's curves are repeated in each category and under each variation, and are then listed more thinly."""
-    is_repeated = sums.slice.category is not None or bool(sums.settings.variations)
-    return min(most, _REPEATED_POINTS) if is_repeated else most
+    category = sums.slice.category
+    if category is not None:
+        shared_out = _POINTS_IN_ALL_MEMBERS // len(sums.keys_of(category.name) | {category.key})
+        return min(most, _REPEATED_POINTS, max(_FEWEST_POINTS, shared_out))
+    return min(most, _REPEATED_POINTS) if sums.settings.variations else most
 
 
 class CurveRequest(NamedTuple):
