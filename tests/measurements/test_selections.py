@@ -354,3 +354,17 @@ def test_equal_bins_are_found_as_a_search_finds_them(edges, dtype):
     variable = np.concatenate([stored_edges, *beside, others]).astype(dtype)
     found = Binning(0, tuple(edges)).numbers([variable])
     assert found.tolist() == (np.searchsorted(stored_edges, variable, "right") - 1).tolist()
+
+
+def test_categories_by_a_text_are_named_by_it():
+    events = ak.Array({"process": ["ttbar", "W", "", "W", "ttbar", "W"], "x": [1, 2, 3, 4, 5, 6]})
+    categories = {"stored": {"by": "process"}, "quoted": {"by": 'where(x > 4, "high", "low")'}}
+    study = {"samples": {"s": {"role": "signal", "events": events}}, "cuts": {"x": "x > 3"}, "categories": categories}
+    found = Study(study).run(chunk_size=2).categories
+
+    def passed_and_total(category):
+        rows = {key: each.cuts["x"].alone.samples["s"] for key, each in found[category].values.items()}
+        return [(key, row.passed, row.total) for key, row in rows.items()]
+
+    assert passed_and_total("stored") == [("W", 2, 3), ("ttbar", 1, 2)]
+    assert passed_and_total("quoted") == [("high", 2, 2), ("low", 1, 4)]

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+from triggerstudy.base.columns import text_code
 from triggerstudy.base.errors import Text
 from triggerstudy.base.schema import Schema
 from triggerstudy.config.settings import Settings
-from triggerstudy.expressions import graph
+from triggerstudy.expressions import graph, ops
 from triggerstudy.run.booking import Booking
 from triggerstudy.run.inputs import Compiled
 from triggerstudy.run.measurement import Measurement
@@ -81,9 +82,16 @@ def book_categories(booking: Booking) -> dict[str, Category]:
             categories[str(name)] = BinnedCategories(Binning(booking.number(spec.x), spec.bins))
         elif spec.by is not None:
             with booking.faults.collect():
-                # Integers stay so, since a float cannot hold every run or event number.
-                number = booking.compiler().single(spec.by, booking.rows())
-                values, present = graph.unwrap(number)
-                is_present = booking.add(graph.spread(present, graph.length(values)), spec.by)
-                categories[str(name)] = CategoriesByValue(booking.add(values, spec.by), is_present, spec.by.place)
+                categories[str(name)] = _book_by_value(booking, spec.by)
     return categories
+
+
+def _book_by_value(booking: Booking, by: Text) -> CategoriesByValue:
+    # Integers stay so, since a float cannot hold every run or event number.
+    variable = booking.compiler().single(by, booking.rows(), allow_text=True)
+    values, present = graph.unwrap(variable)
+    is_present = booking.add(graph.spread(present, graph.length(values)), by)
+    quoted_texts = None
+    if variable.kind is graph.Kind.TEXT:
+        quoted_texts = {text_code(node.data): node.data for node in graph.in_order([variable]) if node.op is ops.TEXT}
+    return CategoriesByValue(booking.add(values, by), is_present, by.place, quoted_texts)

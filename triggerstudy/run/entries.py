@@ -1,7 +1,7 @@
 """The rows of a chunk that one tally counts, with their weights."""
 
 import enum
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self, TypeVar
@@ -22,6 +22,7 @@ class Origin:
     file: str = ""  # its name, for messages and lists
     identity: str = ""  # the same wherever the file is moved or copied
     first_entry: int = 0
+    texts: Mapping[int, str] = field(default_factory=dict)  # what the codes in its branches of text stand for
 
 
 class Detail(enum.Enum):

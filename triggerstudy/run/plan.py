@@ -55,6 +55,7 @@ class Plan:
         """The chunk's tally, with at most `most_events` evaluated at a time. It must hold whole events."""
         if self.event_ids is not None:
             chunk = replace(chunk, event_starts=chunk.start + self.event_ids.first_rows(chunk))
+        origin = replace(origin, texts=chunk.texts())
         total = None
         for piece, values in self.program.run_in_pieces(chunk, most_events):
             own_origin = replace(origin, first_entry=origin.first_entry + piece.start)

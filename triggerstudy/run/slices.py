@@ -1,7 +1,7 @@
 """The one place where entries are split: into bins of variables, regions, and categories."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -135,6 +135,7 @@ class CategoriesByValue:
     variable: Slot
     is_present: Slot
     place: Place
+    quoted_texts: dict[int, str] | None  # if the values are codes of texts, those that the expression itself holds
 
     def masks(self, values: Values, entries: Entries) -> dict[str, Array]:
         variable = values[self.variable]
@@ -143,7 +144,22 @@ class CategoriesByValue:
         has_value = values[self.is_present] & (variable == variable)
         found = np.unique(entries.where(has_value).pick(variable))
         refuse_too_many_values(len(found), self.place)
-        return {_as_key(value): has_value & (variable == value) for value in found}
+        masks = {self._key_of(value, entries): has_value & (variable == value) for value in found}
+        masks.pop(NO_EVENTS, None)  # an empty text is a missing value
+        return masks
+
+    def _key_of(self, value: np.generic, entries: Entries) -> str:
+        if self.quoted_texts is None:
+            return _as_key(value)
+        return (self.quoted_texts | dict(entries.origin.texts)).get(value.item(), NO_EVENTS)
+
+
+def sorted_keys(keys: Collection[str]) -> list[str]:
+    """Numbers by their size, and texts by the alphabet."""
+    try:
+        return sorted(keys, key=float)
+    except ValueError:
+        return sorted(keys)
 
 
 def refuse_too_many_values(count: int, place: Place) -> None:

@@ -10,7 +10,7 @@ from triggerstudy.config.categories import CategorySpec
 from triggerstudy.measurements.shared.record import Sections, record_fields
 from triggerstudy.run.measurement import Measurement
 from triggerstudy.run.normalisation import Normalised
-from triggerstudy.run.slices import Member, Shift, Slice, refuse_too_many_values
+from triggerstudy.run.slices import Member, Shift, Slice, refuse_too_many_values, sorted_keys
 from triggerstudy.stats.systematics import with_systematics
 from triggerstudy.study.results import Results
 from triggerstudy.study.slices import (
@@ -56,7 +56,7 @@ class _Finisher:
             bins = [measured_in(number) for number in range(len(spec.bins) - 1)]
             return BinnedCategory(spec.x_label or str(spec.x), np.array(spec.bins), bins)
         if spec.by is not None:
-            keys = sorted(self._sums.keys_of(name), key=float)
+            keys = sorted_keys(self._sums.keys_of(name))
             refuse_too_many_values(len(keys), spec.by.place)
             return CategoryByValue(spec.x_label or str(spec.by), {key: measured_in(key) for key in keys})
         return measured_in(0)
