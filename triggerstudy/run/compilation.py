@@ -45,7 +45,8 @@ def compile_sample(
     roles = booking.sample.roles
     plans = {key: Plan(program, roles, slots, event_ids, variant, {}) for key, (slots, variant) in repeats.items()}
     plan = Plan(program, roles, events, event_ids, nominal, variations, plans)
-    return Compiled(schema, source, plan, booking.used_places(), definition)
+    defaulted = frozenset(booking.branches.defaulted_by_pattern)
+    return Compiled(schema, source, plan, booking.used_places(), definition, booking.branches.unmatched, defaulted)
 
 
 def book_variations(booking: Booking, measurements: Sequence[Measurement[object]]) -> dict[Shift, Variant | Weight]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from triggerstudy.base.errors import FileError, Place, Text
 from triggerstudy.base.schema import Schema
+from triggerstudy.expressions.patterns import Unmatched
 from triggerstudy.files.duplicates import OpenedFile
 from triggerstudy.files.layouts import Layout
 from triggerstudy.files.sources import Source
@@ -21,6 +22,8 @@ class Compiled:
     plan: Plan
     used: set[Place]  # the places in the study of the names and keys that have an effect
     sample_definition: Definition  # the parameters and defines behind its weight, where, only and is_signal
+    unmatched: Unmatched = field(default_factory=dict)  # the patterns that match none of the branches
+    defaulted_by_pattern: frozenset[str] = frozenset()  # the names whose value is a pattern's default
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from triggerstudy.base.errors import Faults, FileError, error_at
 from triggerstudy.base.schema import Schema
 from triggerstudy.config.settings import Settings
+from triggerstudy.expressions.patterns import refuse_unmatched
 from triggerstudy.files.cache import Cache, MemoryCache
 from triggerstudy.files.duplicates import each_once
 from triggerstudy.files.headers import Header, read_header
@@ -63,6 +64,8 @@ class Survey:
                 unopened += [(sample, source) for source in self._open_first(sample)]
         faults.raise_any()
         self._open_all(unopened)
+        for sample in samples:
+            refuse_unmatched([compiled.unmatched for compiled in sample.plans.values()])
 
         distinct = each_once(self.settings.samples, {sample.name: sample.files for sample in samples})
         for sample in samples:
