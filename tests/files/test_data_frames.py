@@ -42,6 +42,9 @@ def frame():
         ("charge < 2", [True, False, True]),
         ("count(Jet.pt > 2.4)", [1, 0, 0]),
         ("sum(Mu.pt)", [5, 0, 16]),
+        ("kind", ["mu", "", "e"]),
+        ('name == "μ"', [False, False, True]),
+        ('"B" in paths', [True, False, True]),
         ("event", [7, 8, 9]),
     ],
 )

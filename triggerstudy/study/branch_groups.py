@@ -9,7 +9,7 @@ from triggerstudy.base.errors import StudyError, Text
 from triggerstudy.base.schema import TEXT, Branch, Schema
 from triggerstudy.expressions.compiler import Compiler
 from triggerstudy.expressions.lookup import BranchLookup
-from triggerstudy.expressions.tokens import KEYWORDS
+from triggerstudy.expressions.tokens import as_typed
 from triggerstudy.study.contents import BranchGroup
 
 _TRIGGER_BIT = re.compile(r"(?i)(HLT|L1|L0|DST|AlCa)_|trig(ger)?[A-Z_]|passHlt|passL1|.*_(TIS|TOS|Dec)$")
@@ -70,7 +70,7 @@ def branch_groups(schema: Schema, match: str | None) -> list[BranchGroup]:
         if not fnmatchcase(name.lower(), pattern):
             continue
         if namer.compiles(name):
-            members[_GroupKey("", "aliases")].append(f"{_written(name)} = {alias.formula}")
+            members[_GroupKey("", "aliases")].append(f"{as_typed(name)} = {alias.formula}")
         else:
             members[_GroupKey("", "cannot be used")].append(f"{name} (an alias of {alias.formula})")
 
@@ -100,9 +100,9 @@ class _Namer:
             return _GroupKey("", "cannot be used"), f"{name} ({branch.typename})"
         if is_trigger_bit(branch):
             prefix = name.partition("_")[0]
-            return _GroupKey(prefix if prefix.isupper() and prefix != name else "", "trigger bits"), _written(name)
+            return _GroupKey(prefix if prefix.isupper() and prefix != name else "", "trigger bits"), as_typed(name)
         prefix = self._prefix(branch, name)
-        member = name[len(prefix) + 1 :] if prefix else _written(name)
+        member = name[len(prefix) + 1 :] if prefix else as_typed(name)
         in_collection = bool(prefix) and not self._is_one_object_with_lists(prefix)
         return _GroupKey(prefix, _kind(branch, in_collection)), member
 
@@ -112,7 +112,7 @@ class _Namer:
 
     def compiles(self, name: str) -> bool:
         try:
-            self._compiler.term(Text(_written(name)))
+            self._compiler.term(Text(as_typed(name)))
         except StudyError:
             return False
         return True
@@ -182,11 +182,7 @@ def _kind(branch: Branch, in_collection: bool) -> str:
 
 def _is_bare(name: str) -> bool:
     """Whether it can be written without backticks."""
-    return all(part.isidentifier() and part not in KEYWORDS for part in name.split("."))
-
-
-def _written(name: str) -> str:
-    return name if _is_bare(name) else f"`{name}`"
+    return as_typed(name) == name
 
 
 def _listing_order(key: _GroupKey) -> tuple[int, str, int]:

@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from triggerstudy.base.columns import Array
+from triggerstudy.base.columns import Array, Chunk, text_code
 from triggerstudy.base.errors import Text
-from triggerstudy.expressions import graph
-from triggerstudy.expressions.graph import Node
+from triggerstudy.expressions import graph, ops
+from triggerstudy.expressions.graph import Kind, Node
+from triggerstudy.expressions.nesting import opened
 from triggerstudy.expressions.program import Slot, Values
 from triggerstudy.expressions.terms import Misuse, Term
 from triggerstudy.run.booking import Booking
@@ -16,6 +17,8 @@ from triggerstudy.run.entries import Entries
 from triggerstudy.run.measurement import Measurement
 from triggerstudy.run.normalisation import Normalised
 from triggerstudy.stats.accumulator import Accumulator
+
+_TEXTS = ops.Op("texts", Chunk.texts, ops.Shape.SOURCE)
 
 
 class _Piece(NamedTuple):
@@ -28,31 +31,70 @@ class ValueTally(Accumulator):
     pieces: list[_Piece]  # one for each chunk
 
 
-class _Column(NamedTuple):
+@dataclass(frozen=True)
+class _Numbers:
     values: Slot
     present: Slot | None  # absent if no value can be missing
+
+    def array(self, values: Values) -> Any:
+        import awkward as ak
+
+        array = ak.Array(values[self.values])
+        return array if self.present is None else ak.mask(array, values[self.present])
+
+
+@dataclass(frozen=True)
+class _Texts:
+    codes: _Numbers
+    stored: Slot  # the texts of the chunk, by their codes
+    quoted: tuple[str, ...]  # those of the expression
+
+    def array(self, values: Values) -> Any:
+        import awkward as ak
+
+        # The empty text is there so that the array is one of strings even if it holds nothing.
+        texts = values[self.stored] | {text_code(text): text for text in ("", *self.quoted)}
+        known_codes = np.array(sorted(texts))
+        places = np.searchsorted(known_codes, values[self.codes.values]).clip(max=len(known_codes) - 1)
+        array = ak.Array([texts[code] for code in known_codes.tolist()])[places]
+        return array if self.codes.present is None else ak.mask(array, values[self.codes.present])
+
+
+@dataclass(frozen=True)
+class _Objects:
+    fields: dict[str, "_Content"]
+
+    def array(self, values: Values) -> Any:
+        import awkward as ak
+
+        return ak.zip({name: field.array(values) for name, field in self.fields.items()}, depth_limit=1)
+
+
+@dataclass(frozen=True)
+class _Lists:
+    content: "_Content"
+    owner: Slot  # for each entry, the number of its list
+    count: Slot
+
+    def array(self, values: Values) -> Any:
+        import awkward as ak
+
+        lengths = np.bincount(values[self.owner], minlength=values[self.count])
+        return ak.unflatten(self.content.array(values), lengths)
+
+
+_Content = _Numbers | _Texts | _Objects | _Lists
 
 
 @dataclass(frozen=True)
 class ValueCounter:
-    content: _Column | dict[str, _Column]  # of numbers, or of each field of objects
-    owner: Slot | None  # for lists, the event of each entry
+    content: _Content
 
     def count(self, values: Values, entries: Entries) -> ValueTally:
         import awkward as ak
 
-        def array_of(column: _Column) -> Any:
-            array = ak.Array(values[column.values])
-            return array if column.present is None else ak.mask(array, values[column.present])
-
-        if isinstance(self.content, dict):
-            array = ak.zip({field: array_of(column) for field, column in self.content.items()})
-        else:
-            array = array_of(self.content)
-        if self.owner is not None:
-            array = ak.unflatten(array, np.bincount(values[self.owner], minlength=entries.size))
         rows = entries.pick(np.arange(entries.size))
-        return ValueTally([_Piece(rows, ak.to_packed(array[rows]))])
+        return ValueTally([_Piece(rows, ak.to_packed(self.content.array(values)[rows]))])
 
 
 class ValueMeasurement(Measurement[Any]):
@@ -67,23 +109,36 @@ class ValueMeasurement(Measurement[Any]):
 
     def book(self, booking: Booking) -> ValueCounter:
         term = booking.compiler().term(self._expression, booking.rows())
-        owner = booking.add(term.axis.owner, self._expression) if term.axis else None
-        if term.fields is None:
-            return ValueCounter(self._column(term.number, term, booking), owner)
-        columns = {}
-        for field in sorted(term.fields.names):
+        return ValueCounter(self._content(term, booking))
+
+    def _content(self, term: Term, booking: Booking) -> _Content:
+        """What the term holds in each of its rows."""
+        term = opened(term)
+        if term.axis is not None:
+            owner = booking.add(term.axis.owner, self._expression)
+            return _Lists(self._content(term.item(), booking), owner, booking.add(term.rows.size, self._expression))
+        if term.fields is not None:
+            return self._objects(term, booking)
+        numbers = self._numbers(graph.spread(term.content, term.size), booking)
+        if term.content.kind is not Kind.TEXT:
+            return numbers
+        quoted = tuple(node.data for node in graph.in_order([term.content]) if node.op is ops.TEXT)
+        return _Texts(numbers, booking.add(graph.node(_TEXTS), self._expression), quoted)
+
+    def _objects(self, term: Term, booking: Booking) -> _Objects:
+        fields = {}
+        for name in sorted(term.objects.names):
             try:
-                columns[field] = self._column(term.fields.get(field), term, booking)
+                fields[name] = self._content(term.field(name), booking)
             except Misuse:
                 continue  # a field of a type that expressions cannot use
-        return ValueCounter(columns, owner)
+        return _Objects(fields)
 
-    def _column(self, node: Node, term: Term, booking: Booking) -> _Column:
-        node = graph.spread(node, term.size)
+    def _numbers(self, node: Node, booking: Booking) -> _Numbers:
         values, _ = graph.unwrap(node)
         present = graph.TRUE if graph.is_stored(node) else graph.is_present(node)  # a stored NaN is left as it is
         present_slot = None if present is graph.TRUE else booking.add(present, self._expression)
-        return _Column(booking.add(values, self._expression), present_slot)
+        return _Numbers(booking.add(values, self._expression), present_slot)
 
     def finish(self, sums: Normalised) -> Any:
         import awkward as ak
