@@ -1,5 +1,6 @@
 """An expression's value in each event, as a measurement."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ from triggerstudy.base.columns import Array, Chunk, text_code
 from triggerstudy.base.errors import Text
 from triggerstudy.expressions import graph, ops
 from triggerstudy.expressions.graph import Kind, Node
+from triggerstudy.expressions.momenta import Momentum
 from triggerstudy.expressions.nesting import opened
 from triggerstudy.expressions.program import Slot, Values
 from triggerstudy.expressions.terms import Misuse, Term
@@ -18,6 +20,7 @@ from triggerstudy.run.measurement import Measurement
 from triggerstudy.run.normalisation import Normalised
 from triggerstudy.stats.accumulator import Accumulator
 
+_POLAR_QUANTITIES = ("pt", "eta", "phi", "mass")
 _TEXTS = ops.Op("texts", Chunk.texts, ops.Shape.SOURCE)
 
 
@@ -126,12 +129,16 @@ class ValueMeasurement(Measurement[Any]):
         return _Texts(numbers, booking.add(graph.node(_TEXTS), self._expression), quoted)
 
     def _objects(self, term: Term, booking: Booking) -> _Objects:
+        """A four-vector that is held in another form, as a sum is, gains its pt, eta, phi and mass."""
         fields = {}
         for name in sorted(term.objects.names):
-            try:
+            with suppress(Misuse):  # a field of a type that expressions cannot use
                 fields[name] = self._content(term.field(name), booking)
-            except Misuse:
-                continue  # a field of a type that expressions cannot use
+        momentum = Momentum(term.objects, "evaluate")
+        for name in _POLAR_QUANTITIES:
+            if momentum.gives(name) and not momentum.holds(name):
+                with suppress(Misuse):  # several fields could be meant
+                    fields[name] = self._content(term.holding(momentum.get(name)), booking)
         return _Objects(fields)
 
     def _numbers(self, node: Node, booking: Booking) -> _Numbers:
