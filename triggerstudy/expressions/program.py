@@ -73,6 +73,15 @@ class Program:
         """Evaluates the chunk at once, however much memory that takes."""
         return self._run(chunk, can_split=False)
 
+    def run_on(self, inputs: object) -> Values:
+        """For a small program within a step of another, whose SOURCE operations read `inputs` in place of a chunk."""
+        values: dict[Slot, Any] = {}
+        for slot, step in enumerate(self.steps):
+            values[slot] = _compute(step, values, inputs)
+            for expired in step.expired:
+                del values[expired]
+        return values
+
     def run_in_pieces(self, chunk: Chunk, most_events: int) -> Iterator[tuple[Chunk, Values]]:
         """Evaluates the chunk in order, in pieces whose memory is bounded however large the events are."""
         arrays_held = max(accumulate(1 - len(step.expired) for step in self.steps), default=1)
@@ -111,7 +120,7 @@ class Program:
         return values
 
 
-def _compute(step: _Step, values: Values, chunk: Chunk) -> Any:
+def _compute(step: _Step, values: Values, chunk: object) -> Any:
     op = step.op
     args = [chunk] if op.shape is Shape.SOURCE else [values[arg] for arg in step.args]
     if step.data is not None:

@@ -9,6 +9,7 @@ out of the graph as a small program of its own.
 
 import itertools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import getitem
 from typing import Any, NamedTuple
@@ -16,13 +17,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from triggerstudy.base import limits
-from triggerstudy.base.columns import Array, Chunk, Column, TooManyRows, take
+from triggerstudy.base.columns import Array, TooManyRows, take
 from triggerstudy.expressions import graph, ops
 from triggerstudy.expressions.graph import Node
 from triggerstudy.expressions.ops import Op, Shape
 from triggerstudy.expressions.program import Program, ProgramBuilder, Slot
 
-_COMBINATIONS_PER_BLOCK = 16_000
+_COMBINATIONS_PER_BLOCK = 36_000  # fewer are slowed by Python, and more by memory
 
 
 class StandIns(NamedTuple):
@@ -45,7 +46,13 @@ class _Search:
     size: int  # how many objects make a combination
     program: Program
     key: Slot
-    members: tuple[int | None, ...]  # for each input, whose field it is; None for a constant or a value of the list
+
+
+class _Input(NamedTuple):
+    """What the key's own program reads."""
+
+    source: int  # which of the search's arguments
+    member: int | None  # whose field it is; None for a constant, or for a value that the whole list shares
 
 
 def lowest_combination(key: Node, combination: StandIns, owner: Node, lists: Node) -> list[Node] | None:
@@ -56,10 +63,8 @@ def lowest_combination(key: Node, combination: StandIns, owner: Node, lists: Nod
         return None
     builder = ProgramBuilder()
     slot = builder.add(own_key)
-    members = tuple(member for _, member in cutter.inputs)
-    data = _Search(len(combination.members), builder.build(), slot, members)
-    sources = [source for source, _ in cutter.inputs]
-    found = graph.node(_SEARCH, owner, graph.offsets(owner, lists), *sources, data=data)
+    data = _Search(len(combination.members), builder.build(), slot)
+    found = graph.node(_SEARCH, owner, graph.offsets(owner, lists), *cutter.sources, data=data)
     return [graph.node(_SEARCH_RESULT, found, data=member) for member in range(data.size)]
 
 
@@ -69,7 +74,7 @@ class _Cutter:
     def __init__(self, key: Node, combination: StandIns) -> None:
         self._member_at: dict[Node, int | None] = {index: member for member, index in enumerate(combination.members)}
         self._member_at[combination.owner] = None
-        self.inputs: dict[tuple[Node, int | None], Node] = {}
+        self.sources: dict[Node, int] = {}
         self.varying = set(self._member_at)  # the nodes that have a value for each combination
         for node in graph.in_order([key]):
             if not self.varying.isdisjoint(node.args):
@@ -94,23 +99,39 @@ class _Cutter:
         if source in self.varying or not (node.constant or index in self._member_at):
             return None
         member = None if index is None else self._member_at[index]
-        number = str(len(self.inputs))
-        return self.inputs.setdefault((source, member), graph.node(_INPUT, kind=node.kind, data=number))
+        number = self.sources.setdefault(source, len(self.sources))
+        return graph.node(_INPUT, kind=node.kind, data=_Input(number, member))
 
 
 # Kernels
 
 
-def _input_values(block: Chunk, name: str) -> Any:
-    return block.columns[name].values
+class _Block:
+    """Some lists of one length. Its arrays are flat, and run through the lists for each combination in turn."""
+
+    def __init__(self, sources: Sequence[Any], lists: Array, objects: Array, choices: Array) -> None:
+        self._sources = sources
+        self._lists = lists
+        self._objects = objects  # a row for each position in the lists
+        self._choices = choices
+        self._by_position: dict[int, Array] = {}
+
+    def values(self, wanted: _Input) -> Any:
+        """Each input is fetched only when its turn comes, so that few arrays are in the cache at once."""
+        source = self._sources[wanted.source]
+        if wanted.member is None:
+            return np.tile(take(source, self._lists), self._choices.shape[1]) if np.ndim(source) else source
+        if wanted.source not in self._by_position:
+            self._by_position[wanted.source] = take(source, self._objects)
+        return self._by_position[wanted.source].take(self._choices[wanted.member], axis=0).ravel()
 
 
-_INPUT = Op("input", _input_values, Shape.SOURCE)
+_INPUT = Op("input", _Block.values, Shape.SOURCE)
 
 
 def _search(_owner: Array, offsets: Array, *arguments: Any) -> Array:
-    """A row for each member and a column for each list, from the inputs and the `_Search`."""
-    *inputs, search = arguments
+    """A row for each member and a column for each list, from the inputs' sources and the `_Search`."""
+    *sources, search = arguments
     lengths = np.diff(offsets)
     result = np.full((search.size, len(lengths)), -1)
     for length in map(int, np.flatnonzero(np.bincount(lengths))):
@@ -122,7 +143,8 @@ def _search(_owner: Array, offsets: Array, *arguments: Any) -> Array:
         for start in range(0, len(lists), lists_per_block):
             block = lists[start : start + lists_per_block]
             firsts = take(offsets, block)
-            keys = _keys(search, inputs, block, firsts + np.arange(length)[:, np.newaxis], choices)
+            objects = firsts + np.arange(length)[:, np.newaxis]
+            keys = search.program.run_on(_Block(sources, block, objects, choices))[search.key].reshape(-1, len(block))
             lowest = np.fmin.reduce(keys, axis=0)
             winners = (keys == lowest).argmax(axis=0)
             result[:, block] = np.where(np.isnan(lowest), -1, firsts + choices[:, winners])
@@ -136,23 +158,6 @@ def _choices(length: int, size: int) -> Array:
         raise TooManyRows(count)
     flat = np.fromiter(itertools.chain.from_iterable(itertools.combinations(range(length), size)), np.intp)
     return flat.reshape(count, size).T.copy()
-
-
-def _keys(search: _Search, inputs: list[Any], lists: Array, objects: Array, choices: Array) -> Array:
-    """A row for each combination and a column for each list. `objects` has a row for each position in the lists."""
-    count = choices.shape[1]
-    by_position: dict[int, Array] = {}  # each field is fetched once, however many members use it
-    columns = {}
-    for number, (source, member) in enumerate(zip(inputs, search.members)):
-        if member is not None:
-            if id(source) not in by_position:
-                by_position[id(source)] = take(source, objects)
-            values = by_position[id(source)].take(choices[member], axis=0).ravel()
-        else:
-            values = np.tile(take(source, lists), count) if np.ndim(source) else source
-        columns[str(number)] = Column(values)
-    keys: Array = search.program.run(Chunk(columns, 0, count * len(lists)))[search.key]
-    return keys.reshape(count, len(lists))
 
 
 _SEARCH = Op("search", _search, Shape.STRUCTURE, picks_by_position=True)
