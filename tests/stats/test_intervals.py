@@ -122,3 +122,24 @@ def test_a_subset_of_samples_covers_with_their_shares_fluctuating():
         passed.append(counts(random.binomial(n, chance)))
     strata = tuple(Stratum(str(scale), "signal", counts(10**4), counts(10**4), scale) for scale in (20.0, 1.0))
     assert_covers(Metrics(Population(strata, DEFAULT), passed, totals).efficiency, (60 + 450) / 1100, most=0.85)
+
+
+@pytest.mark.parametrize("threshold", [200, 400])
+def test_a_prescale_on_a_flat_sample_covers_without_widening_the_interval(threshold):
+    """A path without a prescale stands above one that is prescaled by 100."""
+    pt = np.arange(15.0, 600, 5)
+    weight = pt**-5
+    chance = np.select([pt > threshold, pt > 150], [1, 0.01], 0)
+    events = np.random.default_rng(1).multinomial(20_000, np.full(len(pt), 1 / len(pt)), TOYS)
+    total = Sums.counted(events.sum(axis=1), events @ weight, events @ weight**2)
+    passed = Sums(
+        events @ (chance > 0),
+        events @ (weight * chance),
+        events @ (weight**2 * chance),
+        events @ (weight * chance) ** 2,
+    )
+    found = efficiency(passed.limited_to(1.0), total, DEFAULT)
+    unguarded = efficiency(passed, total, DEFAULT)
+    truth = weight @ chance / weight.sum()
+    assert np.mean((found.low <= truth) & (truth <= found.high)) > LEAST_COVERAGE
+    assert np.median(found.high - found.low) < 1.2 * np.median(unguarded.high - unguarded.low)

@@ -150,7 +150,7 @@ def _equivalent_events(found: Moments, method: Method) -> Array:
 
 
 @quiet
-def proportion(found: Moments, method: Method, is_prescaled: Any = False) -> Interval:
+def proportion(found: Moments, method: Method) -> Interval:
     """The binomial interval around a weighted efficiency."""
     if method.name is None:
         return Interval.exact(found.value)
@@ -162,14 +162,17 @@ def proportion(found: Moments, method: Method, is_prescaled: Any = False) -> Int
     else:
         n = _equivalent_events(found, method)
         low, high = binomial_limits(clipped * n, n, method)
+    interval = _or_anything(found.value, low, high)
+    return _guarded(interval, found.effective_events, method) if method.name == "guarded" else interval
 
-    # The guard: each error is at least what one unseen event of typical weight allows.
-    is_guarded = is_prescaled if method.name == "clopper_pearson" else method.name == "guarded"
-    if np.any(is_guarded):
-        unseen = -np.expm1(np.log(method.alpha) / found.effective_events)
-        low = np.where(is_guarded, np.minimum(low, clipped * (1 - unseen)), low)
-        high = np.where(is_guarded, np.maximum(high, clipped + (1 - clipped) * unseen), high)
-    return _or_anything(found.value, low, high)
+
+def _guarded(interval: Interval, events: Array, method: Method) -> Interval:
+    """With each error at least what one unseen event among so many allows."""
+    clipped = np.clip(interval.value, 0, 1)
+    unseen = -np.expm1(np.log(method.alpha) / events)
+    low = np.minimum(interval.low, clipped * (1 - unseen))
+    high = np.maximum(interval.high, clipped + (1 - clipped) * unseen)
+    return _or_anything(interval.value, low, high)
 
 
 def _or_anything(value: Array, low: Array, high: Array) -> Interval:
@@ -207,7 +210,14 @@ def efficiency(passed: Sums, total: Sums, method: Method) -> Interval:
     is_prescaled = ~np.isnan(passed.max_acceptance)
     most = np.where(is_prescaled, passed.max_acceptance, 1.0)
     relative = passed.accepted_with(1 / np.where(most > 0, most, 1))
-    return proportion(moments(relative, total), method, is_prescaled).scaled(most)
+    found = moments(relative, total)
+    interval = proportion(found, method)
+    if method.name == "clopper_pearson":
+        # A rare path without a prescale may have had no event. That event would weigh what the passing ones do.
+        has_weight = (passed.w > 0) & (passed.w2 > 0)
+        events = np.where(has_weight, total.w * passed.w / passed.w2, found.effective_events)
+        interval = _guarded(interval, events, method).where(is_prescaled, interval)
+    return interval.scaled(most)
 
 
 @quiet
