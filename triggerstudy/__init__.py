@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from triggerstudy.base.errors import StudyError
     from triggerstudy.cli.demo.project import make_demo
     from triggerstudy.cli.starter import starter_study
+    from triggerstudy.grid_scan.result import GridScan
     from triggerstudy.measurements.menus.comparison import Comparison
     from triggerstudy.optimize.result import Optimization
     from triggerstudy.study.arrays import curve, metrics
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Comparison",
+    "GridScan",
     "Optimization",
     "Results",
     "Study",
@@ -33,6 +35,7 @@ __all__ = [
 # Imported on first use, so that `triggerstudy --help` loads no numerical library.
 _MODULES = {
     "Comparison": "measurements.menus.comparison",
+    "GridScan": "grid_scan.result",
     "Optimization": "optimize.result",
     "Results": "study.results",
     "Study": "study.study",

@@ -32,3 +32,7 @@ MENU_XML_ELEMENTS = 500_000  # apart from the bins of its scales
 MENU_XML_NESTING = 20  # of its elements, and of the brackets in a seed
 MENU_XML_NUMBER = 1e12
 SEED_CHARACTERS = 20_000
+
+
+SCAN_POINTS = 10_000  # of a grid scan
+SCAN_REPEATS = 1_000  # of those, the ones at which a sample must be counted afresh

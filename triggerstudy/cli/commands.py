@@ -97,6 +97,43 @@ def optimize(study: Path, output: Path, no_plots: bool, settings: tuple[str, ...
 
 
 @commands.command()
+@click.argument("study", type=PATH)
+@click.option(
+    "--vary",
+    multiple=True,
+    required=True,
+    metavar="NAME=VALUES",
+    help="A parameter and its values: MIN:MAX:STEP, or a list with commas. NAME alone takes its range in the study. "
+    "May be given for two.",
+)
+@click.option(
+    "--selection",
+    multiple=True,
+    metavar="NAME",
+    help="cuts, a menu or MENU/PATH. May be given for several.  [default: all cuts and menus that --vary changes]",
+)
+@click.option(
+    "--figure",
+    "figures",
+    multiple=True,
+    metavar="NAME",
+    help="A figure to print and draw, as asimov or 'efficiency(SAMPLE)'. May be given for several; all are saved.",
+)
+@output_options("scan")
+@reading_options
+def scan(
+    study: Path, vary: tuple[str, ...], output: Path, no_plots: bool, settings: tuple[str, ...], **options: Any
+) -> None:
+    """Measure STUDY at every point of a grid of one or two parameters."""
+    from triggerstudy.cli.varying import varied_values
+
+    values = varied_values(vary, settings)
+    loaded = load_study(study, settings)
+    _check_folder(output, "gridscan", no_plots)
+    _show(loaded.scan(values, **given(options)), output, no_plots)
+
+
+@commands.command()
 @click.argument("inputs", nargs=-1, required=True, metavar="STUDY|RESULTS... [MENU]...")
 @click.option(
     "--events",
@@ -138,7 +175,7 @@ def compare(
 def report(saved: Path, output: Path | None) -> None:
     """Draw the plots and report of SAVED results again, without their event files.
 
-    SAVED is the JSON of a run, an optimisation or a comparison, or a folder that holds any of those.
+    SAVED is the JSON of a run, an optimisation, a scan or a comparison, or a folder that holds any of those.
     """
     from triggerstudy.cli.saved import load_all, own_folder
 

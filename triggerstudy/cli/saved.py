@@ -4,11 +4,17 @@ from pathlib import Path
 from typing import Any
 
 from triggerstudy.base.errors import StudyError
+from triggerstudy.grid_scan.result import GridScan
 from triggerstudy.measurements.menus.comparison import Comparison
 from triggerstudy.optimize.result import Optimization
 from triggerstudy.study.results import Results
 
-_KINDS: dict[str, Any] = {"results.json": Results, "optimization.json": Optimization, "comparison.json": Comparison}
+_KINDS: dict[str, Any] = {
+    "results.json": Results,
+    "optimization.json": Optimization,
+    "comparison.json": Comparison,
+    "gridscan.json": GridScan,
+}
 
 
 def load_all(saved: Path) -> dict[str, Any]:

@@ -35,7 +35,7 @@ class GridPrescales:
         for chain in self._chains():
             is_fixed = all(link.prescale not in self.grids for link in chain)
             found.append(is_fixed and all(self.menu.prescale(link) == 1 for link in chain))
-        return found if self.only_path is None else [found[self.only_path]]
+        return found
 
     def _chains(self) -> list[list[Decision]]:
         """Each path, with its seed if it has one."""
@@ -45,7 +45,7 @@ class GridPrescales:
         for path in self.menu.paths.values():
             seed = self.menu.seed_of(path)
             chains.append([path] if seed is None else [path, seed])
-        return chains
+        return chains if self.only_path is None else [chains[self.only_path]]
 
     def at(self, point: Indices) -> Prescales:
         """The prescales at one point."""

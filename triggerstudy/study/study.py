@@ -1,6 +1,6 @@
 """The study: what users load, change and run."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,6 +13,9 @@ from triggerstudy.config.functions import check_function_name
 from triggerstudy.files.cache import MemoryCache
 from triggerstudy.functions.loading import load_functions
 from triggerstudy.functions.python import PythonCallable, PythonFunction, python_functions
+from triggerstudy.grid_scan.measurement import GridScanMeasurement
+from triggerstudy.grid_scan.request import scan_request
+from triggerstudy.grid_scan.result import GridScan
 from triggerstudy.measurements.events.disagreements import DisagreementMeasurement
 from triggerstudy.measurements.events.result import EventList
 from triggerstudy.measurements.events.values import ValueMeasurement
@@ -263,6 +266,42 @@ class Study:
         problem = self.config.problem()
         candidates = problem.finish(self._read_whole_study([problem], options))
         return optimized(problem, candidates, loading.recorded(self._written.data), self._changed, progress)
+
+    @_reads_events
+    def scan(
+        self,
+        values: Mapping[str, Iterable[float] | None] | None = None,
+        /,
+        *,
+        selection: str | Sequence[str] = (),
+        figures: str | Sequence[str] = (),
+        workers: int | None = None,
+        chunk_size: int | None = None,
+        executor: Any = None,
+        cache: PathLike | None = None,
+        cache_gb: float | None = None,
+        max_events: int | None = None,
+        skip_bad_files: bool = False,
+        progress: bool | None = None,
+        reader: str | None = None,
+        **parameters: Iterable[float] | None,
+    ) -> GridScan:
+        """Measures every figure at every point of a grid, in one pass, as in `scan(pt=range(20, 50), eta=[1, 2])`.
+
+        Args:
+            parameters: The values of one or two parameters, as lists, arrays or ranges. None takes the study's range.
+            values: The same as a dict, for a parameter that has the name of another argument.
+            selection: "cuts", a menu's name or "MENU/PATH", or a list of those. By default, the cuts and the menus that
+                the parameters reach.
+            figures: Those that the tables and the report are to show. The result holds all the others too.
+        """
+        options = RunOptions(
+            workers, chunk_size, executor, cache, cache_gb, max_events, skip_bad_files, progress, reader
+        )
+        config = self.config
+        request = scan_request(config, config.conditions(), config.menus, values, parameters, selection, figures)
+        measurement = GridScanMeasurement(config, request, loading.recorded(self._written.data))
+        return measurement.finish(self._read_whole_study([measurement], options))
 
     @_reads_events
     def evaluate(

@@ -1,0 +1,128 @@
+"""Checks what a scan is asked for: its parameters' values, its selections, and the figures to show."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from triggerstudy.base import limits
+from triggerstudy.base.columns import Array
+from triggerstudy.base.errors import StudyError, Text, error_at, suggest
+from triggerstudy.config.settings import Settings
+from triggerstudy.grid_scan.figures import figure_name, figure_names
+from triggerstudy.measurements.menus.full_menu import FullMenu, full_menu
+from triggerstudy.measurements.menus.spec import MenuSpec
+from triggerstudy.optimize.grids import Grids, ParameterGrid
+
+CUTS = "cuts"  # the name of the selection that all the cuts make
+_MOST_PARAMETERS = 2
+
+
+@dataclass(frozen=True)
+class Selection:
+    """All the cuts, a menu, or one of its paths."""
+
+    menu: FullMenu | None = None
+    path: str | None = None
+
+
+@dataclass(frozen=True)
+class ScanRequest:
+    """What is to be scanned."""
+
+    grids: Grids
+    cuts: list[Text]
+    selections: dict[str, Selection]
+    selections_were_named: bool  # if not, those that no parameter reaches are left out
+    shown: list[str]  # the figures for the tables and the report
+
+
+def scan_request(
+    settings: Settings,
+    cuts: Mapping[Text, Text],
+    menus: Mapping[Text, MenuSpec],
+    values: Mapping[str, Any] | None,
+    keywords: Mapping[str, Any],
+    selection: str | Sequence[str],
+    figures: str | Sequence[str],
+) -> ScanRequest:
+    """From the arguments of `Study.scan`."""
+    if values is not None and (keywords or not isinstance(values, Mapping)):
+        raise StudyError("give the parameters' values either as keywords, as in scan(pt=[20, 30]), or as one dict.")
+    known_figures = figure_names(settings.samples)
+    return ScanRequest(
+        grids=_grids(settings, values or keywords),
+        cuts=list(cuts.values()),
+        selections=_selections(settings, bool(cuts), menus, _as_list(selection)),
+        selections_were_named=bool(selection),
+        shown=[figure_name(name, known_figures) for name in _as_list(figures)],
+    )
+
+
+def _as_list(names: str | Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names or ())
+
+
+def _grids(settings: Settings, values: Mapping[str, Any]) -> dict[str, ParameterGrid]:
+    """Each parameter's values in rising order. None stands for the parameter's own range."""
+    if not 1 <= len(values) <= _MOST_PARAMETERS:
+        given = f"{len(values)}: {', '.join(map(str, values))}" if values else "none"
+        raise StudyError(f"a scan varies one or two parameters, and was given {given}.")
+    grids = {}
+    points = 1
+    for name, wanted in values.items():
+        if name not in settings.parameters:
+            raise StudyError(f"the study has no parameter {name}.{suggest(str(name), settings.parameters)}")
+        rising = _checked_values(name, _own_range(settings, name) if wanted is None else wanted)
+        grids[str(name)] = ParameterGrid(rising, allowed=np.arange(len(rising)), start=0)
+        points *= len(rising)
+    if points > limits.SCAN_POINTS:
+        raise StudyError(f"this scan has more points than the limit of {limits.SCAN_POINTS:,}. Use larger steps.")
+    return grids
+
+
+def _own_range(settings: Settings, name: str) -> tuple[float, ...]:
+    written_name = next(key for key in settings.parameters if key == name)
+    values = settings.parameters[written_name].grid()
+    if not values:
+        raise error_at(written_name, f"{name} has no min and max, so the scan must be given its values.")
+    return values
+
+
+def _checked_values(name: str, wanted: Any) -> Array:
+    is_one_number = isinstance(wanted, np.ndarray) and wanted.ndim == 0
+    if is_one_number or isinstance(wanted, str | Mapping) or not isinstance(wanted, Iterable):
+        raise StudyError(f"the values of {name} must be a list, an array or a range of numbers, not {wanted!r}.")
+    values = list(islice(wanted, limits.SCAN_POINTS + 1))  # enough to tell that there are too many
+    if not values:
+        raise StudyError(f"the list of values of {name} is empty.")
+    for value in values:
+        if not isinstance(value, Real) or not abs(value) <= np.finfo(float).max:
+            raise StudyError(f"the values of {name} must be finite numbers, and one is {value}.")
+    rising, times_given = np.unique(np.array(values, float), return_counts=True)
+    if times_given.max() > 1:
+        raise StudyError(f"{name} is given the value {rising[times_given.argmax()]:g} twice.")
+    return rising
+
+
+def _selections(
+    settings: Settings, has_cuts: bool, menus: Mapping[Text, MenuSpec], names: Collection[str]
+) -> dict[str, Selection]:
+    """The selections of these names. Without any, the cuts and each menu's total."""
+    totals = {str(name): full_menu(settings, menus, name) for name in menus}
+    known = {name: Selection(menu) for name, menu in totals.items()}
+    if has_cuts:
+        known = {CUTS: Selection()} | known
+    if not known:
+        raise StudyError("a scan measures a study's cuts or menus, and this one has neither.")
+    wanted = list(names or known)
+    for menu_name, menu in totals.items():
+        known |= {f"{menu_name}/{path}": Selection(menu, path) for path in menu.paths}
+    for name in wanted:
+        if name not in known:
+            message = f"there is no selection {name}. One is `{CUTS}`, a menu's name, or MENU/PATH."
+            raise StudyError(message + suggest(str(name), known))
+    return {name: known[name] for name in wanted}
