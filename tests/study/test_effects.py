@@ -119,7 +119,9 @@ ELSEWHERE = {
         "defaults",
         "friends",
     },
-    "MenuSpec": {"seeds", "paths", "rate_vs"},
+    "MenuSpec": {"seeds", "paths", "rate_vs", "prescales", "from", "stored", "emulate"},
+    "PathSpec": {"offline"},
+    "RateAxisSpec": {"by", "extrapolate"},
     "TurnOnSpec": {"bins", *CHANGES["TurnOnSpec of a map"]},
 }
 

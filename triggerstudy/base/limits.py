@@ -12,6 +12,8 @@ COMBINATIONS_PER_EVENT = 4_000_000
 WEIGHT = 1e140  # and its inverse, so that sums of squares neither overflow nor vanish
 MENUS = 50
 MENU_PATHS = 2_000  # or cuts
+PRESCALE_COLUMNS = 100
+SEED_DRAWS = 10_000_000  # at a time, over all the outcomes of the prescaled seeds that paths share
 LUMI_MASK_BYTES = 2_000_000
 LIST_FILE_BYTES = 50_000_000
 

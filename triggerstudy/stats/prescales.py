@@ -28,7 +28,7 @@ def dense_labels(keys: Array) -> tuple[Array, Array]:
     return np.flatnonzero(seen), (np.cumsum(seen) - 1).take(keys)
 
 
-def _any_accepts(chance: Array, group: Array, groups: int) -> tuple[Array, Array]:
+def any_accepts(chance: Array, group: Array, groups: int) -> tuple[Array, Array]:
     """The chance that some member of each group accepts; and for each member, that none of the others does."""
     # The chances to miss are multiplied as a sum of logarithms. Those of 0 have none, and are counted apart.
     is_certain = chance >= 1
@@ -42,24 +42,42 @@ def _any_accepts(chance: Array, group: Array, groups: int) -> tuple[Array, Array
     return some_accepts, others_miss
 
 
-def _chances(prescales: list[float]) -> Array:
-    return np.array([1 / prescale if prescale else 0.0 for prescale in prescales])
+def chances_of(prescales: Any) -> Array:
+    """The chance to pass each prescale. One of 0 is off."""
+    factors = np.asarray(prescales, float)
+    return np.divide(1, factors, out=np.zeros(len(factors)), where=factors != 0)
 
 
 @dataclass(frozen=True)
 class Prescales:
-    """A menu's prescales. The paths that fired are given to its methods as two arrays, `event` and `path`."""
+    """A menu's prescales. The paths that fired are given to its methods as two arrays, `event` and `path`.
+
+    Where a path's chance varies between events, this holds its highest, and `draws.py` works out the exact ones.
+    """
 
     own: Array  # each path's chance
     seed: Array  # the number of each path's seed; paths without one share a last seed that always accepts
     seeds: Array  # each seed's chance
+    varies: Any = False  # for each path, whether its chance varies between events
 
     @classmethod
     def of(cls, paths: list[float], seed: list[int], seeds: list[float]) -> "Prescales":
         """From the prescale factors of the paths and of the seeds. A `seed` of -1 is none."""
         always = len(seeds)
         numbers = [always if number < 0 else number for number in seed]
-        return cls(_chances(paths), np.array(numbers, int), _chances([*seeds, 1]))
+        return cls(chances_of(paths), np.array(numbers, int), chances_of([*seeds, 1]))
+
+    @classmethod
+    def of_several_seeds(
+        cls, paths: list[float], seeds_of_paths: list[list[int]], seeds: list[float], varies: Array
+    ) -> "Prescales":
+        """A path behind several seeds is taken to draw them for itself, which can only raise the menu's chance."""
+        single = cls.of(paths, [own[0] if len(own) == 1 else -1 for own in seeds_of_paths], seeds)
+        own_chances = single.own
+        for path, own in enumerate(seeds_of_paths):
+            if len(own) > 1:
+                own_chances[path] *= 1 - np.prod(1 - single.seeds[own])
+        return cls(own_chances, single.seed, single.seeds, varies)
 
     @cached_property
     def effective(self) -> Array:
@@ -69,7 +87,7 @@ class Prescales:
     @cached_property
     def in_use(self) -> bool:
         """Whether any path is neither always on nor off."""
-        return bool(np.any((self.effective > 0) & (self.effective < 1)))
+        return bool(np.any((self.effective > 0) & (self.effective < 1) | self.varies))
 
     def both(self) -> Array:
         """The chance that two paths both accept an event in which both fired."""
@@ -102,15 +120,9 @@ class Prescales:
         # A seed's prescale is drawn once, so the paths behind one seed in one event are taken as a group.
         keys, group = dense_labels(event * len(self.seeds) + self.seed.take(path))
         group_event, group_seed = np.divmod(keys, len(self.seeds))
-        behind_seed, siblings_miss = _any_accepts(self.own.take(path), group, len(keys))
-        accepted, other_seeds_miss = _any_accepts(behind_seed * self.seeds.take(group_seed), group_event, events)
+        behind_seed, siblings_miss = any_accepts(self.own.take(path), group, len(keys))
+        accepted, other_seeds_miss = any_accepts(behind_seed * self.seeds.take(group_seed), group_event, events)
         return Acceptance(accepted, effective * siblings_miss * other_seeds_miss.take(group))
-
-    def proportional(self, event: Array, path: Array, accepted: Array) -> Array:
-        """Each event's acceptance, shared among its paths in proportion to their own chances."""
-        own = self.effective.take(path)
-        all_paths = np.maximum(np.bincount(event, own, len(accepted)), np.finfo(float).tiny)
-        return own * (accepted / all_paths).take(event)
 
 
 def behind_prescale(fired: Sums, chance: Any) -> Sums:

@@ -6,6 +6,7 @@ from triggerstudy.config.decisions import Ambiguous, Decision, MenuDecision
 from triggerstudy.expressions import graph
 from triggerstudy.expressions.compiler import Compiler
 from triggerstudy.expressions.graph import Node
+from triggerstudy.expressions.terms import Misuse
 from triggerstudy.measurements.menus.full_menu import FullMenu, full_menu
 from triggerstudy.study.model import StudyConfig
 
@@ -31,6 +32,8 @@ def decisions_of(config: StudyConfig) -> dict[str, Decision]:
 
 def _any_path(menu: FullMenu, names: list[str]) -> MenuDecision:
     def fires(compiler: Compiler) -> Node:
+        if menu.imported or menu.layers.patterns():
+            raise Misuse("a menu that is imported, or has patterns, cannot be used by name.")
         return graph.any_of(menu.fires(menu.paths[name], compiler) for name in names)
 
     def describe() -> str:

@@ -12,6 +12,7 @@ from triggerstudy.run.measurement import Measurement
 from triggerstudy.run.normalisation import Normalised
 from triggerstudy.run.slices import Member, Shift, Slice, refuse_too_many_values, sorted_keys
 from triggerstudy.stats.systematics import with_systematics
+from triggerstudy.study.offline import with_offline_thresholds
 from triggerstudy.study.results import Results
 from triggerstudy.study.slices import (
     BinnedCategory,
@@ -78,4 +79,4 @@ class _Finisher:
         for measurement in self._measurements:
             for name, entries in measurement.finish(sums).items():
                 sections[name].update(entries)
-        return Measured(**sections)
+        return with_offline_thresholds(Measured(**sections))

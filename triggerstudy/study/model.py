@@ -24,6 +24,7 @@ from triggerstudy.measurements.turn_ons.spec import TurnOnSpec
 from triggerstudy.optimize.problem import Problem
 from triggerstudy.optimize.spec import OptimizeSpec
 from triggerstudy.run.measurement import Measurement
+from triggerstudy.study.offline import check_offline_thresholds
 
 
 class StudyConfig(Settings):
@@ -85,6 +86,7 @@ def study_config(data: dict[Any, Any], origin: Place) -> StudyConfig:
             histogram.cuts_applied(name, list(config.cuts))
     for turn_on in config.turn_ons.values():
         turn_on.check_samples(config, faults)
+    check_offline_thresholds(config, config.menus, config.turn_ons, faults)
     optimised = config.optimize.menu if config.optimize else None
     if optimised is not None and optimised not in config.menus:
         faults.add(error_at(optimised, f"there is no menu {optimised}.{suggest(optimised, config.menus)}"))

@@ -1,107 +1,73 @@
 """Counts what each menu and each of its paths accepts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from itertools import chain
+from operator import add
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
 from triggerstudy.expressions.program import Values
-from triggerstudy.measurements.curves.count import BookedDecision, ScoreCounter
-from triggerstudy.measurements.menus.overlaps import overlap_sums
+from triggerstudy.measurements.curves.count import ScoreCounter
+from triggerstudy.measurements.menus.booked import BookedMenu
+from triggerstudy.measurements.menus.firing import FIRINGS_AT_ONCE, Firing, gain, is_prescale
+from triggerstudy.measurements.menus.level1.agreement import AgreementTally
+from triggerstudy.measurements.menus.named_sums import NamedSums
+from triggerstudy.measurements.menus.profile_count import ProfileTally, count_profile
 from triggerstudy.measurements.shared.patterns import Patterns, patterns_of
-from triggerstudy.run.booking import Definition
 from triggerstudy.run.entries import Entries
-from triggerstudy.run.slices import Binning, Bins
 from triggerstudy.stats.accumulator import Accumulator
-from triggerstudy.stats.prescales import Prescales
+from triggerstudy.stats.draws import Draws
 from triggerstudy.stats.score_table import ScoreTable
 from triggerstudy.stats.sums import Sums
 
-_ROUNDING = 1e-14
+MOST_PATHS_WITH_OVERLAP_ERRORS = 200
 
 
 @dataclass(frozen=True, eq=False)
 class ShareTally(Accumulator):
-    """What a group of paths accepts, what would be lost without it, and its proportional share of the menu."""
+    """What each path or group accepts, what would be lost without it, and its proportional share of the menu."""
 
-    own: Sums
-    pure: Sums
-    proportional: Sums
+    own: NamedSums  # for paths, before prescales unless the chances vary between events
+    pure: NamedSums
+    proportional: NamedSums
 
 
 @dataclass(frozen=True, eq=False)
-class ProfileTally(Accumulator):
-    """In each bin of a `rate_vs`."""
+class AcceptedTally(Accumulator):
+    """A menu under one set of prescales."""
 
-    total: Sums  # what the menu accepts
-    paths: Sums  # the events in which each path fired, with the shape (path, bin)
-    counted: Sums  # the events after `where`, which efficiencies are taken among
-    whole: Sums  # all the sample's events, which share its input rate
+    total: Sums
+    paths: ShareTally
+    groups: ShareTally
+
+
+@dataclass(frozen=True, eq=False)
+class LowestPrescale(Accumulator):
+    """Of one that is read for each event. It is infinite if that is always 0."""
+
+    value: float
+
+    def __add__(self, other: "LowestPrescale") -> "LowestPrescale":
+        return LowestPrescale(min(self.value, other.value))
 
 
 @dataclass(frozen=True, eq=False)
 class MenuTally(Accumulator):
-    total: Sums
-    overlaps: Sums  # the events in which two paths both fired, with the shape (path, path)
-    pure: Sums  # for each path
-    proportional: Sums
-    groups: dict[str, ShareTally]
-    rate_vs: dict[str, ProfileTally]
-    tables: dict[str, ScoreTable]  # of the paths that have a curve
+    accepted: AcceptedTally
+    columns: dict[str, AcceptedTally]
+    overlaps: NamedSums  # (path, path); before prescales unless the chances vary between events
     gained_over: dict[str, Sums]  # what it accepts and each other menu does not
+    rate_vs: dict[str, ProfileTally] = field(default_factory=dict)
+    tables: dict[str, ScoreTable] = field(default_factory=dict)  # of the paths that have a curve
+    lowest_prescales: dict[str, LowestPrescale] = field(default_factory=dict)  # by their texts
+    agreement: AgreementTally | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class MenusTally(Accumulator):
     menus: dict[str, MenuTally]
-
-
-@dataclass(frozen=True)
-class BookedMenu:
-    paths: dict[str, BookedDecision]
-    definitions: dict[str, Definition]
-    prescales: Prescales
-    groups: dict[str, Array]  # the numbers of each group's paths
-    rate_vs: dict[str, Binning]
-
-
-class _Firing:
-    """Which of a menu's paths fired in each pattern of events, and the chances that follow."""
-
-    def __init__(self, fired: Array, sums: Sums, prescales: Prescales) -> None:
-        self.fired = fired  # (pattern, path)
-        self.sums = sums
-        self._prescales = prescales
-        # One entry for each path that fired in each pattern.
-        self.pattern, self.path = np.divmod(np.flatnonzero(fired), fired.shape[1])
-        self.accepted, self.pure = prescales.accept(self.pattern, self.path, len(fired))
-        self.proportional = prescales.proportional(self.pattern, self.path, self.accepted)
-
-    def total(self, chance: Array) -> Sums:
-        """The sums if each pattern is accepted with a chance."""
-        return _accepted(self.sums, chance).mapped(np.sum)
-
-    def by_path(self, chance: Array) -> Sums:
-        """Each path's sums, from a chance for each path that fired."""
-        return _accepted(self.sums[self.pattern], chance).grouped(self.path, self.fired.shape[1])
-
-    def group(self, paths: Array) -> ShareTally:
-        inside = np.isin(self.path, paths)
-        proportional = np.bincount(self.pattern[inside], self.proportional[inside], len(self.fired))
-        pure = _gain(self._accepted_by(~inside), self.accepted)
-        return ShareTally(self.total(self._accepted_by(inside)), self.total(pure), self.total(proportional))
-
-    def _accepted_by(self, is_used: Array) -> Array:
-        return self._prescales.accept(self.pattern[is_used], self.path[is_used], len(self.fired)).accepted
-
-
-def _accepted(sums: Sums, chance: Array) -> Sums:
-    """Each entry's events, accepted with its own chance. Those with no chance are not counted."""
-    return Sums(sums.n * (chance > 0), sums.w * chance, sums.w2 * chance, sums.w2x2 * chance**2)
-
-
-def _gain(before: Array, after: Array) -> Array:
-    return np.where(after - before > _ROUNDING, after - before, 0)
 
 
 @dataclass(frozen=True)
@@ -111,48 +77,111 @@ class MenuCounter:
     menus: dict[str, BookedMenu]
 
     def count(self, values: Values, entries: Entries) -> MenusTally:
-        slots = dict.fromkeys(path.passes for menu in self.menus.values() for path in menu.paths.values())
-        column = {slot: number for number, slot in enumerate(slots)}
-
         def find_patterns() -> Patterns:
-            return patterns_of([entries.any_passes(values[slot]) for slot in slots], entries.units)
+            all_routes = [menu.routes for menu in self.menus.values()]
+            decisions = chain.from_iterable(routes.decisions(values, entries) for routes in all_routes)
+            prescales = [each for routes in all_routes for each in routes.prescale_values(values, entries)]
+            return patterns_of(decisions, entries.units, numbers=prescales)
 
         patterns = entries.remembered("menus", find_patterns)
         sums = patterns.sums(entries.units)
-        firings = {}
-        for name, menu in self.menus.items():
-            fired = patterns.fired[:, [column[path.passes] for path in menu.paths.values()]]
-            firings[name] = _Firing(fired, sums, menu.prescales)
+        blocks = patterns.blocks(FIRINGS_AT_ONCE)
+        of_patterns = reduce(add, (self._count_block(patterns, block, sums, values, entries) for block in blocks))
 
         scores = ScoreCounter(values, entries)
         tallies = {}
         for name, menu in self.menus.items():
-            firing = firings[name]
-            gains = {other: _gain(firings[other].accepted, firing.accepted) for other in self.menus if other != name}
+            tallies[name] = replace(
+                of_patterns.menus[name],
+                rate_vs={axis: count_profile(menu, axis, values, entries) for axis in menu.rate_vs},
+                tables=scores.tables(menu.curves),
+                lowest_prescales=_lowest_prescales(menu, values, entries),
+                agreement=menu.agreement and menu.agreement.count(values, entries),
+            )
+        return MenusTally(tallies)
+
+    def _count_block(
+        self, patterns: Patterns, block: slice, sums: Sums, values: Values, entries: Entries
+    ) -> MenusTally:
+        prescaled = {}
+        first = 0
+        for name, menu in self.menus.items():
+            decisions = range(first, first + len(menu.routes.path))
+            firing = Firing(menu.routes, patterns, block, decisions, sums)
+            firing.read_prescales(values, entries)
+            prescaled[name] = _Prescaled(menu, firing, menu.chances)
+            first = decisions.stop
+
+        tallies = {}
+        for name, own in prescaled.items():
+            menu = self.menus[name]
+            gains = {other: gain(each.accepted, own.accepted) for other, each in prescaled.items() if other != name}
+            with_errors = len(menu.paths) <= MOST_PATHS_WITH_OVERLAP_ERRORS
+            overlaps = own.firing.overlaps(own.draws if menu.chances_vary else None, with_errors)
             tallies[name] = MenuTally(
-                total=firing.total(firing.accepted),
-                overlaps=overlap_sums(firing.fired, firing.sums),
-                pure=firing.by_path(firing.pure),
-                proportional=firing.by_path(firing.proportional),
-                groups={group: firing.group(paths) for group, paths in menu.groups.items()},
-                rate_vs={axis: _profile(menu, binning, values, entries) for axis, binning in menu.rate_vs.items()},
-                tables=scores.tables({path_name: path.curve for path_name, path in menu.paths.items()}),
-                gained_over={other: firing.total(gain) for other, gain in gains.items()},
+                accepted=own.tally(),
+                columns={column: _Prescaled(menu, own.firing, each).tally() for column, each in menu.columns.items()},
+                overlaps=NamedSums([menu.paths, menu.paths], overlaps),
+                gained_over={other: own.firing.total(chance) for other, chance in gains.items()},
             )
         return MenusTally(tallies)
 
 
-def _profile(menu: BookedMenu, binning: Binning, values: Values, entries: Entries) -> ProfileTally:
-    bins = Bins.of([binning], values, entries.size).of_units(entries)
-    inside = bins.inside(entries.units)
-    decisions = [entries.any_passes(values[path.passes]) for path in menu.paths.values()]
-    patterns = patterns_of(decisions, inside, bins.numbers)
-    firing = _Firing(patterns.fired, patterns.sums(inside), menu.prescales)
-    path_and_bin = firing.path * bins.size + patterns.bins[firing.pattern]
-    paths = firing.sums[firing.pattern].grouped(path_and_bin, len(decisions) * bins.size)
-    return ProfileTally(
-        total=_accepted(firing.sums, firing.accepted).grouped(patterns.bins, bins.size),
-        paths=paths.mapped(lambda sums: sums.reshape(len(decisions), bins.size)),
-        counted=bins.sums(entries.units),
-        whole=bins.sums(entries.whole.units),
-    )
+class _Prescaled:
+    """A menu's firings under one set of `chances`, which has one for each path and seed."""
+
+    def __init__(self, menu: BookedMenu, firing: Firing, chances: Array) -> None:
+        self._menu = menu
+        self.firing = firing
+        self.draws = firing.draws(chances)
+        self.accepted, self._pure = self.draws.accept()
+
+    def tally(self) -> AcceptedTally:
+        firing = self.firing
+        chance = self.draws.chance
+        # Each event's acceptance is shared among its paths in proportion to their own chances.
+        all_paths = np.maximum(np.bincount(firing.pattern, chance, len(self.accepted)), np.finfo(float).tiny)
+        for_each_chance = self.accepted / all_paths
+        names = [self._menu.paths]
+        paths = ShareTally(
+            own=NamedSums(names, firing.by_path(chance) if self._menu.chances_vary else firing.fired),
+            pure=NamedSums(names, firing.by_path_of_few(self._pure)),
+            proportional=NamedSums(names, firing.by_path(chance * for_each_chance.take(firing.pattern))),
+        )
+        return AcceptedTally(firing.total(self.accepted), paths, self._groups(for_each_chance))
+
+    def _groups(self, for_each_chance: Array) -> ShareTally:
+        own = []
+        pure = []
+        proportional = []
+        for paths in self._menu.groups.values():
+            is_member = np.zeros(len(self._menu.paths), bool)
+            is_member[paths] = True
+            is_inside = is_member.take(self.firing.path)
+            inside = self.draws.only(is_inside)
+            own.append(self.firing.total(inside.accepted()))
+            pure.append(self.firing.total(self._lost_without(inside, is_inside)))
+            chances = np.bincount(inside.event, inside.chance, inside.events)
+            proportional.append(self.firing.total(chances * for_each_chance))
+
+        def named(of_groups: list[Sums]) -> NamedSums:
+            return NamedSums([list(self._menu.groups)], Sums.combined(np.array, of_groups))
+
+        return ShareTally(named(own), named(pure), named(proportional))
+
+    def _lost_without(self, inside: Draws, is_inside: Array) -> Array:
+        """For each pattern, the chance that only these firings accept it."""
+        # Nothing is lost where none of them fired, or where another firing is certain.
+        is_at_stake = inside.certain == self.draws.certain
+        is_at_stake &= np.bincount(inside.event, minlength=inside.events) > 0
+        others = self.draws.only(is_at_stake.take(self.draws.event) & ~is_inside)
+        return gain(others.accepted(), self.accepted) * is_at_stake
+
+
+def _lowest_prescales(menu: BookedMenu, values: Values, entries: Entries) -> dict[str, LowestPrescale]:
+    lowest = {}
+    for text, of_events in zip(menu.routes.event_prescales, menu.routes.prescale_values(values, entries)):
+        counted = entries.units.pick(of_events)
+        if is_prescale(counted).any():
+            lowest[text] = LowestPrescale(float(counted.min(where=counted >= 1, initial=np.inf)))
+    return lowest

@@ -7,6 +7,7 @@ from triggerstudy.config.scope import Scope
 from triggerstudy.config.settings import Settings
 from triggerstudy.measurements.menus.full_menu import FullMenu, lineage
 from triggerstudy.measurements.menus.spec import MenuSpec
+from triggerstudy.measurements.menus.stored_bits import has_wildcard, matches
 from triggerstudy.run.measurement import Expectation, unused_define
 
 
@@ -36,5 +37,23 @@ def expectations_of(
         yield Expectation(wish, f"no path of {name} that this applies to has a single threshold to move.")
     for path_name, path in spec.paths.items():
         for wish in path.at if path is not None else ():
-            message = f"a working point moves one threshold, and {path_name} has none, or several, or is switched off."
+            message = (
+                f"a working point moves one threshold, and {path_name} has none, or several, or is switched off, or "
+                "has a chance that differs between events."
+            )
             yield Expectation(wish, f"{message} Make the one that should move a parameter, and the others numbers.")
+        if path is not None and path.offline is not None:
+            message = f"{path_name} has no single threshold to turn into an offline one. Give it as `threshold`."
+            yield Expectation(path.offline.turn_on, message)
+        if path is not None and path.cut is None and _is_left_to_files(path_name, menu):
+            yield Expectation(
+                path_name, f"{path_name} matches no path of the menu, and no stored decision of any file."
+            )
+
+    if spec.prescales is not None and spec.prescales.file is not None:
+        yield Expectation(spec.prescales.file, f"no row of this table gives a seed or a path of {name} its prescale.")
+
+
+def _is_left_to_files(name: Text, menu: FullMenu) -> bool:
+    """Whether it is a pattern, or a path that one may pick."""
+    return has_wildcard(name) or any(matches(pattern, name, {}) for pattern in menu.layers.patterns())

@@ -2,82 +2,223 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
 from triggerstudy.base.errors import Text, error_at, suggest
+from triggerstudy.base.schema import Schema
 from triggerstudy.config.scope import Scope
 from triggerstudy.config.settings import Settings
 from triggerstudy.expressions import graph
 from triggerstudy.expressions.compiler import Compiler
 from triggerstudy.expressions.graph import Node
-from triggerstudy.measurements.menus.spec import MenuSpec, RateAxisSpec, SeedSpec
+from triggerstudy.measurements.menus.layers import Decision as Decision
+from triggerstudy.measurements.menus.layers import Layers, seed_names
+from triggerstudy.measurements.menus.level1.imported import BoundMenu, ImportedMenu, imported_menu
+from triggerstudy.measurements.menus.spec import MenuSpec, PathSpec, RateAxisSpec
+from triggerstudy.measurements.menus.stored_bits import is_nanoaod, is_nanoaod_bit, stored_bits
+from triggerstudy.run.booking import Booking
 from triggerstudy.stats.prescales import Prescales
 
 
 @dataclass(frozen=True)
-class Decision:
-    """A path or a seed."""
-
-    cut: Text
-    prescale: Text  # a number, or a parameter's name
-    seed: Text | None = None
-    group: Text | None = None
-    at: tuple[Text, ...] = ()
-
-
-@dataclass(frozen=True)
 class FullMenu:
+    """Its paths are complete only in the menu that `for_files` gives."""
+
     own_names: Scope  # the parameters and defines with which it replaces the study's
     parameters: dict[str, float]  # the values of all parameters, its own and the study's
     seeds: dict[str, Decision]
     paths: dict[str, Decision]
     rate_vs: dict[Text, RateAxisSpec]
+    layers: Layers
+    imported: ImportedMenu | None
+    bound: BoundMenu | None = None  # what stands for the imported seeds, once the files are known
 
-    def seed_of(self, path: Decision) -> Decision | None:
-        return None if path.seed is None else self.seeds[path.seed]
-
-    def fires(self, path: Decision, compiler: Compiler) -> Node:
-        """Whether a path and its seed both fire."""
-        links = [path, self.seed_of(path)]
-        return graph.all_of(compiler.condition(link.cut) for link in links if link is not None)
-
-    def prescale(self, decision: Decision) -> float:
-        return prescale_value(decision.prescale, self.parameters)
+    def for_files(self, booking: Booking) -> "FullMenu":
+        """For the booking's files: with the paths that its patterns pick, and its imported seeds translated."""
+        key = (booking.sample_name, booking.branches.schema)
+        if key not in self._for_schemas:
+            self._for_schemas[key] = self._made_for(booking)
+        return self._for_schemas[key]
 
     @cached_property
-    def prescales(self) -> Prescales:
-        return self.prescales_with({})
+    def _for_schemas(self) -> dict[tuple[str, Schema], "FullMenu"]:
+        """A booking knows its compilers by the identity of `own_names`, so each of these is made only once."""
+        return {}
 
-    def prescales_with(self, changed: Mapping[str, float]) -> Prescales:
-        """With other values for some of its parameters."""
-        parameters = {**self.parameters, **changed}
-        seed_numbers = {name: number for number, name in enumerate(self.seeds)}
-        return Prescales.of(
-            paths=[prescale_value(path.prescale, parameters) for path in self.paths.values()],
-            seed=[-1 if path.seed is None else seed_numbers[path.seed] for path in self.paths.values()],
-            seeds=[prescale_value(seed.prescale, parameters) for seed in self.seeds.values()],
-        )
+    def _made_for(self, booking: Booking) -> "FullMenu":
+        seeds, paths = self.layers.decisions(stored_bits(booking.branches.schema))
+        menu = replace(self, seeds=seeds, paths=paths)
+        if self.imported is not None:
+            bound = self.imported.for_files(booking, self.own_names, {name: path.cut for name, path in paths.items()})
+            paths = {name: replace(paths[name], cut=cut) for name, cut in bound.cuts.items()}
+            menu = replace(menu, own_names=bound.names, paths=paths, bound=bound)
+        if self.layers.table is not None and not self.layers.on_stored_bits:
+            menu._refuse_prescaling_twice(self.layers.table.file, booking)
+        return menu
+
+    def _refuse_prescaling_twice(self, table: Text, booking: Booking) -> None:
+        for name, decision in (*self.paths.items(), *self.seeds.items()):
+            if max(decision.table_row or [1]) <= 1:
+                continue
+            is_prescaled = self.bound is not None and name in self.bound.prescaled
+            if not is_prescaled and is_nanoaod(booking.branches.schema):
+                branches = graph.branches_read(booking.compiler(self.own_names).condition(decision.cut))
+                is_prescaled = any(map(is_nanoaod_bit, branches))
+            if is_prescaled:
+                message = (
+                    f"{name} is a bit that {booking.branches.source} stores after its prescale, as NanoAOD does, so "
+                    "the table would prescale it twice. If these events were taken or simulated without prescales, "
+                    "add `on_stored_bits: true`."
+                )
+                raise error_at(table, message)
+
+    def refuse_for_optimising(self) -> None:
+        """The optimiser needs the same paths in all files, and one chance for each."""
+        for pattern in self.layers.patterns():
+            raise error_at(pattern, "the paths of a pattern depend on the files; to optimise the menu, name each.")
+        if self.columns and self.layers.table is not None:
+            raise error_at(self.layers.table.file, "to optimise the menu, name the `column` of its prescales.")
+        for path in self.paths.values():
+            for link in self.links(path):
+                if self.is_read_for_each_event(link):
+                    message = f"{link.prescale} is no number or parameter.{suggest(link.prescale, self.parameters)}"
+                    raise error_at(link.prescale, f"{message} A prescale read for each event cannot be optimised.")
+            may_be_prescaled = any(self.seeds[name].prescale in self.parameters for name in path.seeds)
+            if len(path.seeds) > 1 and (self.has_prescaled_seed(path) or may_be_prescaled):
+                raise error_at(path.seeds[0], "a menu with a path behind an OR of prescaled seeds cannot be optimised.")
+
+    # Seeds and paths
+
+    @property
+    def decisions(self) -> list[Decision]:
+        """The paths, and then the seeds."""
+        return [*self.paths.values(), *self.seeds.values()]
+
+    def links(self, path: Decision) -> list[Decision]:
+        """The path and its seeds."""
+        return [path, *(self.seeds[name] for name in path.seeds)]
+
+    def seed_of(self, path: Decision) -> Decision | None:
+        """Several seeds come as one, whose cut is their OR. It lacks their prescales."""
+        _, *seeds = self.links(path)
+        if len(seeds) <= 1:
+            return seeds[0] if seeds else None
+        return Decision(Text(" or ".join(f"({seed.cut})" for seed in seeds), path.seeds[0].place), Text("1"))
+
+    def fires(self, path: Decision, compiler: Compiler) -> Node:
+        """Whether a path and one of its seeds both fire."""
+        links = [path, self.seed_of(path)]
+        return graph.all_of(compiler.condition(link.cut) for link in links if link is not None)
 
     @cached_property
     def groups(self) -> dict[str, Array]:
         """The numbers of each group's paths."""
         members: dict[str, list[int]] = {}
         for number, path in enumerate(self.paths.values()):
-            if path.group is not None:
-                members.setdefault(str(path.group), []).append(number)
+            for group in path.groups:
+                members.setdefault(str(group), []).append(number)
         return {name: np.array(numbers) for name, numbers in members.items()}
+
+    # Prescales
+
+    def is_read_for_each_event(self, decision: Decision) -> bool:
+        """Whether its prescale is an expression."""
+        return self._is_expression(decision.prescale)
+
+    def _is_expression(self, prescale: Text) -> bool:
+        return prescale not in self.parameters and not _is_number(prescale)
+
+    def prescale(self, decision: Decision) -> float:
+        """NaN if it is read for each event."""
+        if self.is_read_for_each_event(decision):
+            return math.nan
+        return prescale_value(decision.prescale, self.parameters)
+
+    def has_prescaled_seed(self, path: Decision) -> bool:
+        """In any column."""
+        _, *seeds = self.links(path)
+        return any(self.prescale(seed) != 1 or set(seed.table_row or [1]) != {1} for seed in seeds)
+
+    def chance_varies(self, path: Decision) -> bool:
+        """Whether events in which the path fired differ in their chances to be accepted."""
+        if len(path.seeds) > 1 and self.has_prescaled_seed(path):
+            return True
+        return any(self.is_read_for_each_event(link) for link in self.links(path))
+
+    @cached_property
+    def chances_may_vary(self) -> bool:
+        """Whether they may for some path in some file. It is the same for all files, whose sums must be of one kind."""
+        written = [each for spec in self.layers.specs for each in (*spec.seeds.values(), *spec.paths.values()) if each]
+        if any(self._is_expression(each.prescale) for each in written):
+            return True
+        return any(isinstance(each, PathSpec) and len(seed_names(each.seed, self.seeds)) > 1 for each in written)
+
+    @cached_property
+    def prescales(self) -> Prescales:
+        return self.prescales_with({})
+
+    def prescales_with(self, changed: Mapping[str, float]) -> Prescales:
+        """With other values for some of its parameters. Chances that vary between events are at their highest.
+
+        For that, `changed` may hold the lowest value of a prescale that is read for each event.
+        """
+        parameters = {**self._unknown_prescales, **self.parameters, **changed}
+        return Prescales.of_several_seeds(
+            paths=[prescale_value(path.prescale, parameters) for path in self.paths.values()],
+            seeds_of_paths=self.seed_numbers,
+            seeds=[prescale_value(seed.prescale, parameters) for seed in self.seeds.values()],
+            varies=self._chances_vary,
+        )
+
+    @cached_property
+    def _unknown_prescales(self) -> dict[str, float]:
+        return {str(each.prescale): 1.0 for each in self.decisions if self.is_read_for_each_event(each)}
+
+    @cached_property
+    def _chances_vary(self) -> Array:
+        return np.array([self.chance_varies(path) for path in self.paths.values()], bool)
+
+    @cached_property
+    def seed_numbers(self) -> list[list[int]]:
+        """For each path, the positions of its seeds among the menu's."""
+        numbers = {name: number for number, name in enumerate(self.seeds)}
+        return [[numbers[name] for name in path.seeds] for path in self.paths.values()]
+
+    @cached_property
+    def columns(self) -> dict[str, "FullMenu"]:
+        """The menu under each column of its table, if the study chose none."""
+        table = self.layers.table
+        if table is None or table.is_chosen:
+            return {}
+        return {
+            name: replace(self, seeds=_in_column(self.seeds, number), paths=_in_column(self.paths, number))
+            for number, name in enumerate(table.columns)
+        }
+
+
+def _in_column(decisions: dict[str, Decision], column: int) -> dict[str, Decision]:
+    changed = dict(decisions)
+    for name, decision in decisions.items():
+        if decision.table_row is not None:
+            changed[name] = replace(decision, prescale=Text(repr(decision.table_row[column]), decision.prescale.place))
+    return changed
+
+
+def _is_number(text: str) -> bool:
+    try:
+        float(text)
+    except ValueError:
+        return False
+    return True
 
 
 def prescale_value(text: Text, parameters: Mapping[str, float]) -> float:
-    try:
-        value = parameters[text] if text in parameters else float(text)
-    except ValueError:
-        raise error_at(text, f"a prescale is a number or a parameter, not {text}.{suggest(text, parameters)}") from None
+    """Of a number, or of a parameter."""
+    value = parameters[text] if text in parameters else float(text)
     if value != 0 and not 1 <= value < math.inf:
         raise error_at(text, f"a prescale is 0 (off) or at least 1, not {value:g}.")
     return value
@@ -98,49 +239,22 @@ def lineage(menus: Mapping[Text, MenuSpec], name: Text) -> list[Text]:
 
 
 def full_menu(settings: Settings, menus: Mapping[Text, MenuSpec], name: Text) -> FullMenu:
+    specs = [menus[ancestor] for ancestor in reversed(lineage(menus, name))]
     own_names = Scope()
-    seeds: dict[Text, dict[str, Any]] = {}
-    paths: dict[Text, dict[str, Any]] = {}
     rate_vs: dict[Text, RateAxisSpec] = {}
-    at: tuple[Text, ...] = ()
-    for ancestor in reversed(lineage(menus, name)):
-        layer = menus[ancestor]
-        for key in layer.parameters:
+    for spec in specs:
+        for key in spec.parameters:
             if key not in settings.parameters:
                 raise error_at(key, f"the study has no parameter {key}.{suggest(key, settings.parameters)}")
-        own_names = own_names.overridden_by(Scope(layer.parameters, layer.define))
-        _merge(seeds, layer.seeds)
-        _merge(paths, layer.paths)
-        rate_vs |= layer.rate_vs
-        at = layer.at or at
-    if not paths:
+        own_names = own_names.overridden_by(Scope(spec.parameters, spec.define))
+        rate_vs |= spec.rate_vs
+
+    imported = imported_menu(specs)
+    layers = Layers.of(specs, imported.cuts if imported else {})
+    seeds, paths = layers.decisions(bits={})
+    if not paths and not layers.patterns():
         raise error_at(name, "a menu needs paths.")
-
-    parameters = settings.scope(own_names).values()
-    menu = FullMenu(own_names, parameters, _decisions(seeds, at=()), _decisions(paths, at), rate_vs)
-    for decision in (*menu.seeds.values(), *menu.paths.values()):
+    menu = FullMenu(own_names, settings.scope(own_names).values(), seeds, paths, rate_vs, layers, imported)
+    for decision in menu.decisions:
         menu.prescale(decision)
-        if decision.seed is not None and decision.seed not in menu.seeds:
-            raise error_at(decision.seed, f"the menu has no seed {decision.seed}.{suggest(decision.seed, menu.seeds)}")
     return menu
-
-
-def _merge(so_far: dict[Text, dict[str, Any]], layer: Mapping[Text, SeedSpec | None]) -> None:
-    """Merges one menu's seeds or paths in, key by key. One that is set to null is removed."""
-    for name, entry in layer.items():
-        if entry is not None:
-            so_far.setdefault(name, {}).update({key: getattr(entry, key) for key in entry.model_fields_set})
-        elif name in so_far:
-            del so_far[name]
-        else:
-            raise error_at(name, f"{name} needs a cut.")
-
-
-def _decisions(merged: dict[Text, dict[str, Any]], at: tuple[Text, ...]) -> dict[str, Decision]:
-    defaults: dict[str, Any] = {"prescale": Text("1"), "at": at}
-    decisions = {}
-    for name, keys in merged.items():
-        if "cut" not in keys:
-            raise error_at(name, f"{name} needs a cut.{suggest(name, set(merged) - {name})}")
-        decisions[str(name)] = Decision(**(defaults | keys))
-    return decisions

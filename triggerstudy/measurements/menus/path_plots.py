@@ -11,15 +11,16 @@ from triggerstudy.display.marks import (
     BLUE,
     CUT_LINE,
     ORANGE,
+    draw_outer_bars,
     error_bars,
     intervals_of,
     look_of,
-    middles,
+    total_intervals_of,
     values_or_limits,
 )
 from triggerstudy.display.style import plain
 from triggerstudy.measurements.menus.comparison import Comparison
-from triggerstudy.measurements.menus.result import Menu, Overlaps, RateProfile
+from triggerstudy.measurements.menus.result import Menu, Overlaps
 from triggerstudy.measurements.shared.performance import Performance
 from triggerstudy.measurements.shared.planes import AXIS_LABELS
 from triggerstudy.stats.estimate import Band, Estimate
@@ -29,7 +30,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_PATHS = 100
-_MOST_PROFILES = 9
 _MOST_NUMBERED_OVERLAPS = 14
 _RATIO_FOR_LOG = 50  # of the highest rate to the lowest
 _OVERLAP_OF = {
@@ -43,10 +43,11 @@ _OVERLAP_OF = {
 def draw_rates(menu: Menu, canvas: Canvas) -> None:
     """A bar for each path, split into what it alone accepts and what it shares."""
     ax = canvas.ax
-    figure = _cost_figure(menu.total)
-    total = _figures([getattr(path, figure) for path in menu.paths.values()])
-    pure = _figures([getattr(path, f"pure_{figure}") for path in menu.paths.values()])
-    shown = _highest(total.value)
+    figure = cost_figure(menu.total)
+    of_paths = [getattr(path, figure) for path in menu.paths.values()]
+    total = clipped_intervals(of_paths)
+    pure = clipped_intervals([getattr(path, f"pure_{figure}") for path in menu.paths.values()])
+    shown = highest(total.value)
     total = total.at(shown)
     pure = pure.at(shown)
 
@@ -54,6 +55,7 @@ def draw_rates(menu: Menu, canvas: Canvas) -> None:
     ax.barh(rows, pure.value, 0.75, color=BLUE, label="Pure: this path alone")
     ax.barh(rows, total.value - pure.value, 0.75, left=pure.value, color=ORANGE, label="Shared with other paths")
     ax.errorbar(total.value, rows, xerr=error_bars(total), fmt="none", color="black", linewidth=1)
+    draw_outer_bars(ax, rows, total_intervals_of([of_paths[number] for number in shown]), "black", horizontal=True)
     whole_menu = getattr(menu.total, figure).value
     ax.axvline(whole_menu, linestyle="--", label=f"All of {plain(menu.name, 24)}", **CUT_LINE)
     _set_path_axes(canvas, list(menu.paths), shown, figure, np.append(values_or_limits(total), whole_menu))
@@ -63,15 +65,15 @@ def draw_rates(menu: Menu, canvas: Canvas) -> None:
 def draw_path_changes(comparison: Comparison, canvas: Canvas) -> None:
     """A row for each path, with a point for each of the compared selections that has it."""
     selections = comparison.entrants
-    figure = _cost_figure(selections[comparison.reference].total)
+    figure = cost_figure(selections[comparison.reference].total)
     paths: list[str] = []
     for selection in selections.values():
         paths += [path for path in selection.rows if path not in paths]
     figures = {}
     for name, selection in selections.items():
         own = {path: getattr(performance, figure) for path, performance in selection.rows.items()}
-        figures[name] = _figures([own.get(path, Estimate()) for path in paths])
-    shown = _highest(np.fmax.reduce([each.value for each in figures.values()]))
+        figures[name] = clipped_intervals([own.get(path, Estimate()) for path in paths])
+    shown = highest(np.fmax.reduce([each.value for each in figures.values()]))
 
     reach = []
     for number, (name, of_all_paths) in enumerate(figures.items()):
@@ -86,7 +88,7 @@ def draw_path_changes(comparison: Comparison, canvas: Canvas) -> None:
     canvas.legend("lower right")
 
 
-def _cost_figure(selection: Performance) -> str:
+def cost_figure(selection: Performance) -> str:
     """The name of the rate, or of the nearest figure to it that the study has."""
     for name in ("rate", "background_efficiency", "efficiency"):
         if getattr(selection, name).known:
@@ -94,11 +96,12 @@ def _cost_figure(selection: Performance) -> str:
     raise NothingToDraw("this plot needs signal or background.")
 
 
-def _figures(values: Band | Sequence[Estimate]) -> Interval:
+def clipped_intervals(values: Band | Sequence[Estimate]) -> Interval:
+    """Negative weights can put a rate below 0."""
     return intervals_of(values).clipped(np.inf)
 
 
-def _highest(values: Array, most: int = _MOST_PATHS) -> Array:
+def highest(values: Array, most: int = _MOST_PATHS) -> Array:
     """The positions of the highest values, from the highest down."""
     return np.argsort(-np.nan_to_num(values), kind="stable")[:most]
 
@@ -137,7 +140,7 @@ def draw_overlaps(overlaps: Overlaps, canvas: Canvas) -> None:
     if not np.any(own > 0):
         raise NothingToDraw("no path accepts any event.")
     ax = canvas.ax
-    shown = np.sort(_highest(own))
+    shown = np.sort(highest(own))
     row_totals = np.where(own > 0, own, np.nan)[shown, np.newaxis]
     percentages = 100 * overlaps.both.value[np.ix_(shown, shown)] / row_totals
 
@@ -172,32 +175,3 @@ def _name_rows_and_columns(ax: "Axes", names: list[str]) -> None:
     )
     ax.set_yticks(range(len(names)), names, size=size)
     ax.tick_params(which="both", length=0)
-
-
-def draw_rate_profile(profile: RateProfile, canvas: Canvas) -> None:
-    """The rate of the menu and of its highest paths, in bins of a variable such as pile-up."""
-    if profile.total is None:
-        raise NothingToDraw("no event lies in these bins.")
-    ax = canvas.ax
-    firing = {name: band for name, band in profile.paths.items() if band and np.nanmax(band.value) > 0}
-    names = list(firing)
-    shown = _highest(np.array([np.nanmean(band.value) for band in firing.values()]), _MOST_PROFILES)
-
-    _draw_profile(ax, profile.edges, profile.total, "black", look_of(0).marker, "Whole menu")
-    for number, position in enumerate(shown):
-        name = names[position]
-        _draw_profile(
-            ax, profile.edges, firing[name], look_of(number).colour, look_of(number + 1).marker, plain(name, 30)
-        )
-    ax.set(xlabel=canvas.axis_label(profile.x_label), ylabel=AXIS_LABELS[profile.quantity])
-    ax.set_xlim(profile.edges[0], profile.edges[-1])
-    ax.set_ylim(bottom=0)
-    canvas.legend("upper left", f"Highest {len(shown)} of {len(firing)}" if len(shown) < len(firing) else None)
-
-
-def _draw_profile(ax: "Axes", edges: Array, band: Band, colour: str, marker: str, label: str) -> None:
-    values = _figures(band)
-    half_widths = np.diff(edges) / 2
-    ax.errorbar(
-        middles(edges), values.value, error_bars(values), half_widths, fmt=marker, color=colour, lw=1, label=label
-    )

@@ -6,9 +6,11 @@ from triggerstudy.display.drawing import Kinds
 from triggerstudy.display.shown import plots_of
 from triggerstudy.measurements.curves.plots import curve_plots
 from triggerstudy.measurements.curves.threshold_plots import draw_rate_vs_threshold
+from triggerstudy.measurements.menus.column_views import draw_columns
 from triggerstudy.measurements.menus.comparison import Comparison
-from triggerstudy.measurements.menus.path_plots import draw_overlaps, draw_path_changes, draw_rate_profile, draw_rates
-from triggerstudy.measurements.menus.result import Menu, Menus, Overlaps, PathResult, RateProfile
+from triggerstudy.measurements.menus.path_plots import draw_overlaps, draw_path_changes, draw_rates
+from triggerstudy.measurements.menus.profile_plots import draw_path_fits, draw_rate_profile
+from triggerstudy.measurements.menus.result import Columns, Menu, Menus, Overlaps, PathResult, RateProfile
 from triggerstudy.measurements.shared.planes import selection_plots
 from triggerstudy.measurements.shared.plots import performance_plots
 
@@ -20,7 +22,13 @@ def menu_plots(menu: Menu) -> Kinds:
         "rates": partial(draw_rates, menu),
         "overlaps": partial(draw_overlaps, menu.overlaps),
         "rate_vs_threshold": partial(draw_rate_vs_threshold, curves),
+        **(columns_plots(menu.columns) if menu.columns else {}),
     }
+
+
+@plots_of.register
+def columns_plots(columns: Columns) -> Kinds:
+    return {"columns": partial(draw_columns, columns)}
 
 
 @plots_of.register
@@ -52,7 +60,7 @@ def overlaps_plots(overlaps: Overlaps) -> Kinds:
 
 @plots_of.register
 def rate_profile_plots(profile: RateProfile) -> Kinds:
-    return {"profile": partial(draw_rate_profile, profile)}
+    return {"profile": partial(draw_rate_profile, profile), "path_fits": partial(draw_path_fits, profile)}
 
 
 @plots_of.register

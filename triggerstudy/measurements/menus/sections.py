@@ -17,6 +17,7 @@ from triggerstudy.display.table import Cells, filled
 from triggerstudy.measurements.curves.result import same_score
 from triggerstudy.measurements.curves.sections import some_curves
 from triggerstudy.measurements.menus.changes import COMPARED
+from triggerstudy.measurements.menus.column_views import paths_by_column
 from triggerstudy.measurements.menus.comparison import Comparison
 from triggerstudy.measurements.menus.comparison_tables import comparison_tables
 from triggerstudy.measurements.menus.result import Menu, Menus
@@ -26,6 +27,7 @@ from triggerstudy.measurements.menus.tables import (
     path_curves,
     rejection_table,
     signal_table,
+    title_of,
 )
 from triggerstudy.measurements.shared.cells import LABELS, cost_and_gain, quantity
 
@@ -34,7 +36,7 @@ _MOST_RATE_CURVES = 24
 
 @answers_of.register
 def _menus_answers(menus: Menus) -> list[Answer]:
-    return [Answer(f"Menu {name}", cost_and_gain(menu.total)) for name, menu in menus.items()]
+    return [Answer(title_of(menu), cost_and_gain(menu.total)) for menu in menus.values()]
 
 
 @sections_of.register
@@ -49,9 +51,14 @@ def _menu_section(menu: Menu) -> Section:
     for names in same_score(curves)[:_MOST_RATE_CURVES]:
         figures += figures_for(f"{prefix}_{names[0]}", some_curves(menu, curves, names), "rate_vs_threshold")
     details = [rejection_table(menu), signal_table(menu), menu_by_sample(menu)]
+    if menu.columns:
+        figures += figures_for(prefix, menu, "columns")
+        details += paths_by_column(menu.columns, menu.name)
     for name, profile in menu.rate_vs.items():
         stem = f"{prefix}_rate_vs_{name}"
         figures.append(Figure(stem, profile, "profile"))
+        if profile.path_fits:
+            figures += figures_for(stem, profile, "path_fits")
         details.append(replace(data_table_of(profile), name=stem))
     overlaps = replace(data_table_of(menu.overlaps), name=f"{prefix}_overlaps")
     return Section(f"Menu {menu.name}", menu_tables(menu), figures, filled(*details), data=[overlaps])

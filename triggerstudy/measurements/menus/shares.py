@@ -1,4 +1,4 @@
-"""One menu's tallies to its figures: the total, each path's and group's share, the overlaps, and the profiles."""
+"""A menu's tallies under one set of prescales to its figures: the total, and each path's and group's share."""
 
 from collections.abc import Sequence
 from dataclasses import fields
@@ -6,17 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from triggerstudy.measurements.menus.count import MenuTally, ProfileTally
+from triggerstudy.measurements.menus.count import AcceptedTally
 from triggerstudy.measurements.menus.full_menu import FullMenu
-from triggerstudy.measurements.menus.result import Overlaps, RateProfile, Share
-from triggerstudy.measurements.menus.spec import RateAxisSpec
+from triggerstudy.measurements.menus.named_sums import NamedSums
+from triggerstudy.measurements.menus.result import Column, ColumnPath, Share
 from triggerstudy.measurements.shared.performance import Performance, figure, performances
-from triggerstudy.stats.estimate import Band
-from triggerstudy.stats.intervals import Interval
 from triggerstudy.stats.metrics import Metrics
 from triggerstudy.stats.population import Population
-from triggerstudy.stats.prescales import behind_prescale
-from triggerstudy.stats.sums import Sums, total_of
+from triggerstudy.stats.prescales import Prescales, behind_prescale
+from triggerstudy.stats.sums import Sums
 
 
 def fields_of(result: Performance, kind: type[Performance] = Performance) -> dict[str, Any]:
@@ -24,13 +22,22 @@ def fields_of(result: Performance, kind: type[Performance] = Performance) -> dic
     return {field.name: getattr(result, field.name) for field in fields(kind)}
 
 
+def after_prescales(counted: Sums, menu: FullMenu, highest: Any, varies: Any) -> Sums:
+    """Sums of paths, as they are counted, to what is accepted. `highest` and `varies` describe each one's chance."""
+    if not menu.chances_may_vary:
+        return behind_prescale(counted, highest)
+    return counted.limited_to(np.where((highest < 1) | varies, highest, np.nan))
+
+
 class MenuFigures:
     """`tallies` has one for each stratum of the population."""
 
-    def __init__(self, population: Population, menu: FullMenu, tallies: Sequence[MenuTally]) -> None:
+    def __init__(
+        self, population: Population, menu: FullMenu, prescales: Prescales, tallies: Sequence[AcceptedTally]
+    ) -> None:
         self._population = population
         self._menu = menu
-        self._prescales = menu.prescales
+        self._prescales = prescales
         self._tallies = tallies
 
     def total(self) -> Performance:
@@ -39,13 +46,18 @@ class MenuFigures:
         return performances(Metrics(self._population, passed))[0]
 
     def paths(self) -> dict[str, Share]:
+        return dict(zip(self._menu.paths, self._shares(*self._sums_of_paths())))
+
+    def _sums_of_paths(self) -> tuple[list[Sums], list[Sums], list[Sums]]:
+        """Their own, the pure and the proportional ones."""
+        names = list(self._menu.paths)
         chance = self._prescales.effective
-        shares = self._shares(
-            own=[behind_prescale(tally.overlaps.mapped(np.diagonal), chance) for tally in self._tallies],
-            pure=[self._prescales.sums(tally.pure, chance) for tally in self._tallies],
-            proportional=[self._prescales.sums(tally.proportional, chance) for tally in self._tallies],
+        shares = [tally.paths for tally in self._tallies]
+        return (
+            [after_prescales(each.own.of(names), self._menu, chance, self._prescales.varies) for each in shares],
+            [self._prescales.sums(each.pure.of(names), chance) for each in shares],
+            [self._prescales.sums(each.proportional.of(names), chance) for each in shares],
         )
-        return dict(zip(self._menu.paths, shares))
 
     def groups(self) -> dict[str, Share]:
         names = list(self._menu.groups)
@@ -53,14 +65,13 @@ class MenuFigures:
             return {}
         most = np.array([self._prescales.max_acceptance(paths) for paths in self._menu.groups.values()])
 
-        def of_all_groups(sums: list[Sums]) -> Sums:
-            return self._prescales.sums(Sums.combined(np.stack, sums), most)
+        def in_order(sums: NamedSums) -> Sums:
+            return self._prescales.sums(sums.of(names), most)
 
-        by_stratum = [[tally.groups[name] for name in names] for tally in self._tallies]
         shares = self._shares(
-            own=[of_all_groups([group.own for group in groups]) for groups in by_stratum],
-            pure=[of_all_groups([group.pure for group in groups]) for groups in by_stratum],
-            proportional=[of_all_groups([group.proportional for group in groups]) for groups in by_stratum],
+            own=[in_order(tally.groups.own) for tally in self._tallies],
+            pure=[in_order(tally.groups.pure) for tally in self._tallies],
+            proportional=[in_order(tally.groups.proportional) for tally in self._tallies],
         )
         return dict(zip(names, shares))
 
@@ -85,42 +96,19 @@ class MenuFigures:
             )
         return shares
 
-    def overlaps(self) -> Overlaps:
-        chance = self._prescales.both()
-        metrics = Metrics(self._population, [behind_prescale(tally.overlaps, chance) for tally in self._tallies])
-        both = metrics.rate if self._population.has_rates else metrics.efficiency_of(self._cost_strata())
-        return Overlaps(list(self._menu.paths), self._cost_name(), Band.of(both))
-
-    def profile(self, name: str, axis: RateAxisSpec) -> RateProfile:
-        tallies: list[ProfileTally] = [tally.rate_vs[name] for tally in self._tallies]
-        events = [tally.whole if self._population.has_rates else tally.counted for tally in tallies]
-        most = self._prescales.max_acceptance()
-        chance = self._prescales.effective[:, np.newaxis]
-        total = self._cost_in_bins([self._prescales.sums(tally.total, most) for tally in tallies], events)
-        paths = self._cost_in_bins([behind_prescale(tally.paths, chance) for tally in tallies], events)
-        bands = {path: Band.of(paths.at(number)) for number, path in enumerate(self._menu.paths)}
-        return RateProfile(axis.x_label or str(axis.x), np.array(axis.bins), self._cost_name(), Band.of(total), bands)
-
-    def _cost_in_bins(self, passed: list[Sums], events: list[Sums]) -> Interval:
-        """The cost if all of the samples' events were like those in each bin."""
-        population = self._population
-        if not population.has_rates:
-            return Metrics(population, passed, among=events).efficiency_of(self._cost_strata())
-        # All of a labelled sample that fires is rate, so its signal is added to its background.
-        fired = [total_of([passed[number] for number in own]) for own in population.streams()]
-        backgrounds = population.members("background")
-        streams = Population(tuple(population.strata[number] for number in backgrounds), population.method)
-        share = Metrics(streams, fired, among=[events[number] for number in backgrounds]).background_efficiency
-        return share.scaled(sum(stratum.whole_yield for stratum in streams.strata))
-
-    def _cost_role(self) -> str:
-        """The role that stands for what a selection lets through: the background, or the nearest that there is."""
-        return next(role for role in ("background", "data", "signal") if self._population.members(role))
-
-    def _cost_strata(self) -> list[int]:
-        return self._population.members(self._cost_role())
-
-    def _cost_name(self) -> str:
-        if self._population.has_rates:
-            return "rate"
-        return "efficiency" if self._cost_role() == "signal" else f"{self._cost_role()}_efficiency"
+    def column(self) -> Column:
+        """With only the main figures of each path, since a table may have many thousands of cells."""
+        own, pure, proportional = [Metrics(self._population, sums) for sums in self._sums_of_paths()]
+        figures = {
+            "rate": figure(own, "rate"),
+            "pure_rate": figure(pure, "rate"),
+            "proportional_rate": figure(proportional, "rate"),
+            "efficiency": figure(own, "efficiency"),
+            "pure_efficiency": figure(pure, "efficiency"),
+            "background_efficiency": figure(own, "background_efficiency"),
+        }
+        paths = {}
+        for number, (name, path) in enumerate(self._menu.paths.items()):
+            own_figures = {key: estimates[number] for key, estimates in figures.items()}
+            paths[name] = ColumnPath(self._menu.prescale(path), **own_figures)
+        return Column(self.total(), paths, self.groups())

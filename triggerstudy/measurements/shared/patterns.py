@@ -1,7 +1,9 @@
 """Groups entries by which decisions fired, so that all further work is done once for each pattern."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,58 +12,134 @@ from triggerstudy.run.entries import Entries
 from triggerstudy.stats.prescales import dense_labels
 from triggerstudy.stats.sums import Sums
 
-_BYTES_AT_ONCE = 4  # of a pattern, which together with a number for its earlier bytes must fit 64 bits
+_BYTES_IN_A_NUMBER = 4  # of a pattern, which together with its bin must fit 64 bits
+_MIXER = np.uint64(0x9E3779B97F4A7C15)  # any large odd number
 
 
 @dataclass(frozen=True)
 class Patterns:
     """The distinct patterns of decisions among some entries. They are the same for any weights."""
 
-    fired: Array  # (pattern, decision)
+    packed: Array  # (pattern, byte), with eight decisions to a byte
+    decisions: int
     bins: Array  # each pattern's bin; the same decisions in different bins are different patterns
+    examples: Array  # for each pattern in which something fired, the position of one of its entries
     labels: Array  # each entry's pattern
     counts: Array  # each pattern's number of entries
 
+    @cached_property
+    def fired(self) -> Array:
+        """A mask with the shape (pattern, decision)."""
+        return np.unpackbits(self.packed, axis=1, count=self.decisions).view(bool)
+
     def sums(self, entries: Entries) -> Sums:
         """Those of each pattern's entries."""
-        return entries.sums_by(self.labels, len(self.fired), self.counts)
+        return entries.sums_by(self.labels, len(self.packed), self.counts)
+
+    def blocks(self, most_fired: int) -> list[slice]:
+        """Runs of patterns in which about this many decisions fired, so that listing those takes little memory."""
+        if self.packed.size * 8 <= most_fired:
+            return [slice(0, len(self.packed))]
+        fired_so_far = np.bitwise_count(self.packed).sum(axis=1, dtype=np.uint32).cumsum()
+        cuts = np.searchsorted(fired_so_far, np.arange(most_fired, int(fired_so_far[-1]), most_fired))
+        return [slice(start, stop) for start, stop in pairwise([0, *cuts, len(self.packed)])]
+
+    def listed(self, block: slice, decisions: range) -> tuple[Array, Array]:
+        """The pattern and the decision of all that fired, counted from the starts of the block and the range."""
+        first_byte, skipped = divmod(decisions.start, 8)
+        packed = np.ascontiguousarray(self.packed[block, first_byte : (decisions.stop + 7) // 8])
+        places = np.flatnonzero(packed != 0)
+        bits = np.flatnonzero(np.unpackbits(packed.ravel().take(places)).view(bool))
+        pattern, byte = np.divmod(places, max(packed.shape[1], 1))
+        owner = bits >> 3
+        pattern = pattern.take(owner)
+        decision = (byte * 8 - skipped).take(owner) + (bits & 7)
+        if len(decisions) == self.decisions:
+            return pattern, decision
+        is_wanted = (decision >= 0) & (decision < len(decisions))
+        return pattern[is_wanted], decision[is_wanted]
 
 
-def patterns_of(decisions: Sequence[Array], entries: Entries, bins: Array | None = None) -> Patterns:
-    """`decisions` and `bins` have a value for each row of the chunk."""
-    packed = _packed(decisions, entries)
+def patterns_of(
+    decisions: Iterable[Array], entries: Entries, bins: Array | None = None, numbers: Sequence[Array] = ()
+) -> Patterns:
+    """Each array has a value for each row of the chunk. Entries in which something fired must share `numbers` too."""
+    packed, count = _packed(decisions, entries)
     labels = np.zeros(len(entries), np.int64) if bins is None else entries.pick(bins).copy()
 
     # The entries in which nothing fired are usually most. They keep their bin as their label, and come first.
     quiet_patterns = int(labels.max(initial=0)) + 1
     busy = np.flatnonzero(packed.any(axis=0))
-    numbers = _numbered(packed.take(busy, axis=1), labels.take(busy))
-    examples = np.zeros(int(numbers.max(initial=-1)) + 1, np.int64)
-    examples[numbers] = busy
+    busy_bytes = packed.take(busy, axis=1)
+    if len(packed) <= _BYTES_IN_A_NUMBER and not numbers:
+        kinds = _numbered(busy_bytes, labels.take(busy))
+    else:
+        values = [entries.pick(each).take(busy).astype(float).view(np.uint64) for each in numbers]
+        kinds = _numbered_by_hash([labels.take(busy).view(np.uint64), *_words(busy_bytes), *values])
+    examples = busy.take(_examples(kinds))
 
-    fired = np.zeros((quiet_patterns + len(examples), len(decisions)), bool)
-    example_bytes = packed.take(examples, axis=1).T
-    fired[quiet_patterns:] = np.unpackbits(example_bytes, axis=1, count=len(decisions), bitorder="little")
+    of_patterns = np.zeros((quiet_patterns + len(examples), len(packed)), np.uint8)
+    of_patterns[quiet_patterns:] = packed.take(examples, axis=1).T
     pattern_bins = np.concatenate([np.arange(quiet_patterns), labels.take(examples)])
-    labels[busy] = quiet_patterns + numbers
-    return Patterns(fired, pattern_bins, labels, np.bincount(labels, minlength=len(fired)).astype(float))
+    labels[busy] = quiet_patterns + kinds
+    counts = np.bincount(labels, minlength=len(of_patterns)).astype(float)
+    return Patterns(of_patterns, count, pattern_bins, np.pad(examples, (quiet_patterns, 0)), labels, counts)
 
 
-def _packed(decisions: Sequence[Array], entries: Entries) -> Array:
-    """Eight decisions to a byte, with the shape (byte, entry)."""
-    packed = np.zeros(((len(decisions) + 7) // 8, entries.size), np.uint8)
-    for position in reversed(range(len(decisions))):
-        byte = packed[position // 8]
+def _packed(decisions: Iterable[Array], entries: Entries) -> tuple[Array, int]:
+    """Eight decisions to a byte, with the shape (byte, entry); and the number of decisions."""
+    rows: list[Array] = []
+    count = 0
+    for decision in decisions:
+        if count % 8 == 0:
+            rows.append(np.zeros(entries.size, np.uint8))
+        byte = rows[-1]
         byte += byte  # a shift by one bit, which numpy does faster as a sum
-        byte += decisions[position].view(np.uint8)
-    return packed if entries.rows is None else packed.take(entries.rows, axis=1)
+        byte += decision.view(np.uint8)
+        count += 1
+    if count % 8:
+        rows[-1] *= 1 << (8 - count % 8)
+    return np.array([entries.pick(byte) for byte in rows], np.uint8).reshape(len(rows), len(entries)), count
+
+
+def _examples(kinds: Array) -> Array:
+    """The position of one entry of each kind."""
+    examples = np.zeros(int(kinds.max(initial=-1)) + 1, np.int64)
+    examples[kinds] = np.arange(len(kinds))
+    return examples
 
 
 def _numbered(packed: Array, bins: Array) -> Array:
-    """A number for each entry, from 0 up, which is equal where the bytes and the bin are."""
-    numbers = bins
-    for first in range(0, len(packed), _BYTES_AT_ONCE):
-        for byte in packed[first : first + _BYTES_AT_ONCE]:
-            numbers = (numbers << 8) | byte
-        _, numbers = dense_labels(numbers)
+    """A number for each entry, from 0 up, which is equal where the few bytes and the bin are."""
+    keys = bins
+    for byte in packed:
+        keys = (keys << 8) | byte
+    _, numbers = dense_labels(keys)
+    return numbers
+
+
+def _words(packed: Array) -> list[Array]:
+    """The bytes of each entry, eight to a number."""
+    words = []
+    for first in range(0, len(packed), 8):
+        word = np.zeros((packed.shape[1], 8), np.uint8)
+        for position, byte in enumerate(packed[first : first + 8]):
+            word[:, position] = byte
+        words.append(word.view(np.uint64).ravel())
+    return words
+
+
+def _numbered_by_hash(words: list[Array]) -> Array:
+    """As `_numbered`, with one sort for any number of words. An entry that only shares a hash gets its own number."""
+    hashes = np.zeros(len(words[0]), np.uint64)
+    for word in words:
+        hashes ^= word
+        hashes *= _MIXER
+        hashes ^= hashes >> np.uint64(32)
+    distinct, numbers = np.unique(hashes, return_inverse=True)
+    example = _examples(numbers).take(numbers)
+    differs = np.zeros(len(numbers), bool)
+    for word in words:
+        differs |= word != word.take(example)
+    numbers[differs] = len(distinct) + np.arange(np.count_nonzero(differs))
     return numbers
