@@ -9,6 +9,7 @@ from helpers import error_of, study_of
 RANDOM = np.random.default_rng(0)
 A, B = RANDOM.normal(size=(2, 5000)).astype("float32")  # more rows than are run at once
 LOGITS = "(float[N, 2] x) => (float[N, 2] y) { y = Identity(x) }"
+SOFTMAX = "(float[N, 2] x) => (float[N, 2] y) { y = Softmax(x) }"
 
 
 def values(file, call="f(a, b)", **keys):
@@ -84,8 +85,8 @@ def test_one_of_several_outputs_or_classes_is_chosen(onnx_file):
 @pytest.mark.parametrize(
     ("graph", "call", "message"),
     [
-        (LOGITS, "f(a)", "f takes 2 inputs, not 1"),
-        (LOGITS, "f(a, 'up')", 'takes a number as its input 2, not "up"'),
+        (SOFTMAX, "f(a)", "f takes 2 inputs, not 1"),
+        (SOFTMAX, "f(a, 'up')", 'takes a number as its input 2, not "up"'),
         ("(float[N] p, float[N] q) => (float[N] y) { y = Add(p, q) }", "f(a)", "takes 2 inputs (p, q), not 1"),
         ("(float[N, M] x) => (float[N] y) <float[2] w = {1, 1}> { y = MatMul(x, w) }", "f(a)", "f cannot be run"),
         ("(string[N] x) => (string[N] y) { y = Identity(x) }", "f(a)", "only numbers can be given"),

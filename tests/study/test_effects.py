@@ -94,6 +94,7 @@ PLACES = {
 ELSEWHERE = {
     "StudyConfig": {
         "include",
+        "functions",
         "style",
         "statistics",
         "samples",

@@ -42,9 +42,9 @@ def load_functions(
     """All of them by name, or one error with every fault."""
     functions = {}
     faults = Faults()
-    for name, spec in specs.items():
+    for key, spec in specs.items():
         with faults.collect():
-            functions[str(name)] = _from_file(str(name), spec)
+            functions[str(key)] = _from_file(str(key), spec)
     faults.raise_any()
     for name, function in python.items():
         functions[name] = _from_python(name, function)

@@ -208,11 +208,10 @@ def _chosen_column(labels: list[str], table: Array, choice: OutputChoice) -> Arr
         return table[:, 0]
     if len(labels) > 2:
         raise FunctionError(f"gives {len(labels)} numbers for each row. Choose one, as `class: {labels[1]}`.")
-    # Chances add up to 1, and the scores of a classifier without chances to 0. Of two logits, one alone says nothing.
-    totals = table[:, 0] + table[:, 1]
-    if ((np.abs(totals - 1) > _SUM_TOLERANCE) & (totals != 0)).any():
+    # Of two logits, one alone says nothing. Of an SVM's two scores, the second may well be that of class 0.
+    if (np.abs(table[:, 0] + table[:, 1] - 1) > _SUM_TOLERANCE).any():
         raise FunctionError(
             "gives two numbers that are not chances. If they are logits, add `softmax: true`. "
-            f"To take one as it is, add `class: {labels[1]}`."
+            f"To take one as it is, add `class: {labels[0]}` or `class: {labels[1]}`."
         )
     return table[:, labels.index("1") if "1" in labels else 1]

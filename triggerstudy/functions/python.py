@@ -113,6 +113,23 @@ def python_functions(given: Mapping[str, PythonCallable] | None) -> dict[str, Py
     return functions
 
 
+def apart_from_python(
+    changes: Mapping[str, Any], functions: Mapping[str, PythonFunction]
+) -> tuple[Mapping[str, Any], dict[str, PythonFunction]]:
+    """For `replace`: the changes to a study's keys alone, and its Python functions as the other changes leave them."""
+    entries = changes.get("functions", {})
+    if not isinstance(entries, Mapping):  # None removes them all, and anything else is refused with the keys
+        return changes, {}
+    kept = {name: function for name, function in functions.items() if name not in entries}
+    added = python_functions({name: entry for name, entry in entries.items() if callable(entry)})
+    removed = [name for name, entry in entries.items() if entry is None and name in functions]
+    of_files = {name: entry for name, entry in entries.items() if name not in added and name not in removed}
+    other_changes = {key: change for key, change in changes.items() if key != "functions"}
+    if of_files:
+        other_changes["functions"] = of_files
+    return other_changes, kept | added
+
+
 def _position(error: Exception) -> str:
     """The line of the user's function at which the error arose, if it is written in Python."""
     _, *frames = traceback.extract_tb(error.__traceback__)
@@ -133,7 +150,7 @@ def _one_for_each_row(result: Any, rows: int | None) -> Array:
     if values.shape not in shapes:
         message = f"must return one number for each of the {rows or 1} rows that it is given"
         raise FunctionError(f"{message}, and returned the shape {values.shape}.")
-    return values.astype(float).filled(np.nan).reshape(-1)
+    return np.ma.filled(values.astype(float), np.nan).reshape(-1)
 
 
 @contextmanager

@@ -90,10 +90,12 @@ def read_table(file: Text, key_names: Sequence[Text], value_name: Text) -> Table
     column = _column(sheet, value_name)
     values = np.array([sheet.number(row, column.number, column.cell(row)) for row in sheet.rows])
     _, first_rows = np.unique(number, return_index=True)
-    for position in np.flatnonzero(values != values[first_rows][number]):
-        earlier = sheet.rows[first_rows[number[position]]]
+    differs = values != values[first_rows][number]
+    if differs.any():
+        later = int(differs.argmax())
+        earlier = sheet.rows[first_rows[number[later]]]
         message = f"row {earlier.number} has the same {' and '.join(key_names)}, with another {value_name}."
-        raise sheet.error(sheet.rows[position], f"{message} Remove one, or add a key that tells them apart.")
+        raise sheet.error(sheet.rows[later], f"{message} Remove one, or add a key that tells them apart.")
     return Table(sheet.path.name, tuple(keys), values[first_rows])
 
 

@@ -178,11 +178,11 @@ class Booking:
                 kind = "correction" if compilation.compiler.corrects(name) else "define"
                 owner = f" in {self.sample_name}" if name in self.sample.define else ""
                 definition[f"{kind} {name}{owner}"] = on_one_line(text)
-        for name, function in self.settings.loaded_functions.items():
-            if f"{name}()" in used:
-                definition[f"function {name}"] = function.description
-        for name, parts in compilation.decided.items():
-            if name in used:
+        for function in self.settings.loaded_functions.values():
+            if f"{function.name}()" in used:
+                definition[f"function {function.name}"] = function.description
+        for decision, parts in compilation.decided.items():
+            if decision in used:
                 definition.update(parts)
         return definition
 

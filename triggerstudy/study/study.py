@@ -12,7 +12,7 @@ from triggerstudy.config import document, loading, writing
 from triggerstudy.config.functions import check_function_name
 from triggerstudy.files.cache import MemoryCache
 from triggerstudy.functions.loading import load_functions
-from triggerstudy.functions.python import PythonCallable, PythonFunction, python_functions
+from triggerstudy.functions.python import PythonCallable, PythonFunction, apart_from_python, python_functions
 from triggerstudy.grid_scan.measurement import GridScanMeasurement
 from triggerstudy.grid_scan.request import scan_request
 from triggerstudy.grid_scan.result import GridScan
@@ -168,7 +168,7 @@ class Study:
         return self._changed(changes, set_parameters)
 
     def _changed(self, changes: Mapping[str, Any], set_parameters: frozenset[str] = frozenset()) -> Self:
-        changes, functions = _apart_from_python(changes, self._written.python_functions)
+        changes, functions = apart_from_python(changes, self._written.python_functions)
         data = loading.updated(self._written.data, document.from_python(changes))
         written = replace(self._written, data=data, set_parameters=set_parameters, python_functions=functions)
         return self._made_from(written, self._memory)
@@ -398,20 +398,3 @@ class Study:
         if self._written.python_functions:
             lines.append(f"  Python functions: {', '.join(self._written.python_functions)}")
         return "\n".join(lines)
-
-
-def _apart_from_python(
-    changes: Mapping[str, Any], functions: Mapping[str, PythonFunction]
-) -> tuple[Mapping[str, Any], dict[str, PythonFunction]]:
-    """The changes to a study's keys alone, and its Python functions as the other changes leave them."""
-    entries = changes.get("functions", {})
-    if not isinstance(entries, Mapping):  # None removes them all, and anything else is refused with the keys
-        return changes, {}
-    kept = {name: function for name, function in functions.items() if name not in entries}
-    added = python_functions({name: entry for name, entry in entries.items() if callable(entry)})
-    removed = [name for name, entry in entries.items() if entry is None and name in functions]
-    of_files = {name: entry for name, entry in entries.items() if name not in added and name not in removed}
-    other_changes = {key: change for key, change in changes.items() if key != "functions"}
-    if of_files:
-        other_changes["functions"] = of_files
-    return other_changes, kept | added
