@@ -1,6 +1,7 @@
 import pytest
 
 from triggerstudy import Study
+from triggerstudy.config import document, writing
 
 UNTIDY = """# My study
 samples:
@@ -54,3 +55,20 @@ def test_an_include_is_kept_unless_one_of_its_entries_is_removed(tmp_path):
     study = loaded(tmp_path, text)
     assert study.replace(define={"b": "z"}).to_yaml(tmp_path) == text + "define:\n  b: z\n"
     assert loaded(tmp_path, study.replace(define={"b": None}).to_yaml(tmp_path)).config.define == {"a": "x"}
+
+
+def test_every_kind_of_path_is_seen_from_the_new_folder(tmp_path):
+    text = """\
+samples:
+  s: {role: signal, files: [@a.root], lumi_mask: @golden.json, friends: {near: tree, far: "@b.root:tree"}}
+functions:
+  f: {onnx: @m.onnx, output: y}
+  g: {histogram: "@maps.root:folder/h"}
+menus:
+  L1: {from: @menu.xml, prescales: {file: @p.xlsx, column: "2e34"}}
+  HLT: {paths: {A: x > 1}, prescales: @p.csv}
+"""
+    path = tmp_path / "study.yaml"
+    plain = text.replace("@", "")
+    written = writing.to_yaml(document.parse(plain, path), plain, path, tmp_path / "out")
+    assert document.parse(written, path) == document.parse(text.replace("@", "../"), path)

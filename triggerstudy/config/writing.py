@@ -21,6 +21,7 @@ _PATHS = (
     _FRIENDS,
     *(("functions", _ANY, key) for key in FILE_KEYS),
     ("menus", _ANY, "from"),
+    ("menus", _ANY, "prescales"),
     ("menus", _ANY, "prescales", "file"),
 )
 

@@ -54,7 +54,8 @@ def load_functions(
 def _from_python(name: str, function: PythonFunction) -> StudyFunction:
     description = f"Python function {function.name} ({_digest(function.code_and_values())[:_DIGITS_SHOWN]})"
     # Nothing can tell all that it depends on, such as a file that it opens. So each run takes it for a new one.
-    return StudyFunction(name, description, Parcel(uuid.uuid4().hex, PythonFunction(function.function)))
+    for_this_run = PythonFunction(function.function)
+    return StudyFunction(name, description, Parcel(uuid.uuid4().hex, for_this_run))
 
 
 def _from_file(name: str, spec: FunctionSpec) -> StudyFunction:
