@@ -102,6 +102,8 @@ def test_friends_follow_the_directory_of_their_tree(tables, friend):
 
 def test_errors_offer_patterns(tables):
     assert "Did you mean DF_*/collision?" in error_of(lambda: values("tables.root:DF_*/colision"))
+    assert "Did you mean DF_*/collision?" in error_of(lambda: values("tables.root:collision"))
+    assert "has no tree extra/y" in error_of(lambda: values("tables.root:extra/y"))
     assert "several trees: DF_*/collision, DF_*/extra, " in error_of(lambda: values("tables.root"))
     assert "more wildcards" in error_of(lambda: values("tables.root:DF_*/collision", friends={"f": "*/ex*"}))
 

@@ -249,3 +249,42 @@ def test_rntuple_clusters_records_and_optional_values(tmp_path):
         file["Events"].extend(events[4:])
     assert values(tmp_path / "a.root", "Mu.p.x - 2 * Mu.q") == (events.Mu.p.x * 3).tolist()
     assert values(tmp_path / "a.root", "o > 0") == [bool(i % 2) for i in range(9)]
+
+
+@needs_shared
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("file", "cut", "branch", "expected"),
+    [
+        (
+            "layouts/km3net_orca6_dst.root:E",
+            "trks[0].fitinf[0] < 0.01",
+            "trks.fitinf",
+            lambda a: ak.any(ak.flatten(a[:, :1, :1], axis=2) < 0.01, axis=1),
+        ),
+        (
+            "layouts/alice_reduced_dst.root",
+            "count(t.fP[0] > 1 for t in fTracks) > 3",
+            "fTracks.fP[3]",
+            lambda a: ak.sum(a[:, :, 0] > 1, axis=1) > 3,
+        ),
+        (
+            "coffea/PHYSLITE_example.root",
+            "any(j.NumTrkPt500[0] > 15 for j in AnalysisJetsAuxDyn)",
+            "AnalysisJetsAuxDyn.NumTrkPt500",
+            lambda a: ak.any(a[:, :, 0] > 15, axis=1),
+        ),
+        ("skhep-testdata/uproot-Zmumu-zstd.root", 'Type == "GT"', "Type", lambda a: a == "GT"),
+        (
+            "lhcb-tistos/sample.root:TupleB0/DecayTree",
+            "Y_ENDVERTEX_COV_[2][2] > 0.05",
+            "Y_ENDVERTEX_COV_",
+            lambda a: a[:, 2, 2] > 0.05,
+        ),
+    ],
+)
+def test_natural_cuts_on_public_files_agree_with_awkward(file, cut, branch, expected):
+    source = Source(*split_tree(f"{SHARED}/data/{file}"))
+    tree = uproot.open(source.location)[read_header(source).tree]
+    passes = values(f"{SHARED}/data/{file}", cut)
+    assert passes == expected(tree[branch].array()).tolist() and 0 < sum(passes) < len(passes)

@@ -175,7 +175,8 @@ class EventFile:
         names = tree_names(self._directory)
         candidates = event_trees(names)
         if named and candidates:
-            choices = folded(names) if WILDCARD in named else names
+            names_a_directory = "/" in named and WILDCARD not in named
+            choices = names if names_a_directory else folded(names)
             raise StudyError(f"{self._source.name} has no tree {named}.{suggest(named, choices)}", self._source.place)
         if len(candidates) > 1:
             message = (
@@ -185,7 +186,10 @@ class EventFile:
         return candidates[0] if candidates else ""
 
     def _has_tree(self, name: str) -> bool:
-        return name in self._directory and self._directory.classname_of(name) in _TREE_CLASSES
+        parent = name.rpartition("/")[0]
+        if parent and self._has_tree(parent):
+            return False  # uproot would look among that tree's branches
+        return name in self._directory and self._directory.key(name).fClassName in _TREE_CLASSES
 
     def _open_tree(self, name: str) -> Tree:
         if self._directory.classname_of(name) == _RNTUPLE_CLASS:

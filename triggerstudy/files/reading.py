@@ -45,7 +45,7 @@ class EntryRange:
             return _ColumnReader(self, self.stamp, cache=None, fetches={}).chunk()
         stamp = stamp_here(self.source, self.stamp)
         with contextlib.ExitStack() as open_files:
-            fetches = {}
+            fetches: dict[str, Fetch] = {}
             for file in self.source.files:
                 if not file.remote:
                     opened = open_files.enter_context(Path(file.location).open("rb"))
