@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import uproot
 from files.samples import BY_ROOT, column_names, nested, portions_of
+from helpers import write
 
 from triggerstudy.files import ranges
 from triggerstudy.files.cache import DiskCache, MemoryCache
@@ -101,6 +102,13 @@ def test_missing_texts_and_inner_lists_are_empty():
     events = ak.Array({"word": ["a", None, "b"], "hits": [[None, [1]], None, [[], None, [2, 3]]]})
     found = read(Source("an array", array=events), events.fields)
     assert found == {"word": ["a", "", "b"], "hits": [[[], [1]], [], [[], [], [2, 3]]]}
+
+
+@pytest.mark.parametrize("shape", [(4, 3), (4, 3, 2)])
+def test_numpy_arrays_of_several_dimensions_are_lists(tmp_path, shape):
+    grid = np.arange(float(np.prod(shape))).reshape(shape)
+    for source in (Source("an array", array=ak.Array({"grid": grid})), Source(write(tmp_path / "a.root", grid=grid))):
+        assert read(source, ["grid"]) == {"grid": grid.tolist()}
 
 
 def test_the_fields_of_inner_records_share_their_lengths():

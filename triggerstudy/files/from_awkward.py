@@ -131,6 +131,8 @@ def _opened_lists(layout: Any) -> tuple[Array, Any]:
     present = layout.mask_as_bool(valid_when=True) if layout.is_option else None
     if layout.is_option or layout.is_indexed:
         layout = layout.project()
+    if layout.is_numpy:  # of several dimensions
+        layout = layout.to_RegularArray()
     layout = layout.to_ListOffsetArray64(True)
     offsets = np.asarray(layout.offsets.data)
     if present is not None:
