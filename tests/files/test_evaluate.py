@@ -53,3 +53,9 @@ def test_a_pattern_must_match_in_some_file(tmp_path):
     files = [write(tmp_path / "a.root", x=[1]), write(tmp_path / "b.root", x=[1], HLT_Mu=[True])]
     assert values(files, "any(`HLT_*`)") == [False, True]
     assert "HLT_*" in error_of(lambda: values(files[0], "any(`HLT_*`)"))
+
+
+def test_results_count_the_files_in_which_a_patterns_default_stands_in(tmp_path):
+    files = [write(tmp_path / "a.root", x=[1]), write(tmp_path / "b.root", x=[1], HLT_Mu=[True])]
+    study = data_study(files, defaults={"HLT_*": False, "y": 0}).replace(cuts={"c": "HLT_Mu or y > 0"})
+    assert study.run().samples["s"].defaults_used == {"HLT_Mu": 1, "y": 2}

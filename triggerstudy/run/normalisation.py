@@ -1,5 +1,6 @@
 """A finished pass: each sample's tally, and what its events count for."""
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple
 from triggerstudy.base.errors import Text, error_at
 from triggerstudy.config.samples import Sample
 from triggerstudy.config.settings import Settings
+from triggerstudy.expressions.patterns import is_pattern
 from triggerstudy.run.booking import on_one_line
 from triggerstudy.run.generator_sums import GeneratedSum, stated_sum
 from triggerstudy.run.inputs import SampleInputs
@@ -210,6 +212,10 @@ def _why_empty(sample: Sample) -> str:
 
 
 def _defaults_used(sample: Sample, inputs: SampleInputs) -> dict[str, int]:
-    schemas = [file.header.schema for file in inputs.files if file.header.entries]
-    lacking = {str(branch): sum(not schema.find(branch) for schema in schemas) for branch in sample.defaults}
-    return {branch: files for branch, files in lacking.items() if files}
+    named = [str(name) for name in sample.defaults if not is_pattern(name)]
+    lacking: Counter[str] = Counter()
+    for file in inputs.files:
+        if file.compiled is not None:
+            lacking.update(name for name in named if not file.header.schema.find(name))
+            lacking.update(sorted(file.compiled.defaulted_by_pattern))
+    return dict(lacking)
