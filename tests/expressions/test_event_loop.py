@@ -275,6 +275,20 @@ def test_random_expressions_match_an_event_loop(seed):
         assert found == [function(row, {}) for row in ROWS], text
 
 
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 8))])
+def test_random_paths_of_one_menu_match_an_event_loop(seed):
+    """Together, those that loop over the same collections share their work. test_sharing.py has more regular ones."""
+    paths = {}
+    for number in range(80 if seed else 25):
+        generator = Generator(1000 * seed + number)
+        text, values = generator.loop(1 + number % 2, [], generator.truth)
+        paths[f"P{number}"] = (f"any({text})", values)
+    study = study_of(EVENTS, menus={"m": {"paths": {name: text for name, (text, _) in paths.items()}}})
+    found = study.run().menus["m"].paths
+    for name, (text, values) in paths.items():
+        assert found[name].samples["s"].passed == sum(any(values(row, {})) for row in ROWS), text
+
+
 def test_mass_with_masses_matches_four_vectors():
     def energy_and_momentum(o):
         p = o["pt"] * np.array([math.cos(o["phi"]), math.sin(o["phi"]), math.sinh(o["eta"])])

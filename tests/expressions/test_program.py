@@ -7,7 +7,7 @@ import numpy as np
 from triggerstudy.base.columns import Chunk, Column
 from triggerstudy.base.errors import Text
 from triggerstudy.base.schema import Branch, Schema
-from triggerstudy.expressions import program
+from triggerstudy.expressions import steps as program
 from triggerstudy.expressions.compiler import Compiler
 from triggerstudy.expressions.functions import FUNCTIONS
 from triggerstudy.expressions.lookup import BranchLookup

@@ -104,5 +104,5 @@ def _evaluate(*arguments: Any) -> Array:
     return result
 
 
-CALL = Op("call", _evaluate)
+CALL = Op("call", _evaluate, is_costly=True)
 CALL_THAT_MAY_REFUSE = Op("call that may refuse", _evaluate, can_refuse=True)

@@ -37,6 +37,7 @@ class Op:
     takes_dtype: bool = False  # whether the kernel is also told the node's type, as `dtype=`
     can_refuse: bool = False  # whether some values stop the run; its first argument then masks the rows to work on
     is_check: bool = False  # whether it is there to stop the run if the events do not fit the expression
+    is_costly: bool = False  # whether it is too slow to be done on more rows than the expression asks for
     picks_by_position: bool = False  # whether it picks from the lists of its first argument, an owner, as no mask can
     repeats: bool = False  # whether it gives the indices of objects in combinations
 

@@ -14,7 +14,7 @@ from triggerstudy.expressions import graph, ops
 from triggerstudy.expressions.graph import Node
 from triggerstudy.expressions.guards import guarded
 from triggerstudy.expressions.ops import Shape
-from triggerstudy.expressions.program import constant_value
+from triggerstudy.expressions.steps import constant_value
 
 _ALWAYS = graph.constant(math.inf)
 _NEVER = graph.constant(-math.inf)

@@ -11,7 +11,7 @@ from triggerstudy.expressions.compiler import Compiler
 from triggerstudy.expressions.context import Context
 from triggerstudy.expressions.forms import Syntax
 from triggerstudy.expressions.graph import Node
-from triggerstudy.expressions.program import constant_value
+from triggerstudy.expressions.steps import constant_value
 from triggerstudy.expressions.translation import THRESHOLD
 
 _EXACT_INTEGERS = 2**53  # a score is a float, which holds integers exactly only up to here

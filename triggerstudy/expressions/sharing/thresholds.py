@@ -1,0 +1,112 @@
+"""All the tests on one quantity as one ranking and one look-up.
+
+Say that paths 0, 1 and 2 ask for pt > 20, pt > 10 and pt > 20, and path 3 for nothing. A value's rank is the number of
+the thresholds 10 and 20 that it passes, and a table gives the word of the paths that it satisfies:
+
+    rank 0: 0b1000    rank 1: 0b1010    rank 2: 0b1111
+
+A test that has no threshold, such as `tightId`, ranks its values 0 or 1. The words of all the quantities are ANDed.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from triggerstudy.expressions import graph, ops
+from triggerstudy.expressions.graph import Kind, Node
+from triggerstudy.expressions.ops import Op
+from triggerstudy.expressions.sharing import words
+from triggerstudy.expressions.sharing.requirements import can_move
+from triggerstudy.expressions.steps import constant_value
+
+_EXACT_INTEGERS = 2**53  # beyond this, integers and floats as thresholds need not keep their order
+
+
+class Scale(NamedTuple):
+    """A quantity and how it is compared. > and >= are two scales, since float32 may round two thresholds to one."""
+
+    quantity: Node
+    comparison: Op
+
+
+class Cut(NamedTuple):
+    """A test as a threshold on a scale."""
+
+    scale: Scale
+    threshold: float
+
+
+def cut_of(test: Node) -> Cut:
+    """A test that compares with no number is the cut `test > 0`."""
+    if test.op in ops.ORDERINGS:
+        quantity, limit = test.args
+        if limit.constant and all(can_move(node.op) for node in graph.in_order([limit])):
+            threshold = constant_value(limit)
+            if abs(threshold) < _EXACT_INTEGERS:
+                return Cut(Scale(quantity, test.op), threshold)
+    return Cut(Scale(test, ops.GREATER), False)
+
+
+class Thresholds:
+    """The thresholds on each scale in some sets of tests, of which each must hold as a whole."""
+
+    def __init__(self, test_sets: Iterable[Sequence[Node]]) -> None:
+        self._cuts: dict[Node, Cut] = {}
+        found: dict[Scale, set[float]] = defaultdict(set)
+        uses: dict[Scale, int] = defaultdict(int)
+        test_sets = list(test_sets)
+        for tests in test_sets:
+            for test in tests:
+                if test not in self._cuts:
+                    self._cuts[test] = cut_of(test)
+                found[self._cuts[test].scale].add(self._cuts[test].threshold)
+            for scale in {self._cuts[test].scale for test in tests}:
+                uses[scale] += 1
+        self._loosest_first = {
+            scale: sorted(thresholds, reverse=ops.ORDERINGS[scale.comparison].sign < 0)
+            for scale, thresholds in found.items()
+        }
+        self._common = [scale for scale in found if uses[scale] == len(test_sets)]
+
+    def least_needed(self) -> Node:
+        """The mask of the rows that pass the loosest threshold on each scale that all the sets use."""
+        loosest = [Cut(scale, self._loosest_first[scale][0]) for scale in self._common]
+        test_of = {cut: test for test, cut in self._cuts.items()}
+        return graph.all_of(test_of[cut] for cut in loosest)
+
+    def word(self, tests_of_paths: Sequence[Sequence[Node]], on_rows: Callable[[Node], Node], size: Node) -> Node:
+        """For each of `size` rows that pass `least_needed`, the word of the paths whose tests it passes.
+
+        `on_rows` gives a quantity's values in those rows.
+        """
+        all_paths = (1 << len(tests_of_paths)) - 1
+        dtype = np.min_scalar_type(all_paths).name
+        factors = []
+        for scale, table in self._tables(tests_of_paths, all_paths).items():
+            thresholds = tuple(self._loosest_first[scale])
+            lowest_rank = 1 if scale in self._common else 0
+            if table[lowest_rank] != all_paths:
+                rank = graph.node(words.RANK, on_rows(scale.quantity), data=(scale.comparison, thresholds))
+                factors.append(graph.node(words.LOOKED_UP, rank, kind=Kind.UINT, data=words.Table(tuple(table), dtype)))
+        if not factors:
+            return graph.node(words.FILLED, size, kind=Kind.UINT, data=words.Table((all_paths,), dtype))
+        return reduce(both, factors)
+
+    def _tables(self, tests_of_paths: Sequence[Sequence[Node]], all_paths: int) -> dict[Scale, list[int]]:
+        tables: dict[Scale, list[int]] = {}
+        for path, tests in enumerate(tests_of_paths):
+            for test in tests:
+                scale, threshold = self._cuts[test]
+                thresholds = self._loosest_first[scale]
+                table = tables.setdefault(scale, [all_paths] * (len(thresholds) + 1))
+                for failing_rank in range(thresholds.index(threshold) + 1):
+                    table[failing_rank] &= ~(1 << path)
+        return tables
+
+
+def both(first: Node, second: Node) -> Node:
+    """The word of the paths that are in both words."""
+    return first if first is second else graph.node(words.BOTH, first, second, kind=Kind.UINT)
