@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from triggerstudy.study.inspection import inspect
     from triggerstudy.study.results import Results, compare
     from triggerstudy.study.study import Study
+    from triggerstudy.study.translation import translate_menu
 
 __all__ = [
     "Comparison",
@@ -30,6 +31,7 @@ __all__ = [
     "make_demo",
     "metrics",
     "starter_study",
+    "translate_menu",
 ]
 
 # Imported on first use, so that `triggerstudy --help` loads no numerical library.
@@ -46,6 +48,7 @@ _MODULES = {
     "make_demo": "cli.demo.project",
     "metrics": "study.arrays",
     "starter_study": "cli.starter",
+    "translate_menu": "study.translation",
 }
 
 

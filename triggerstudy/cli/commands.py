@@ -184,6 +184,28 @@ def report(saved: Path, output: Path | None) -> None:
 
 
 @commands.command()
+@click.argument("study", type=PATH)
+@click.argument("menu")
+@click.option(
+    "-o", "--output", type=PATH, default="menu.yaml", show_default=True, metavar="FILE", help="The menu file to write."
+)
+@click.option(
+    "--tune",
+    multiple=True,
+    metavar="SEED",
+    help="Make this seed's thresholds parameters. It may be a pattern, as 'L1_SingleEG*', and be given for several.",
+)
+def translate(study: Path, menu: str, output: Path, tune: tuple[str, ...]) -> None:
+    """Write the CMS level-1 menu that STUDY's MENU imports as a menu file, whose thresholds can be edited."""
+    written = triggerstudy.translate_menu(load_study(study, settings=()), menu, output, tune=tune)
+    click.echo(f"Wrote {written.menu}, with {written.seeds} seeds. Name it under the study's `menus`.")
+    if written.parameters is not None:
+        click.echo(f"Wrote {written.parameters}, with the thresholds to tune. Name it under the study's `include`.")
+    if written.left_out:
+        click.echo(f"{len(written.left_out)} seeds are neither emulated nor stored; the end of the menu lists them.")
+
+
+@commands.command()
 def schema() -> None:
     """Print the JSON Schema of study files, for editors."""
     click.echo(json.dumps(triggerstudy.Study.json_schema(), indent=1))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from itertools import combinations, count
+from itertools import combinations
 from typing import NamedTuple
 
 from triggerstudy.base.errors import error_at
@@ -12,7 +12,9 @@ from triggerstudy.measurements.menus.level1.menu_xml import Cut
 # Squared distances and masses are exact to this many decimals. Rounding there removes the noise of floats, which
 # would otherwise decide for a pair that lies exactly on a limit.
 _SQUARE_DIGITS = 6
-# The tables hold the centre of a bin, rounded up to 0.1 GeV.
+_MOST_DIGITS = 15
+_SAFE_FRACTION = 0.99  # of the gap between two roots, so that a limit is clear of the noise at its ends
+# The tables hold the centre of a bin, rounded half up to 0.1 GeV.
 _TO_BIN_CENTRE = {"pt": 0.3, "upt": 0.5}
 
 
@@ -41,6 +43,7 @@ def between(quantity: str, low: float | None, high: float | None) -> list[str]:
 
 def distance_tests(cut: Cut, distance: str, first: Named, second: Named) -> list[str]:
     """That DETA, DPHI or DR lies within the cut's limits."""
+    _require_window(cut)
     if distance == "DPHI":
         quantity = f"round(abs({_delta_phi(first, second)}), {hardware.DISTANCE_DIGITS})"
         return _plain_window(quantity, cut, hardware.HIGHEST_DELTA_PHI)
@@ -56,6 +59,9 @@ def distance_tests(cut: Cut, distance: str, first: Named, second: Named) -> list
 
 def mass_tests(cut: Cut, objects: Sequence[Named], pt: str, is_transverse: bool) -> list[str]:
     """That the mass of two or three objects lies within the cut's limits. `pt` is the field to take."""
+    _require_window(cut)
+    if pt == "upt":
+        _require_muons(cut, objects, "an unconstrained pT")
     if not is_transverse:
         _require_eta(cut, objects)
     terms = []
@@ -74,8 +80,7 @@ def charge_tests(cut: Cut, objects: Sequence[Named]) -> list[str]:
     """Like sign: all charges are equal. Opposite sign: they are not. A charge of 0 was not measured, and fails both."""
     if cut.data not in ("os", "ls"):
         raise error_at(cut.data, f"the cut {cut.name} must be os or ls, not {cut.data!r}.")
-    if any(each.type != hardware.MUON for each in objects):
-        raise error_at(cut.type, f"the cut {cut.name} needs charges, which only muons have.")
+    _require_muons(cut, objects, "a charge")
     charges = [f"{each.name}.charge" for each in objects]
     product = " * ".join(charges)
     if len(objects) == 2:
@@ -84,6 +89,16 @@ def charge_tests(cut: Cut, objects: Sequence[Named]) -> list[str]:
     if cut.data == "os":
         return [f"{product} != 0", f"{total} != {len(objects)}"]
     return [f"{total} == {len(objects)}"]
+
+
+def _require_window(cut: Cut) -> None:
+    if not 0 <= cut.minimum <= cut.maximum:
+        raise error_at(cut.name, f"the minimum of the cut {cut.name} is negative, or above its maximum.")
+
+
+def _require_muons(cut: Cut, objects: Sequence[Named], needed: str) -> None:
+    if any(each.type != hardware.MUON for each in objects):
+        raise error_at(cut.type, f"the cut {cut.name} needs {needed}, which only muons have.")
 
 
 def _require_eta(cut: Cut, objects: Sequence[Named]) -> None:
@@ -153,8 +168,8 @@ def _short_root(included: float, excluded: float) -> float:
     """A short number that, as a limit, takes in the root of one square and leaves out the root of the next."""
     root = math.sqrt(included)
     halfway = (root + math.sqrt(excluded)) / 2
-    for digits in count():
+    for digits in range(_MOST_DIGITS):
         candidate = round(halfway, digits)
-        if candidate == root or abs(candidate - halfway) < abs(root - halfway) * 0.99:
+        if candidate == root or abs(candidate - halfway) < abs(root - halfway) * _SAFE_FRACTION:
             return candidate
-    raise AssertionError("with all its digits, the candidate is halfway")
+    return root

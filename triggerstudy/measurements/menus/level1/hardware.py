@@ -8,6 +8,7 @@ CALORIMETER_ETA_STEP = 0.0435
 CALORIMETER_PHI_BINS = 144
 MUON_ETA_STEP = 0.010875
 MUON_PHI_BINS = 576
+FARTHEST_BX = 2  # the trigger sees this many bunch crossings before and after its own
 
 # The look-up tables keep this many decimals.
 DISTANCE_DIGITS = 3

@@ -35,7 +35,7 @@ class BoundMenu:
         prescaled: The seeds whose cut is a stored decision that was taken after its prescale.
         sums: For each sum that is used, the seeds that need it.
         last_bit: The stored decision with the highest index that is used.
-        parameters: The thresholds that were written as parameters.
+        parameters: The thresholds that were written as parameters, by seed and name.
     """
 
     source: Text
@@ -46,7 +46,12 @@ class BoundMenu:
     prescaled: set[str] = field(default_factory=set)
     sums: dict[str, list[str]] = field(default_factory=dict)
     last_bit: Text | None = None
-    parameters: dict[str, Threshold] = field(default_factory=dict)
+    parameters: dict[str, dict[str, Threshold]] = field(default_factory=dict)
+
+    @property
+    def left_out(self) -> dict[str, str]:
+        """The reason for each seed that is neither emulated nor stored."""
+        return {name: reason for name, reason in self.not_emulated.items() if name not in self.cuts}
 
 
 class ImportedMenu:
@@ -71,15 +76,19 @@ class ImportedMenu:
     ) -> BoundMenu:
         """Translates those of a menu's cuts that are still the imported ones. `tuned` seeds get parameters."""
         selections = Selections(StoredObjects(partial(_branch_in, booking), self.xml.version))
-        if self.emulate:
-            self._refuse_impossible_emulation(booking, selections)
+        if self.emulate and not selections.defines:
+            message = (
+                f"{booking.branches.source} has no level-1 objects, such as an L1Ntuple's jetIEt or NanoAOD's "
+                "L1Jet_pt. With `stored` and `emulate: false`, the stored decisions are used alone."
+            )
+            raise error_at(self.source, message)
         bound = BoundMenu(self.source)
         for name, cut in cuts.items():
             if cut != _UNTRANSLATED:
                 bound.cuts[name] = cut
                 continue
-            prefix = _parameter_prefix(name) if name in tuned else None
-            translator = SeedTranslator(selections, self.xml.version, prefix)
+            prefix = self._parameter_prefix(name) if name in tuned else None
+            translator = SeedTranslator(selections, self.xml, prefix)
             self._add_seed(self.xml.seeds[Text(name)], translator, booking, bound)
         if not bound.cuts:
             name, reason = next(iter(bound.not_emulated.items()))
@@ -89,14 +98,11 @@ class ImportedMenu:
         self._require_same_paths(booking.branches.source, bound)
         return bound
 
-    def _refuse_impossible_emulation(self, booking: Booking, selections: Selections) -> None:
-        remedy = "With `stored` and `emulate: false`, the stored decisions are used alone."
-        scale = self.xml.other_scale
-        if scale is not None:
-            raise error_at(scale, f"this menu has a scale that is not emulated: {scale}. {remedy}")
-        if not selections.defines:
-            message = f"{booking.branches.source} has no level-1 objects, such as an L1Ntuple's jetIEt or NanoAOD's"
-            raise error_at(self.source, f"{message} L1Jet_pt. {remedy}")
+    def _parameter_prefix(self, seed: str) -> str:
+        """The seed's name without L1_, under which NanoAOD has its branches. An odd name gives way to the index."""
+        if seed.startswith("L1_") and _PLAIN_NAME.fullmatch(seed.removeprefix("L1_")):
+            return seed.removeprefix("L1_")
+        return f"seed{self.indices[seed]}"
 
     def _add_seed(self, seed: Seed, translator: SeedTranslator, booking: Booking, bound: BoundMenu) -> None:
         name = str(seed.name)
@@ -111,7 +117,8 @@ class ImportedMenu:
 
         if emulated is not None:
             bound.cuts[name] = Text(emulated, seed.expression.place)
-            bound.parameters |= translator.parameters
+            if translator.parameters:
+                bound.parameters[name] = translator.parameters
             for sum_name in sorted(translator.sums):
                 bound.sums.setdefault(sum_name, []).append(name)
             if stored is not None:
@@ -164,14 +171,16 @@ def imported_menu(layers: Sequence[ImportKeys]) -> ImportedMenu | None:
     for layer in layers:
         source = layer.source or source
         stored = layer.stored or stored
-        emulate = emulate if layer.emulate is None else layer.emulate
+        emulate = layer.emulate or emulate
     if source is None:
         if stored is not None:
             raise error_at(stored, "`stored` gives the decisions of an imported menu, so it needs `from`.")
+        if emulate is not None:
+            raise error_at(emulate, "`emulate` applies to an imported menu, so it needs `from`.")
         return None
-    if emulate is False and stored is None:
-        raise error_at(source, "`emulate: false` uses the stored decisions alone, so it needs `stored`.")
-    return ImportedMenu(source, stored, emulate is not False)
+    if emulate == "false" and stored is None:
+        raise error_at(emulate, "`emulate: false` uses the stored decisions alone, so it needs `stored`.")
+    return ImportedMenu(source, stored, emulate != "false")
 
 
 def _branch_in(booking: Booking, name: str) -> str | None:
@@ -182,9 +191,3 @@ def _branch_in(booking: Booking, name: str) -> str | None:
         if booking.branches.key(f"{friend}.{name}") is not None:
             return f"`{friend}.{name}`"
     return None
-
-
-def _parameter_prefix(seed: str) -> str:
-    """Without L1_, under which NanoAOD has its branches."""
-    name = re.sub(r"[^A-Za-z0-9]+", "_", seed.removeprefix("L1_"))
-    return name if _PLAIN_NAME.fullmatch(name) else f"seed_{name}"

@@ -53,7 +53,7 @@ class MenuXml:
     name: str
     version: hardware.Version
     seeds: dict[Text, Seed]  # in the order of their indices
-    other_scale: Text | None  # names a scale that is not the one that is emulated
+    other_scales: dict[frozenset[str], str]  # how it departs from the emulated scales, by the objects concerned
 
 
 def read_menu(source: Text) -> MenuXml:
@@ -82,7 +82,7 @@ def _menu_in(text: str, file: str) -> MenuXml:
         by_index[seed.index] = seed
         names.add(seed.name)
     seeds = {by_index[index].name: by_index[index] for index in sorted(by_index)}
-    return MenuXml(root.text("name"), _version(root.text("grammar_version")), seeds, _other_scale(root))
+    return MenuXml(root.text("name"), _version(root.text("grammar_version")), seeds, _other_scales(root))
 
 
 def _version(text: Text) -> hardware.Version:
@@ -120,25 +120,30 @@ def _seed(algorithm: Element) -> Seed:
             threshold=element.number("threshold"),
             bx=element.whole_number("bx_offset"),
         )
+        if abs(requirement.bx) > hardware.FARTHEST_BX:
+            raise element.error(f"a <bx_offset> lies within ±{hardware.FARTHEST_BX}, and {requirement.bx} does not.")
         if requirements.setdefault(object_name, requirement) != requirement:
             raise error_at(object_name, f"the object {object_name} is given twice, in different ways.")
     return Seed(name, index, algorithm.text("expression", name), cuts, requirements)
 
 
-def _other_scale(root: Element) -> Text | None:
+def _other_scales(root: Element) -> dict[frozenset[str], str]:
+    departures = {}
     for scale_set in root.all("scale_set"):
         for scale in scale_set.all("scale"):
             of_object = scale.text("object")
             quantity = scale.text("type")
             if of_object == "PRECISION":
-                expected = _usual_digits(quantity)
+                *objects, table = quantity.split("-")  # as in JET-MU-Math
+                expected = _usual_digits(objects, table)
                 found = scale.number("n_bits")
             else:
+                objects = [of_object]
                 expected = _usual_step(of_object, quantity)
                 found = scale.number("step")
             if expected is not None and not math.isclose(found, expected):
-                return Text(f"{of_object} {quantity} is {found:g}, not {expected:g}", quantity.place)
-    return None
+                departures[frozenset(objects)] = f"its scale {of_object} {quantity} is {found:g}, not {expected:g}"
+    return departures
 
 
 def _usual_step(of_object: str, quantity: str) -> float | None:
@@ -151,9 +156,8 @@ def _usual_step(of_object: str, quantity: str) -> float | None:
     return {"ET": hardware.ET_STEP, "ETA": eta_step, "PHI": math.tau / phi_bins}.get(quantity)
 
 
-def _usual_digits(quantity: str) -> int | None:
-    """For a precision such as JET-MU-Math."""
-    *objects, table = quantity.split("-")
+def _usual_digits(objects: list[str], table: str) -> int | None:
+    """The precision of a look-up table for a pair of objects, or None for a table that is not emulated."""
     digits = {
         "Delta": hardware.DISTANCE_DIGITS,
         "Mass": hardware.MASS_LIMIT_DIGITS,

@@ -7,7 +7,6 @@ from triggerstudy.base.errors import error_at
 from triggerstudy.measurements.menus.level1 import hardware
 from triggerstudy.measurements.menus.level1.correlations import between, number
 from triggerstudy.measurements.menus.level1.grammar import Leg
-from triggerstudy.measurements.menus.level1.hardware import NotEmulable
 from triggerstudy.measurements.menus.level1.menu_xml import Cut
 from triggerstudy.measurements.menus.level1.storage import StoredObjects
 
@@ -34,16 +33,27 @@ class Selections:
         self.stored.require(leg.type, "pt", lowest=leg.threshold)
         if leg.type == hardware.MUON and not any(cut.type == "QLTY" for cut in leg.cuts):
             self.stored.require(leg.type, "quality", lowest=0)
-        if any(cut.type == "SLICE" for cut in leg.cuts):
-            raise NotEmulable("it cuts on an object's position in the list (SLICE)")
         objects = self.stored.name(leg.type, leg.bx)
         tests = self.tests(leg, "it")
-        if not tests:
+        text = objects + self._slice(leg)
+        if tests:
+            text += f"[{' and '.join(tests)}]"
+        if text == objects:
             return objects
-        text = f"{objects}[{' and '.join(tests)}]"
         if text not in self._names:
             self._names[text] = self._new_name(objects, leg)
         return self._names[text]
+
+    def _slice(self, leg: Leg) -> str:
+        """The brackets that keep some positions of the list, if the leg asks for that."""
+        slices = [cut for cut in leg.cuts if cut.type == "SLICE"]
+        if not slices:
+            return ""
+        cut = slices[0]
+        if len(slices) > 1 or not 0 <= cut.minimum <= cut.maximum:
+            raise error_at(cut.name, "an object takes one SLICE, from a lower position to a higher one.")
+        self.stored.require_whole_list(leg.type)
+        return f"[{int(cut.minimum)}:{int(cut.maximum) + 1}]"
 
     def _new_name(self, objects: str, leg: Leg) -> str:
         cut_names = sorted(cut.name.removeprefix(f"{leg.type}-") for cut in leg.cuts)
@@ -60,7 +70,8 @@ class Selections:
         """A test of `subject` for each type of cut that the leg has. Cuts of one type are alternatives."""
         by_type: dict[str, list[str]] = {}
         for cut in leg.cuts:
-            by_type.setdefault(cut.type, []).extend(self._alternatives(cut, leg.type, subject))
+            if cut.type != "SLICE":
+                by_type.setdefault(cut.type, []).extend(self._alternatives(cut, leg.type, subject))
         tests = []
         for _, alternatives in sorted(by_type.items()):
             tests.append(alternatives[0] if len(alternatives) == 1 else f"({' or '.join(alternatives)})")

@@ -1,8 +1,20 @@
 """The keys with which a menu imports a CMS level-1 menu."""
 
-from pydantic import Field
+from typing import Annotated, Any
 
+from pydantic import Field, PlainValidator, TypeAdapter
+
+from triggerstudy.base.errors import Text
 from triggerstudy.config.keys import Expression, Keys, Name
+
+
+def _true_or_false(value: Any) -> Text:
+    """It stays text, since a bool would not know its place in the study."""
+    is_true = TypeAdapter(bool).validate_python(value)
+    return Text("true" if is_true else "false", value.place)
+
+
+Switch = Annotated[Text, PlainValidator(_true_or_false, json_schema_input_type=bool)]
 
 
 class ImportKeys(Keys):
@@ -12,4 +24,4 @@ class ImportKeys(Keys):
     stored: Expression | None = Field(
         default=None, description="The hardware's decisions: a list by index, or L1_* for a branch for each seed"
     )
-    emulate: bool | None = Field(default=None, description="false: use the stored decisions alone")
+    emulate: Switch | None = Field(default=None, description="false: use the stored decisions alone")

@@ -216,6 +216,11 @@ class StoredObjects:
         if lowest is not None and lowest < chosen.lowest.get(field_name, lowest):
             raise NotEmulable(f"NanoAOD has {kind} only from a {field_name} of {chosen.lowest[field_name]:g}")
 
+    def require_whole_list(self, kind: str) -> None:
+        """Raises NotEmulable unless each object has the position in its list that it had in the hardware."""
+        if self._format(kind).lowest:
+            raise NotEmulable(f"NanoAOD drops some {kind}, so their positions in the list (SLICE) are unknown")
+
     def lowest_pt(self, kind: str) -> float:
         """The lowest threshold that the stored objects allow."""
         return self._format(kind).lowest.get("pt", 0)

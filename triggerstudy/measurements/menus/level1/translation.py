@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from triggerstudy.measurements.menus.level1 import hardware
 from triggerstudy.measurements.menus.level1.correlations import Named, charge_tests, distance_tests, mass_tests, number
 from triggerstudy.measurements.menus.level1.grammar import Combination, Condition, External, Gate, Leg
 from triggerstudy.measurements.menus.level1.hardware import NotEmulable
-from triggerstudy.measurements.menus.level1.menu_xml import Cut
+from triggerstudy.measurements.menus.level1.menu_xml import Cut, MenuXml
 from triggerstudy.measurements.menus.level1.selections import Selections
 
 
@@ -31,7 +32,7 @@ class SeedTranslator:
     """
 
     selections: Selections
-    version: hardware.Version
+    xml: MenuXml
     parameter_prefix: str | None = None
     parameters: dict[str, Threshold] = field(default_factory=dict)
     sums: set[str] = field(default_factory=set)
@@ -44,9 +45,16 @@ class SeedTranslator:
             case Gate():
                 return self._gate(condition)
             case Leg():
+                self._require_usual_scales([condition])
                 return self._single(condition)
             case Combination():
+                self._require_usual_scales(condition.legs)
                 return self._combination(condition)
+
+    def _require_usual_scales(self, legs: Sequence[Leg]) -> None:
+        for objects, departure in self.xml.other_scales.items():
+            if objects <= {leg.type for leg in legs}:
+                raise NotEmulable(departure)
 
     def _gate(self, gate: Gate) -> str:
         if gate.word == "NOT":
@@ -199,19 +207,19 @@ class SeedTranslator:
         correlated = others if len(others) > 1 else objects
         tests = self._correlation_tests(combination, correlated)
 
-        if self.version >= hardware.FIRST_CLEAR_OF_ONE_REFERENCE:
+        if self.xml.version >= hardware.FIRST_CLEAR_OF_ONE_REFERENCE:
             clear = [f"not ({self._overlaps(combination, each, objects[-1])})" for each in others]
             return self._any(legs, objects, [*tests, *clear])
-        if self.version > hardware.LAST_CLEAR_OF_EVERY_REFERENCE:
+        if self.xml.version > hardware.LAST_CLEAR_OF_EVERY_REFERENCE:
             raise NotEmulable("the rule for overlap removal is not known for this grammar_version")
 
+        if len(others) == 1 and tests:
+            raise NotEmulable("its reference for overlap removal is one of its pair, in a menu of 2018 or before")
         reference = legs[-1]
         for each in others:
             overlaps = self._overlaps(combination, each, objects[-1])
-            tests_of_one = self._any((reference,), objects[-1:], [f"({overlaps})"])
-            tests.append(f"not {tests_of_one}")
-        if len(others) == 1 and combination.function != "comb_orm":
-            raise NotEmulable("its reference for overlap removal is one of its pair, in a menu of 2018 or before")
+            overlaps_any = self._any((reference,), objects[-1:], [f"({overlaps})"])
+            tests.append(f"not {overlaps_any}")
         return _all_of([self._single(reference), self._any(legs[:-1], others, tests)])
 
     def _overlaps(self, combination: Combination, candidate: Named, reference: Named) -> str:

@@ -91,7 +91,8 @@ class _Reader:
     def _start(self, tag: str, _attributes: object) -> None:
         if len(self._open) + self._skipped_depth > limits.MENU_XML_NESTING:
             raise self._error(f"elements are nested deeper than the limit of {limits.MENU_XML_NESTING}.")
-        if self._skipped_depth or tag == _SKIPPED:
+        is_root = len(self._open) == 1
+        if self._skipped_depth or (tag == _SKIPPED and not is_root):
             self._skipped_depth += 1
             return
         self._kept += 1
