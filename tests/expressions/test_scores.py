@@ -29,6 +29,12 @@ EVENTS = ak.Array(random_events(3, 300))
         "any(a.pt {op} t and a.charge != b.charge for a in Mu for b in Jet)",
         "any(a.pt {op} t and b.pt {op} t and mass(a, b) > 20 for a, b in pairs(Jet))",
         "any(Mu[all(delta_r(it, j) > 1 for j in Jet[pt {op} t])])",
+        "any(mass(a, b, c) > 50 for a, b, c in combinations(Jet[pt {op} t], 3))",
+        "any(concat(Jet[good], Mu)[pt {op} t].good)",
+        "any(Jet[:2].pt {op} t)",
+        "1 in Jet[pt {op} t].charge",
+        "best((a + b).pt for a, b in pairs(Jet), lowest=abs(mass(a, b) - 50)) {op} t",
+        "sum(Jet).pt {op} t",
     ],
 )
 def test_thresholding_the_score_equals_evaluating_the_cut(cut, op):
@@ -47,6 +53,18 @@ def test_thresholding_the_score_equals_evaluating_the_cut(cut, op):
 )
 def test_a_cut_without_exactly_one_threshold_has_no_curve(cut):
     assert not study_of(EVENTS, cuts={"c": cut}).run().scans
+
+
+@pytest.mark.parametrize(
+    "cut",
+    [
+        "any(Jet[pt > t][:1].good)",
+        "best(a.good for a in Jet[pt > t], lowest=a.eta)",
+        "best(a.good for a, b in pairs(Jet[pt > t]), lowest=mass(a, b))",
+    ],
+)
+def test_a_choice_among_objects_that_pass_a_threshold_has_no_score(cut):
+    assert not study_of(EVENTS, parameters={"t": 17}, cuts={"c": cut}).run().scans
 
 
 def test_thresholds_in_defines_are_fixed_unless_the_cut_is_only_that_define():

@@ -9,12 +9,12 @@ from triggerstudy.expressions import forms, graph
 from triggerstudy.expressions.calls import Function
 from triggerstudy.expressions.context import Context, View
 from triggerstudy.expressions.defines import Defines
+from triggerstudy.expressions.fallbacks import Decisions
 from triggerstudy.expressions.forms import Syntax
 from triggerstudy.expressions.graph import Node
 from triggerstudy.expressions.ledger import TOO_DEEP
 from triggerstudy.expressions.lookup import BranchLookup
 from triggerstudy.expressions.loops import LoopTest, entered
-from triggerstudy.expressions.names import Decisions
 from triggerstudy.expressions.syntax import parse, parse_loops
 from triggerstudy.expressions.terms import EVENT_ROWS, Term
 from triggerstudy.expressions.translation import Translator

@@ -64,13 +64,15 @@ class Defines:
         if objects is None or self._stored.members(objects) or not self.gives_objects(objects):
             return
         text = self.texts[name]
-        uses_itself = any(isinstance(piece, forms.Name) and piece.dotted == name for piece in parse(text).walk())
-        if uses_itself or name.startswith(f"{objects}."):
+        if name in self.names_in(name) or name.startswith(f"{objects}."):
             message = (
                 f"{objects} is made by a define and is not stored in {self._stored.source}, so {name} cannot correct "
                 f"it. Give the field there: zip(..., {field}=...)."
             )
             raise error_at(text, message)
+
+    def names_in(self, define: str) -> list[str]:
+        return [piece.dotted for piece in parse(self.texts[define]).walk() if isinstance(piece, forms.Name)]
 
     def spelt(self, name: str) -> str | None:
         """The define that this is a spelling of."""

@@ -61,7 +61,7 @@ def collection_sum(objects: Term, total: Callable[[Term], Term]) -> Term:
     def component(name: str) -> Node:
         return total(objects.holding(graph.cast(momentum.get(name), Kind.DOUBLE))).number
 
-    return Term(objects.rows, fields=Fields(_COMPONENTS, component))
+    return total(objects.holding(graph.ZERO)).with_fields(Fields(_COMPONENTS, component))
 
 
 def _momenta(terms: Sequence[Term], user: str) -> tuple[Term, list[Momentum]]:

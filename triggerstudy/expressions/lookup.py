@@ -91,10 +91,16 @@ class BranchLookup:
         return lists[leading_field(lists)].name if lists else None
 
     def _lists_of(self, collection: str) -> dict[str, Branch]:
-        """The fields that say how many objects there are. Text and lists of lists are slower to read, so come last."""
-        lists = {field: branch for field, branch in self.schema.fields(collection).items() if branch.lists}
+        """The fields that say how many objects there are.
+
+        Text and lists of lists are slower to read, so they come last. The members of a split object come first: beside
+        `Jets.fX`, the branch `Jets_subjets` may be a list of something else.
+        """
+        fields = self.schema.fields(collection)
+        lists = {field: branch for field, branch in fields.items() if branch.lists and branch.dtype}
         plain = {field: branch for field, branch in lists.items() if branch.is_plain}
-        return plain or {field: branch for field, branch in lists.items() if branch.dtype}
+        dotted = {field: branch for field, branch in plain.items() if branch.name[: -len(field)].endswith(".")}
+        return dotted or plain or lists
 
     def column(self, key: str) -> Term:
         """The values of a branch or a default."""
@@ -135,7 +141,7 @@ class BranchLookup:
         else:
             usable = [known for known, branch in self.schema.spellings.items() if branch.dtype]
             collections = {flattened(known).partition("_")[0] for known in usable}
-            names = map(as_typed, [*usable, *sorted(collections), *self.aliases, *other_names])
+            names = map(as_typed, [*usable, *sorted(collections), *other_names])
             message = f"{name} is not a define, a parameter or a branch of {self.source}.{suggest(name, names)}"
         return Misuse(f"{message} If only some files lack a branch, give its value under the sample's `defaults`.")
 
@@ -144,8 +150,9 @@ class BranchLookup:
         if "_" not in key:
             return None
         collection, _, _ = key.partition("_")
-        lists = [branch.name for branch in self._lists_of(collection).values()]
-        return lists[0] if 2 * len(lists) > len(self.schema.fields(collection)) else None
+        siblings = self.schema.fields(collection).values()
+        lists = [branch for branch in siblings if branch.dtype and branch.lists]
+        return self.leader(collection) if 2 * len(lists) > len(siblings) else None
 
     def _length_check(self, collection: str, leader: str) -> Node | None:
         """A check that the lists under a prefix are equally long: `reco` may hold `reco_jet_pt` and `reco_mu_pt`."""

@@ -1,7 +1,6 @@
 """An object's momentum from whichever fields hold it: pt, eta and phi, or px, py and pz, with a mass or an energy."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -54,21 +53,21 @@ def _as_holder(field: str) -> _Holder | None:
 
 def _holders(fields: Fields) -> dict[str, list[str]]:
     """The fields of each quantity. Those that the user gave last displace the others, and usual names the rest."""
-    candidates = defaultdict(list)
+    holders: dict[str, list[str]] = {quantity: [] for quantity in QUANTITIES}
+    standing = {}
     for name in sorted(fields.names):
         holder = _as_holder(name)
         if holder:
-            rivalry = "mass" if holder.quantity == "energy" else holder.quantity  # each gives the other
-            candidates[rivalry].append((name, holder.quantity, (fields.recency.get(name, 0), holder.is_usual)))
-    holders: dict[str, list[str]] = {quantity: [] for quantity in QUANTITIES}
-    for rivals in candidates.values():
-        highest = max(standing for _, _, standing in rivals)
-        for name, quantity, standing in rivals:
-            if standing == highest:
-                holders[quantity].append(name)
-    if holders["mass"] and holders["px"] == ["momentum_x"]:
-        holders["energy"] = []  # EDM4hep does not keep the two consistent
-    return holders
+            holders[holder.quantity].append(name)
+            standing[name] = (fields.recency.get(name, 0), holder.is_usual)
+    chosen = {}
+    for quantity, names in holders.items():
+        # A mass and an energy give each other.
+        rivals = holders["mass"] + holders["energy"] if quantity in ("mass", "energy") else names
+        chosen[quantity] = [name for name in names if standing[name] == max(standing[rival] for rival in rivals)]
+    if chosen["mass"] and chosen["px"] == ["momentum_x"]:
+        chosen["energy"] = []  # EDM4hep does not keep the two consistent
+    return chosen
 
 
 class Momentum:
@@ -236,7 +235,7 @@ def _mass_checked_by_energy(pt: Any, pz: Any, mass: Any, energy: Any) -> Any:
     if np.any((np.abs(energy - expected) > _ENERGY_TOLERANCE * expected) & (pt > 0)):
         raise BadValues(
             "these objects have a mass and an energy field, which disagree. "
-            "Say which mass() should use by naming it again, as in zip(objects, E=E)"
+            "Say which to use by naming it again, as in zip(objects, E=E)"
         )
     return np.where(np.isnan(expected), np.nan, mass)
 

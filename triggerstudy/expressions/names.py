@@ -11,28 +11,29 @@ The text of a correction is compiled with a `View` that hides that correction an
 """
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 from triggerstudy.base.errors import StudyError, Text, error_at, suggest
 from triggerstudy.base.schema import flattened
-from triggerstudy.expressions import graph, members, patterns
+from triggerstudy.expressions import fallbacks, graph, members
 from triggerstudy.expressions.aliases import read_alias
 from triggerstudy.expressions.context import Context, View
 from triggerstudy.expressions.defines import Defines, Membership, splits_of
+from triggerstudy.expressions.fallbacks import Decisions
 from triggerstudy.expressions.forms import Name, Syntax
 from triggerstudy.expressions.functions import FUNCTIONS
 from triggerstudy.expressions.graph import Node
 from triggerstudy.expressions.ledger import Ledger
 from triggerstudy.expressions.lookup import BranchLookup
 from triggerstudy.expressions.momenta import QUANTITIES
+from triggerstudy.expressions.patterns import is_pattern
 from triggerstudy.expressions.syntax import parse
 from triggerstudy.expressions.terms import BY_DEFINE, BY_ZIP, Fields, Misuse, Term
 from triggerstudy.expressions.tokens import as_typed
 
 _USUAL_COUNTERS = ("n{}", "n_{}", "n{}s", "{}_n", "{}_size")  # in any letter case
-
-Decisions = Mapping[str, Callable[[], Term]]  # cuts, paths and menus by name, each compiled only if it is used
 
 
 class Names:
@@ -64,44 +65,25 @@ class Names:
             return term
         if name.dotted == "pi":
             return Term(value=graph.constant(math.pi))
-        # The cut `met: met > 30` does not mean itself: there, a branch is lacking.
-        is_own_name = self._ledger.circle_through(name.dotted, View()) == [name.dotted]
-        if name.dotted in self._decisions and not is_own_name and not view.in_alias:
-            return self._decision(name.dotted, context)
-        term = self._by_pattern(name, context)
+        term = fallbacks.decision(name.dotted, context, self._decisions, self._ledger)
+        if term is None and is_pattern(name.dotted):
+            return fallbacks.matched(name, context, self._stored, self._value)
+        term = term or fallbacks.defaulted(name.dotted, context, self._stored)
         if term:
             return term
-        fields = [field for item in context.brackets if item.fields for field in item.fields.names]
-        decisions = [decision for decision in self._decisions if decision != name.dotted]
-        known = [*self._defines.texts, *self._parameters, *context.variables, *fields, *decisions]
-        raise self._stored.unknown(name.dotted, known)
+        others = [other for other in self._names_to_suggest(context) if other != name.dotted]
+        raise self._stored.unknown(name.dotted, others)
 
-    def _by_pattern(self, name: Name, context: Context) -> Term | None:
-        """The branches that a pattern matches, or the default that a pattern gives to a name."""
-        keys = self._stored.matching(name.dotted) if patterns.is_pattern(name.dotted) else []
-        if keys:
-            return patterns.listed(name.dotted, {key: self._value(key, context.view) for key in keys})
-        default = self._stored.default_by_pattern(name.dotted)
-        if patterns.is_pattern(name.dotted):
-            if default is not None:
-                return patterns.listed(name.dotted, {name.dotted: Term(value=default)})
-            message = f"no branch of {self._stored.source}, or of any other file of its sample, matches {name.dotted}."
-            self._stored.unmatched.setdefault(name.dotted, error_at(context.text, message, name.span))
-            return patterns.listed(name.dotted, {})
-        if default is not None:
-            return self._stored.defaulted(name.dotted, default)
-        fields = (members.by_default(item, flattened(name.dotted)) for item in context.brackets)
-        return next(filter(None, fields), None)
-
-    def _decision(self, name: str, context: Context) -> Term:
-        circle = self._ledger.circle_through(name, View())
-        if circle:
-            raise Misuse(f"these decisions depend on each other: {' -> '.join([*circle, name])}.")
-        term = self._ledger.once(name, View(), self._decisions[name])
-        self._ledger.note_use(name)
-        if not context.rows.lies_in(term.rows):
-            raise Misuse(f"{name} is decided for each object of the study's `for`, which is not known here.")
-        return term
+    def _names_to_suggest(self, context: Context) -> list[str]:
+        """Besides the branches: the names that would work here."""
+        names = [*self._defines.texts, *self._parameters, *context.variables, *self._decisions]
+        for item in context.brackets:
+            names += [*members.quantities_of(item), *item.objects.usable()] if item.fields else []
+        for alias in () if context.view.in_alias else self._stored.aliases:
+            with suppress(Misuse):
+                self._alias(alias, context.view)
+                names.append(alias)
+        return names
 
     def as_stored(self, name: Name, context: Context) -> Term:
         """What the files hold under this name, with no correction."""
@@ -120,7 +102,7 @@ class Names:
             return objects
         found = members.member(objects, name)
         if found is None:
-            hint = suggest(name, map(as_typed, [*members.quantities_of(objects), *objects.objects.names]))
+            hint = suggest(name, map(as_typed, [*members.quantities_of(objects), *objects.objects.usable()]))
             raise Misuse(f"these objects have no field {name} in {self._stored.source}.{hint}")
         return found
 
@@ -267,11 +249,11 @@ class Names:
         collection, field = membership
         objects = self._define(collection)
         is_list = self._stored.lengths_of(key) is not None
-        if objects.has_field(field):
+        if members.has_bare_name(objects, field):
             # Objects have single values such as Jet_rho as fields too, but by name those stay single.
             is_inherited = objects.objects.recency.get(field, 0) < BY_ZIP
             stays_single = not is_list and is_inherited and not self._lengths_in(collection).isdisjoint(objects.entries)
-            return None if stays_single else objects.field(field)
+            return None if stays_single else members.member(objects, field)
         if is_list and not self._keeps_stored_order(objects, collection):
             raise Misuse(
                 f"the define {collection} replaces the collection that {key} belongs to, and has no field {field}. "
@@ -342,13 +324,19 @@ class Names:
         is_being_corrected = define in view.hidden and define in self._defines.collections
         if not is_being_corrected:
             return self._with_added_fields(objects, name, view)
-        for field, added in self._defines.added_fields(name).items():
-            if added not in view.hidden and field not in keys and members.has_bare_name(objects, field):
-                raise Misuse(
-                    f"{name} has no stored field {field}, so the define {added} cannot correct it before this one. "
-                    f"Give the field here: zip({name}, {field}=...)."
-                )
+        self._refuse_late_correction(objects, name, view)
         return objects
+
+    def _refuse_late_correction(self, objects: Term, collection: str, view: View) -> None:
+        """A pt that is only worked out would be corrected after its objects were selected, unlike a stored one."""
+        for field, name in self._defines.added_fields(collection).items():
+            if name not in self._defines.texts or name in view.hidden or field not in QUANTITIES:
+                continue
+            if flattened(name) in map(flattened, self._defines.names_in(name)) and not objects.has_field(field):
+                raise Misuse(
+                    f"{collection} has no stored field {field}, so the define {name} cannot correct it before this "
+                    f"one. Correct it here: zip({collection}, {field}=...)."
+                )
 
     def _with_added_fields(self, objects: Term, collection: str, view: View) -> Term:
         """With a field for each define or alias that is named like one."""

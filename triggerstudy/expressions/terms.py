@@ -6,8 +6,10 @@ Terms must be brought to the same rows before they are combined, which is what m
 """
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from triggerstudy.base.errors import StudyError
 from triggerstudy.base.schema import leading_field
 from triggerstudy.expressions import graph, ops
 from triggerstudy.expressions.graph import Kind, Node
@@ -90,6 +92,14 @@ class Fields:
         recencies = {**self.recency, **dict.fromkeys(names, recency)}
         return Fields({*self.names, *names}, get_either, recencies, self.default_of)
 
+    def usable(self) -> dict[str, Node]:
+        """Every field that expressions can use. This compiles them all, so it is for messages."""
+        found = {}
+        for name in sorted(self.names):
+            with suppress(Misuse, StudyError):
+                found[name] = self.get(name)
+        return found
+
     def under(self, prefix: str) -> "Fields":
         """Those of an object within each object: `x` for the field `vertex_x`."""
         start = f"{prefix}_"
@@ -130,7 +140,8 @@ class Term:
     def content(self) -> Node:
         """The numbers, the text or the inner lists, where objects will not do."""
         if self.value is None:
-            example = as_typed(leading_field(sorted(self.objects.names)))
+            numbers = [name for name, value in self.objects.usable().items() if value.kind.is_number]
+            example = as_typed(leading_field(numbers or self.objects.names))
             raise Misuse(f"these are objects, and a number is needed: name a field, such as .{example}, or count them.")
         return self.value
 

@@ -9,12 +9,13 @@ from triggerstudy.expressions.aliases import ROOT_FUNCTIONS
 from triggerstudy.expressions.best import best
 from triggerstudy.expressions.context import Context
 from triggerstudy.expressions.defines import Defines
+from triggerstudy.expressions.fallbacks import Decisions
 from triggerstudy.expressions.forms import Syntax
 from triggerstudy.expressions.functions import function_named
 from triggerstudy.expressions.graph import Kind
 from triggerstudy.expressions.ledger import Ledger
 from triggerstudy.expressions.lookup import BranchLookup
-from triggerstudy.expressions.names import Decisions, Names
+from triggerstudy.expressions.names import Names
 from triggerstudy.expressions.program import constant_value
 from triggerstudy.expressions.terms import Misuse, Term, apply
 
