@@ -30,6 +30,7 @@ EVENTS = ak.Array(random_events(3, 300))
         "any(a.pt {op} t and b.pt {op} t and mass(a, b) > 20 for a, b in pairs(Jet))",
         "any(Mu[all(delta_r(it, j) > 1 for j in Jet[pt {op} t])])",
         "any(mass(a, b, c) > 50 for a, b, c in combinations(Jet[pt {op} t], 3))",
+        "count(concat(Jet[pt {op} t], Mu, Mu[pt {op} t])) >= 3",
         "any(concat(Jet[good], Mu)[pt {op} t].good)",
         "any(Jet[:2].pt {op} t)",
         "1 in Jet[pt {op} t].charge",

@@ -186,6 +186,8 @@ class _Scorer:
     def _find(self, node: Node) -> Score | None:
         if node.op in (ops.AND, ops.OR):
             return self._junction(node)
+        if node.op is ops.JOINED:
+            return self._joined(node)
         if node.op in ops.ORDERINGS:
             variable, threshold = node.args
             if threshold.constant and not self._varies(variable):
@@ -212,14 +214,32 @@ class _Scorer:
         found = inner.holding(graph.nth(inner.values, test.owner, test.size, graph.constant(test.least)))
         return _negated(found) if test.negated else found
 
+    def _alike(self, node: Node) -> dict[Node, Score]:
+        """The score of each argument that varies, if all have one for the same test, and otherwise none."""
+        found = {arg: self.of(arg) for arg in node.args if self._varies(arg)}
+        parts = {arg: part for arg, part in found.items() if part is not None}
+        tests = {(part.threshold, part.sign, part.strict, part.values.kind) for part in parts.values()}
+        return parts if len(parts) == len(found) and len(tests) == 1 else {}
+
+    def _joined(self, node: Node) -> Score | None:
+        """Conditions on the parts of a `concat`."""
+        parts = self._alike(node)
+        if not parts:
+            return None
+        first = next(iter(parts.values()))
+        kind = first.values.kind
+        values = [
+            parts[arg].values if arg in parts else graph.node(ops.WHERE, arg, _ALWAYS, graph.MISSING, kind=kind)
+            for arg in node.args
+        ]
+        return first.holding(graph.node(ops.JOINED, *values, kind=kind))
+
     def _junction(self, node: Node) -> Score | None:
         """`and` passes up to the lowest of its parts' scores, and `or` up to the highest."""
-        found = [self.of(arg) for arg in node.args if self._varies(arg)]
-        parts = [part for part in found if part is not None]
-        tests = {(part.threshold, part.sign, part.strict, part.values.kind) for part in parts}
-        if len(parts) < len(found) or len(tests) > 1:
+        parts = self._alike(node)
+        if not parts:
             return None
-        first, *others = parts
+        first, *others = parts.values()
         values = first.values
         for other in others:
             op = ops.LOWER if node.op is ops.AND else ops.HIGHER_PRESENT
