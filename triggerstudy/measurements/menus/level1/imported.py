@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
-from triggerstudy.base.errors import Text, error_at
+from triggerstudy.base.errors import StudyError, Text, error_at
 from triggerstudy.config.scope import Scope
 from triggerstudy.expressions.syntax import is_operand, parse
 from triggerstudy.measurements.menus.level1.grammar import condition_of
@@ -82,6 +83,7 @@ class ImportedMenu:
                 "L1Jet_pt. With `stored` and `emulate: false`, the stored decisions are used alone."
             )
             raise error_at(self.source, message)
+        self._define_every_selection(selections)
         bound = BoundMenu(self.source)
         for name, cut in cuts.items():
             if cut != _UNTRANSLATED:
@@ -97,6 +99,12 @@ class ImportedMenu:
         bound.names = self._objects(selections, booking, own_names).overridden_by(own_names)
         self._require_same_paths(booking.branches.source, bound)
         return bound
+
+    def _define_every_selection(self, selections: Selections) -> None:
+        """So that a name such as MU_QLTY_SNGL means the same whichever seeds a menu keeps, replaces or removes."""
+        for seed in self.xml.seeds.values():
+            with suppress(NotEmulable, StudyError):  # those matter only in a seed that is used, and come again there
+                SeedTranslator(selections, self.xml).text(condition_of(seed))
 
     def _parameter_prefix(self, seed: str) -> str:
         """The seed's name without L1_, under which NanoAOD has its branches. An odd name gives way to the index."""
