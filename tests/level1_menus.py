@@ -258,7 +258,6 @@ def study_with(folder, xml, branches, more=None, **keys):
     """A study of one sample, `b`, whose menu L1 imports this text. `more` has other top-level keys."""
     path = folder / "menu.xml"
     path.write_text(xml, encoding="utf-8")
-    branches = {name: ak.from_regular(values, axis=None) for name, values in branches.items()}
     sample = {"role": "background", "events": ak.Array(branches), "rate": "1 kHz"}
     return Study({"samples": {"b": sample}, "menus": {"L1": {"from": path, **keys}}, **(more or {})})
 

@@ -1,13 +1,12 @@
 """The command `init`."""
 
-import os
 from pathlib import Path
 from typing import Any
 
 import click
 
 import triggerstudy
-from triggerstudy.base.errors import StudyError
+from triggerstudy.base.new_files import refuse_existing, write_new_files
 from triggerstudy.cli.options import PATH
 
 _OPTIONS_WITH_FILES = ("--signal", "--background", "--data")
@@ -46,13 +45,7 @@ class _FileListsCommand(click.Command):
 )
 def init(output: Path, **samples: Any) -> None:
     """Write a commented starter study, from signal and background files or from LABELLED ones."""
-    if os.path.lexists(output):
-        raise StudyError(f"{output} exists; name another file with -o.")
+    refuse_existing(output)
     text = triggerstudy.starter_study(**samples, folder=output.parent)
-    try:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        with output.open("x", encoding="utf-8") as file:
-            file.write(text)
-    except OSError as error:
-        raise StudyError(f"cannot write {output}: {error.strerror}.") from None
+    write_new_files({output: text})
     click.echo(f"Wrote {output}. Next: triggerstudy run {output}")

@@ -1,6 +1,5 @@
 """Writes the CMS level-1 menu that a study imports as a menu file of our own."""
 
-import os
 from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import NamedTuple
 
 from triggerstudy.base import limits
 from triggerstudy.base.errors import StudyError, Text, error_at, suggest
+from triggerstudy.base.new_files import write_new_files
 from triggerstudy.config.scope import Scope
 from triggerstudy.files.headers import read_header
 from triggerstudy.files.sources import sources_of
@@ -74,7 +74,9 @@ def translate_menu(study: Study, menu: str, path: PathLike, *, tune: str | Seque
     if bound.parameters:
         parameters_path = path.with_name(f"{path.stem}_parameters.yaml")
         texts[parameters_path] = parameters_text(bound)
-    _write_new_files(texts)
+    if any(len(text.encode()) > limits.STUDY_BYTES for text in texts.values()):
+        raise StudyError(f"{path} would be larger than a study can read, which is {limits.STUDY_BYTES:,} bytes.")
+    write_new_files(texts)
     return WrittenMenu(path, parameters_path, len(bound.cuts), bound.left_out)
 
 
@@ -94,7 +96,7 @@ def _refuse_nothing_to_tune(matches: dict[str, list[str]], bound: BoundMenu) -> 
 
 def _defines_used(bound: BoundMenu, booking: Booking) -> dict[Text, Text]:
     """A menu may define only what it uses. Compiling also finds a slip in `stored`, before it is written out."""
-    thresholds = {}
+    thresholds: dict[Text, float] = {}
     for of_seed in bound.parameters.values():
         thresholds |= {Text(name): threshold.value for name, threshold in of_seed.items()}
     compiler = booking.compiler(Scope(thresholds, bound.names.defines))
@@ -112,19 +114,3 @@ def _booking_of_first_file(config: StudyConfig) -> Booking:
             if header.schema.branches:
                 return Booking(config, name, header.schema, source.name)
     raise error_at(name, "none of this sample's files holds a tree with branches.")
-
-
-def _write_new_files(texts: dict[Path, str]) -> None:
-    """Nothing is written unless all can be, as far as that can be told beforehand."""
-    for path, text in texts.items():
-        if os.path.lexists(path):
-            raise StudyError(f"{path} exists; name another file.")
-        if len(text.encode()) > limits.STUDY_BYTES:
-            raise StudyError(f"{path} would be larger than a study can read, which is {limits.STUDY_BYTES:,} bytes.")
-    for path, text in texts.items():
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("x", encoding="utf-8") as file:
-                file.write(text)
-        except OSError as error:
-            raise StudyError(f"cannot write {path}: {error.strerror}.") from None

@@ -77,12 +77,7 @@ class ImportedMenu:
     ) -> BoundMenu:
         """Translates those of a menu's cuts that are still the imported ones. `tuned` seeds get parameters."""
         selections = Selections(StoredObjects(partial(_branch_in, booking), self.xml.version))
-        if self.emulate and not selections.defines:
-            message = (
-                f"{booking.branches.source} has no level-1 objects, such as an L1Ntuple's jetIEt or NanoAOD's "
-                "L1Jet_pt. With `stored` and `emulate: false`, the stored decisions are used alone."
-            )
-            raise error_at(self.source, message)
+        self._require_inputs(booking, selections)
         self._define_every_selection(selections)
         bound = BoundMenu(self.source)
         for name, cut in cuts.items():
@@ -99,6 +94,18 @@ class ImportedMenu:
         bound.names = self._objects(selections, booking, own_names).overridden_by(own_names)
         self._require_same_paths(booking.branches.source, bound)
         return bound
+
+    def _require_inputs(self, booking: Booking, selections: Selections) -> None:
+        files = booking.branches.source
+        if self.emulate and not selections.defines:
+            message = (
+                f"{files} has no level-1 objects, such as an L1Ntuple's jetIEt or NanoAOD's L1Jet_pt. "
+                "With `stored` and `emulate: false`, the stored decisions are used alone."
+            )
+            raise error_at(self.source, message)
+        seeds = self.xml.seeds.values()
+        if self.stored is not None and not any(self._stored_decision(seed, booking) for seed in seeds):
+            raise error_at(self.stored, f"{files} has no branch with the name of any of the menu's seeds.")
 
     def _define_every_selection(self, selections: Selections) -> None:
         """So that a name such as MU_QLTY_SNGL means the same whichever seeds a menu keeps, replaces or removes."""
@@ -177,9 +184,12 @@ def imported_menu(layers: Sequence[ImportKeys]) -> ImportedMenu | None:
     stored = None
     emulate = None
     for layer in layers:
-        source = layer.source or source
-        stored = layer.stored or stored
-        emulate = layer.emulate or emulate
+        if layer.source is not None:
+            source = layer.source
+        if layer.stored is not None:
+            stored = layer.stored
+        if layer.emulate is not None:
+            emulate = layer.emulate
     if source is None:
         if stored is not None:
             raise error_at(stored, "`stored` gives the decisions of an imported menu, so it needs `from`.")

@@ -156,7 +156,7 @@ def _usual_step(of_object: str, quantity: str) -> float | None:
     return {"ET": hardware.ET_STEP, "ETA": eta_step, "PHI": math.tau / phi_bins}.get(quantity)
 
 
-def _usual_digits(objects: list[str], table: str) -> int | None:
+def _usual_digits(objects: list[str], table: str) -> float | None:
     """The precision of a look-up table for a pair of objects, or None for a table that is not emulated."""
     digits = {
         "Delta": hardware.DISTANCE_DIGITS,
