@@ -265,7 +265,7 @@ EVENTS = events_with_text_and_hits()
 ROWS = EVENTS.tolist()
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", [*range(6), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(6, 60))])
 def test_random_expressions_match_an_event_loop(seed):
     study = study_of(EVENTS)
     for number in range(25):

@@ -140,6 +140,14 @@ def test_a_study_can_count_combinations():
     assert (counted.passed, counted.total) == (sum(pt > 30 for pt in sums), len(triples))
 
 
+def test_a_turn_on_can_loop_over_sums():
+    turn_on = {"for": "z in dijets", "pass": "z.pt > 30", "x": "z.mass", "bins": [0, 1e6]}
+    study = study_of(EVENTS, define={"dijets": "(a + b for a, b in pairs(Jet))"}, turn_ons={"t": turn_on})
+    px, py = [sum(ak.unzip(ak.combinations(TRUE[name], 2))) for name in ("px", "py")]
+    found = study.run().turn_ons["t"].samples["s"]
+    assert found.efficiency[0].value == pytest.approx(ak.mean(np.hypot(px, py) > 30))
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [
@@ -177,6 +185,7 @@ def test_the_optimiser_counts_new_forms_as_a_run_does():
 
 
 @needs_shared
+@pytest.mark.slow
 def test_the_adl_tasks_on_top_pairs():
     """The counts are those of a plain event loop."""
     config = yaml.safe_load((PROJECT / "configs/adl.yaml").read_text())

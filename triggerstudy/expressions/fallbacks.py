@@ -45,9 +45,11 @@ def matched(pattern: Name, context: Context, stored: BranchLookup, value_of: Cal
 
 def defaulted(name: str, context: Context, stored: BranchLookup) -> Term | None:
     """The value that a pattern among the defaults gives to a branch, or inside brackets to a field."""
+    default = stored.default_by_pattern(name)
+    if default is not None:
+        return stored.defaulted(name, default)
     for item in context.brackets:
         field = members.by_default(item, flattened(name))
         if field:
             return field
-    default = stored.default_by_pattern(name)
-    return None if default is None else stored.defaulted(name, default)
+    return None
