@@ -66,6 +66,7 @@ def assert_as_run(best):
 @pytest.mark.parametrize("cut", JET_CUTS)
 def test_objects_against_a_plain_loop(cut, most_pairs, monkeypatch):
     monkeypatch.setattr(object_walker, "_MOST_PAIRS_PER_OBJECT", most_pairs)
+    monkeypatch.setattr(object_walker, "_OBJECTS_IN_BATCH", 100)
     keys = {"weight": "w", "scale": 0.5}
     samples = two_samples(150, signal=keys, background=keys)
     events = {name: sample["events"].to_list() for name, sample in samples.items()}

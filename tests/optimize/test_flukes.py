@@ -8,6 +8,7 @@ from optimize.toys import one_cut, sample, true_share_of_budget
 from scipy.stats import beta, norm
 
 from triggerstudy import Optimization
+from triggerstudy import Study
 from triggerstudy.optimize.collect import in_training
 
 RATIO = {"maximize": "S / B"}
@@ -217,3 +218,19 @@ def test_a_start_that_lacks_only_the_margin_is_said_to():
 def test_a_start_on_a_few_events_is_said_to_be():
     start = np.sort(half_of(one_cut(RATIO), "b", training=False).x.to_numpy())[-2]
     assert "too few background events" in one_cut(RATIO, start=start).optimize().verdict
+
+
+def test_a_choice_that_follows_a_fluctuation_is_told():
+    numbers = np.arange(2000)
+    training = in_training(0, "the array b", numbers)
+    # Only the training half of the background thins out above 1.
+    background = np.where(training & (numbers > 100), 0.5, 1.5)
+    samples = {
+        "s": {"role": "signal", "events": ak.Array({"x": np.full(500, 1.5)})},
+        "b": {"role": "background", "events": ak.Array({"x": background})},
+    }
+    parameters = {"t": {"value": 0, "min": 0, "max": 1, "step": 1}}
+    optimize = {"maximize": "significance", "front": 0}
+    study = Study({"samples": samples, "parameters": parameters, "cuts": {"x": "x > t"}, "optimize": optimize})
+    assert "follows a fluctuation" in repr(study.optimize())
+    assert "follows a fluctuation" not in repr(study.replace(optimize={"min_background_events": 100}).optimize())

@@ -72,10 +72,12 @@ def draw_map(scan: GridScan, figure: str, contours: str | None, canvas: Canvas) 
         if len(ticks) <= _MOST_LABELLED_VALUES:
             axis.set_ticks(ticks)
             axis.set_ticks([], minor=True)
-    caption = plain(scan.selection, 36)
+    caption = f"Selection: {plain(scan.selection, 30)}."
     if contours is not None and _draw_contours(ax, scan, contours):
-        caption += f"; contours: {plain(label_of(contours), 36)}"
-    ax.annotate(caption, (0, 0), xycoords=("axes fraction", ax.xaxis.label), va="bottom", size=9.5)
+        caption += f" Contours: {plain(label_of(contours), 30)}."
+    if np.ma.is_masked(mesh.norm(np.ma.masked_invalid(values))):
+        caption += " Blank: zero or undefined."
+    ax.annotate(caption, (0.5, -0.3), xycoords=ax.xaxis.label, ha="center", va="top", size=9.5)
     canvas.resize(WIDTH + 1, HEIGHT)
 
 

@@ -4,7 +4,7 @@ With K for the weight that passes in an event, and M for all that is counted in 
 `ObjectEntries`. The first is a sum over objects like any other. The second is one over the pairs of an event's objects.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cached_property
 
@@ -22,6 +22,7 @@ from triggerstudy.stats.sums import Sums
 
 # Pairs give a whole block from one histogram, but their number grows as the square. Past this, lines are scanned.
 _MOST_PAIRS_PER_OBJECT = 4
+_OBJECTS_IN_BATCH = 50_000  # whose pairs are held at once
 
 
 def walker_for(pool: Pool, prescales: GridPrescales, point: Indices) -> Walker:
@@ -65,14 +66,15 @@ class ObjectWalker(Walker):
         alone = Sums(n=None, w=weight, w2=weight * counted, w2x2=weight * weight)
         sums = block_sums(table, Contributions(self.pool, table.event, alone), block)
 
-        first, second = _pairs_within(self._shared.event.take(table.event))
-        pair = np.arange(len(first))
-        both = boxes.overlap(table.taken(first, pair), table.taken(second, pair))
-        first = first.take(both.event)
-        products = 2 * weight.take(first) * weight.take(second.take(both.event))
-        # One array in all four fields is summed only once.
-        of_pairs = Contributions(self.pool, table.event.take(first), Sums(products, products, products, products))
-        return replace(sums, w2x2=sums.w2x2 + block_sums(both, of_pairs, block).w2x2)
+        of_pairs = np.zeros(sums.shape)
+        for first, second in _pairs_within(self._shared.event.take(table.event)):
+            pair = np.arange(len(first))
+            both = boxes.overlap(table.taken(first, pair), table.taken(second, pair))
+            rows = first.take(both.event)
+            products = 2 * weight.take(rows) * weight.take(second.take(both.event))
+            terms = Sums(products, products, products, products)  # one array in all four fields is summed only once
+            of_pairs += block_sums(both, Contributions(self.pool, table.event.take(rows), terms), block).w2x2
+        return replace(sums, w2x2=sums.w2x2 + of_pairs)
 
     def _scan_by_steps(self, segments: Segments) -> Sums:
         """Follows each event's K along the line, as its objects begin and cease to pass."""
@@ -93,14 +95,15 @@ class ObjectWalker(Walker):
         return Contributions(self.pool, objects, terms)
 
 
-def _pairs_within(event: Array) -> tuple[Array, Array]:
-    """Each two positions that have the same event, once. The events rise."""
-    positions = np.arange(len(event))
-    later_in_event = np.searchsorted(event, event, "right") - positions - 1
-    offsets = offsets_from_lengths(later_in_event)
-    first = np.repeat(positions, later_in_event)
-    steps_ahead = np.arange(len(first)) - offsets.take(first) + 1
-    return first, first + steps_ahead
+def _pairs_within(event: Array) -> Iterator[tuple[Array, Array]]:
+    """Each two positions that have the same event, once, in batches. The events rise."""
+    for start in range(0, len(event), _OBJECTS_IN_BATCH):
+        positions = np.arange(start, min(start + _OBJECTS_IN_BATCH, len(event)))
+        later_in_event = np.searchsorted(event, event.take(positions), "right") - positions - 1
+        first = np.repeat(positions, later_in_event)
+        pairs_before = np.repeat(offsets_from_lengths(later_in_event)[:-1], later_in_event)
+        steps_ahead = np.arange(len(first)) - pairs_before + 1
+        yield first, first + steps_ahead
 
 
 def _earlier_in_event(values: Array, event: Array) -> Array:

@@ -1,5 +1,6 @@
 """What an optimisation says in words: its verdict, its notes, and why it has no answer."""
 
+import math
 from dataclasses import dataclass, replace
 
 from triggerstudy.base.errors import StudyError
@@ -12,6 +13,7 @@ from triggerstudy.optimize.scanner import Scanner
 from triggerstudy.stats.estimate import Estimate
 
 _WELL_MEASURED_EVENTS = 100  # effective background events; on fewer, the choice is visibly luckier than its truth
+_OVERTRAINED_SIGMAS = 2
 _NO_BETTER = "The result does not beat the start on the test half"
 
 
@@ -65,6 +67,11 @@ def notes(problem: Problem, objective: Objective, grids: Grids, best: Measured, 
     broken_at_start = objective.broken(start.test, with_margin=False)
     if broken_at_start:
         found.append(f"The start breaks {' and '.join(broken_at_start)}, so its goal is no fair comparison.")
+    if _is_overtrained(objective, best):
+        found.append(
+            "The goal is far higher on the training half than on the test half, so the choice follows a fluctuation. "
+            "Raise `min_background_events` under optimize, or free fewer parameters."
+        )
     at_ends = _at_ends_of_ranges(grids, best.point)
     if at_ends:
         found.append(f"At an end of its range, so a wider one may do better: {', '.join(at_ends)}.")
@@ -72,6 +79,13 @@ def notes(problem: Problem, objective: Objective, grids: Grids, best: Measured, 
         advice = "Add `subject_to`, or choose from the front."
         found.append(f"Nothing limits the background, so the loosest cuts win. {advice}")
     return found
+
+
+def _is_overtrained(objective: Objective, best: Measured) -> bool:
+    train = goal_estimate(objective.goal, best.train).interval
+    test = goal_estimate(objective.goal, best.test).interval
+    sigma = math.hypot(train.down, test.up) / best.test.population.method.z
+    return bool(train.value - test.value > _OVERTRAINED_SIGMAS * sigma)
 
 
 def _at_ends_of_ranges(grids: Grids, point: Indices) -> list[str]:

@@ -3,12 +3,13 @@
 from pathlib import Path
 
 from triggerstudy.base.errors import StudyError
+from triggerstudy.display.numbers import Quantity
 from triggerstudy.display.outputs import write_extras, write_text
 from triggerstudy.display.section import Answer, Figure, Layout, Section, figures_for, layout_of
 from triggerstudy.display.shown import data_table_of, tables_of
 from triggerstudy.display.staging import Staging
-from triggerstudy.display.table import filled
-from triggerstudy.measurements.shared.cells import cells
+from triggerstudy.display.table import filled, joined
+from triggerstudy.measurements.shared.cells import MAIN, cells
 from triggerstudy.measurements.shared.sections import study_layout
 from triggerstudy.measurements.shared.tables import by_sample
 from triggerstudy.optimize.result import Optimization
@@ -17,9 +18,17 @@ from triggerstudy.optimize.result import Optimization
 @layout_of.register
 def _optimization_layout(result: Optimization) -> Layout:
     title = f"{result.title}: optimisation" if result.title else "Optimisation"
-    answers = [Answer("Optimised, on the test half", cells(result.test)), Answer("At the start", cells(result.start))]
+    answers = [_answer("Optimised, on the test half", result, "test"), _answer("At the start", result, "start")]
     sections = [_optimum_section(result), _trade_off_section(result), _profiles_section(result)]
     return study_layout(result, title, answers, sections, result.verdict)
+
+
+def _answer(title: str, result: Optimization, point: str) -> Answer:
+    """The main figures at "test" or "start", led by the goal unless it is one of them."""
+    figures = cells(getattr(result, point))
+    if result.goal_estimates is None or result.goal in MAIN:
+        return Answer(title, figures)
+    return Answer(title, joined({f"Goal: {result.goal}": Quantity(result.goal_estimates[point])}, figures))
 
 
 def _optimum_section(result: Optimization) -> Section:

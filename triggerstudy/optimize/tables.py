@@ -50,7 +50,10 @@ def _optimum_table(result: Optimization) -> Table:
     title = f"Maximising {result.goal}"
     if result.constraints:
         title += f", subject to {' and '.join(result.constraints)}"
-    notes = ["Quote the test half: the choice was made on the other.", _search_note(result)]
+    notes = ["Quote the test half: the choice was made on the other."]
+    if result.all_events:
+        notes.append("All events give what a run of the optimised study does, which the training half flatters.")
+    notes.append(_search_note(result))
     if result.margin_sigmas:
         notes.append(f"Constraints were held with a safety margin of {result.margin_sigmas:.2g}σ.")
     return Table.of("optimum", title, rows, notes)
