@@ -142,6 +142,24 @@ def test_a_menu_keeps_its_own_value_and_is_left_out_if_nothing_reaches_it():
     assert_as_runs(study, {"a": [10, 40]}, selection=["own", "follows"])
 
 
+@pytest.mark.slow
+def test_a_new_path_beside_stored_ones_that_differ_between_files(tmp_path):
+    events = random_events(1, 300)
+    first = write(tmp_path / "1.root", met=events["met"], HLT_A=events["n"] > 3)
+    second = write(tmp_path / "2.root", met=events["met"] + 1, HLT_A=events["n"] > 4, HLT_B=events["x"] > 1)
+    samples = {"b": {"role": "background", "files": [first, second], "rate": "1 kHz"}}
+    menu = {"paths": {"HLT_*": {"prescale": "b"}, "New": "met > a"}}
+    study = Study({"samples": samples, "parameters": {"a": 20, "b": 2}, "menus": {"m": menu}})
+    assert_as_runs(study, selection=["m", "m/New", "m/HLT_A"])
+
+
+@pytest.mark.slow
+def test_a_path_behind_an_or_of_seeds():
+    paths = {"A": {"cut": "n > 1", "seed": "S or T"}, "B": "n > 4"}
+    study = study_with(menus={"m": {"seeds": {"S": "met > a", "T": "x > b"}, "paths": paths}})
+    assert_as_runs(study, selection=["m", "m/A"])
+
+
 def test_against_a_plain_loop():
     background = {"weight": "w * b", "scale": 2}
     cut = "abs(met - a) < 15 and any(b * Jet.pt > 30)"
@@ -164,7 +182,9 @@ def file_study(folder):
     events = random_events(1, 500)
     path = write(folder / "a.root", met=events["met"], x=events["x"])
     samples = {"s": {"role": "signal", "files": path, "weight": "b + met"}}
-    return Study({"samples": samples, "parameters": {"a": 20, "b": 2}, "cuts": {"cut": "met > a"}}, memory_mb=0)
+    menus = {"m": {"paths": {"A": "met > a", "B": {"cut": "x > 1", "prescale": 2}}}}
+    content = {"samples": samples, "parameters": {"a": 20, "b": 2}, "cuts": {"cut": "met > a"}, "menus": menus}
+    return Study(content, memory_mb=0)
 
 
 def test_a_file_is_read_once(tmp_path, monkeypatch):

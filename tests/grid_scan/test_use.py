@@ -74,6 +74,32 @@ def test_errors_that_depend_on_the_study(study):
     assert "not 0.5" in scan_with({"b": [0.5, 2]}, menus={"m": {"paths": {"A": {"cut": "x > 1", "prescale": "b"}}}})
 
 
+@pytest.mark.parametrize(
+    ("menu", "message"),
+    [
+        ({"paths": {"A": {"cut": "met > a", "prescale": "1 + met"}}}, "read for each event cannot be optimised or"),
+        (
+            {
+                "seeds": {"S": {"cut": "x > 1", "prescale": 2}, "T": "x < 0"},
+                "paths": {"A": {"cut": "met > a", "seed": "S or T"}},
+            },
+            "an OR of prescaled seeds cannot be optimised or",
+        ),
+    ],
+)
+def test_menus_whose_chances_vary_between_events_are_refused(study, menu, message):
+    study = study.replace(menus={"m": menu}, optimize={"menu": "m"})
+    assert message in error_of(lambda: study.scan(a=[10, 20]))
+    assert message in error_of(study.optimize)
+    assert list(study.scan(a=[10, 20], selection="cuts").selections) == ["cuts"]
+
+
+def test_an_unknown_path_and_a_pattern_that_cannot_be_optimised(study):
+    study = study.replace(menus={"m": {"paths": {"Met": "met > a"}}}, optimize={"menu": "m"})
+    assert "no path MET" in error_of(lambda: study.scan(a=[10], selection="m/MET"))
+    assert "name each" in error_of(study.replace(menus={"m": {"paths": {"HLT_*": {}}}}).optimize)
+
+
 def test_errors_in_using_the_result(study):
     scan = study.scan(a=[10, 20], figures=["purity", "rate"])
     assert "This study cannot give purity at any point." in scan.notes

@@ -7,8 +7,7 @@ from helpers import error_of
 from optimize.toys import one_cut, sample, true_share_of_budget
 from scipy.stats import beta, norm
 
-from triggerstudy import Optimization
-from triggerstudy import Study
+from triggerstudy import Optimization, Study
 from triggerstudy.optimize.collect import in_training
 
 RATIO = {"maximize": "S / B"}

@@ -10,10 +10,8 @@ from triggerstudy.expressions import scores
 from triggerstudy.expressions.program import ProgramBuilder
 from triggerstudy.grid_scan.count import BookedSelection, Strip
 from triggerstudy.grid_scan.request import Selection
-from triggerstudy.measurements.menus.measurement import mark_prescales_used
 from triggerstudy.optimize.conditions import Condition, cuts_condition, fractional_in, path_conditions
-from triggerstudy.optimize.grid_prescales import GridPrescales
-from triggerstudy.optimize.grids import Block, Grids, point_in, shape_of, size_of
+from triggerstudy.optimize.grids import Block, Grids
 from triggerstudy.optimize.regions import Region, RegionBuilder
 from triggerstudy.run.booking import Booking
 
@@ -23,22 +21,15 @@ class CompiledSelection:
 
     def __init__(self, booking: Booking, selection: Selection, cuts: Sequence[Text], grids: Grids) -> None:
         self._booking = booking
-        menu = selection.menu
-        if menu is None:
-            self._grids = grids
-            self._conditions = [cuts_condition(booking, cuts, fractional_in(grids))]
-            self._prescales = GridPrescales(None, grids)
-            return
-
-        # A value that a menu sets for itself stays, as it does under --set.
-        self._grids = {name: grid for name, grid in grids.items() if name not in menu.own_names.parameters}
-        paths = list(menu.paths) if selection.path is None else [selection.path]
-        self._conditions = path_conditions(booking, menu, paths, fractional_in(self._grids))
-        only_path = None if selection.path is None else list(menu.paths).index(selection.path)
-        self._prescales = GridPrescales(menu, self._grids, only_path)
-        if booking.shift is None:
-            for path in paths:
-                mark_prescales_used(menu, menu.paths[path], booking)
+        self._prescales = selection.prescales(grids)
+        self._grids = self._prescales.grids
+        fractional = fractional_in(self._grids)
+        if selection.menu is None:
+            self._conditions = [cuts_condition(booking, cuts, fractional)]
+        else:
+            paths = list(selection.menu.paths) if selection.path is None else [selection.path]
+            self._conditions = path_conditions(booking, selection.menu, paths, fractional)
+        self._prescales.check()
 
     @property
     def parameters(self) -> set[str]:
@@ -53,14 +44,14 @@ class CompiledSelection:
         split = self._parameter_without_score(free)
         if split is None:
             strips = [Strip(block, self._regions(self._conditions, free))]
-            return BookedSelection(strips, 0, self._prescales, self._max_acceptance(block))
+            return BookedSelection(strips, 0, self._prescales)
 
         # Such a parameter would give each event a box for each of its values. A strip for each value is far cheaper.
         strips = []
         for index, value in enumerate(free.pop(split)):
             conditions = [_with_value(condition, split, value) for condition in self._conditions]
             strips.append(Strip({**block, split: np.array([index])}, self._regions(conditions, free)))
-        return BookedSelection(strips, list(block).index(split), self._prescales, self._max_acceptance(block))
+        return BookedSelection(strips, list(block).index(split), self._prescales)
 
     def _regions(self, conditions: list[Condition], free: Mapping[str, Array]) -> tuple[Region, ...]:
         program = self._booking.program
@@ -74,12 +65,6 @@ class CompiledSelection:
             if trial.without_score:
                 return min(trial.without_score)
         return None
-
-    def _max_acceptance(self, block: Block) -> Array:
-        if not self._prescales.parameters:
-            return np.full(shape_of(block), self._prescales.max_acceptance({}))
-        highest = [self._prescales.max_acceptance(point_in(block, number)) for number in range(size_of(block))]
-        return np.reshape(highest, shape_of(block))
 
 
 def _with_value(condition: Condition, parameter: str, value: float) -> Condition:

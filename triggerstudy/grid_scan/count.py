@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from triggerstudy.base.columns import Array
 from triggerstudy.expressions.program import Values
 from triggerstudy.optimize.grid_prescales import GridPrescales
 from triggerstudy.optimize.grids import Block, shape_of
@@ -45,13 +44,11 @@ class BookedSelection:
     strips: list[Strip]
     axis: int
     prescales: GridPrescales
-    max_acceptance: Array  # at each point
 
     def sums(self, values: Values, entries: Entries) -> Sums:
         """With an axis for each parameter."""
         parts = [strip.sums(values, entries, self.prescales) for strip in self.strips]
-        whole = Sums.combined(lambda arrays: np.concatenate(arrays, self.axis), parts)
-        return whole.limited_to(self.max_acceptance)
+        return Sums.combined(lambda arrays: np.concatenate(arrays, self.axis), parts)
 
 
 @dataclass(frozen=True, eq=False)

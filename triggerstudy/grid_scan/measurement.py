@@ -13,17 +13,16 @@ from triggerstudy.config.settings import Settings
 from triggerstudy.config.variations import ShiftSpec
 from triggerstudy.grid_scan.booking import CompiledSelection
 from triggerstudy.grid_scan.count import GridCounter
-from triggerstudy.grid_scan.request import ScanRequest
+from triggerstudy.grid_scan.request import ScanRequest, Selection
 from triggerstudy.grid_scan.result import GridScan, ScannedSelection
 from triggerstudy.measurements.shared.performance import performances
 from triggerstudy.measurements.shared.record import record_fields
-from triggerstudy.optimize.conditions import counting_parameters
-from triggerstudy.optimize.grids import Block, Indices, shape_of
+from triggerstudy.optimize.conditions import counting_parameters, notes_on
+from triggerstudy.optimize.grids import Block, Indices, point_in, shape_of, size_of
 from triggerstudy.run.booking import Booking
 from triggerstudy.run.measurement import Measurement
 from triggerstudy.run.normalisation import Normalised, SampleTally
 from triggerstudy.stats.metrics import Metrics
-from triggerstudy.stats.sums import Sums
 
 
 class GridScanMeasurement(Measurement[GridScan]):
@@ -44,6 +43,7 @@ class GridScanMeasurement(Measurement[GridScan]):
         # Booking fills these with parameters: those that count in each sample, and those that reach each selection.
         self._counting: dict[str, list[str]] = {}
         self._reaching: dict[str, set[str]] = {name: set() for name in request.selections}
+        self._in_all_files: dict[str, Selection] = {}  # with the paths that any file has
 
     def repeats(self, booking: Booking) -> dict[str, ShiftSpec]:
         counting = self._counting[booking.sample_name]
@@ -59,7 +59,9 @@ class GridScanMeasurement(Measurement[GridScan]):
     def book(self, booking: Booking) -> GridCounter | None:
         compiled = {}
         for name, selection in self._request.selections.items():
-            compiled[name] = CompiledSelection(booking, selection, self._request.cuts, self._grids)
+            own = selection.for_files(booking)
+            self._in_all_files[name] = own.joined(self._in_all_files.get(name, own))
+            compiled[name] = CompiledSelection(booking, own, self._request.cuts, self._grids)
         if booking.shift is None:
             counting = self._counting_in(booking)
             self._counting[booking.sample_name] = counting
@@ -118,6 +120,8 @@ class GridScanMeasurement(Measurement[GridScan]):
         record = record_fields(sums, self._definition)
         if self._settings.variations or self._settings.categories:
             record["notes"].append("A scan leaves out the study's categories and variations.")
+        for name in wanted:
+            record["notes"] += [f"{name}: {note}" for note in notes_on(self._in_all_files[name].menu)]
         record["notes"] += _notes_on_missing_figures(self._request.shown, selections)
         return GridScan(
             **record,
@@ -152,12 +156,21 @@ class GridScanMeasurement(Measurement[GridScan]):
             if not values:
                 raise
             raise StudyError(f"{error}\nThat is at {', '.join(values)}.") from None
-        passed: list[Sums] = []
+        max_acceptance = self._max_acceptance(selection, self._block_at(point))
+        passed = []
         for stratum, tally in zip(population.strata, repeat.tallies(self.name)):
             # A repeat has only its own value of a counting parameter. Another sample has them all.
             own_point = {name: 0 if name in self._counting[stratum.sample] else index for name, index in point.items()}
-            passed.append(tally.accepted[selection][np.ix_(*self._block_at(own_point).values())])
+            accepted = tally.accepted[selection][np.ix_(*self._block_at(own_point).values())]
+            passed.append(accepted.limited_to(max_acceptance))
         return Metrics(population, passed)
+
+    def _max_acceptance(self, selection: str, block: Block) -> Array | float:
+        prescales = self._in_all_files[selection].prescales(self._grids)
+        if not prescales.parameters:
+            return prescales.max_acceptance({})
+        highest = [prescales.max_acceptance(point_in(block, number)) for number in range(size_of(block))]
+        return np.reshape(highest, shape_of(block))
 
 
 def _notes_on_missing_figures(shown: list[str], selections: dict[str, ScannedSelection]) -> list[str]:

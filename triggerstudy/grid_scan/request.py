@@ -1,7 +1,7 @@
 """Checks what a scan is asked for: its parameters' values, its selections, and the figures to show."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from numbers import Real
 from typing import Any
@@ -15,7 +15,9 @@ from triggerstudy.config.settings import Settings
 from triggerstudy.grid_scan.figures import figure_name, figure_names
 from triggerstudy.measurements.menus.full_menu import FullMenu, full_menu
 from triggerstudy.measurements.menus.spec import MenuSpec
+from triggerstudy.optimize.grid_prescales import GridPrescales
 from triggerstudy.optimize.grids import Grids, ParameterGrid
+from triggerstudy.run.booking import Booking
 
 CUTS = "cuts"  # the name of the selection that all the cuts make
 _MOST_PARAMETERS = 2
@@ -27,6 +29,31 @@ class Selection:
 
     menu: FullMenu | None = None
     path: str | None = None
+
+    def for_files(self, booking: Booking) -> "Selection":
+        """With the paths that the menu has in the booking's files."""
+        if self.menu is None:
+            return self
+        menu = self.menu.for_files(booking)
+        if self.path is not None and self.path not in menu.paths:
+            message = f"the menu has no path {self.path} in {booking.branches.source}."
+            raise StudyError(message + suggest(self.path, menu.paths))
+        return Selection(menu, self.path)
+
+    def joined(self, other: "Selection") -> "Selection":
+        """With the paths that the same selection has in other files too."""
+        if self.menu is None or other.menu is None:
+            return self
+        return Selection(replace(self.menu, paths=self.menu.paths | other.menu.paths), self.path)
+
+    def prescales(self, grids: Grids) -> GridPrescales:
+        """Its `grids` lack a parameter for which the menu sets its own value. That stays, as it does under --set."""
+        if self.menu is None:
+            return GridPrescales(None, grids)
+        free = {name: grid for name, grid in grids.items() if name not in self.menu.own_names.parameters}
+        only_path = None if self.path is None else list(self.menu.paths).index(self.path)
+        # Every task carries these, and has no need of an imported menu's XML.
+        return GridPrescales(replace(self.menu, imported=None, bound=None), free, only_path)
 
 
 @dataclass(frozen=True)
@@ -118,11 +145,13 @@ def _selections(
         known = {CUTS: Selection()} | known
     if not known:
         raise StudyError("a scan measures a study's cuts or menus, and this one has neither.")
-    wanted = list(names or known)
-    for menu_name, menu in totals.items():
-        known |= {f"{menu_name}/{path}": Selection(menu, path) for path in menu.paths}
-    for name in wanted:
-        if name not in known:
-            message = f"there is no selection {name}. One is `{CUTS}`, a menu's name, or MENU/PATH."
-            raise StudyError(message + suggest(str(name), known))
-    return {name: known[name] for name in wanted}
+    return {name: known.get(name) or _path_named(name, totals, known) for name in names or known}
+
+
+def _path_named(name: str, menus: Mapping[str, FullMenu], known: Collection[str]) -> Selection:
+    """Whether the menu has the path is known only with the files."""
+    for menu_name, menu in menus.items():
+        if str(name).startswith(f"{menu_name}/"):
+            return Selection(menu, name.removeprefix(f"{menu_name}/"))
+    message = f"there is no selection {name}. One is `{CUTS}`, a menu's name, or MENU/PATH."
+    raise StudyError(message + suggest(str(name), known))

@@ -6,8 +6,10 @@ from typing import NamedTuple
 from triggerstudy.base.errors import Place, Text
 from triggerstudy.expressions import graph
 from triggerstudy.expressions.graph import Node
+from triggerstudy.measurements.menus.booked import mark_prescales_used, refuse_changes_to_counting
 from triggerstudy.measurements.menus.full_menu import FullMenu
-from triggerstudy.measurements.menus.measurement import refuse_changes_to_counting
+from triggerstudy.measurements.menus.level1.tables import left_out_note
+from triggerstudy.optimize.grid_prescales import refuse_varying_chances
 from triggerstudy.optimize.grids import Grids
 from triggerstudy.run.booking import Booking
 
@@ -37,11 +39,21 @@ def cuts_condition(booking: Booking, cuts: Sequence[Text], fractional: Collectio
 def path_conditions(
     booking: Booking, menu: FullMenu, names: Collection[str], fractional: Collection[str]
 ) -> list[Condition]:
-    """That each of these paths fires, together with its seed."""
+    """That each of these paths fires, together with its seed. The menu is the one for the booking's files."""
+    refuse_varying_chances(menu)
     refuse_changes_to_counting(menu, booking)
     compiler = booking.compiler(menu.own_names, fractional)
     paths = [menu.paths[name] for name in names]
+    if booking.shift is None:
+        for path in paths:
+            mark_prescales_used(menu, path, booking)
     return [Condition(menu.fires(path, compiler), graph.EVENTS, path.cut.place) for path in paths]
+
+
+def notes_on(menu: FullMenu | None) -> list[str]:
+    """Says so if a menu's figures lack some of its imported seeds."""
+    note = left_out_note(menu.bound.not_emulated, menu.paths) if menu and menu.bound else ""
+    return [note] if note else []
 
 
 def counting_parameters(booking: Booking) -> Mapping[str, Text]:

@@ -5,11 +5,28 @@ from functools import cached_property
 
 import numpy as np
 
-from triggerstudy.measurements.menus.full_menu import Decision, FullMenu
+from triggerstudy.base.errors import error_at, suggest
+from triggerstudy.measurements.menus.full_menu import Decision, FullMenu, prescale_value
 from triggerstudy.optimize.grids import Grids, Indices
 from triggerstudy.stats.prescales import Prescales
 
 _OF_CUTS = Prescales.of(paths=[1], seed=[-1], seeds=[])  # one path, which is never prescaled
+
+
+def refuse_varying_chances(menu: FullMenu) -> None:
+    """Over a grid, a path must have one chance of accepting an event, whichever event that is."""
+    if menu.columns and menu.layers.table is not None:
+        raise error_at(menu.layers.table.file, "to optimise or scan the menu, name the `column` of its prescales.")
+    for path in menu.paths.values():
+        for link in menu.links(path):
+            if menu.is_read_for_each_event(link):
+                problem = f"{link.prescale} is no number or parameter.{suggest(link.prescale, menu.parameters)}"
+                reason = "A menu with a prescale that is read for each event cannot be optimised or scanned."
+                raise error_at(link.prescale, f"{problem} {reason}")
+        may_be_prescaled = any(menu.seeds[name].prescale in menu.parameters for name in path.seeds)
+        if len(path.seeds) > 1 and (menu.has_prescaled_seed(path) or may_be_prescaled):
+            message = "a menu with a path behind an OR of prescaled seeds cannot be optimised or scanned."
+            raise error_at(path.seeds[0], message)
 
 
 @dataclass(frozen=True)
@@ -37,14 +54,19 @@ class GridPrescales:
             found.append(is_fixed and all(self.menu.prescale(link) == 1 for link in chain))
         return found
 
+    def check(self) -> None:
+        """Raises an error if a parameter has a value that a prescale cannot have."""
+        for chain in self._chains():
+            for link in chain:
+                if link.prescale in self.grids:
+                    for value in self.grids[link.prescale].values:
+                        prescale_value(link.prescale, {link.prescale: value})
+
     def _chains(self) -> list[list[Decision]]:
-        """Each path, with its seed if it has one."""
+        """Each path, with its seeds."""
         if self.menu is None:
             return []
-        chains = []
-        for path in self.menu.paths.values():
-            seed = self.menu.seed_of(path)
-            chains.append([path] if seed is None else [path, seed])
+        chains = [self.menu.links(path) for path in self.menu.paths.values()]
         return chains if self.only_path is None else [chains[self.only_path]]
 
     def at(self, point: Indices) -> Prescales:

@@ -9,8 +9,7 @@ from triggerstudy.base.columns import Array
 from triggerstudy.base.errors import Place, StudyError, Text, error_at
 from triggerstudy.config.settings import Settings
 from triggerstudy.expressions.graph import Node
-from triggerstudy.measurements.menus.full_menu import FullMenu, full_menu, prescale_value
-from triggerstudy.measurements.menus.measurement import mark_prescales_used
+from triggerstudy.measurements.menus.full_menu import FullMenu, full_menu
 from triggerstudy.measurements.menus.spec import MenuSpec
 from triggerstudy.measurements.shared.formulas import Constraint, Formula, split_name
 from triggerstudy.measurements.shared.goals import GoalCompiler
@@ -22,6 +21,8 @@ from triggerstudy.optimize.conditions import (
     fractional_in,
     path_conditions,
 )
+from triggerstudy.optimize.grid_points import paths_named
+from triggerstudy.optimize.grid_prescales import GridPrescales
 from triggerstudy.optimize.grids import ParameterGrid
 from triggerstudy.optimize.regions import RegionBuilder
 from triggerstudy.optimize.spec import OptimizeSpec
@@ -65,11 +66,11 @@ class Problem(Measurement[Normalised]):
             raise error_at(first_sample, "an optimisation needs signal and background samples.")
         self.place = Place("optimize", first_sample.place.file)
 
-        self.menu = None if spec.menu is None else full_menu(settings, menus, spec.menu)
+        self._written_menu = None if spec.menu is None else _menu_to_optimise(settings, menus, spec.menu)
+        self.menu = self._written_menu  # booking replaces it with the one for the files
         self._menu_names = self.menu.own_names if self.menu else None
         self._grids = _grids(settings, start=settings.scope(self._menu_names).values())
-        # The parameters that reach the selection. Booking adds those of the cuts.
-        self._used = self._free_prescales(self.menu) if self.menu else set()
+        self._used: set[str] = set()  # the parameters that reach the selection, which booking finds
 
         self._goals = GoalCompiler(settings, self._menu_names, self.paths, counts_data=False)
         mean_efficiency = self._mean_efficiency()
@@ -99,16 +100,6 @@ class Problem(Measurement[Normalised]):
         """A limit on the central value of the background's efficiency."""
         (constraint,) = self._goals.constraints(Text(f"background_efficiency.value <= {efficiency:.6e}"))
         return constraint
-
-    def _free_prescales(self, menu: FullMenu) -> set[str]:
-        """The parameters with a range that are prescales. Each of their values must be a valid one."""
-        free = set()
-        for decision in [*menu.seeds.values(), *menu.paths.values()]:
-            if decision.prescale in self._grids:
-                free.add(str(decision.prescale))
-                for value in self._grids[decision.prescale].values:
-                    prescale_value(decision.prescale, {decision.prescale: value})
-        return free
 
     def _mean_efficiency(self) -> Goal:
         signals = self.settings.with_role("signal")
@@ -153,11 +144,21 @@ class Problem(Measurement[Normalised]):
 
     def _conditions(self, booking: Booking) -> list[Condition]:
         fractional = fractional_in(self._grids)
-        if self.menu is None:
+        if self._written_menu is None:
             return [cuts_condition(booking, list(self.cuts.values()), fractional)]
-        for path in self.menu.paths.values():
-            mark_prescales_used(self.menu, path, booking)
-        return path_conditions(booking, self.menu, self.paths, fractional)
+        self.menu = self._written_menu.for_files(booking)
+        self._refuse_rates_of_missing_paths()
+        conditions = path_conditions(booking, self.menu, self.paths, fractional)
+        prescales = GridPrescales(self.menu, self._grids)
+        prescales.check()
+        self._used |= prescales.parameters
+        return conditions
+
+    def _refuse_rates_of_missing_paths(self) -> None:
+        for formula in self.formulas:
+            for path in paths_named(formula):
+                if path not in self.paths:
+                    raise StudyError(f"the seed {path} is neither emulated nor stored, so it has no rate.", self.place)
 
     def _variable(self, text: Text, booking: Booking) -> Node:
         variable = booking.compiler().number(text, booking.rows())
@@ -178,6 +179,13 @@ class Problem(Measurement[Normalised]):
         if self.menus and not self.menu:
             message += " To optimise a menu, name it under `optimize: {menu: NAME}`."
         return StudyError(message, self.place)
+
+
+def _menu_to_optimise(settings: Settings, menus: Mapping[Text, MenuSpec], name: Text) -> FullMenu:
+    menu = full_menu(settings, menus, name)
+    for pattern in menu.layers.patterns():  # all files' events are pooled path by path
+        raise error_at(pattern, "the paths of a pattern depend on the files; to optimise the menu, name each.")
+    return menu
 
 
 def _grids(settings: Settings, start: Mapping[str, float]) -> dict[str, ParameterGrid]:

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 from triggerstudy.base.errors import StudyError
+from triggerstudy.optimize.conditions import notes_on
 from triggerstudy.optimize.goal_interval import goal_estimate
 from triggerstudy.optimize.grid_points import GridPoints
 from triggerstudy.optimize.grids import Grids, Indices, values_at
@@ -61,7 +62,7 @@ def verdict(objective: Objective, best: Measured, start: Measured, goals: dict[s
 
 def notes(problem: Problem, objective: Objective, grids: Grids, best: Measured, start: Measured) -> list[str]:
     """What a reader should know before using the result."""
-    found = []
+    found = notes_on(problem.menu)
     for constraint in objective.broken(best.test, with_margin=False):
         found.append(f"The test half misses {constraint}. The halves differ by chance, so look at its interval.")
     broken_at_start = objective.broken(start.test, with_margin=False)
