@@ -1,5 +1,7 @@
 """Tables of the yields after each cut."""
 
+import math
+
 from triggerstudy.display.numbers import Quantity
 from triggerstudy.display.table import Cells, Table, joined
 from triggerstudy.measurements.cuts.result import Cuts
@@ -44,5 +46,6 @@ def _totals(step: Performance) -> Cells:
     data = [step.samples[name].yield_.value for name in context.with_role("data")]
     if data and not context.yields_are_rates:
         observed = float(sum(data))
-        totals["Data"] = int(observed) if observed.is_integer() else observed
+        is_count = math.isclose(observed, round(observed), rel_tol=1e-12)  # it was computed as efficiency × total
+        totals["Data"] = round(observed) if is_count else observed
     return totals
