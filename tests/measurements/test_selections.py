@@ -368,3 +368,13 @@ def test_categories_by_a_text_are_named_by_it():
 
     assert passed_and_total("stored") == [("W", 2, 3), ("ttbar", 1, 2)]
     assert passed_and_total("quoted") == [("high", 2, 2), ("low", 1, 4)]
+
+
+@pytest.mark.parametrize("cut", ["x > 50", "x >= 50", "x < 50", "x <= 50"])
+def test_a_scaled_placeholder_is_no_systematic_error(cut):
+    x = np.concatenate([np.full(500, -999.0), np.random.default_rng(2).uniform(20, 100, 500)])
+    scaled = {way: {"define": {"x": f"{factor} * x"}} for way, factor in (("up", 1.02), ("down", 0.98))}
+    samples = {"s": {"role": "signal", "events": ak.Array({"x": x})}}
+    results = Study({"samples": samples, "cuts": {"c": cut}, "variations": {"scale": scaled}}).run()
+    systematic = results.scans["c"].efficiency.systematic
+    assert 0.005 < max(systematic.up.max(), systematic.down.max()) < 0.03

@@ -102,7 +102,8 @@ def draw_outer_bars(
     if total is not None:
         draw_lines = ax.hlines if horizontal else ax.vlines
         style = _OUTER_BAR | {"linewidth": 1.2} if thin else _OUTER_BAR
-        draw_lines(places, total.low, total.high, color=colour, **style)
+        low = np.where(np.isnan(total.value), np.nan, total.low)  # an unknown figure has no bar
+        draw_lines(places, low, total.high, color=colour, **style)
         label_outer_errors(ax)
 
 

@@ -18,6 +18,7 @@ from triggerstudy.measurements.shared.performance import Performance, performanc
 from triggerstudy.stats import roc
 from triggerstudy.stats.estimate import Band, Estimate, estimates
 from triggerstudy.stats.metrics import Metrics
+from triggerstudy.stats.placeholders import is_placeholder
 from triggerstudy.stats.population import Population
 from triggerstudy.stats.prescales import behind_prescale
 from triggerstudy.stats.score_table import ScoreTable, aligned
@@ -101,7 +102,7 @@ class Sweep:
         thresholds = [point.threshold for point in nominal_points if point is not None]
         rows = iter(performances(self._metrics_at(label.sign * np.array(thresholds))) if thresholds else [])
         best_f1, *met = [point and Point(point.threshold, next(rows)) for point in nominal_points]
-        metrics = self._metrics_at(label.sign * nominal.thresholds)
+        metrics = self._metrics_at(_clear_of_placeholders(nominal.thresholds, label))
         return replace(
             nominal,
             auc=self._auc,
@@ -223,6 +224,19 @@ class Sweep:
             sums = self._role_sums(role)
             weights[role] = Weights(sums.w, sums.w2)
         return distribution_of(self._cells.edges, weights, label.sign, self._strict, label.chosen)
+
+
+def _clear_of_placeholders(thresholds: Array, label: CurveLabel) -> Array:
+    """The levels of a curve's thresholds, with any that lies on a placeholder moved into the gap beside it.
+
+    A variation that scales a variable also turns its -999 into -949, which must not look like a gain in efficiency.
+    """
+    levels = label.sign * thresholds
+    gaps = -np.diff(levels, prepend=np.inf, append=-np.inf)
+    # A strict level makes the same cut up to the next higher one, and the other kind down to the next lower.
+    room = gaps[:-1] if label.strict else -gaps[1:]
+    moves = np.clip(room, -np.abs(levels), np.abs(levels)) / 2
+    return np.where(is_placeholder(thresholds), levels + moves, levels)
 
 
 def _bands_of(metrics: Metrics) -> dict[str, Any]:
