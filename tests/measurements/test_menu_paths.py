@@ -122,7 +122,9 @@ def with_bits(tmp_path):
     first = {"HLT_Mu_v7": [True, False], "HLT_MuEle_v1": [True, True], "HLT_Mu_Prescl": [5, 5], "HLT_pt": [1.0, 2.0]}
     second = {"HLT_Ele": [0, 1], "HLT_Mu_v8": [True, True], "HLT_Bad": [True, True]}
     files = [write(tmp_path / "a.root", **first), write(tmp_path / "b.root", **second)]
-    return lambda **menus: Study({"samples": {"b": {"role": "background", "files": files, "rate": 4}}, "menus": menus})
+    return lambda **menus: Study(
+        {"samples": {"b": {"role": "background", "files": files, "rate": "4 Hz"}}, "menus": menus}
+    )
 
 
 def test_patterns_pick_the_paths_that_each_file_has(with_bits):
@@ -136,6 +138,11 @@ def test_patterns_pick_the_paths_that_each_file_has(with_bits):
     assert "lack HLT_MuEle, HLT_Ele" in repr(menu)
     difference = results.compare().differences["n"]
     assert difference.removed == ["HLT_Mu", "HLT_MuEle"] and difference.change.rate.value == -3.5
+
+
+def test_a_menu_with_patterns_can_be_used_by_name(with_bits):
+    study = with_bits(m={"paths": {"HLT_Mu*": {}}}, n={"paths": {"HLT_Mu": {}}})
+    assert study.disagreements("m", "n/HLT_Mu").columns["entry"] == [1]
 
 
 def test_a_path_without_a_cut_is_its_branch_in_any_version(with_bits):

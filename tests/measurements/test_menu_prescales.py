@@ -121,7 +121,7 @@ def test_a_menu_that_extends_changes_the_column_or_one_prescale(study_with):
 def test_comparisons_have_the_totals_by_column(study_with):
     before = study_with().run()
     comparison = triggerstudy.compare({"before": before, "after": study_with(TABLE.replace("4,2", "2,2")).run()})
-    assert comparison.differences["after"].changed == {"L1_B": ["prescale: 4, 2 → 2, 2"]}
+    assert comparison.differences["after"].changed["L1_B"] == ["prescale: 4, 2 → 2, 2"]
     assert comparison.entrants["after"].columns["Emergency"].rate.value == pytest.approx(100)
     assert "by prescale column" in repr(comparison) and "No prescale column is chosen" in repr(comparison)
 

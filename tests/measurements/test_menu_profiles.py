@@ -18,17 +18,18 @@ EVENTS = {
     "run": np.where(MU < 40, 100, 99),
     "w": RANDOM.choice([1.0, 3.0], SIZE),
 }
+RATE = {"rate": "1 kHz"}
 PILE_UP = {"x": "mu", "bins": {"min": 30, "max": 60, "step": 3}, "extrapolate": [70, 100]}
 PATHS = {"square": {}, "line": {"prescale": 10}, "never": "mu > 99", "off": {"cut": "line", "prescale": 0}}
 
 
-def run(axis, paths=PATHS, sample=None, chunk_size=None, **keys):
-    background = {"role": "background", "events": ak.Array(EVENTS), "rate": "1 kHz", **(sample or {})}
+def run(axis, paths=PATHS, sample=RATE, chunk_size=None, **keys):
+    background = {"role": "background", "events": ak.Array(EVENTS), **sample}
     study = Study({"samples": {"b": background}, "menus": {"m": {"paths": paths, "rate_vs": {"v": axis}}}, **keys})
     return study.run(chunk_size=chunk_size)
 
 
-@pytest.mark.parametrize("sample", [{}, {"weight": "w"}])
+@pytest.mark.parametrize("sample", [RATE, RATE | {"weight": "w"}])
 def test_the_menu_and_each_path_are_extrapolated(sample):
     profile = run(PILE_UP, sample=sample).menus["m"].rate_vs["v"]
     truths = {"square": 196, "line": 28}
@@ -48,12 +49,12 @@ def test_a_fit_says_when_it_is_not_to_be_trusted():
         "none of the fitted shapes"
         in run(PILE_UP, {"step": "line and 40 < mu < 50"}).menus["m"].rate_vs["v"].extrapolated[0].note
     )
-    too_few = run(PILE_UP, sample={"only": "mu < 35"}).menus["m"]
+    too_few = run(PILE_UP, sample=RATE | {"only": "mu < 35"}).menus["m"]
     assert not too_few.rate_vs["v"].extrapolated[0].known and "needs events in 3 bins" in repr(too_few)
 
 
 def test_without_rates_the_efficiency_after_where_is_extrapolated():
-    profile = run(PILE_UP, sample={"rate": None, "where": "w > 2"}).menus["m"].rate_vs["v"]
+    profile = run(PILE_UP, sample={"where": "w > 2"}).menus["m"].rate_vs["v"]
     assert profile.quantity == "background_efficiency"
     assert profile.path_fits["square"].extrapolated[0].value == pytest.approx(0.196, rel=0.15)
 
@@ -69,7 +70,9 @@ def test_each_run_has_the_rate_of_its_own_events():
 @pytest.mark.slow
 @pytest.mark.parametrize("axis", [PILE_UP, {"by": "run"}])
 def test_profiles_are_sliced_saved_and_drawn(axis, tmp_path):
-    variations = {"v": {"up": {"define": {"mu": "1.05 * mu", "run": "run + (run > 99)"}}}}
+    variations = {
+        "v": {"up": {"define": {"mu": "1.05 * mu", "line": "line and run > 0", "run": "run + (run > 99) * (w > 2)"}}}
+    }
     results = run(axis, categories={"heavy": "w > 2", "none": "w > 5"}, variations=variations)
     profile = results.menus["m"].rate_vs["v"]
     assert results.categories["heavy"].menus["m"].rate_vs["v"].total.value == pytest.approx(

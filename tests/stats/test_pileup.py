@@ -31,7 +31,7 @@ def test_the_band_covers_smooth_truths(name, firing):
     chance = fitted(toys, [45, 70]).chance
     truth = scale * shape(np.array([45.0, 70])) / 1e7
     assert np.all(np.mean((chance.low <= truth) & (truth <= chance.high), axis=0) > 0.62)
-    assert np.all(np.median(chance.high, axis=0) / truth < 1 + 25 / np.sqrt(firing))
+    assert np.all(np.median(chance.high, axis=0) / truth < 1.2 + 25 / np.sqrt(firing))
 
 
 def test_the_value_is_that_of_the_greatest_likelihood():

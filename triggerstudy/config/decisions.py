@@ -1,7 +1,7 @@
 """The paths and menus that expressions can use by name. Measurements lie on a higher floor, and hand them down so."""
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from triggerstudy.base.errors import Text
 from triggerstudy.config.scope import Scope
@@ -17,11 +17,17 @@ class MenuDecision(NamedTuple):
     describe: Callable[[], str]  # its text, for the definitions in results
 
 
+class FileDependent(NamedTuple):
+    """A path or a menu. What it stands for can depend on the files, so it is made from the booking for those."""
+
+    for_files: Callable[[Any], MenuDecision]
+
+
 class Ambiguous(NamedTuple):
     """The name of a path that several menus have."""
 
     full_names: list[str]
 
 
-Decision = Text | MenuDecision | Ambiguous  # a cut is its text
+Decision = Text | FileDependent | Ambiguous  # a cut is its text
 Decisions = Mapping[str, Decision]

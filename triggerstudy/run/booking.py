@@ -8,7 +8,7 @@ from functools import partial
 
 from triggerstudy.base.errors import Faults, Place, Text, error_at
 from triggerstudy.base.schema import Schema
-from triggerstudy.config.decisions import Ambiguous, MenuDecision
+from triggerstudy.config.decisions import Ambiguous, FileDependent
 from triggerstudy.config.scope import Scope
 from triggerstudy.config.settings import Settings
 from triggerstudy.config.variations import ShiftSpec
@@ -105,14 +105,15 @@ class Booking:
             choices = " or ".join(f"`{full_name}`" for full_name in decision.full_names)
             raise Misuse(f"several menus have a path {name}. Write {choices}.")
         user = self._compilation(menu, fractional)
-        if not isinstance(decision, MenuDecision):
+        if not isinstance(decision, FileDependent):
             user.decided[name] = {f"decision {name}": on_one_line(decision)}
             # A menu starts from events, so its compiler never meets the study's `for`.
             return user.compiler.decision(decision, self.rows(fractional) if menu is None else None)
 
-        own = self._compilation(decision.names, fractional)
+        in_files = decision.for_files(self)
+        own = self._compilation(in_files.names, fractional)
         with own.compiler.recording() as used:
-            fires = graph.spread(decision.fires(own.compiler), graph.EVENTS)
+            fires = graph.spread(in_files.fires(own.compiler), graph.EVENTS)
         # A value that only one of the two menus sets must stay put when a curve or the optimiser moves the user's.
         shared = {parameter.place for parameter in user.scope.parameters}
         for parameter, value in own.scope.parameters.items():
@@ -120,7 +121,7 @@ class Booking:
                 fires = scores.with_value(fires, parameter, value)
         # Labelled apart, since the user's own parameters of the same names may have other values.
         parts = {f"{label} of {name}": text for label, text in self._definition(own, used).items()}
-        user.decided[name] = {f"decision {name}": on_one_line(decision.describe()), **parts}
+        user.decided[name] = {f"decision {name}": on_one_line(in_files.describe()), **parts}
         return Term(value=fires)
 
     def call_functions_only_on(self, events: Node) -> None:

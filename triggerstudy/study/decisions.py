@@ -1,13 +1,15 @@
 """The names by which expressions can use a study's cuts, paths and menus."""
 
 from collections import defaultdict
+from functools import partial
 
-from triggerstudy.config.decisions import Ambiguous, Decision, MenuDecision
+from triggerstudy.config.decisions import Ambiguous, Decision, FileDependent, MenuDecision
 from triggerstudy.expressions import graph
 from triggerstudy.expressions.compiler import Compiler
 from triggerstudy.expressions.graph import Node
 from triggerstudy.expressions.terms import Misuse
 from triggerstudy.measurements.menus.full_menu import FullMenu, full_menu
+from triggerstudy.run.booking import Booking
 from triggerstudy.study.model import StudyConfig
 
 
@@ -19,10 +21,9 @@ def decisions_of(config: StudyConfig) -> dict[str, Decision]:
         menu = full_menu(config, config.menus, menu_name)
         for path_name in menu.paths:
             full_name = f"{menu_name}/{path_name}"
-            decisions[full_name] = _any_path(menu, [path_name])
+            decisions[full_name] = FileDependent(partial(_of_path, menu, path_name))
             full_names[path_name].append(full_name)
-        switched_on = [name for name, chance in zip(menu.paths, menu.prescales.effective) if chance]
-        decisions[str(menu_name)] = _any_path(menu, switched_on)
+        decisions[str(menu_name)] = FileDependent(partial(_of_menu, menu))
     for path_name, names in full_names.items():
         decisions.setdefault(path_name, decisions[names[0]] if len(names) == 1 else Ambiguous(names))
     for name, cut in config.conditions().items():
@@ -30,10 +31,21 @@ def decisions_of(config: StudyConfig) -> dict[str, Decision]:
     return decisions
 
 
+def _of_path(menu: FullMenu, name: str, booking: Booking) -> MenuDecision:
+    menu = menu.for_files(booking)
+    if menu.bound is not None and name not in menu.paths:
+        raise Misuse(f"{name} is not emulated: {menu.bound.not_emulated[name]}.")
+    return _any_path(menu, [name])
+
+
+def _of_menu(menu: FullMenu, booking: Booking) -> MenuDecision:
+    menu = menu.for_files(booking)
+    switched_on = [name for name, chance in zip(menu.paths, menu.prescales.effective) if chance]
+    return _any_path(menu, switched_on)
+
+
 def _any_path(menu: FullMenu, names: list[str]) -> MenuDecision:
     def fires(compiler: Compiler) -> Node:
-        if menu.imported or menu.layers.patterns():
-            raise Misuse("a menu that is imported, or has patterns, cannot be used by name.")
         return graph.any_of(menu.fires(menu.paths[name], compiler) for name in names)
 
     def describe() -> str:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from triggerstudy.base.errors import StudyError, suggest
 from triggerstudy.display import saving
@@ -55,7 +55,7 @@ class Results(Measured, Record):
         _check_several(names)
         selections = _selections(self)
         chosen = {name: selections[name] for name in names}
-        return compared(chosen, self.changes[names[0]], self.plot_style, self.caveats)
+        return compared(chosen, self.changes[names[0]], self.plot_style, self.caveats + _menu_notes(self, names))
 
 
 def compare(runs: Mapping[str, Results], *menus: str) -> Comparison:
@@ -78,11 +78,15 @@ def compare(runs: Mapping[str, Results], *menus: str) -> Comparison:
         labelled = {label if len(names) == 1 else f"{label}: {name}": own[name] for name in names}
         selections = joined(selections, labelled)
         known += own
-        caveats += [f"{label}: {caveat}" for caveat in results.caveats]
+        caveats += [f"{label}: {caveat}" for caveat in results.caveats + _menu_notes(results, names)]
     _check_known(menus, known)
     _check_several(list(selections))
     style = next(iter(runs.values())).plot_style
     return compared(selections, {}, style, caveats)
+
+
+def _menu_notes(results: Results, names: Sequence[str]) -> list[str]:
+    return [f"{name}: {note}" for name in names if name in results.menus for note in results.menus[name].notes]
 
 
 def _check_known(names: Sequence[str], known: list[str]) -> None:
@@ -102,7 +106,9 @@ def _selections(results: Results) -> dict[str, Selection]:
     found = {}
     for name, menu in results.menus.items():
         definitions = {path_name: path.definition for path_name, path in menu.paths.items()}
-        found[name] = Selection(menu.total, dict(menu.paths), joined(definitions, samples))
+        columns = {heading: column.total for heading, column in menu.columns.items()}
+        rate_vs = {axis: replace(profile, paths={}, path_fits={}) for axis, profile in menu.rate_vs.items()}
+        found[name] = Selection(menu.total, dict(menu.paths), joined(definitions, samples), columns, rate_vs)
     if results.cuts and CUTS not in found:
         definitions = {name: cut.definition for name, cut in results.cuts.items()}
         rows = {name: cut.alone for name, cut in results.cuts.items()}

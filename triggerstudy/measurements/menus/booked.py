@@ -44,6 +44,10 @@ def book_menu(menu: FullMenu, booking: Booking, most_cells: int) -> BookedMenu:
     for define in menu.own_names.defines:
         if booking.shift is None and booking.compiler().corrects(define):
             booking.mark_used(define)
+    for key in menu.used_keys:
+        booking.mark_used(key)
+    if menu.layers.on_stored_bits is not None and menu.prescaled_already(booking):
+        booking.mark_used(menu.layers.on_stored_bits)
     for seed in menu.seeds.values():
         with booking.faults.collect():
             _check_branch(seed, menu, booking)
@@ -106,8 +110,8 @@ def _check_branch(decision: Decision, menu: FullMenu, booking: Booking) -> None:
 
 
 def _mark_keys_used(path: Decision, booking: Booking, has_curve: bool, has_threshold: bool) -> None:
-    for key in (*path.written_as, *(path.at if has_curve else ())):
-        booking.mark_used(key)
+    for wish in path.at if has_curve else ():
+        booking.mark_used(wish)
     if path.offline is not None and (has_threshold or path.offline.threshold is not None):
         booking.mark_used(path.offline.turn_on)
 
@@ -158,7 +162,7 @@ def _book_axis(axis: RateAxisSpec, menu: FullMenu, booking: Booking) -> Binning 
     assert axis.by is not None
     values, present = graph.unwrap(booking.compiler(menu.own_names).single(axis.by))
     is_present = graph.spread(present, graph.EVENTS)
-    return CategoriesByValue(booking.add(values, axis.by), booking.add(is_present, axis.by), axis.by.place)
+    return CategoriesByValue(booking.add(values, axis.by), booking.add(is_present, axis.by), axis.by.place, None)
 
 
 def refuse_changes_to_counting(menu: FullMenu, booking: Booking) -> None:

@@ -8,7 +8,7 @@ from triggerstudy.display import outputs, saving
 from triggerstudy.display.shown import Shown, hand_down, set_context
 from triggerstudy.display.style import PlotStyle
 from triggerstudy.measurements.menus.changes import Change, SampleChange
-from triggerstudy.measurements.menus.result import PathResult
+from triggerstudy.measurements.menus.result import PathResult, RateProfile
 from triggerstudy.measurements.shared import definitions
 from triggerstudy.measurements.shared.performance import Performance
 from triggerstudy.measurements.shared.record import PathLike
@@ -24,11 +24,15 @@ class Selection:
         total: The figures of the whole.
         rows: Those of each path, or of each cut alone.
         definitions: The texts and values that each path, cut and sample was made of.
+        columns: A menu's totals under each column of its prescale table, if it chose none.
+        rate_vs: A menu's total rate in bins, without those of its paths.
     """
 
     total: Performance
     rows: dict[str, PathResult | Performance]
     definitions: dict[str, dict[str, str]]
+    columns: dict[str, Performance] = field(default_factory=dict)
+    rate_vs: dict[str, RateProfile] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,7 @@ class Comparison(Shown):
     Attributes:
         entrants: The selections, by name. The first is the reference.
         differences: How each of the others differs from it.
-        notes: Which files the runs skipped, and which samples they read in part.
+        notes: Which files the runs skipped, which samples they read in part, and the notes on their menus.
         plot_style: That of the first run.
     """
 
@@ -72,6 +76,18 @@ class Comparison(Shown):
     def reference(self) -> str:
         """The name of the selection that the others are compared with."""
         return next(iter(self.entrants))
+
+    def profiles(self) -> dict[str, dict[str, RateProfile]]:
+        """For each `rate_vs` that several selections have, the profile of each."""
+        found: dict[str, dict[str, RateProfile]] = {}
+        for name, selection in self.entrants.items():
+            for axis, profile in selection.rate_vs.items():
+                found.setdefault(axis, {})[name] = profile
+        for axis, profiles in list(found.items()):
+            kinds = {(profile.quantity, profile.values is None) for profile in profiles.values()}
+            if len(profiles) < 2 or len(kinds) > 1:
+                del found[axis]
+        return found
 
     def save(self, folder: PathLike, plots: bool = True) -> Path:
         """Writes the comparison into a folder, and returns the path of its page or, without plots, of its JSON.

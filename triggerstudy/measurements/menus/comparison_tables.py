@@ -5,6 +5,7 @@ from triggerstudy.display.shown import tables_of
 from triggerstudy.display.table import Cells, Table, filled
 from triggerstudy.measurements.menus.changes import COMPARED
 from triggerstudy.measurements.menus.comparison import Comparison
+from triggerstudy.measurements.menus.profile_tables import compared_profiles_table
 from triggerstudy.measurements.shared.cells import LABELS, cost_and_gain, quantity
 
 _PAIRED = "Errors are paired: both saw the same events."
@@ -23,7 +24,19 @@ def comparison_tables(comparison: Comparison) -> list[Table]:
     """The selections side by side, and how each differs from the first: in figures, by sample and in its text."""
     rows = [{"Selection": name, **cost_and_gain(each.total)} for name, each in comparison.entrants.items()]
     side_by_side = Table.of("comparison", "Side by side", rows)
-    return filled(side_by_side, *change_tables(comparison), _definitions_table(comparison))
+    profiles = [compared_profiles_table(axis, each) for axis, each in comparison.profiles().items()]
+    changes = change_tables(comparison)
+    return filled(side_by_side, *changes, _columns_table(comparison), *profiles, _definitions_table(comparison))
+
+
+def _columns_table(comparison: Comparison) -> Table:
+    rows = []
+    headings = dict.fromkeys(heading for each in comparison.entrants.values() for heading in each.columns)
+    for heading in headings:
+        for name, each in comparison.entrants.items():
+            if heading in each.columns:
+                rows.append({"Column": heading, "Selection": name, **cost_and_gain(each.columns[heading])})
+    return Table.of("comparison_columns", "Side by side, by prescale column", rows)
 
 
 def change_tables(comparison: Comparison) -> list[Table]:

@@ -7,7 +7,6 @@ from triggerstudy.config.scope import Scope
 from triggerstudy.config.settings import Settings
 from triggerstudy.measurements.menus.full_menu import FullMenu, lineage
 from triggerstudy.measurements.menus.spec import MenuSpec
-from triggerstudy.measurements.menus.stored_bits import has_wildcard, matches
 from triggerstudy.run.measurement import Expectation, unused_define
 
 
@@ -45,15 +44,13 @@ def expectations_of(
         if path is not None and path.offline is not None:
             message = f"{path_name} has no single threshold to turn into an offline one. Give it as `threshold`."
             yield Expectation(path.offline.turn_on, message)
-        if path is not None and path.cut is None and _is_left_to_files(path_name, menu):
+        if path is None or path.cut is None:
             yield Expectation(
                 path_name, f"{path_name} matches no path of the menu, and no stored decision of any file."
             )
 
     if spec.prescales is not None and spec.prescales.file is not None:
         yield Expectation(spec.prescales.file, f"no row of this table gives a seed or a path of {name} its prescale.")
-
-
-def _is_left_to_files(name: Text, menu: FullMenu) -> bool:
-    """Whether it is a pattern, or a path that one may pick."""
-    return has_wildcard(name) or any(matches(pattern, name, {}) for pattern in menu.layers.patterns())
+    if spec.prescales is not None and spec.prescales.on_stored_bits and menu.layers.on_stored_bits is not None:
+        message = "on_stored_bits has no effect, since the table prescales no bit that is stored after its prescale."
+        yield Expectation(menu.layers.on_stored_bits, message)

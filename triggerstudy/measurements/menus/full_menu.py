@@ -34,6 +34,7 @@ class FullMenu:
     paths: dict[str, Decision]
     rate_vs: dict[Text, RateAxisSpec]
     layers: Layers
+    used_keys: list[Text]  # the names and patterns under `paths` that have an effect
     imported: ImportedMenu | None
     bound: BoundMenu | None = None  # what stands for the imported seeds, once the files are known
 
@@ -50,17 +51,25 @@ class FullMenu:
         return {}
 
     def _made_for(self, booking: Booking) -> "FullMenu":
-        seeds, paths = self.layers.decisions(stored_bits(booking.branches.schema))
-        menu = replace(self, seeds=seeds, paths=paths)
+        seeds, paths, used_keys = self.layers.merged(stored_bits(booking.branches.schema))
+        menu = replace(self, seeds=seeds, paths=paths, used_keys=used_keys)
         if self.imported is not None:
             bound = self.imported.for_files(booking, self.own_names, {name: path.cut for name, path in paths.items()})
             paths = {name: replace(paths[name], cut=cut) for name, cut in bound.cuts.items()}
             menu = replace(menu, own_names=bound.names, paths=paths, bound=bound)
-        if self.layers.table is not None and not self.layers.on_stored_bits:
-            menu._refuse_prescaling_twice(self.layers.table.file, booking)
+        if self.layers.table is not None and self.layers.on_stored_bits is None:
+            for name in menu.prescaled_already(booking):
+                message = (
+                    f"{name} is a bit that {booking.branches.source} stores after its prescale, as NanoAOD does, so "
+                    "the table would prescale it twice. If these events were taken or simulated without prescales, "
+                    "add `on_stored_bits: true`."
+                )
+                raise error_at(self.layers.table.file, message)
         return menu
 
-    def _refuse_prescaling_twice(self, table: Text, booking: Booking) -> None:
+    def prescaled_already(self, booking: Booking) -> list[str]:
+        """Of the paths and seeds that the table prescales, those that the files store after their prescales."""
+        found = []
         for name, decision in (*self.paths.items(), *self.seeds.items()):
             if max(decision.table_row or [1]) <= 1:
                 continue
@@ -69,27 +78,25 @@ class FullMenu:
                 branches = graph.branches_read(booking.compiler(self.own_names).condition(decision.cut))
                 is_prescaled = any(map(is_nanoaod_bit, branches))
             if is_prescaled:
-                message = (
-                    f"{name} is a bit that {booking.branches.source} stores after its prescale, as NanoAOD does, so "
-                    "the table would prescale it twice. If these events were taken or simulated without prescales, "
-                    "add `on_stored_bits: true`."
-                )
-                raise error_at(table, message)
+                found.append(name)
+        return found
 
     def refuse_for_optimising(self) -> None:
-        """The optimiser needs the same paths in all files, and one chance for each."""
+        """The optimiser and scans need the same paths in all files, and one chance for each."""
         for pattern in self.layers.patterns():
-            raise error_at(pattern, "the paths of a pattern depend on the files; to optimise the menu, name each.")
+            raise error_at(pattern, "the paths of a pattern depend on the files; to optimise or scan it, name each.")
         if self.columns and self.layers.table is not None:
-            raise error_at(self.layers.table.file, "to optimise the menu, name the `column` of its prescales.")
+            raise error_at(self.layers.table.file, "to optimise or scan the menu, name the `column` of its prescales.")
         for path in self.paths.values():
             for link in self.links(path):
                 if self.is_read_for_each_event(link):
                     message = f"{link.prescale} is no number or parameter.{suggest(link.prescale, self.parameters)}"
-                    raise error_at(link.prescale, f"{message} A prescale read for each event cannot be optimised.")
+                    raise error_at(
+                        link.prescale, f"{message} A prescale read for each event cannot be optimised or scanned."
+                    )
             may_be_prescaled = any(self.seeds[name].prescale in self.parameters for name in path.seeds)
             if len(path.seeds) > 1 and (self.has_prescaled_seed(path) or may_be_prescaled):
-                raise error_at(path.seeds[0], "a menu with a path behind an OR of prescaled seeds cannot be optimised.")
+                raise error_at(path.seeds[0], "a path behind an OR of prescaled seeds cannot be optimised or scanned.")
 
     # Seeds and paths
 
@@ -251,10 +258,10 @@ def full_menu(settings: Settings, menus: Mapping[Text, MenuSpec], name: Text) ->
 
     imported = imported_menu(specs)
     layers = Layers.of(specs, imported.cuts if imported else {})
-    seeds, paths = layers.decisions(bits={})
+    seeds, paths, used_keys = layers.merged(bits={})
     if not paths and not layers.patterns():
         raise error_at(name, "a menu needs paths.")
-    menu = FullMenu(own_names, settings.scope(own_names).values(), seeds, paths, rate_vs, layers, imported)
+    menu = FullMenu(own_names, settings.scope(own_names).values(), seeds, paths, rate_vs, layers, used_keys, imported)
     for decision in menu.decisions:
         menu.prescale(decision)
     return menu

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from triggerstudy.base import limits
 from triggerstudy.base.errors import Text, error_at, suggest
@@ -27,7 +27,12 @@ class Decision:
     offline: OfflineSpec | None = None
     table_row: tuple[float, ...] | None = None  # its prescale in each column, if the menu's table gives them
     branch: Text | None = None  # its own name, if it has no cut and so stands for a branch
-    written_as: tuple[Text, ...] = ()  # the names and patterns in the study that shaped it
+
+
+class Merged(NamedTuple):
+    seeds: dict[str, Decision]
+    paths: dict[str, Decision]
+    used_keys: list[Text]  # the names and patterns under `paths` that added, changed or removed one
 
 
 @dataclass
@@ -38,7 +43,6 @@ class _Entry:
     layer: int  # the one that added it
     keys: dict[str, Any] = field(default_factory=dict)
     prescale_layer: int = -1  # the last that gave it a prescale under its own name
-    written_as: list[Text] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,7 @@ class Layers:
     imported: Mapping[Text, Text]
     table: PrescaleTable | None
     table_layer: int
-    on_stored_bits: bool
+    on_stored_bits: Text | None  # that key, if the study sets it
 
     @classmethod
     def of(cls, specs: Sequence[MenuSpec], imported: Mapping[Text, Text]) -> "Layers":
@@ -66,7 +70,12 @@ class Layers:
                 keys["column"], "a column needs the file of its table, here or in the menu that is extended."
             )
         table = read_prescale_table(keys["file"], keys.get("column")) if "file" in keys else None
-        return cls(specs, imported, table, table_layer, keys.get("on_stored_bits", False))
+        on_stored_bits = None
+        if table is not None and keys.get("on_stored_bits"):
+            # A truth value keeps no place, so it is given one beside the file's.
+            key = table.file.place.key.removesuffix("file") + "on_stored_bits"
+            on_stored_bits = Text("on_stored_bits", replace(table.file.place, key=key))
+        return cls(specs, imported, table, table_layer, on_stored_bits)
 
     def patterns(self) -> list[Text]:
         """Those that can add paths, which therefore depend on the files. An imported menu is whole as it is."""
@@ -79,15 +88,16 @@ class Layers:
             ]
         return found
 
-    def decisions(self, bits: StoredBits) -> tuple[dict[str, Decision], dict[str, Decision]]:
+    def merged(self, bits: StoredBits) -> Merged:
         """The seeds and the paths, for files with these stored bits."""
         seeds: dict[str, _Entry] = {}
         paths = {str(name): _Entry(name, 0, {"cut": cut}) for name, cut in self.imported.items()}
         at: tuple[Text, ...] = ()
+        used_keys = []
         for number, spec in enumerate(self.specs):
             for name, seed in spec.seeds.items():
                 _merge(seeds, name, seed, number)
-            self._merge_paths(paths, spec, number, bits)
+            used_keys += self._merge_paths(paths, spec, number, bits)
             at = spec.at or at
         if len(paths) > limits.MENU_PATHS:
             last = next(reversed(paths.values())).name
@@ -100,10 +110,11 @@ class Layers:
             self._apply(self.table, own_seeds, [entry for name, entry in seeds.items() if name in in_use])
             # A path behind the seed of its own name would otherwise be prescaled twice.
             self._apply(self.table, own_paths, [paths[name] for name in paths if name not in own_paths[name].seeds])
-        return own_seeds, own_paths
+        return Merged(own_seeds, own_paths, used_keys)
 
-    def _merge_paths(self, paths: dict[str, _Entry], spec: MenuSpec, layer: int, bits: StoredBits) -> None:
-        """A name wins over a pattern, wherever in the menu it stands."""
+    def _merge_paths(self, paths: dict[str, _Entry], spec: MenuSpec, layer: int, bits: StoredBits) -> list[Text]:
+        """A name wins over a pattern, wherever in the menu it stands. It returns the keys that had an effect."""
+        used_keys = []
         named = {}
         for name, path in spec.paths.items():
             has_cut = path is not None and path.cut is not None
@@ -111,8 +122,11 @@ class Layers:
                 named[name] = path
                 continue
             addable = bits if path is not None and not self.imported else ()
-            for match in [each for each in dict.fromkeys([*paths, *addable]) if matches(name, each, bits)]:
-                _merge_by_pattern(paths, Text(match, name.place), name, path, layer)
+            picked = [each for each in dict.fromkeys([*paths, *addable]) if matches(name, each, bits)]
+            for each in picked:
+                _merge_by_pattern(paths, Text(each, name.place), path, layer)
+            if picked:
+                used_keys.append(name)
 
         patterns = self.patterns()
         for name, path in named.items():
@@ -120,6 +134,8 @@ class Layers:
             is_absent_match = name not in paths and any(matches(pattern, name, bits) for pattern in patterns)
             if has_cut or not is_absent_match or (path is not None and name in bits):
                 _merge(paths, name, path, layer)
+                used_keys.append(name)
+        return used_keys
 
     def _apply(self, table: PrescaleTable, decisions: dict[str, Decision], entries: list[_Entry]) -> None:
         """Gives seeds, or paths, their rows. A table that has a row for one of them needs it for all."""
@@ -159,12 +175,11 @@ def _merge(entries: dict[str, _Entry], name: Text, spec: SeedSpec | None, layer:
         return
     entry = entries.setdefault(str(name), _Entry(name, layer))
     entry.keys |= _given(spec)
-    entry.written_as.append(name)
     if "prescale" in spec.model_fields_set:
         entry.prescale_layer = layer
 
 
-def _merge_by_pattern(entries: dict[str, _Entry], name: Text, pattern: Text, spec: SeedSpec | None, layer: int) -> None:
+def _merge_by_pattern(entries: dict[str, _Entry], name: Text, spec: SeedSpec | None, layer: int) -> None:
     if spec is None:
         del entries[name]
         return
@@ -173,7 +188,6 @@ def _merge_by_pattern(entries: dict[str, _Entry], name: Text, pattern: Text, spe
     # A cross trigger matches the patterns of several groups, and belongs to all of them.
     keys["group"] = (*entry.keys.get("group", ()), *keys.get("group", ()))
     entry.keys |= keys
-    entry.written_as.append(pattern)
     if "prescale" in keys:
         entry.prescale_layer = layer - 1  # so a table's row wins over a pattern of the same menu
 
@@ -193,7 +207,6 @@ def _decision(entry: _Entry, bits: StoredBits, at: tuple[Text, ...], seeds: Mapp
         at=keys.get("at", at),
         offline=keys.get("offline"),
         branch=entry.name if is_branch else None,
-        written_as=tuple(entry.written_as),
     )
 
 

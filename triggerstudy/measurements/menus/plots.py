@@ -9,7 +9,7 @@ from triggerstudy.measurements.curves.threshold_plots import draw_rate_vs_thresh
 from triggerstudy.measurements.menus.column_views import draw_columns
 from triggerstudy.measurements.menus.comparison import Comparison
 from triggerstudy.measurements.menus.path_plots import draw_overlaps, draw_path_changes, draw_rates
-from triggerstudy.measurements.menus.profile_plots import draw_path_fits, draw_rate_profile
+from triggerstudy.measurements.menus.profile_plots import draw_compared_profiles, draw_path_fits, draw_rate_profile
 from triggerstudy.measurements.menus.result import Columns, Menu, Menus, Overlaps, PathResult, RateProfile
 from triggerstudy.measurements.shared.planes import selection_plots
 from triggerstudy.measurements.shared.plots import performance_plots
@@ -69,4 +69,5 @@ def comparison_plots(comparison: Comparison) -> Kinds:
     return {
         **selection_plots(totals),
         "paths": partial(draw_path_changes, comparison),
+        **{f"rate_vs_{axis}": partial(draw_compared_profiles, each) for axis, each in comparison.profiles().items()},
     }

@@ -1,5 +1,7 @@
 """Plots of a menu's rates in bins of a variable, with their fits."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from triggerstudy.display.canvas import Canvas, NothingToDraw
@@ -8,6 +10,7 @@ from triggerstudy.display.style import plain
 from triggerstudy.measurements.menus.path_plots import clipped_intervals, highest
 from triggerstudy.measurements.menus.result import RateFit, RateProfile
 from triggerstudy.measurements.shared.planes import AXIS_LABELS
+from triggerstudy.run.slices import sorted_keys
 from triggerstudy.stats.estimate import Band
 
 _MOST_PATHS = 9
@@ -19,9 +22,9 @@ def draw_rate_profile(profile: RateProfile, canvas: Canvas) -> None:
     """The rate of the menu, with its fit, and those of its highest paths."""
     if profile.total is None:
         raise NothingToDraw("no event lies in these bins.")
-    _draw_bins(profile, profile.total, _OF_MENU, "Whole menu", canvas)
+    _draw_bins(profile, profile.total, _OF_MENU, "Whole menu", canvas, profile.values)
     if profile.fit is not None:
-        _draw_fit(profile, profile.fit, _OF_MENU, canvas, label=f"Fit: {profile.fit.shape}")
+        _draw_fit(profile, profile.fit, _OF_MENU, canvas, label=profile.fit.shape and f"Fit: {profile.fit.shape}")
     _draw_paths(profile, canvas, with_fits=False)
 
 
@@ -32,37 +35,60 @@ def draw_path_fits(profile: RateProfile, canvas: Canvas) -> None:
     _draw_paths(profile, canvas, with_fits=True)
 
 
+def draw_compared_profiles(profiles: Mapping[str, RateProfile], canvas: Canvas) -> None:
+    """The total of each selection, with its fit."""
+    totals = {name: profile.total for name, profile in profiles.items() if profile.total}
+    if not totals:
+        raise NothingToDraw("no event lies in these bins.")
+    # Separate results may hold different runs.
+    values = sorted_keys({value for profile in profiles.values() for value in profile.values or ()})
+    for number, (name, total) in enumerate(totals.items()):
+        profile = profiles[name]
+        _draw_bins(profile, total, look_of(number), plain(name, 30), canvas, values)
+        if profile.fit is not None:
+            _draw_fit(profile, profile.fit, look_of(number), canvas)
+    _set_axes(profiles[next(iter(totals))], values, canvas)
+    canvas.legend("best")
+
+
 def _draw_paths(profile: RateProfile, canvas: Canvas, with_fits: bool) -> None:
-    """It also finishes the axes."""
+    """It also finishes the plot."""
     firing = {name: band for name, band in profile.paths.items() if band and np.nanmax(band.value) > 0}
     names = list(firing)
     shown = highest(np.array([np.nanmean(band.value) for band in firing.values()]), _MOST_PATHS)
     for number, position in enumerate(shown):
         name = names[position]
         look = look_of(number)._replace(marker=look_of(number + 1).marker)
-        _draw_bins(profile, firing[name], look, plain(name, 30), canvas)
+        _draw_bins(profile, firing[name], look, plain(name, 30), canvas, profile.values)
         if with_fits:
             _draw_fit(profile, profile.path_fits[name], look, canvas)
-
-    ax = canvas.ax
-    ax.set(xlabel=canvas.axis_label(profile.x_label), ylabel=AXIS_LABELS[profile.quantity])
-    if not profile.extrapolated_at:
-        ax.set_xlim(profile.edges[0], profile.edges[-1])
-    ax.set_ylim(bottom=0)
-    if profile.values is not None:
-        step = len(profile.values) // _MOST_NAMED_BINS + 1
-        ax.set_xticks(middles(profile.edges)[::step], profile.values[::step], rotation=90, size=10)
-        ax.tick_params(axis="x", which="minor", length=0)
+    _set_axes(profile, profile.values, canvas)
     canvas.legend("best", f"Highest {len(shown)} of {len(firing)}" if len(shown) < len(firing) else None)
 
 
-def _draw_bins(profile: RateProfile, band: Band, look: Look, label: str, canvas: Canvas) -> None:
-    values = clipped_intervals(band)
-    x = middles(profile.edges)
-    half_widths = np.diff(profile.edges) / 2 if profile.values is None else None
-    canvas.ax.errorbar(
-        x, values.value, error_bars(values), half_widths, fmt=look.marker, color=look.colour, lw=1, label=label
-    )
+def _set_axes(profile: RateProfile, values: list[str] | None, canvas: Canvas) -> None:
+    ax = canvas.ax
+    ax.set(xlabel=canvas.axis_label(profile.x_label), ylabel=AXIS_LABELS[profile.quantity])
+    ax.set_ylim(bottom=0)
+    if values:
+        step = len(values) // _MOST_NAMED_BINS + 1
+        ax.set_xticks(range(0, len(values), step), [plain(value, 20) for value in values[::step]], rotation=90, size=10)
+        ax.set_xlim(-0.5, len(values) - 0.5)
+        ax.tick_params(axis="x", which="minor", length=0)
+
+
+def _draw_bins(
+    profile: RateProfile, band: Band, look: Look, label: str, canvas: Canvas, axis_values: list[str] | None
+) -> None:
+    """With `by`, each bin stands at the position of its value among the `axis_values`."""
+    if profile.values and axis_values:
+        x = np.array([axis_values.index(value) for value in profile.values])
+        half_widths = None
+    else:
+        x = middles(profile.edges)
+        half_widths = np.diff(profile.edges) / 2
+    y = clipped_intervals(band)
+    canvas.ax.errorbar(x, y.value, error_bars(y), half_widths, fmt=look.marker, color=look.colour, lw=1, label=label)
     draw_outer_bars(canvas.ax, x, total_intervals_of(band), look.colour)
 
 

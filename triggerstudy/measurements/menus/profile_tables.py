@@ -1,10 +1,11 @@
 """Tables of a menu's rates in bins, and of their extrapolation."""
 
+from collections.abc import Mapping
 from itertools import pairwise
 
 from triggerstudy.display.shown import tables_of
 from triggerstudy.display.table import Cells, Table, filled, joined
-from triggerstudy.measurements.menus.result import WHOLE_MENU, RateProfile
+from triggerstudy.measurements.menus.result import WHOLE_MENU, RateFit, RateProfile
 from triggerstudy.measurements.shared.cells import LABELS, quantity
 
 _BAND = "The errors cover several shapes that fit the bins. They cannot cover a rise that sets in beyond the data."
@@ -32,11 +33,26 @@ def _bins_table(profile: RateProfile, name: str) -> Table:
 
 def extrapolation_table(profile: RateProfile, stem: str) -> Table:
     """A line for the whole menu and for each path, with a column for each value asked for. Without any, it is empty."""
-    rows = []
-    for path, fit in joined({WHOLE_MENU: profile.fit}, profile.path_fits).items() if profile.fit else ():
-        row: Cells = {"Path": path}
-        for x, estimate in zip(profile.extrapolated_at, fit.extrapolated):
-            row[f"At {x:g}"] = quantity(profile.quantity, estimate) if estimate.known else estimate.note
-        rows.append(row | {"Best shape": fit.shape})
+    fits = joined({WHOLE_MENU: profile.fit}, profile.path_fits) if profile.fit else {}
+    rows = [{"Path": path, **_extrapolated(profile, fit), "Best shape": fit.shape} for path, fit in fits.items()]
     title = f"{LABELS[profile.quantity]} extrapolated in {profile.x_label}"
     return Table.of(f"{stem}_extrapolated", title, rows, [_BAND])
+
+
+def _extrapolated(profile: RateProfile, fit: RateFit) -> Cells:
+    cells: Cells = {}
+    for x, estimate in zip(profile.extrapolated_at, fit.extrapolated):
+        cells[f"At {x:g}"] = quantity(profile.quantity, estimate) if estimate.known else estimate.note
+    return cells
+
+
+def compared_profiles_table(axis: str, profiles: Mapping[str, RateProfile]) -> Table:
+    """A line for each selection, with its total in each bin and at each extrapolated value."""
+    rows = []
+    for name, profile in profiles.items():
+        labels = profile.values or [f"{low:g} to {high:g}" for low, high in pairwise(profile.edges.tolist())]
+        total = profile.total
+        in_bins = {label: quantity(profile.quantity, total[index]) for index, label in enumerate(labels) if total}
+        rows.append(joined({"Selection": name}, in_bins, _extrapolated(profile, profile.fit) if profile.fit else {}))
+    first = next(iter(profiles.values()))
+    return Table.of(f"comparison_rate_vs_{axis}", f"{LABELS[first.quantity]} against {first.x_label}", rows)

@@ -13,7 +13,7 @@ from triggerstudy.measurements.menus.profile_count import ProfileTally
 from triggerstudy.measurements.menus.result import RateFit, RateProfile
 from triggerstudy.measurements.menus.shares import after_prescales
 from triggerstudy.measurements.menus.spec import RateAxisSpec
-from triggerstudy.run.slices import refuse_too_many_values
+from triggerstudy.run.slices import refuse_too_many_values, sorted_keys
 from triggerstudy.stats import pileup
 from triggerstudy.stats.estimate import Band, Estimate, estimates
 from triggerstudy.stats.intervals import Interval, quiet
@@ -53,7 +53,7 @@ class ProfileMaker:
         of_streams = [tallies[own[-1]] for own in self._streams]
         self._contents = [tally.whole if population.has_rates else tally.counted for tally in of_streams]
         found = {name for each in self._contents for name in each.sums.names[0]}
-        self._bins = nominal.values if nominal and nominal.values is not None else sorted(found, key=float)
+        self._bins = nominal.values if nominal and nominal.values is not None else sorted_keys(found)
         self._events = [each.sums.of(self._bins) for each in self._contents]
 
     def profile(self) -> RateProfile:

@@ -66,7 +66,8 @@ def _menu_section(menu: Menu) -> Section:
 
 @sections_of.register
 def _comparison_sections(comparison: Comparison) -> list[Section]:
-    figures = figures_for("comparison", comparison, "rate", "roc", "purity", "paths")
+    profiles = [f"rate_vs_{axis}" for axis in comparison.profiles()]
+    figures = figures_for("comparison", comparison, "rate", "roc", "purity", "paths", *profiles)
     return [Section("Comparison", comparison_tables(comparison), figures)]
 
 

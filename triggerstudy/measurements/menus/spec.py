@@ -79,6 +79,12 @@ class PrescalesSpec(Keys):
     column: Expression | None = Field(default=None, description="The one to apply; if absent, each is measured")
     on_stored_bits: bool = Field(default=False, description="Apply it even to NanoAOD's bits, if those are unprescaled")
 
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.file is None and self.column is None:
+            raise ValueError("give a file, or a column of the table of the menu that is extended.")
+        return self
+
 
 SeedOrCut = Annotated[SeedSpec | None, short_form("seeds", SeedSpec | str | None, may_be_empty=True)]
 PathOrCut = Annotated[PathSpec | None, short_form("paths", PathSpec | str | None, may_be_empty=True)]
