@@ -229,6 +229,7 @@ EDITS = st.lists(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=1200, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck))
 @given(EDITS)
 def test_any_edit_gives_a_result_or_our_own_error(folder, edits):

@@ -102,7 +102,7 @@ def test_a_comparison_says_which_run_was_incomplete_and_leaves_the_runs_alone(
 
 @pytest.mark.slow
 def test_a_comparison_that_a_released_version_saved_opens_whole(tmp_path):
-    saved = Path(__file__).with_name("saved") / "comparison_1.json"
+    saved = Path(__file__).parent.parent / "study/saved/comparison_1.json"
     comparison = Comparison.load(saved)
     assert comparison.entrants["loose"].rows["High"].pure_rate.known
     again = comparison.save(tmp_path).with_name("comparison.json")

@@ -64,6 +64,7 @@ def test_bad_arrays_are_refused():
     assert "finite" in error_of(lambda: triggerstudy.metrics([0, 1], [0, 1], [1, np.nan]))
 
 
+@pytest.mark.slow
 def test_the_auc_interval_covers():
     random, labels, truth = np.random.default_rng(6), np.arange(240) < 80, ndtr(1.5 / np.sqrt(2))
     areas = [triggerstudy.curve(labels, random.normal(1.5 * labels), points=8).auc for _ in range(300)]

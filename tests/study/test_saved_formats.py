@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from triggerstudy import Optimization, Results
+from triggerstudy import Comparison, Optimization, Results
 
 
 def holds(now, then):
@@ -15,8 +15,22 @@ def holds(now, then):
     return len(now) == len(then) and all(map(holds, now, then)) if isinstance(then, list) else now == then
 
 
-@pytest.mark.parametrize("path", sorted(Path(__file__).with_name("saved").glob("*.json")), ids=lambda path: path.name)
-def test_a_saved_file_opens_whole_and_is_drawn(path, tmp_path):
-    result = (Results if path.name.startswith("results") else Optimization).load(path)
-    assert holds(json.loads(result.to_json()), json.loads(path.read_text()))
-    assert "<img" in result.save(tmp_path).read_text(encoding="utf-8")
+each_saved_file = pytest.mark.parametrize(
+    "path", sorted(Path(__file__).with_name("saved").glob("*.json")), ids=lambda path: path.name
+)
+
+
+def opened(path):
+    kinds = {"results": Results, "optimization": Optimization, "comparison": Comparison}
+    return kinds[path.name.split("_")[0]].load(path)
+
+
+@each_saved_file
+def test_a_saved_file_opens_whole(path):
+    assert holds(json.loads(opened(path).to_json()), json.loads(path.read_text()))
+
+
+@pytest.mark.slow
+@each_saved_file
+def test_a_saved_file_is_drawn(path, tmp_path):
+    assert "<img" in opened(path).save(tmp_path).read_text(encoding="utf-8")
