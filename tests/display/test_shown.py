@@ -2,10 +2,8 @@
 
 import copy
 import dataclasses
-import json
 import math
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -98,22 +96,6 @@ def test_a_comparison_says_which_run_was_incomplete_and_leaves_the_runs_alone(
     for part in (comparison, loaded, loaded.entrants["partial"].total):
         assert_says_it_is_incomplete(part)
     assert not any(part.caveats for part in parts_of(complete))
-
-
-@pytest.mark.slow
-def test_a_comparison_that_a_released_version_saved_opens_whole(tmp_path):
-    saved = Path(__file__).parent.parent / "study/saved/comparison_1.json"
-    comparison = Comparison.load(saved)
-    assert comparison.entrants["loose"].rows["High"].pure_rate.known
-    again = comparison.save(tmp_path).with_name("comparison.json")
-    assert holds(json.loads(again.read_text()), json.loads(saved.read_text()))
-    assert "<img" in (tmp_path / "report.html").read_text(encoding="utf-8")
-
-
-def holds(now, then):
-    if isinstance(then, dict):
-        return all(key in now and holds(now[key], value) for key, value in then.items())
-    return now == then
 
 
 def test_results_equal_their_copies_which_keep_their_style_and_caveats(incomplete):

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from triggerstudy import Comparison, Optimization, Results
+from triggerstudy.display.saving import to_json
 
 
 def holds(now, then):
@@ -27,7 +28,7 @@ def opened(path):
 
 @each_saved_file
 def test_a_saved_file_opens_whole(path):
-    assert holds(json.loads(opened(path).to_json()), json.loads(path.read_text()))
+    assert holds(json.loads(to_json(opened(path))), json.loads(path.read_text()))
 
 
 @pytest.mark.slow
