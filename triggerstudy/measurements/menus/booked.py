@@ -32,6 +32,7 @@ class BookedMenu:
     groups: dict[str, Array]  # the numbers of each group's paths
     rate_vs: dict[str, Binning | CategoriesByValue]
     agreement: AgreementCounter | None  # of an imported menu
+    is_cost: bool  # whether the sample makes up the menu's cost; others need no overlaps and no proportional shares
 
     @property
     def paths(self) -> list[str]:
@@ -82,7 +83,13 @@ def book_menu(menu: FullMenu, booking: Booking, most_cells: int) -> BookedMenu:
         groups=menu.groups,
         rate_vs={str(name): _book_axis(axis, menu, booking) for name, axis in menu.rate_vs.items()},
         agreement=menu.bound and book_agreement(menu.bound, booking),
+        is_cost=_is_cost(booking),
     )
+
+
+def _is_cost(booking: Booking) -> bool:
+    has_background = any("background" in sample.roles for sample in booking.settings.samples.values())
+    return "background" in booking.sample.roles or not has_background
 
 
 def _book_path(path: Decision, menu: FullMenu, booking: Booking, most_cells: int) -> BookedDecision:

@@ -11,11 +11,12 @@ from triggerstudy.base.columns import Array
 from triggerstudy.expressions.program import Values
 from triggerstudy.measurements.curves.count import ScoreCounter
 from triggerstudy.measurements.menus.booked import BookedMenu
+from triggerstudy.measurements.menus.deciding import deciding, has_struck_paths
 from triggerstudy.measurements.menus.firing import FIRINGS_AT_ONCE, Firing, gain, is_prescale
 from triggerstudy.measurements.menus.level1.agreement import AgreementTally
 from triggerstudy.measurements.menus.named_sums import NamedSums
 from triggerstudy.measurements.menus.profile_count import ProfileTally, count_profile
-from triggerstudy.measurements.shared.patterns import Patterns, patterns_of
+from triggerstudy.measurements.shared.patterns import Patterns, patterns_of, sums_of_each
 from triggerstudy.run.entries import Entries
 from triggerstudy.stats.accumulator import Accumulator
 from triggerstudy.stats.draws import Draws
@@ -23,6 +24,7 @@ from triggerstudy.stats.score_table import ScoreTable
 from triggerstudy.stats.sums import Sums
 
 MOST_PATHS_WITH_OVERLAP_ERRORS = 200
+_NO_OVERLAPS = NamedSums([[], []], Sums.zeros((0, 0)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +33,7 @@ class ShareTally(Accumulator):
 
     own: NamedSums  # for paths, before prescales unless the chances vary between events
     pure: NamedSums
-    proportional: NamedSums
+    proportional: NamedSums  # zero in a sample that is no part of the cost
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,9 +80,9 @@ class MenuCounter:
 
     def count(self, values: Values, entries: Entries) -> MenusTally:
         def find_patterns() -> Patterns:
-            all_routes = [menu.routes for menu in self.menus.values()]
-            decisions = chain.from_iterable(routes.decisions(values, entries) for routes in all_routes)
-            prescales = [each for routes in all_routes for each in routes.prescale_values(values, entries)]
+            menus = self.menus.values()
+            decisions = chain.from_iterable(deciding(menu, menu.routes.decisions(values, entries)) for menu in menus)
+            prescales = [each for menu in menus for each in menu.routes.prescale_values(values, entries)]
             return patterns_of(decisions, entries.units, numbers=prescales)
 
         patterns = entries.remembered("menus", find_patterns)
@@ -92,7 +94,7 @@ class MenuCounter:
         tallies = {}
         for name, menu in self.menus.items():
             tallies[name] = replace(
-                of_patterns.menus[name],
+                _with_struck_paths(of_patterns.menus[name], menu, values, entries),
                 rate_vs={axis: count_profile(menu, axis, values, entries) for axis in menu.rate_vs},
                 tables=scores.tables(menu.curves),
                 lowest_prescales=_lowest_prescales(menu, values, entries),
@@ -117,11 +119,14 @@ class MenuCounter:
             menu = self.menus[name]
             gains = {other: gain(each.accepted, own.accepted) for other, each in prescaled.items() if other != name}
             with_errors = len(menu.paths) <= MOST_PATHS_WITH_OVERLAP_ERRORS
-            overlaps = own.firing.overlaps(own.draws if menu.chances_vary else None, with_errors)
+            overlaps = _NO_OVERLAPS
+            if menu.is_cost:
+                of_pairs = own.firing.overlaps(own.draws if menu.chances_vary else None, with_errors)
+                overlaps = NamedSums([menu.paths, menu.paths], of_pairs)
             tallies[name] = MenuTally(
                 accepted=own.tally(),
                 columns={column: _Prescaled(menu, own.firing, each).tally() for column, each in menu.columns.items()},
-                overlaps=NamedSums([menu.paths, menu.paths], overlaps),
+                overlaps=overlaps,
                 gained_over={other: own.firing.total(chance) for other, chance in gains.items()},
             )
         return MenusTally(tallies)
@@ -141,7 +146,7 @@ class _Prescaled:
         chance = self.draws.chance
         # Each event's acceptance is shared among its paths in proportion to their own chances.
         all_paths = np.maximum(np.bincount(firing.pattern, chance, len(self.accepted)), np.finfo(float).tiny)
-        for_each_chance = self.accepted / all_paths
+        for_each_chance = self.accepted / all_paths if self._menu.is_cost else np.zeros(len(all_paths))
         names = [self._menu.paths]
         paths = ShareTally(
             own=NamedSums(names, firing.by_path(chance) if self._menu.chances_vary else firing.fired),
@@ -176,6 +181,19 @@ class _Prescaled:
         is_at_stake &= np.bincount(inside.event, minlength=inside.events) > 0
         others = self.draws.only(is_at_stake.take(self.draws.event) & ~is_inside)
         return gain(others.accepted(), self.accepted) * is_at_stake
+
+
+def _with_struck_paths(tally: MenuTally, menu: BookedMenu, values: Values, entries: Entries) -> MenuTally:
+    """With each path's own sums from all its decisions, also those that the patterns lack."""
+    if not has_struck_paths(menu):
+        return tally
+    own = NamedSums([menu.paths], sums_of_each(menu.routes.decisions(values, entries), entries.units))
+
+    def completed(accepted: AcceptedTally) -> AcceptedTally:
+        return replace(accepted, paths=replace(accepted.paths, own=own))
+
+    columns = {name: completed(accepted) for name, accepted in tally.columns.items()}
+    return replace(tally, accepted=completed(tally.accepted), columns=columns)
 
 
 def _lowest_prescales(menu: BookedMenu, values: Values, entries: Entries) -> dict[str, LowestPrescale]:

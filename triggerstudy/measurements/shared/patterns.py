@@ -13,6 +13,7 @@ from triggerstudy.stats.prescales import dense_labels
 from triggerstudy.stats.sums import Sums
 
 _BYTES_IN_A_NUMBER = 4  # of a pattern, which together with its bin must fit 64 bits
+_BYTE_VALUES = 256
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # any large odd number
 
 
@@ -84,6 +85,16 @@ def patterns_of(
     labels[busy] = quiet_patterns + kinds
     counts = np.bincount(labels, minlength=len(of_patterns)).astype(float)
     return Patterns(of_patterns, count, pattern_bins, np.pad(examples, (quiet_patterns, 0)), labels, counts)
+
+
+def sums_of_each(decisions: Iterable[Array], entries: Entries) -> Sums:
+    """The sums of the entries that each decision passes. Eight are counted at once, by the value of their byte."""
+    packed, count = _packed(decisions, entries)
+    bits_of_values = np.unpackbits(np.arange(_BYTE_VALUES, dtype=np.uint8)[:, np.newaxis], axis=1).astype(float)
+    by_value = [entries.sums_by(byte.astype(np.intp), _BYTE_VALUES) for byte in packed]
+    if not by_value:
+        return Sums.zeros(0)
+    return Sums.combined(np.array, by_value).mapped(lambda sums: (sums @ bits_of_values).ravel()[:count])
 
 
 def _packed(decisions: Iterable[Array], entries: Entries) -> tuple[Array, int]:
