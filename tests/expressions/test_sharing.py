@@ -95,7 +95,12 @@ class Paths:
         return tests[: self.random.randrange(12)] + self.random.sample(others, self.random.randrange(3))
 
     def test_between(self, a, b):
+        def difference(_, held):
+            return float(held[a]["eta"]) - float(held[b]["eta"])
+
         choices = [
+            self.compared(f"{a}.eta - {b}.eta", difference, [-0.55, 1.05]),
+            self.compared(f"abs({a}.eta - {b}.eta)", lambda *at: abs(difference(*at)), [0.55, 1.65]),
             self.compared(f"delta_r({a}, {b})", lambda _, held: delta_r(held[a], held[b]), [1.05, 2.05, 3.05]),
             self.compared(f"mass({a}, {b})", lambda _, held: mass(held[a], held[b]), [20.5, 40.5, 80.5]),
             (f"{a}.charge != {b}.charge", lambda _, held: held[a]["charge"] != held[b]["charge"]),
@@ -195,8 +200,15 @@ def test_paths_share_one_set_of_pairs_and_pickle_alike_each_time():
     assert pickle.dumps(program) == pickle.dumps(EVENTS.program(texts)[0])
 
 
+def test_each_pair_is_formed_once_if_no_test_cares_which_object_is_which():
+    texts = [f"any(a.pt > {pt} and b.good and mass(a, b) > {2 * pt} for a in Jet for b in Jet)" for pt in range(5, 45)]
+    operations = [step.op.name for step in EVENTS.program(texts)[0].steps]
+    assert operations.count("later pairs") == 1 and "combine" not in operations
+    assert EVENTS.decisions(texts) == [EVENTS.decisions([text])[0] for text in texts]
+
+
 def test_an_event_is_not_refused_for_the_combinations_of_all_paths_together(monkeypatch):
-    texts = [f"any({leg}.pt > 60 and delta_r(a, b) > 1 for a in Jet for b in Jet)" for leg in "ab"]
+    texts = [f"any({leg}.pt > 60 and a.eta > b.eta for a in Jet for b in Jet)" for leg in "ab"]
     expected = EVENTS.decisions(texts)
     each_path = max(len(row["Jet"]) * sum(o["pt"] > 60 for o in row["Jet"]) for row in EVENTS.rows)
     assert 0 < each_path < max(len(row["Jet"]) for row in EVENTS.rows) ** 2

@@ -50,8 +50,12 @@ def owners(offsets: Array) -> Array:
 
 def members(offsets: Array, groups: Array, most: float = np.inf) -> tuple[Array, Array]:
     """A row for each entry of `groups` and each member of that group: the entry's index, and the member's."""
-    starts = take(offsets, groups)
-    firsts = offsets_from_lengths(take(offsets[1:], groups) - starts)
+    return ranges(take(offsets, groups), take(offsets[1:], groups), most)
+
+
+def ranges(starts: Array, stops: Array, most: float = np.inf) -> tuple[Array, Array]:
+    """A row for each number from each start up to its stop: the index of the range, and the number."""
+    firsts = offsets_from_lengths(stops - starts)
     if firsts[-1] > most:
         raise TooManyRows(int(firsts[-1]))
     outer = owners(firsts)

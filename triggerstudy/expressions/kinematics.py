@@ -99,17 +99,18 @@ def _transverse_mass(pt1: Any, phi1: Any, pt2: Any, phi2: Any) -> Any:
 
 def _mass_of_two(*fields: Any) -> Any:
     """From pt, eta, phi and the squared mass of each. It needs no conversion, and has no E² - p² to cancel."""
-    pt1, eta1, phi1, squared_mass1, pt2, eta2, phi2, squared_mass2 = [np.asarray(field, float) for field in fields]
-    squared = squared_mass1 + squared_mass2 + 2 * pt1 * pt2 * (np.cosh(eta1 - eta2) - np.cos(phi1 - phi2))
-    if squared_mass1.any() or squared_mass2.any():
-        p1 = pt1 * np.cosh(eta1)
-        p2 = pt2 * np.cosh(eta2)
+    pt1, eta1, phi1, squared_mass1, pt2, eta2, phi2, squared_mass2 = fields
+    angles = np.cosh(np.subtract(eta1, eta2, dtype=float)) - np.cos(np.subtract(phi1, phi2, dtype=float))
+    squared = np.multiply(pt1, pt2, dtype=float) * 2 * angles + (squared_mass1 + squared_mass2)
+    if np.any(squared_mass1) or np.any(squared_mass2):
+        p1 = pt1 * np.cosh(eta1, dtype=float)
+        p2 = pt2 * np.cosh(eta2, dtype=float)
         energies = np.sqrt(np.abs((p1 * p1 + squared_mass1) * (p2 * p2 + squared_mass2)))
         squared = squared + 2 * (energies - p1 * p2)
     return np.sqrt(np.maximum(squared, 0))
 
 
-_DELTA_PHI = Op("delta_phi", _delta_phi)
-_DELTA_R = Op("delta_r", _delta_r)
+_DELTA_PHI = Op("delta_phi", _delta_phi, symmetry=-1)
+_DELTA_R = Op("delta_r", _delta_r, symmetry=1)
 _TRANSVERSE_MASS = Op("transverse mass", _transverse_mass)
-_MASS_OF_TWO = Op("mass of two", _mass_of_two)
+_MASS_OF_TWO = Op("mass of two", _mass_of_two, symmetry=1)

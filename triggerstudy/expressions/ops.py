@@ -38,13 +38,15 @@ class Op:
     can_refuse: bool = False  # whether some values stop the run; its first argument then masks the rows to work on
     is_check: bool = False  # whether it is there to stop the run if the events do not fit the expression
     is_costly: bool = False  # whether it is too slow to be done on more rows than the expression asks for
+    # If the two halves of its arguments change places: 1 if the result is exactly the same, and -1 if its sign flips.
+    symmetry: int = 0
     picks_by_position: bool = False  # whether it picks from the lists of its first argument, an owner, as no mask can
     repeats: bool = False  # whether it gives the indices of objects in combinations
 
 
-def from_ufunc(ufunc: np.ufunc) -> Op:
+def from_ufunc(ufunc: np.ufunc, symmetry: int = 0) -> Op:
     """A numpy function, computed in the type of the node."""
-    return Op(ufunc.__name__, partial(kernels.in_dtype, ufunc), takes_dtype=True)
+    return Op(ufunc.__name__, partial(kernels.in_dtype, ufunc), takes_dtype=True, symmetry=symmetry)
 
 
 BRANCH = Op("branch", Chunk.values, Shape.SOURCE)
@@ -58,9 +60,9 @@ OPTIONAL = Op("optional", kernels.first_argument)  # (values, present), which th
 LISTS = Op("lists", kernels.not_flat, Shape.STRUCTURE)  # (which, owner, count, values), which `nesting` takes apart
 STAND_IN = Op("stand-in", kernels.not_flat, Shape.STRUCTURE, repeats=True)  # which `search` replaces
 
-ADD = from_ufunc(np.add)
-SUBTRACT = from_ufunc(np.subtract)
-MULTIPLY = from_ufunc(np.multiply)
+ADD = from_ufunc(np.add, symmetry=1)
+SUBTRACT = from_ufunc(np.subtract, symmetry=-1)
+MULTIPLY = from_ufunc(np.multiply, symmetry=1)
 DIVIDE = from_ufunc(np.divide)
 REMAINDER = from_ufunc(np.mod)
 POWER = Op("power", kernels.power)
@@ -82,9 +84,9 @@ LESS = Op("<", np.less)
 LESS_EQUAL = Op("<=", np.less_equal)
 GREATER = Op(">", np.greater)
 GREATER_EQUAL = Op(">=", np.greater_equal)
-EQUAL = Op("==", np.equal)
-NOT_EQUAL = Op("!=", np.not_equal)
-DIFFERS = Op("differs", kernels.differs)
+EQUAL = Op("==", np.equal, symmetry=1)
+NOT_EQUAL = Op("!=", np.not_equal, symmetry=1)
+DIFFERS = Op("differs", kernels.differs, symmetry=1)
 AND = Op("and", partial(kernels.junction, np.logical_and))
 OR = Op("or", partial(kernels.junction, np.logical_or))
 NOT = Op("not", np.logical_not)

@@ -6,7 +6,7 @@ from triggerstudy.base.errors import Place
 from triggerstudy.expressions.graph import Node
 from triggerstudy.expressions.guards import guarded
 from triggerstudy.expressions.sharing.rewrite import with_shared_work
-from triggerstudy.expressions.steps import Output, Program, Slot, Values, constant_value, program_of
+from triggerstudy.expressions.steps import Output, Program, Slot, Spare, Values, constant_value, program_of
 
 __all__ = ["Program", "ProgramBuilder", "Slot", "Values", "constant_value"]
 
@@ -33,4 +33,4 @@ class ProgramBuilder:
         if new_roots == roots:
             return as_written
         shared = program_of([Output(root, output.place) for root, output in zip(new_roots, self._outputs)])
-        return replace(shared, inputs=as_written.inputs, unshared=as_written)
+        return replace(shared, inputs=as_written.inputs, unshared=Spare(as_written))

@@ -8,9 +8,11 @@ For the paths `mu 15, jet 50, delta_r > 0.4` (bit 0) and `mu 5, jet 90, delta_r 
 4. delta_r is computed once for the pairs that are left, and its word is ANDed too.
 5. An OR over each event's pairs gives the paths that fired.
 
-Legs that only have to be different objects skip steps 3 to 5: see `words.MATCHED`.
+Two cases take less work. Legs that only have to be different objects skip steps 3 to 5: see `words.MATCHED`. And two
+legs of one collection, whose tests do not care which is which, need each pair of objects only once.
 """
 
+import enum
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -20,25 +22,48 @@ from typing import NamedTuple
 from triggerstudy.expressions import graph, ops
 from triggerstudy.expressions.graph import Kind, Node
 from triggerstudy.expressions.sharing import words
-from triggerstudy.expressions.sharing.requirements import OF_LEG, Requirement, are_distinct, values_of_legs
-from triggerstudy.expressions.sharing.thresholds import Thresholds, both
+from triggerstudy.expressions.sharing.requirements import (
+    OF_LEG,
+    Requirement,
+    are_distinct,
+    is_symmetric,
+    values_of_legs,
+)
+from triggerstudy.expressions.sharing.thresholds import Thresholds, both, either
 
 _MOST_MATCHED_LEGS = 6  # matching keeps a word for each subset of the legs
+
+
+class Method(enum.Enum):
+    """How objects are found for the legs."""
+
+    MATCHING = enum.auto()
+    UNORDERED_PAIRS = enum.auto()
+    COMBINATIONS = enum.auto()
 
 
 class Family(NamedTuple):
     """What the requirements that share a word have in common."""
 
     collections: tuple[Node, ...]  # of each leg
-    needs_combinations: bool
+    method: Method
+
+    @property
+    def needs_combinations(self) -> bool:
+        return self.method is not Method.MATCHING
 
 
 def family_of(requirement: Requirement) -> Family:
     collections = tuple(leg.collection for leg in requirement.legs)
     if len(set(collections)) > 1 or len(collections) > _MOST_MATCHED_LEGS:
-        return Family(collections, needs_combinations=True)
+        return Family(collections, Method.COMBINATIONS)
     all_distinct = {are_distinct(collections[0], *pair) for pair in combinations(range(len(collections)), 2)}
-    return Family(collections, needs_combinations=set(requirement.between) != all_distinct)
+    tests = set(requirement.between)
+    if tests == all_distinct:
+        return Family(collections, Method.MATCHING)
+    if len(collections) == 2 and all_distinct <= tests and all(map(is_symmetric, tests)):
+        return Family(collections, Method.UNORDERED_PAIRS)
+    return Family(collections, Method.COMBINATIONS)
 
 
 def bits_of(families: dict[Family, list[Requirement]]) -> dict[Requirement, Node]:
@@ -89,7 +114,8 @@ def _fired(family: Family, paths: Sequence[Requirement], candidates: list[_Candi
     """For each event, the word of the paths that it meets."""
     leg_words = [each.word([path.legs[leg].tests for path in paths]) for leg, each in enumerate(candidates)]
     if family.needs_combinations:
-        rows = _combinations(paths, candidates, leg_words)
+        combine = _unordered_pairs if family.method is Method.UNORDERED_PAIRS else _combinations
+        rows = combine(paths, candidates, leg_words)
         return graph.node(words.ANY_IN_EVENT, rows.word, rows.events, graph.EVENTS, kind=Kind.UINT)
     events = candidates[0].events
     if len(leg_words) == 1:
@@ -130,11 +156,8 @@ class _Combinations:
 
     def where(self, mask: Node) -> "_Combinations":
         """The rows that pass, and that still satisfy some path."""
-        is_alive = graph.compare("!=", self.word, graph.ZERO)
-        rows = graph.rows_where(graph.all_of([is_alive, mask]), graph.length(self.word))
-        members = tuple(
-            graph.take(member, rows) if member.op is ops.POSITIONS else _at(member, rows) for member in self.members
-        )
+        rows = _alive(self.word, mask)
+        members = tuple(_at(member, rows) for member in self.members)
         return _Combinations(self.candidates, members, _at(self.events, rows), _at(self.word, rows))
 
     def with_leg(self, leg: "_Combinations") -> "_Combinations":
@@ -161,12 +184,37 @@ def _is_cheap(test: Node) -> bool:
     return all(arg.op is OF_LEG for arg in test.args)
 
 
-def _combinations(paths: Sequence[Requirement], candidates: list[_Candidates], leg_words: list[Node]) -> _Combinations:
-    legs = []
-    for each, word in zip(candidates, leg_words):
-        every_candidate = graph.positions(graph.length(each.events))
-        legs.append(_Combinations(candidates, (every_candidate,), each.events, word).where(graph.TRUE))
+def _unordered_pairs(
+    paths: Sequence[Requirement], candidates: list[_Candidates], leg_words: list[Node]
+) -> _Combinations:
+    """Each two objects once. They satisfy a path if they do so either way round."""
+    useful = _objects(candidates, 0, either(*leg_words))
+    (members,) = useful.members
+    pairs = graph.node(words.LATER_PAIRS, useful.events)
+    first = graph.node(ops.OUTER, pairs)
+    second = graph.node(ops.INNER, pairs)
+    as_leg_0, as_leg_1 = [_at(word, members) for word in leg_words]
+    in_order = both(_at(as_leg_0, first), _at(as_leg_1, second))
+    swapped = both(_at(as_leg_0, second), _at(as_leg_1, first))
+    word = either(in_order, swapped)
+    rows = _Combinations(candidates, (_at(members, first), _at(members, second)), _at(useful.events, first), word)
+    distinct = are_distinct(paths[0].legs[0].collection, 0, 1)
+    return rows.tested([[test for test in path.between if test is not distinct] for path in paths])
 
+
+def _objects(candidates: list[_Candidates], leg: int, word: Node) -> _Combinations:
+    """A row for each of a leg's candidates whose word is not zero."""
+    rows = _alive(word, graph.TRUE)
+    return _Combinations(candidates, (rows,), _at(candidates[leg].events, rows), _at(word, rows))
+
+
+def _alive(word: Node, mask: Node) -> Node:
+    """The rows that are in a mask, and that still satisfy some path."""
+    return graph.rows_where(graph.all_of([graph.compare("!=", word, graph.ZERO), mask]), graph.length(word))
+
+
+def _combinations(paths: Sequence[Requirement], candidates: list[_Candidates], leg_words: list[Node]) -> _Combinations:
+    legs = [_objects(candidates, leg, word) for leg, word in enumerate(leg_words)]
     last_leg = {test: max(value.data for value in values_of_legs(test)) for path in paths for test in path.between}
     rows = legs[0]
     for number in range(1, len(legs)):

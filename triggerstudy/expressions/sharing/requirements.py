@@ -60,6 +60,26 @@ def values_of_legs(test: Node) -> list[Node]:
     return [arg for node in inner_nodes for arg in node.args if arg.op is OF_LEG]
 
 
+def is_symmetric(test: Node) -> bool:
+    """Whether a test between legs 0 and 1 is the same if they change places, as one of their mass is."""
+    symmetry: dict[Node, int] = {}  # 1 if a value stays the same, -1 if its sign flips, and 0 if neither is known
+    for node in graph.in_order([test], skip=lambda node: node.op is OF_LEG or node.constant):
+        of_args = {1 if arg.constant else symmetry.get(arg, 0) for arg in node.args}
+        if of_args == {1} or (of_args == {-1} and node.op is ops.ABS):
+            symmetry[node] = 1
+        else:
+            middle = len(node.args) // 2
+            is_mirrored = tuple(map(_of_other_leg, node.args[:middle])) == node.args[middle:]
+            symmetry[node] = node.op.symmetry if is_mirrored else 0
+    return symmetry[test] == 1
+
+
+def _of_other_leg(value: Node) -> Node | None:
+    if value.op is OF_LEG:
+        return of_leg(value.args[0], 1 - value.data)
+    return value if value.constant else None
+
+
 def conjuncts(mask: Node) -> Iterable[Node]:
     """The tests that must all hold."""
     return mask.args if mask.op is ops.AND else [mask]

@@ -110,3 +110,8 @@ class Thresholds:
 def both(first: Node, second: Node) -> Node:
     """The word of the paths that are in both words."""
     return first if first is second else graph.node(words.BOTH, first, second, kind=Kind.UINT)
+
+
+def either(first: Node, second: Node) -> Node:
+    """The word of the paths that are in either word."""
+    return first if first is second else graph.node(words.EITHER, first, second, kind=Kind.UINT)

@@ -4,11 +4,12 @@ The word 0b101 on a muon means that it passes the tests of paths 0 and 2, and no
 muons' words then pairs them for all the paths at once.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from triggerstudy.base.columns import Array, take
+from triggerstudy.base import limits
+from triggerstudy.base.columns import Array, ranges, take
 from triggerstudy.expressions.ops import Op, Shape
 
 BITS_IN_A_WORD = 64
@@ -56,6 +57,14 @@ def _first_rows(events: Array) -> Array:
     is_first = np.ones(len(events), bool)
     np.not_equal(events[1:], events[:-1], out=is_first[1:])
     return np.flatnonzero(is_first)
+
+
+def _later_pairs(events: Array) -> tuple[Array, Array]:
+    """Each object with each later one of its event: the rows of the first, and of the second."""
+    firsts = _first_rows(events)
+    lengths = np.diff(firsts, append=len(events))
+    next_rows = np.arange(1, len(events) + 1)
+    return ranges(next_rows, np.repeat(firsts + lengths, lengths), limits.COMBINATIONS_PER_EVENT)
 
 
 def _any_in_event(words: Array, events: Array, size: int) -> Array:
@@ -106,7 +115,7 @@ def _matched(events: Array, size: int, *legs: Array) -> Array:
     return result
 
 
-def _fill(filled: Array, leg_set: int, words: list[Any]) -> None:
+def _fill(filled: Array, leg_set: int, words: list[Array]) -> None:
     for leg, word in enumerate(words):
         if leg_set & (1 << leg):
             filled[leg_set] |= filled[leg_set - (1 << leg)] & word
@@ -116,6 +125,8 @@ RANK = Op("rank", _rank)
 LOOKED_UP = Op("looked up", _looked_up)
 FILLED = Op("filled", _filled, Shape.STRUCTURE)
 BOTH = Op("both", np.bitwise_and)
+EITHER = Op("either", np.bitwise_or)
+LATER_PAIRS = Op("later pairs", _later_pairs, Shape.STRUCTURE)
 BYTE = Op("byte", _byte)
 BIT = Op("bit", _bit)
 ANY_IN_EVENT = Op("any in event", _any_in_event, Shape.REDUCE)
