@@ -160,6 +160,13 @@ def test_a_path_behind_an_or_of_seeds():
     assert_as_runs(study, selection=["m", "m/A"])
 
 
+@pytest.mark.slow
+def test_thresholds_that_tie_with_stored_values_and_a_cut_that_names_a_path():
+    menus = {"m": {"paths": {"Central": "any(Jet.pt >= a and abs(Jet.eta) <= b)"}}}
+    study = study_with(cuts={"cut": "`Central` and any(Mu.eta < b)"}, menus=menus)
+    assert_as_runs(study, {"a": [20, 20.5], "b": [0.1, 0.7, 1.1]})
+
+
 def test_against_a_plain_loop():
     background = {"weight": "w * b", "scale": 2}
     cut = "abs(met - a) < 15 and any(b * Jet.pt > 30)"

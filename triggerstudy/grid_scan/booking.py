@@ -34,7 +34,9 @@ class CompiledSelection:
     @property
     def parameters(self) -> set[str]:
         """The scanned parameters that stand in its conditions or prescales."""
-        in_conditions = {name for condition in self._conditions for name in condition.passes.parameters}
+        in_conditions: set[str] = set()
+        for condition in self._conditions:
+            in_conditions |= condition.passes.parameters
         return (in_conditions & self._grids.keys()) | self._prescales.parameters
 
     def booked(self, block: Block) -> BookedSelection:

@@ -1,5 +1,6 @@
 """Checks what a scan is asked for: its parameters' values, its selections, and the figures to show."""
 
+import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -127,7 +128,7 @@ def _checked_values(name: str, wanted: Any) -> Array:
     if not values:
         raise StudyError(f"the list of values of {name} is empty.")
     for value in values:
-        if not isinstance(value, Real) or not abs(value) <= np.finfo(float).max:
+        if not isinstance(value, Real) or not math.isfinite(value):
             raise StudyError(f"the values of {name} must be finite numbers, and one is {value}.")
     rising, times_given = np.unique(np.array(values, float), return_counts=True)
     if times_given.max() > 1:

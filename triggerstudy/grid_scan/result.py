@@ -153,7 +153,8 @@ class GridScan(Record):
         name = self._known(figure) if figure is not None else None
         if contours not in (None, "rate"):
             contours = self._known(contours)
-        return draw(self, plots_of(self, contours), name, ax)
+        scan_plots = plots_of.dispatch(GridScan)  # which, unlike those of other results, takes the contours
+        return draw(self, scan_plots(self, contours), name, ax)
 
     def _known(self, figure: str) -> str:
         name = figure_name(figure, figure_names(self.samples))

@@ -30,6 +30,7 @@ class Boxes:
 
     @property
     def parameters(self) -> set[str]:
+        """Those along which a side is closed."""
         return self.low.keys() | self.high.keys()
 
     @cached_property
@@ -37,9 +38,11 @@ class Boxes:
         return bool((self.event[1:] != self.event[:-1]).all())
 
     def low_ends(self, name: str) -> Array:
+        """Each row's first index along a parameter, also where that side is open."""
         return self.low[name] if name in self.low else np.zeros(len(self.event), INDEX)
 
     def high_ends(self, name: str) -> Array:
+        """Each row's last index along a parameter, also where that side is open."""
         return self.high[name] if name in self.high else np.full(len(self.event), LAST, INDEX)
 
     def taken(self, rows: Array, event: Array | None = None) -> "Boxes":
@@ -102,10 +105,19 @@ class Boxes:
         return Boxes(self.event.take(firsts), low, high)
 
 
+def closed_sides(tables: Sequence[Boxes]) -> tuple[set[str], set[str]]:
+    """The parameters along which any of the tables has low ends, and those along which any has high ends."""
+    with_low: set[str] = set()
+    with_high: set[str] = set()
+    for table in tables:
+        with_low.update(table.low)
+        with_high.update(table.high)
+    return with_low, with_high
+
+
 def concatenated(tables: Sequence[Boxes]) -> Boxes:
     """The rows of one table after those of another."""
-    with_low = {name for table in tables for name in table.low}
-    with_high = {name for table in tables for name in table.high}
+    with_low, with_high = closed_sides(tables)
     low = {name: np.concatenate([table.low_ends(name) for table in tables]) for name in sorted(with_low)}
     high = {name: np.concatenate([table.high_ends(name) for table in tables]) for name in sorted(with_high)}
     return Boxes(np.concatenate([table.event for table in tables]), low, high)
@@ -165,7 +177,8 @@ def bounded(scores: Array, name: str, levels: Array, strict: bool) -> Boxes:
     rising = levels[::-1] if is_falling else levels
     with np.errstate(over="ignore"):
         rising = rising.astype(scores.dtype)
-    event = np.flatnonzero(scores > rising[0] if strict else scores >= rising[0])
+    passes_loosest = scores > rising[0] if strict else scores >= rising[0]
+    event = np.flatnonzero(passes_loosest)
     levels_passed = np.searchsorted(rising, scores.take(event), "left" if strict else "right").astype(INDEX)
     if is_falling:
         return Boxes(event, low={name: len(levels) - levels_passed})

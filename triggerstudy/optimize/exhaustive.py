@@ -30,9 +30,11 @@ class ExhaustiveSearch:
 
     @property
     def is_affordable(self) -> bool:
+        """Whether the whole grid takes no more than a few seconds."""
         points = size_of(self._inner)
         has_prescale = not self._scanner.half.prescales.parameters.isdisjoint(self._inner)
-        work_of_block = self._effort.work(points, self._effort.rows, passes=points if has_prescale else 1)
+        passes = points if has_prescale else 1
+        work_of_block = self._effort.work(points, self._effort.rows, passes)
         # The number of blocks may be too large for a float, so it is compared and not multiplied.
         return size_of(self._outer) <= _MOST_WORK / work_of_block
 

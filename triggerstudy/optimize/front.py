@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.measurements.shared.formulas import Constraint
 from triggerstudy.optimize.exhaustive import ExhaustiveSearch
 from triggerstudy.optimize.grid_points import GridPoints, paths_named
 from triggerstudy.optimize.grids import Indices
@@ -27,12 +28,18 @@ def front_points(
     budgets = _budgets(problem, at_optimum, efficiency)
     if not len(budgets):
         return []
-    on_paths = [each for each in problem.constraints if len(paths_named(each.margin)) == len(each.margin.names)]
+    on_paths = [each for each in problem.constraints if _limits_only_paths(each)]
     objectives = []
     for budget in budgets:
         constraints = [problem.background_budget(budget), *on_paths]
         objectives.append(replace(objective, goal=problem.front_goal.formula, constraints=constraints))
-    return _unbeaten(search.front(objectives, optimum, nearest=int(np.searchsorted(budgets, efficiency))))
+    nearest_to_optimum = int(np.searchsorted(budgets, efficiency))
+    return _unbeaten(search.front(objectives, optimum, nearest_to_optimum))
+
+
+def _limits_only_paths(constraint: Constraint) -> bool:
+    """Whether each of its figures is a `rate(PATH)`."""
+    return len(paths_named(constraint.margin)) == len(constraint.margin.names)
 
 
 def _budgets(problem: Problem, optimum: GridPoints, efficiency: float) -> Array:

@@ -47,13 +47,15 @@ class GridPoints:
         """The points of one part after those of another."""
         if len(parts) == 1:
             return parts[0]
-        sums = [Sums.combined(np.hstack, of_selection) for of_selection in zip(*(part.sums for part in parts))]
+        by_selection = zip(*[part.sums for part in parts])
+        sums = [Sums.combined(np.hstack, of_selection) for of_selection in by_selection]
         acceptances = [part.max_acceptance for part in parts if part.max_acceptance is not None]
         max_acceptance = np.hstack(acceptances) if acceptances else None
         added_cuts = np.concatenate([part.added_cuts for part in parts])
         return replace(parts[0], sums=sums, max_acceptance=max_acceptance, added_cuts=added_cuts)
 
     def selection_of(self, path: str) -> int:
+        """The number of a path's entry in `sums`."""
         return 1 + self.paths.index(path)
 
     def metrics(self, selection: int = WHOLE, method: Method | None = None) -> Metrics:

@@ -40,7 +40,9 @@ class GridPrescales:
     @cached_property
     def parameters(self) -> frozenset[str]:
         """The free parameters that are prescales."""
-        prescales = {str(link.prescale) for chain in self._chains() for link in chain}
+        prescales: set[str] = set()
+        for chain in self._chains():
+            prescales.update(str(link.prescale) for link in chain)
         return frozenset(prescales & self.grids.keys())
 
     @cached_property
@@ -77,6 +79,7 @@ class GridPrescales:
         prescales = self.menu.prescales_with(values) if values else self.menu.prescales
         if self.only_path is None:
             return prescales
+        # The path alone, with its seed's chance folded into its own.
         return Prescales(own=prescales.effective[[self.only_path]], seed=np.zeros(1, int), seeds=np.ones(1))
 
     def max_acceptance(self, point: Indices) -> float:

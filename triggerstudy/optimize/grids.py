@@ -18,7 +18,7 @@ class ParameterGrid:
 
     values: Array
     allowed: Array  # the indices that may be chosen
-    start: int
+    start: int  # the index of the study's own value
     off: int | None = None  # for a cut that the optimiser adds itself, the index at which it cuts nothing
 
 
@@ -31,6 +31,7 @@ def values_at(grids: Grids, point: Indices) -> dict[str, float]:
 
 
 def shape_of(block: Block) -> tuple[int, ...]:
+    """The number of its indices along each parameter."""
     return tuple(len(indices) for indices in block.values())
 
 

@@ -77,39 +77,44 @@ class Contributions:
 def block_sums(table: Boxes, contributions: Contributions, block: Block) -> Sums:
     """The sums at each point of a block, of the shape (stratum, *block), for a table with one box to an event."""
     corner = np.zeros(len(table.event), np.intp)  # the bin of each box's corner
-    copies = 1
+    copies = 1  # of each event in `corner` and in the contributions
     for name, indices in block.items():
-        below = np.searchsorted(indices, np.arange(indices[-1] + 2))  # how many of the block's lie below each index
         corner *= len(indices) + 1
         if name in table.low and name in table.high:
             # A window is added where it opens, and taken away again where it has closed.
-            opens = corner + below.take(_tiled(table.low[name], copies), mode="clip")
-            closes = corner + below.take(_tiled(table.high[name] + 1, copies), mode="clip")
+            opens = corner + _bins_of(table.low[name], indices, copies)
+            closes = corner + _bins_of(table.high[name] + 1, indices, copies)
             corner = np.concatenate([opens, closes])
             contributions = contributions.added_and_removed()
             copies *= 2
         elif name in table.low:
-            corner += below.take(_tiled(table.low[name], copies), mode="clip")
+            corner += _bins_of(table.low[name], indices, copies)
         elif name in table.high:
-            corner += below.take(_tiled(table.high[name] + 1, copies), mode="clip")
+            corner += _bins_of(table.high[name] + 1, indices, copies)
     shape = [len(indices) + 1 for indices in block.values()]
-
-    def summed_up(histogram: Array) -> Array:
-        sums = histogram.reshape(-1, *shape)
-        for axis, name in enumerate(block, 1):
-            bins = sums.swapaxes(0, axis)
-            if name in table.high and name not in table.low:
-                running = bins[::-1].cumsum(axis=0)[::-1][1:]  # an event passes at the points below its bin
-            else:
-                running = bins[:-1].cumsum(axis=0)  # it passes from its bin onwards
-            sums = running.swapaxes(0, axis)
-        return sums
-
-    return contributions.histogram(corner, math.prod(shape)).mapped(summed_up)
+    histogram = contributions.histogram(corner, math.prod(shape))
+    return histogram.mapped(lambda bins: _summed_up(bins.reshape(-1, *shape), table, block))
 
 
-def _tiled(ends: Array, copies: int) -> Array:
-    return np.tile(ends, copies) if copies > 1 else ends
+def _summed_up(histogram: Array, table: Boxes, block: Block) -> Array:
+    """From the bins of the boxes' corners to the sums at the points. The first axis is that of the strata."""
+    sums = histogram
+    for axis, name in enumerate(block, 1):
+        bins = sums.swapaxes(0, axis)
+        if name in table.high and name not in table.low:
+            from_the_top = bins[::-1].cumsum(axis=0)[::-1]
+            running = from_the_top[1:]  # an event passes at the points below its bin
+        else:
+            running = bins[:-1].cumsum(axis=0)  # it passes from its bin onwards
+        sums = running.swapaxes(0, axis)
+    return sums
+
+
+def _bins_of(ends: Array, indices: Array, copies: int) -> Array:
+    """For each end, how many of a block's indices lie below it. The whole array is given `copies` times over."""
+    below_each_index = np.searchsorted(indices, np.arange(indices[-1] + 2))  # looking up is faster than searching
+    bins = below_each_index.take(ends, mode="clip")
+    return np.tile(bins, copies) if copies > 1 else bins
 
 
 @dataclass(frozen=True)
@@ -141,8 +146,10 @@ class Segments:
         first, stop = np.split(segment_of_end, 2)
         offsets = offsets_from_lengths(stop - first)
         box, entry = members(offsets, np.arange(len(first)))
-        segment = first[box] + entry - offsets[box]
-        path = np.repeat(list(tables), [len(table.event) for table in tables.values()])[box]
+        steps_into_box = entry - offsets[box]
+        segment = first[box] + steps_into_box
+        path_of_box = np.repeat(list(tables), [len(table.event) for table in tables.values()])
+        path = path_of_box[box]
 
         # A path fires once in a segment, however many of its boxes cover it.
         paths = max(tables) + 1

@@ -120,7 +120,8 @@ def _set_up(problem: Problem, sums: Normalised) -> _Setup:
         grids |= window.grids()
     named_paths = {}
     for formula in problem.formulas:
-        named_paths.update({path: problem.paths.index(path) for path in paths_named(formula)})
+        for path in paths_named(formula):
+            named_paths[path] = problem.paths.index(path)
     return _Setup(
         grids,
         windows,
@@ -163,6 +164,7 @@ def _front_point(problem: Problem, setup: _Setup, point: Indices) -> FrontPoint:
 
 
 def _path_rates(problem: Problem, setup: _Setup, best: Indices) -> dict[str, dict[str, Estimate]]:
+    """Each path's rate at the start and at the best point, on the test half."""
     rates = {}
     for number, name in enumerate(problem.paths):
         path = Scanner(setup.test.half.only(number), setup.grids, paths={})
@@ -173,6 +175,7 @@ def _path_rates(problem: Problem, setup: _Setup, best: Indices) -> dict[str, dic
 
 
 def _profiles(problem: Problem, objective: Objective, setup: _Setup, best: Indices) -> dict[str, Profile]:
+    """The goal along each parameter that is in use, with the others at the best point."""
     setup.train.move(best)
     setup.test.move(best)
     profiles = {}

@@ -80,7 +80,9 @@ class Problem(Measurement[Normalised]):
         self.goal_is_signal_only = all(split_name(name).figure == "efficiency" for name in self.goal.formula.names)
         # The front trades signal against background, so its goal may not hold the background too.
         self.front_goal = self.goal if self.goal_is_signal_only else mean_efficiency
-        self.constraints = [each for text in spec.subject_to for each in self._goals.constraints(text)]
+        self.constraints: list[Constraint] = []
+        for text in spec.subject_to:
+            self.constraints += self._goals.constraints(text)
 
     @property
     def paths(self) -> list[str]:
@@ -102,6 +104,7 @@ class Problem(Measurement[Normalised]):
         return constraint
 
     def _mean_efficiency(self) -> Goal:
+        """The default goal, in which each signal sample counts alike, whatever its normalisation."""
         signals = self.settings.with_role("signal")
         if len(signals) == 1:
             return Goal(self._goals.formula(Text("efficiency")), "efficiency")
@@ -189,6 +192,7 @@ def _menu_to_optimise(settings: Settings, menus: Mapping[Text, MenuSpec], name: 
 
 
 def _grids(settings: Settings, start: Mapping[str, float]) -> dict[str, ParameterGrid]:
+    """Those of all the parameters that have a range."""
     grids = {}
     for name, parameter in settings.parameters.items():
         in_range: Array = np.array(parameter.grid())

@@ -159,6 +159,7 @@ class RegionBuilder:
         return sorted(node.parameters & self._grids.keys())
 
     def _junction(self, node: Node, size: Node) -> Region:
+        """The region of `and` or `or`. Its parts without a free parameter become one."""
         parts = [arg for arg in node.args if self._free(arg)]
         fixed = [arg for arg in node.args if not self._free(arg)]
         if fixed:
@@ -167,6 +168,7 @@ class RegionBuilder:
         return _And(regions, self._slot(size)) if node.op is ops.AND else _Or(regions)
 
     def _bound(self, node: Node) -> Region | None:
+        """The region of a threshold, if the node has a score and its level only rises or only falls along the grid."""
         free = self._free(node)
         score = scores.score(node, free[0]) if len(free) == 1 else None
         if score is None:
@@ -188,7 +190,7 @@ class RegionBuilder:
             opposite = graph.any_of if junction.op is ops.AND else graph.all_of
             return self.region(opposite(map(graph.negation, junction.args)), size)
         test = scores.count_test(node)
-        if test and test.least == 1 and not test.negated and not self._free(test.limit):
+        if test and test.least == 1 and not test.negated and not self._free(test.limit):  # count(...) >= 1
             node = graph.node(ops.ANY, test.mask, test.owner, test.size, kind=node.kind)
         if node.op is ops.ANY:
             mask, owner, _ = node.args
@@ -201,6 +203,7 @@ class RegionBuilder:
         return None
 
     def _grid(self, node: Node, size: Node) -> Region:
+        """The last resort: fixes one parameter at each of its values in turn."""
         free = self._free(node)
         if not free:
             return self.region(node, size)

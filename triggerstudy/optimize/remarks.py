@@ -117,7 +117,10 @@ def no_answer(problem: Problem, objective: Objective, train: Scanner, closest: S
 
     point = train.at(closest.point)
     figures = point.figures(objective.margin_method if objective.uses_margin else None)
-    for name in dict.fromkeys(name for constraint in problem.constraints for name in constraint.margin.names):
+    names = []
+    for constraint in problem.constraints:
+        names += constraint.margin.names
+    for name in dict.fromkeys(names):
         figure = figures(name).at(0)
         lines.append(f"    {name} = {figure.value:.4g}, from {figure.low:.4g} to {figure.high:.4g}")
     if objective.uses_margin:

@@ -67,6 +67,7 @@ class Scanner:
         return GridPoints(self.half.population, self.paths, flat, self._max_acceptance(block), self._added_cuts(block))
 
     def _max_acceptance(self, block: Block) -> Array | None:
+        """With the shape (selection, point); None if nothing can be prescaled."""
         if all(self.half.prescales.never_prescaled):
             return None
         points = [self.point]
@@ -78,10 +79,12 @@ class Scanner:
         return np.broadcast_to(found, (len(found), size_of(block)))
 
     def _added_cuts(self, block: Block) -> Array:
+        """At each of the block's points, how many of the optimiser's own cuts are on."""
         point = self.point
         along_block = dict(zip(block, np.ix_(*block.values())))
         added = np.zeros(shape_of(block))
         for name, grid in self.grids.items():
             if grid.off is not None:
-                added += along_block.get(name, point[name]) != grid.off
+                index = along_block.get(name, point[name])
+                added += index != grid.off
         return added.ravel()

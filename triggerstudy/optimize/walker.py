@@ -79,6 +79,7 @@ class Walker:
         return not self.prescales.parameters.isdisjoint(names)
 
     def _refire(self, paths: Iterable[int]) -> None:
+        """Finds again the events in which these paths fire, at the current point."""
         if self._is_one_sure_path:
             return
         for path in paths:
@@ -90,6 +91,7 @@ class Walker:
             self._fired[path] = fired
 
     def _recount(self) -> Sums:
+        """The sums at the current point."""
         if self._is_one_sure_path:
             return Contributions.accepted(self.pool, self.pool.paths[0].passing_once(self.point)).total()
         sure = Contributions.accepted(self.pool, np.flatnonzero(self._sure_paths_fired)).total()
@@ -167,12 +169,14 @@ class Walker:
     def _unchanging(self, block: Block, changing: Sums) -> Sums:
         """The rest of the sums, which is the same all over the block. It follows from those at the current point."""
         here = [int(np.searchsorted(indices, self.point[name])) for name, indices in block.items()]
-        rest = self.sums - changing[:, *here]
+        changing_here = changing[:, *here]
+        rest = self.sums - changing_here
         has_events = rest.n >= 0.5  # what is left of no events is rounding
         shape = [self.pool.strata] + [1] * len(block)
         return rest.mapped(lambda values: np.where(has_events, values, 0).reshape(shape))
 
     def _line_by_line(self, block: Block) -> Sums:
+        """Steps through the block's first parameter, scans the others at each step, and goes back."""
         first_name = next(iter(block))
         rest = {name: indices for name, indices in block.items() if name != first_name}
         start = {first_name: self.point[first_name]}

@@ -6,6 +6,7 @@ import numpy as np
 
 from triggerstudy.base.columns import Array
 from triggerstudy.measurements.shared.formulas import OF_BACKGROUND, Constraint, split_name
+from triggerstudy.optimize.boxes import closed_sides
 from triggerstudy.optimize.effort import Effort
 from triggerstudy.optimize.grid_points import GridPoints
 from triggerstudy.optimize.grids import Block, size_of
@@ -43,6 +44,7 @@ class SearchSpace:
         return self.scanner.scan(block)
 
     def here(self, objective: Objective) -> Solution:
+        """The current point, with its merit."""
         choice = objective.best(self.scanner.here())
         return Solution(self.scanner.point, INELIGIBLE if choice is None else choice.merit)
 
@@ -57,6 +59,7 @@ class SearchSpace:
         return int(along[-1] if self.tightens_upwards[name] else along[0])
 
     def at_loose_end(self, name: str, along: Array) -> int:
+        """The same, for the most events."""
         return int(along[0] if self.tightens_upwards[name] else along[-1])
 
     def tightest(self) -> dict[str, int]:
@@ -90,7 +93,6 @@ def _is_budget(constraint: Constraint) -> bool:
 
 def _directions(scanner: Scanner) -> dict[str, bool]:
     # Events pass up to the high ends of their boxes, so a parameter that has only those tightens as it rises.
-    with_low = {name for table in scanner.half.pool.paths for name in table.low}
-    with_high = {name for table in scanner.half.pool.paths for name in table.high}
+    with_low, with_high = closed_sides(scanner.half.pool.paths)
     one_sided = (with_low ^ with_high) - scanner.half.prescales.parameters
     return {name: name in with_high for name in scanner.grids if name in one_sided}
