@@ -9,6 +9,7 @@ from pathlib import Path
 from triggerstudy.base.workers import can_fork, cores, local_pool
 from triggerstudy.display.canvas import HEIGHT, WIDTH, NothingToDraw
 from triggerstudy.display.drawing import draw_on_figure
+from triggerstudy.display.layout import lay_out_once
 from triggerstudy.display.shown import Shown, plots_of
 from triggerstudy.display.style import styled
 
@@ -38,7 +39,6 @@ def render_all(jobs: Sequence[Job]) -> None:
 def _render(job: Job) -> None:
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
-    from matplotlib.layout_engine import ConstrainedLayoutEngine
 
     result, kind, stem = job
     figure = Figure((WIDTH, HEIGHT), _DPI, layout="constrained")
@@ -49,8 +49,6 @@ def _render(job: Job) -> None:
             draw_on_figure([plots_of(result)[kind]], result.style, figure)
         except NothingToDraw:
             return
-        # Laid out once, for both formats.
-        ConstrainedLayoutEngine().execute(figure)
-        figure.set_layout_engine(None)
+        lay_out_once(figure)
         figure.savefig(stem.with_suffix(".png"), dpi=_DPI, pil_kwargs={"compress_level": 3})
         figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})

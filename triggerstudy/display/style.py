@@ -71,6 +71,8 @@ def _experiment_settings(experiment: str) -> dict[str, Any]:
     # Named outright: a generic family or a custom set is looked up when the figure is drawn, after `styled` has ended.
     settings["font.family"] = [font, "DejaVu Sans"]
     settings["mathtext.fontset"] = math_font
+    # These fonts are not TrueType. As type 42, matplotlib would declare them to be, and take twice as long over it.
+    settings["pdf.fonttype"] = 3
     return settings
 
 
