@@ -60,6 +60,8 @@ def test_the_plot_has_the_total_of_each_column(study_with):
         "what\tEmergency\t2.0E34\nL1_B_v3\t4\t2\nL1_A_v12\t0\t10\n",
         ",Emergency,2e34\nL1_A,0,10\nL1_B,4,2\n",
         "2e34,Path,Index\n10,L1_A,0\n2,L1_B,1\n",
+        "Emergency,2e34,Name\n0,10,L1_A\n4,2,L1_B\n",
+        "Slot,Name,2e34\n3,L1_A,10\n4,L1_B,2\n5,L1_C,1\n9,L1_D,1\n",
         "Column,,0,1\nGroup,Name,Emergency,2e34\nmu,L1_A,0,10\njet,L1_B,4,2\n",
     ],
 )

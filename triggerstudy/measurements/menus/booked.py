@@ -82,7 +82,7 @@ def book_menu(menu: FullMenu, booking: Booking, most_cells: int) -> BookedMenu:
         chances_vary=menu.chances_may_vary,
         groups=menu.groups,
         rate_vs={str(name): _book_axis(axis, menu, booking) for name, axis in menu.rate_vs.items()},
-        agreement=menu.bound and book_agreement(menu.bound, booking),
+        agreement=book_agreement(menu.bound, booking) if menu.bound else None,
         is_cost=_is_cost(booking),
     )
 
@@ -96,7 +96,7 @@ def _book_path(path: Decision, menu: FullMenu, booking: Booking, most_cells: int
     with booking.faults.collect():
         _check_branch(path, menu, booking)
         seed = menu.seed_of(path)
-        return book_decision(booking, path.cut, most_cells, seed and seed.cut, menu.own_names)
+        return book_decision(booking, path.cut, most_cells, seed.cut if seed else None, menu.own_names)
     return BookedDecision(NO_SLOT, None)
 
 

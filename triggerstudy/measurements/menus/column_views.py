@@ -56,12 +56,13 @@ def draw_columns(columns: Columns, canvas: Canvas) -> None:
     figure = cost_figure(first.total)
     rows = np.arange(len(columns))
 
-    def draw(values: list[Estimate], colour: str, marker: str, label: str) -> None:
+    def draw(values: list[Estimate], colour: str, marker: str, label: str, size: float = 6) -> None:
         interval = clipped_intervals(values)
-        ax.errorbar(interval.value, rows, xerr=error_bars(interval), fmt=marker, color=colour, label=label)
+        ax.errorbar(interval.value, rows, xerr=error_bars(interval), fmt=marker, color=colour, ms=size, label=label)
         draw_outer_bars(ax, rows, total_intervals_of(values), colour, horizontal=True)
 
-    draw([getattr(column.total, figure) for column in columns.values()], "black", "o", "Whole menu")
+    # Larger, since a group may lie on top of it.
+    draw([getattr(column.total, figure) for column in columns.values()], "black", "o", "Whole menu", size=9)
     groups = {name: [getattr(column.groups[name], figure) for column in columns.values()] for name in first.groups}
     names = list(groups)
     sizes = np.array([max(estimate.value for estimate in values) for values in groups.values()])

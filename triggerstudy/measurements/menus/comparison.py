@@ -89,6 +89,10 @@ class Comparison(Shown):
                 del found[axis]
         return found
 
+    def to_json(self) -> str:
+        """The text that `save` writes as JSON."""
+        return saving.to_json(self)
+
     def save(self, folder: PathLike, plots: bool = True) -> Path:
         """Writes the comparison into a folder, and returns the path of its page or, without plots, of its JSON.
 

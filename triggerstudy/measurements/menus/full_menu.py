@@ -81,23 +81,6 @@ class FullMenu:
                 found.append(name)
         return found
 
-    def refuse_for_optimising(self) -> None:
-        """The optimiser and scans need the same paths in all files, and one chance for each."""
-        for pattern in self.layers.patterns():
-            raise error_at(pattern, "the paths of a pattern depend on the files; to optimise or scan it, name each.")
-        if self.columns and self.layers.table is not None:
-            raise error_at(self.layers.table.file, "to optimise or scan the menu, name the `column` of its prescales.")
-        for path in self.paths.values():
-            for link in self.links(path):
-                if self.is_read_for_each_event(link):
-                    message = f"{link.prescale} is no number or parameter.{suggest(link.prescale, self.parameters)}"
-                    raise error_at(
-                        link.prescale, f"{message} A prescale read for each event cannot be optimised or scanned."
-                    )
-            may_be_prescaled = any(self.seeds[name].prescale in self.parameters for name in path.seeds)
-            if len(path.seeds) > 1 and (self.has_prescaled_seed(path) or may_be_prescaled):
-                raise error_at(path.seeds[0], "a path behind an OR of prescaled seeds cannot be optimised or scanned.")
-
     # Seeds and paths
 
     @property

@@ -11,8 +11,6 @@ from triggerstudy.measurements.curves.measurement import book_working_points, wo
 from triggerstudy.measurements.curves.sweep import PATH_POINTS, Sweep
 from triggerstudy.measurements.menus.assembly import CountedMenu, menu_result
 from triggerstudy.measurements.menus.booked import BookedMenu, book_menu
-from triggerstudy.measurements.menus.booked import mark_prescales_used as mark_prescales_used
-from triggerstudy.measurements.menus.booked import refuse_changes_to_counting as refuse_changes_to_counting
 from triggerstudy.measurements.menus.changes import Change, paired_change
 from triggerstudy.measurements.menus.count import MenuCounter
 from triggerstudy.measurements.menus.effects import expectations_of

@@ -4,6 +4,7 @@ import re
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from triggerstudy.base import limits
 from triggerstudy.base.errors import Text, error_at, suggest
@@ -14,6 +15,7 @@ _OWNER = r"(l1t?|hlt|u?gt|algo|algorithm|seed|path|trigger|chain|item|line)"
 _NAME_HEADING = re.compile(rf"({_OWNER}|name|bitname)+s?")
 _INDEX_HEADING = re.compile(rf"{_OWNER}*(n|nr|no|num|number|id|idx|index|bit|row)*")
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
+_FEWEST_COUNTED = 4  # fewer rising numbers may well be prescales
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,7 @@ def _prescale_columns(sheet: Sheet, rows: list[Row], name_column: int) -> dict[s
         cells = [row.cell(column) for row in rows if row.cell(column)]
         if column == name_column or not any(map(_is_number, cells)):
             continue  # remarks
-        counts_rows = column < name_column and len(set(cells)) == len(cells) and not _as_number(heading)
+        counts_rows = column < name_column and (not heading or _counts_up(cells))
         if counts_rows or (heading and _INDEX_HEADING.fullmatch(_letters(heading))):
             continue
         if not heading:
@@ -101,6 +103,14 @@ def _prescale_columns(sheet: Sheet, rows: list[Row], name_column: int) -> dict[s
     if not columns:
         raise sheet.error(sheet.header, "the table has no column of prescales.")
     return columns
+
+
+def _counts_up(cells: list[str]) -> bool:
+    """As bit numbers do: always rising, and mostly by one."""
+    if len(cells) < _FEWEST_COUNTED or not all(cell.isdecimal() for cell in cells):
+        return False
+    steps = [int(second) - int(first) for first, second in pairwise(cells)]
+    return min(steps) > 0 and statistics.median(steps) == 1
 
 
 def _as_number(heading: str) -> float | None:

@@ -48,7 +48,7 @@ def draw_compared_profiles(profiles: Mapping[str, RateProfile], canvas: Canvas) 
         if profile.fit is not None:
             _draw_fit(profile, profile.fit, look_of(number), canvas)
     _set_axes(profiles[next(iter(totals))], values, canvas)
-    canvas.legend("best")
+    canvas.legend("upper left")
 
 
 def _draw_paths(profile: RateProfile, canvas: Canvas, with_fits: bool) -> None:
@@ -63,7 +63,7 @@ def _draw_paths(profile: RateProfile, canvas: Canvas, with_fits: bool) -> None:
         if with_fits:
             _draw_fit(profile, profile.path_fits[name], look, canvas)
     _set_axes(profile, profile.values, canvas)
-    canvas.legend("best", f"Highest {len(shown)} of {len(firing)}" if len(shown) < len(firing) else None)
+    canvas.legend("upper left", f"Highest {len(shown)} of {len(firing)}" if len(shown) < len(firing) else None)
 
 
 def _set_axes(profile: RateProfile, values: list[str] | None, canvas: Canvas) -> None:

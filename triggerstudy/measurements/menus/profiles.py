@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -109,7 +108,8 @@ class ProfileMaker:
         """For sums with the shape (selection, bin). `highest` is a column of the chances that their prescales allow."""
         wanted = np.array(self._axis.extrapolate)
         events = self._normalised(self._events)
-        x = sum(stratum.scale * each.x for stratum, each in zip(self._population.strata, self._contents)) / events.w
+        scales = np.array([stratum.scale for stratum in self._population.strata])
+        x = scales @ np.array([each.x for each in self._contents]) / events.w
         usable = np.flatnonzero((events.w > 0) & (x > 0))
         if len(usable) < pileup.FEWEST_BINS:
             unknown = Estimate(note=f"a fit needs events in {pileup.FEWEST_BINS} bins")
@@ -144,6 +144,6 @@ def _doubt_about_fit(effective_events: float, p_value: float) -> str | None:
     return "none of the fitted shapes describes the bins" if p_value < _LEAST_P_VALUE else None
 
 
-def _if_far(value: Any, x: Array) -> str | None:
+def _if_far(value: float, x: Array) -> str | None:
     is_near = x.min() / _FURTHEST_TRUSTED <= value <= x.max() * _FURTHEST_TRUSTED
     return None if is_near else "so far from the data that the band may be too narrow"
