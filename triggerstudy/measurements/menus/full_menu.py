@@ -71,7 +71,7 @@ class FullMenu:
         """Of the paths and seeds that the table prescales, those that the files store after their prescales."""
         found = []
         for name, decision in (*self.paths.items(), *self.seeds.items()):
-            if max(decision.table_row or [1]) <= 1:
+            if decision.table_row is None:
                 continue
             is_prescaled = self.bound is not None and name in self.bound.prescaled
             if not is_prescaled and is_nanoaod(booking.branches.schema):
