@@ -24,6 +24,8 @@ turn_ons:
     for: tag in mu for probe in mu
     where: tag.fired and tag.pt > 26
     pass: probe.fired
+    # The toy has no resonance. With Z bosons, subtract the background:
+    # peak: {mass: "mass(tag, probe)", window: [81, 101], template: simulation}
     x: probe.pt
     bins: [16, 22, 26, 35, 50, 500]
     y: abs(probe.eta)
@@ -34,14 +36,17 @@ turn_ons:
     where: HLT_IsoMu24
     score: L1MET_pt                                   # in place of pass: a curve for each threshold
     thresholds: [30, 45, 60]
+    scaling: {points: [50, 90, 95]}                   # a line through each of these points of the curves
     x: MET_pt
     bins: {min: 0, max: 150, step: 10}
     samples: data
 
   TIS and TOS:                                        # TIS: something other than this muon fired the trigger
     for: m in mu
-    where: L1_HTT280 or any(other.fired for other in mu)
-    pass: m.fired
+    where: m.fired or L1_HTT280 or any(other.fired for other in mu)       # what the trigger would have recorded
+    tis_tos:
+      tis: L1_HTT280 or any(other.fired for other in mu)
+      tos: m.fired
     x: m.pt
     bins: *muon_bins
     fit: erf

@@ -12,7 +12,7 @@ import pytest
 from helpers import random_events, two_samples
 
 from triggerstudy import Results, Study, compare
-from triggerstudy.display.numbers import Marked, Quantity
+from triggerstudy.display.numbers import Quantity
 from triggerstudy.display.section import layout_of
 from triggerstudy.display.table import Table
 from triggerstudy.measurements.turn_ons.result import Line
@@ -288,8 +288,10 @@ def bins_of(turn_on):
 def fit_row(variant, sample):
     binned = variant.samples[sample]
     row = {"Turn-on": variant.name, "Sample": sample, "Passed": sum(binned.passed), "Total": sum(binned.total)}
+    row["Integrated"] = percent(binned.integrated)
     if binned.fit:
         row |= {
+            "Floor": percent(binned.fit.floor),
             "Plateau": percent(binned.fit.plateau),
             "x50": Quantity(binned.fit.x50),
             "x95": Quantity(binned.fit.x95),
@@ -315,8 +317,7 @@ def turn_on_tables(results):
     ]
     for point in ("x50", "x95"):
         line = family.scaling["b"][point]
-        figures = {"Slope": Marked(float(f"{line.slope:.4g}"), line.note)}
-        figures["Offset"] = Marked(float(f"{line.offset:.4g}"), line.note)
+        figures = {"Slope": Quantity(line.slope_estimate), "Offset": Quantity(line.offset_estimate)}
         tables["scaling"].append({"Turn-on": "family", "Sample": "b", "Point": point, **figures})
     return tables
 

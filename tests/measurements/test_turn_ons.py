@@ -81,10 +81,11 @@ def test_exports_are_read_back(tmp_path):
     turn_ons = {
         "one": PROBES | {"bins": [0, *BINS], "ratio": ["s", "b"]},
         "two": PROBES | {"y": "probe.eta", "y_bins": ETA_BINS},
+        "events": {"pass": "n > 2", "x": "met", "bins": BINS},
     }
     results = Study({"samples": two_samples(signal={"weight": "w"}), "turn_ons": turn_ons}).run()
     results.save(tmp_path, plots=False)
-    one, two = results.turn_ons.values()
+    one, two, events = results.turn_ons.values()
     corrections = correctionlib.CorrectionSet.from_file(str(tmp_path / "exports/turn_ons.json"))
     assert tuple(
         corrections["one_scale_factor"].evaluate(key, 15.0) for key in ("nominal", "down", "up")
@@ -94,7 +95,10 @@ def test_exports_are_read_back(tmp_path):
     file = uproot.open(tmp_path / "exports/turn_ons.root")
     assert file["two_s_total"].values().ravel() == pytest.approx(two.samples["s"].total_weights[:, 0])
     assert file.classname_of("one_b") == "TEfficiency"
-    assert list(file["one_b"].member("fPassedHistogram").values()) == one.samples["b"].passed
+    assert list(file["events_b"].member("fPassedHistogram").values()) == events.samples["b"].passed
+    # Events have several probes, so ROOT is given the counts from which it finds the same interval.
+    passed, total = (file["one_b"].member(name).values()[2] for name in ("fPassedHistogram", "fTotalHistogram"))
+    assert stats.beta.ppf(0.158655254, passed, total - passed + 1) == pytest.approx(one.samples["b"].efficiency[2].low)
 
 
 @needs_shared

@@ -69,6 +69,7 @@ CHANGES = {
         "x": "met",
         "x_label": "MET",
         "fit": "erf",
+        "prescale": 2,
         "samples": "s",
         "regions": {"busy": "n > 3"},
         "ratio": ["s", "b"],
@@ -123,7 +124,7 @@ ELSEWHERE = {
     "MenuSpec": {"seeds", "paths", "rate_vs", "prescales", "from", "stored", "emulate"},
     "PathSpec": {"offline"},
     "RateAxisSpec": {"by", "extrapolate"},
-    "TurnOnSpec": {"bins", *CHANGES["TurnOnSpec of a map"]},
+    "TurnOnSpec": {"bins", "tis_tos", "peak", "scaling", "floor", *CHANGES["TurnOnSpec of a map"]},
 }
 
 

@@ -6,6 +6,7 @@ STUDY_NESTING = 20
 EXPRESSION_NESTING = 100  # counted through defines
 LOOPS = 12  # one inside another
 BINS = 10_000  # over a turn-on's regions and thresholds
+PEAK_BINS = 1_000  # the same, where each has histograms of a mass
 PARAMETER_VALUES = 10_000
 GRID_EVALUATIONS = 5_000  # in one path, of parameters that are not plain thresholds
 COMBINATIONS_PER_EVENT = 4_000_000

@@ -1,7 +1,7 @@
 """Binomial-likelihood fits of turn-on curves."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -11,11 +11,14 @@ import numpy as np
 from triggerstudy.base.columns import Array
 from triggerstudy.stats.intervals import Interval, Method, quiet
 from triggerstudy.stats.profile import Profile
+from triggerstudy.stats.scaling import Point
 
 _LEAST_GAIN = 4  # in deviance over a flat line, which is two standard deviations
 _CERTAINTY = 1e-12  # no expected efficiency is closer than this to 0 or 1
 _MOST_POSITIONS_GUESSED = 30
 _NEWTON_STEPS = 12
+_SLOPE_STEP = 1e-4  # of a parameter's first step
+_LEAST_SCATTER = 1e-6  # of one entry, so that no bin has infinite weight
 
 
 class FitFailed(Exception):
@@ -23,12 +26,29 @@ class FitFailed(Exception):
 
 
 @dataclass(frozen=True)
+class FitBins:
+    """What is fitted. In each bin, `offset + scale × efficiency` scatters as a share of `events` does.
+
+    That is the efficiency itself, unless a prescale was divided out or a background subtracted.
+    """
+
+    efficiency: Array
+    events: Array
+    offset: Array
+    scale: Array
+    x: Array  # of the denominator's sub-bins, with the shape (bin, sub-bin)
+    weights: Array  # likewise
+    # The true variance of Σ slope × efficiency over the bins, with weights and shared events.
+    variance_of: Callable[[Array], float]
+
+
+@dataclass(frozen=True)
 class TurnOnFit:
-    """A fitted curve. It reaches half its plateau at `x50`, and 95 % of it at `x95`."""
+    """A fitted curve. `points` has where it has made each share of its rise from the floor to the plateau."""
 
     plateau: Interval
-    x50: Interval
-    x95: Interval
+    floor: Interval
+    points: dict[float, Point]
     tail: float
     deviance: float
     degrees_of_freedom: int
@@ -45,25 +65,28 @@ class _Parameters(NamedTuple):
     """What the minimiser varies. Lengths are in units of the range of the data."""
 
     plateau: float
-    position: float  # x50, or x95 in the fit that finds its interval
+    position: float  # x50, or another point in the fit that finds its interval
     width: float  # x95 - x50
     tail: float
+    floor: float
 
 
-_LIMITS = {"plateau": (0, 1), "position": (-10, 10), "width": (1e-4, 10), "tail": (0.02, 20)}
+_LIMITS = {"plateau": (0, 1), "position": (-10, 10), "width": (1e-4, 10), "tail": (0.02, 20), "floor": (0, 1)}
 
 
-def turn_on(model: str, x: Any, plateau: float, x50: float, x95: float, tail: float = 1.0) -> Array:
+def turn_on(model: str, x: Any, plateau: float, x50: float, x95: float, tail: float = 1.0, floor: float = 0.0) -> Array:
     """The efficiency at `x`. The model is "erf", "logistic", or "tail": a Gaussian with an exponential tail."""
-    from scipy.special import expit, ndtr, ndtri
+    from scipy.special import expit, ndtr
 
-    progress = (x - x50) / (x95 - x50)
-    if model == "erf":
-        return plateau * ndtr(progress * ndtri(0.95))
-    if model == "logistic":
-        return plateau * expit(progress * math.log(19))  # the odds at 95 % are 19
-    u50, u95 = _tail_quantiles(tail)
-    return plateau * _with_tail(u50 + progress * (u95 - u50), tail)
+    u50 = _quantile(model, 0.5, tail)
+    u = u50 + (x - x50) * ((_quantile(model, 0.95, tail) - u50) / (x95 - x50))
+    if model == "tail":
+        rise = _with_tail(u, tail)
+    elif model == "erf":
+        rise = ndtr(u)
+    else:
+        rise = expit(u)
+    return floor + (plateau - floor) * rise
 
 
 def _with_tail(u: Any, tail: float) -> Any:
@@ -73,139 +96,197 @@ def _with_tail(u: Any, tail: float) -> Any:
     return ndtr(u) - np.exp(0.5 / tail**2 - u / tail + log_ndtr(u - 1 / tail))
 
 
-@lru_cache(maxsize=64)
-def _tail_quantiles(tail: float) -> Array:
-    """Where `_with_tail` reaches 50 % and 95 %, by Newton's method. scipy.stats is too slow to load and to call."""
-    from scipy.special import ndtr
+@lru_cache(maxsize=256)
+def _quantile(model: str, level: float, tail: float) -> float:
+    """Where a model's standard curve reaches a level. scipy.stats is too slow to load and to call."""
+    from scipy.special import logit, ndtr, ndtri
 
-    levels = np.array([0.5, 0.95])
-    u = np.array([0, 1.6]) + tail * np.array([0.7, 1.0])
+    if model != "tail":
+        return float(ndtri(level) if model == "erf" else logit(level))
+    # Newton's method on log(1 - curve), which is concave, converges from any start.
+    u = ndtri(level) + tail
     for _ in range(_NEWTON_STEPS):
         below = _with_tail(u, tail)
-        u = u - (below - levels) * tail / (ndtr(u) - below)
-    return u
+        u += np.log((1 - below) / (1 - level)) * (1 - below) * tail / (ndtr(u) - below)
+    return float(u)
+
+
+def _widths_past_x50(model: str, level: float, tail: float) -> float:
+    u50 = _quantile(model, 0.5, tail)
+    return (_quantile(model, level, tail) - u50) / (_quantile(model, 0.95, tail) - u50)
 
 
 class _Likelihood:
-    """The bins of a turn-on, with x scaled so that the first bin's mean is 0 and the last one's is 1.
+    """The filled bins of a turn-on, with x scaled so that the first bin's mean is 0 and the last one's is 1.
 
     A bin's expected efficiency is the curve's mean over its sub-bins, so that wide bins on a falling spectrum do not
     bias the fit.
     """
 
-    def __init__(self, model: str, efficiency: Array, events: Array, x: Array, weights: Array) -> None:
-        self._model = model
-        self._efficiency = np.clip(efficiency, 0, 1)
-        self._events = events
+    def __init__(self, model: str, bins: FitBins, filled: Array) -> None:
+        self.model = model
+        self._bins = bins
+        self._filled = filled
+        self._efficiency = bins.efficiency[filled]
+        self._events = bins.events[filled]
+        self._offset = bins.offset[filled]
+        self._scale = bins.scale[filled]
+        self._observed = np.clip(self._offset + self._scale * self._efficiency, 0, 1)
+        self._passed = self._events * self._observed
+        self._failed = self._events - self._passed
+
+        weights = bins.weights[filled]
         self._bin, sub_bin = np.nonzero(weights)
         self._shares = weights[self._bin, sub_bin] / weights.sum(axis=1)[self._bin]
-
-        sub_bin_x = x[self._bin, sub_bin]
+        sub_bin_x = bins.x[filled][self._bin, sub_bin]
         centres = np.bincount(self._bin, sub_bin_x * self._shares)
         self._origin = centres[0]
         self._span = centres[-1] - centres[0]
         self.x = (sub_bin_x - self._origin) / self._span
         self._centres = (centres - self._origin) / self._span
-        self._at_best = self._minus_twice_log(self._efficiency)
+        self._at_best = self._minus_twice_log(self._observed)
 
     def _minus_twice_log(self, expected: Array) -> float:
-        from scipy.special import xlog1py, xlogy
+        expected = np.minimum(np.maximum(expected, _CERTAINTY), 1 - _CERTAINTY)  # np.clip takes thrice as long
+        return -2 * float(self._passed @ np.log(expected) + self._failed @ np.log1p(-expected))
 
-        per_event = xlogy(self._efficiency, expected) + xlog1py(1 - self._efficiency, -expected)
-        return -2 * float((self._events * per_event).sum())
+    def _expected(
+        self, level: float, plateau: float, position: float, width: float, tail: float, floor: float
+    ) -> Array:
+        """`position` is where the curve has made the share `level` of its rise."""
+        x50 = position - width * _widths_past_x50(self.model, level, tail)
+        curve = turn_on(self.model, self.x, plateau, x50, x50 + width, tail, floor)
+        return self._offset + self._scale * np.bincount(self._bin, self._shares * curve)
 
-    def deviance(self, plateau: float, x50: float, width: float, tail: float) -> float:
-        curve = turn_on(self._model, self.x, plateau, x50, x50 + width, tail)
-        expected = np.bincount(self._bin, self._shares * curve)
-        return self._minus_twice_log(np.clip(expected, _CERTAINTY, 1 - _CERTAINTY)) - self._at_best
+    def deviance_by(self, level: float) -> Callable[..., float]:
+        """The deviance as a function of the `_Parameters`, whose position is the point at this level."""
 
-    def deviance_by_x95(self, plateau: float, x95: float, width: float, tail: float) -> float:
-        return self.deviance(plateau, x95 - width, width, tail)
+        def deviance(*parameters: float) -> float:
+            return self._minus_twice_log(self._expected(level, *parameters)) - self._at_best
+
+        return deviance
 
     def flat_deviance(self) -> float:
-        mean = np.average(self._efficiency, weights=self._events)
-        return self._minus_twice_log(np.full(len(self._events), mean)) - self._at_best
+        mean = np.average(self._efficiency, weights=self._events * self._scale)
+        return self._minus_twice_log(self._offset + self._scale * mean) - self._at_best
 
-    def best_guess(self) -> _Parameters:
+    def best_guess(self, floor: float | None) -> _Parameters:
         """The likeliest of some curves of several widths that rise between two bins."""
         upper_half = self._efficiency[len(self._efficiency) // 2 :]
-        plateau = min(float(upper_half.max()), 0.99) or 0.5
+        plateau = min(float(upper_half.max()), 0.99) if upper_half.max() > 0 else 0.5
+        if floor is None:
+            floor = float(np.clip(self._efficiency.min(), plateau / 1000, plateau / 2))
         gaps = np.diff(self._centres)
         middles = self._centres[1:] - gaps / 2
         stride = len(gaps) // _MOST_POSITIONS_GUESSED + 1
         guesses = []
         for middle, gap in zip(middles[::stride], gaps[::stride]):
             for width_in_bins in (0.5, 2, 6):
-                guesses.append(_Parameters(plateau, middle, gap * width_in_bins, tail=1.0))
-        return min(guesses, key=lambda guess: self.deviance(*guess))
+                guesses.append(_Parameters(plateau, middle, gap * width_in_bins, tail=1.0, floor=floor))
+        deviance = self.deviance_by(0.5)
+        return min(guesses, key=lambda guess: deviance(*guess))
 
     def unscaled(self, position: Interval) -> Interval:
         """In the units of the user's x."""
-        return Interval(
-            self._origin + self._span * position.value,
-            self._origin + self._span * position.low,
-            self._origin + self._span * position.high,
-        )
+        return position.scaled(self._span).shifted(self._origin)
+
+    def events_above(self, position: float) -> float:
+        shares = np.bincount(self._bin, self._shares * (self.x >= position))
+        return float(shares @ (self._events * self._scale))
+
+    def slopes(self, level: float, fit: Any, parameter: str) -> Array:
+        """How a fitted parameter moves with the efficiency of each bin, the empty ones too."""
+        best = _Parameters(*fit.values)
+        expected = self._expected(level, *best)
+        free = [name for name in best._fields if not fit.fixed[name]]
+        steps = _first_steps(best.width)
+        gradients = []
+        for name in free:
+            moved = best._replace(**{name: getattr(best, name) + _SLOPE_STEP * getattr(steps, name)})
+            gradients.append((self._expected(level, *moved) - expected) / _SLOPE_STEP)
+        precision = np.sqrt(self._events / np.maximum(expected * (1 - expected), _LEAST_SCATTER))
+        in_steps = np.linalg.pinv(np.transpose(gradients * precision))[free.index(parameter)]
+        slopes = np.zeros(len(self._filled))
+        slopes[self._filled] = in_steps * getattr(steps, parameter) * precision * self._scale
+        return slopes
+
+    def widening(self, slopes: Array) -> float:
+        """How much wider the robust error of a figure is than the binomial one. With plain counts it is 1."""
+        of_bins = self._observed * (1 - self._observed) / self._events / self._scale**2
+        binomial = float(slopes[self._filled] ** 2 @ of_bins)
+        return math.sqrt(max(self._bins.variance_of(slopes) / binomial, 1)) if binomial > 0 else 1.0
 
 
 @quiet
-def fit_turn_on(model: str, efficiency: Array, events: Array, x: Array, weights: Array, method: Method) -> TurnOnFit:
-    """Each bin has an efficiency, an effective number of events, and sub-bins of its denominator at `x`.
+def fit_turn_on(model: str, bins: FitBins, levels: Collection[float], floor: float | None, method: Method) -> TurnOnFit:
+    """Finds the points at these `levels` of the rise. The `floor` is fitted if it is None and the bins are enough.
 
     Every interval is a profile-likelihood one, which stays right for a plateau at 1 and for a poorly known width.
     """
-    filled = np.isfinite(efficiency)
-    free_parameters = 4 if model == "tail" else 3
-    degrees_of_freedom = int(filled.sum()) - free_parameters
-    if degrees_of_freedom < 0:
-        raise FitFailed(f"it needs at least {free_parameters} bins with events")
-    likelihood = _Likelihood(model, efficiency[filled], events[filled], x[filled], weights[filled])
+    filled = np.isfinite(bins.efficiency) & (bins.weights.sum(axis=1) > 0)
+    fewest_bins = 4 if model == "tail" else 3
+    if filled.sum() < fewest_bins:
+        raise FitFailed(f"it needs at least {fewest_bins} bins with events")
+    if floor is None and filled.sum() == fewest_bins:
+        floor = 0.0
+    likelihood = _Likelihood(model, bins, filled)
     if likelihood.flat_deviance() < _LEAST_GAIN:
         raise FitFailed("the efficiency does not change within the bins")
 
-    by_x50 = _minimised(likelihood.deviance, likelihood.best_guess(), model)
+    fixed = {"tail": model != "tail", "floor": floor is not None}
+    by_x50 = _minimised(likelihood.deviance_by(0.5), likelihood.best_guess(floor), fixed)
     best = _Parameters(*by_x50.values)
-    x95 = best.position + best.width
-    if likelihood.flat_deviance() - by_x50.fval < _LEAST_GAIN:
-        raise FitFailed("the efficiency does not rise within the bins")
-    if best.position < likelihood.x.min():
-        raise FitFailed("the efficiency is past half its plateau before the first bin")
-    if x95 > likelihood.x.max():
-        raise FitFailed("the plateau is not reached within the bins")
+    _check_rise(likelihood, best, by_x50.fval)
 
-    by_x95 = _minimised(likelihood.deviance_by_x95, best._replace(position=x95), model)
+    def profiled(fit: Any, level: float, parameter: str) -> Point:
+        slopes = likelihood.slopes(level, fit, parameter)
+        profile = Profile(fit, parameter, list(_first_steps(best.width)))
+        return Point(profile.interval(method.z * likelihood.widening(slopes)), slopes)
+
+    points = {}
+    for level in levels:
+        start = best._replace(position=best.position + best.width * _widths_past_x50(model, level, best.tail))
+        fit = by_x50 if level == 0.5 else _minimised(likelihood.deviance_by(level), start, fixed)
+        point = profiled(fit, level, "position")
+        points[level] = point._replace(interval=likelihood.unscaled(point.interval))
+
+    # Where hardly an entry fails, the likelihood is too sure: the lower limit allows for one that was not seen.
+    plateau = profiled(by_x50, 0.5, "plateau").interval
+    events_on_plateau = max(likelihood.events_above(best.position + best.width), 1)
+    lowest = plateau.value * method.alpha ** (1 / events_on_plateau)
     return TurnOnFit(
-        plateau=_interval(by_x50, "plateau", method),
-        x50=likelihood.unscaled(_interval(by_x50, "position", method)),
-        x95=likelihood.unscaled(_interval(by_x95, "position", method)),
+        plateau=plateau._replace(low=min(plateau.low, lowest)),
+        floor=profiled(by_x50, 0.5, "floor").interval if floor is None else Interval.exact(floor),
+        points=points,
         tail=best.tail,
         deviance=max(by_x50.fval, 0),
-        degrees_of_freedom=degrees_of_freedom,
+        degrees_of_freedom=int(filled.sum()) - by_x50.nfit,
     )
 
 
-def _minimised(deviance: Callable[..., float], start: _Parameters, model: str) -> Any:
+def _check_rise(likelihood: _Likelihood, best: _Parameters, deviance: float) -> None:
+    x95 = best.position + best.width
+    if likelihood.flat_deviance() - deviance < _LEAST_GAIN or best.plateau <= best.floor:
+        raise FitFailed("the efficiency does not rise within the bins")
+    at_start = turn_on(likelihood.model, likelihood.x.min(), best.plateau, best.position, x95, best.tail, best.floor)
+    if at_start > best.plateau / 2:
+        raise FitFailed("the efficiency does not start low, but is past half its plateau before the first bin")
+    if x95 > likelihood.x.max():
+        raise FitFailed("the plateau is not reached within the bins")
+
+
+def _minimised(deviance: Callable[..., float], start: _Parameters, fixed: dict[str, bool]) -> Any:
     from iminuit import Minuit
 
     fit = Minuit(deviance, *start, name=_Parameters._fields)
     fit.limits = [_LIMITS[name] for name in _Parameters._fields]
-    fit.errors = _first_steps(start.width)
-    fit.fixed["tail"] = model != "tail"
+    fit.errors = list(_first_steps(start.width))
+    fit.fixed = [fixed.get(name, False) for name in _Parameters._fields]
     fit.tol = 0.01
     if not fit.migrad().valid and not fit.simplex().migrad().valid:
         raise FitFailed("the minimiser did not converge")
     return fit
 
 
-def _first_steps(width: float) -> list[float]:
-    return list(_Parameters(plateau=0.01, position=width / 10, width=width / 10, tail=0.3))
-
-
-def _interval(fit: Any, parameter: str, method: Method) -> Interval:
-    return Profile(fit, parameter, _first_steps(fit.values["width"])).interval(method.z)
-
-
-def straight_line(x: Array, y: Array, errors: Array) -> tuple[float, float]:
-    """The slope and offset of the weighted least-squares line."""
-    slope, offset = np.polyfit(x, y, 1, w=1 / errors)
-    return float(slope), float(offset)
+def _first_steps(width: float) -> _Parameters:
+    return _Parameters(plateau=0.01, position=width / 10, width=width / 10, tail=0.3, floor=0.001)

@@ -136,7 +136,7 @@ def _centre_and_half_width(k: Array, n: Array, method: Method) -> tuple[Array, A
     return centre, z * np.sqrt(centre * (1 - centre) / (n + z * z))
 
 
-def _equivalent_events(found: Moments, method: Method) -> Array:
+def equivalent_events(found: Moments, method: Method) -> Array:
     """The number of unweighted events that would give this variance (Korn and Graubard)."""
     if method.name == "kish":
         return found.effective_events
@@ -160,7 +160,7 @@ def proportion(found: Moments, method: Method) -> Interval:
         low = np.clip(clipped - half_width, 0, 1)
         high = np.clip(clipped + half_width, 0, 1)
     else:
-        n = _equivalent_events(found, method)
+        n = equivalent_events(found, method)
         low, high = binomial_limits(clipped * n, n, method)
     interval = _or_anything(found.value, low, high)
     return _guarded(interval, found.effective_events, method) if method.name == "guarded" else interval

@@ -1,15 +1,19 @@
-"""Counts the entries of turn-ons in their bins."""
+"""Counts the entries of turn-ons in cells: by bin, by mass where there is a peak, and by outcome."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.errors import Place, StudyError
 from triggerstudy.expressions.program import Slot, Values
 from triggerstudy.run.entries import Entries
+from triggerstudy.run.grouped_entries import ObjectEntries
 from triggerstudy.run.slices import Binning, Bins, regions_of
 from triggerstudy.stats.accumulator import Accumulator
-from triggerstudy.stats.sums import Sums
+from triggerstudy.stats.cell_sums import CellSums
+from triggerstudy.stats.peaks import IN_WINDOW
 
 SUB_BINS = 48
 
@@ -27,10 +31,31 @@ class Spectrum(Accumulator):
 
 
 @dataclass(frozen=True, eq=False)
+class BinsTally(Accumulator):
+    cells: CellSums
+    prescales: Array | None  # their sum over each bin's entries
+
+    def scaled(self, factor: float) -> "BinsTally":
+        return BinsTally(self.cells.scaled(factor), self.prescales)
+
+    def as_one_bin(self) -> "BinsTally":
+        return BinsTally(self.cells.as_one_bin(), None if self.prescales is None else self.prescales.sum(keepdims=True))
+
+    def mean_prescale(self) -> Array:
+        entries = self.cells.entries(1)
+        if self.prescales is None:
+            return np.ones(len(entries))
+        return np.maximum(self.prescales / np.maximum(entries, 1), 1)
+
+
+@dataclass(frozen=True, eq=False)
 class RegionTally(Accumulator):
-    total: Sums  # in each bin
-    passed: Sums  # with the shape (threshold, bin); a plain `pass` counts as one threshold
-    spectrum: Spectrum | None  # only where there is a fit
+    by_bin: BinsTally
+    overall: BinsTally | None  # all bins as one, if that does not follow from `by_bin`
+    spectrum: Spectrum | None  # only where the bins make a curve
+
+    def in_all_bins(self) -> BinsTally:
+        return self.overall or self.by_bin.as_one_bin()
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,27 +69,105 @@ class TurnOnsTally(Accumulator):
     turn_ons: dict[str, TurnOnTally]
 
 
+class Prescale(NamedTuple):
+    slot: Slot
+    place: Place
+
+    def of(self, values: Values, entries: Entries) -> Array:
+        """For each entry that counts."""
+        prescale = entries.pick(values[self.slot]).astype(float)
+        is_valid = np.isfinite(prescale) & (prescale >= 1)
+        if not is_valid.all():
+            found = f"the prescale is {prescale[is_valid.argmin()]:g} in an event of {entries.origin.file}"
+            advice = "it must be at least 1. Leave out the events in which the path was off, with where."
+            raise StudyError(f"{found}; {advice}", self.place)
+        return prescale
+
+
+class _Rows(NamedTuple):
+    """The entries that count in one region."""
+
+    event: Array
+    weight: Array
+    mass_cell: Array | int
+    outcome: Array
+    prescale: Array | None
+
+
 @dataclass(frozen=True)
 class BookedTurnOn:
+    """An entry's outcome is the number of `passes` that hold, plus 2 if it is TIS."""
+
     event: Slot  # the number of each entry's event
     binnings: tuple[Binning, ...]
     passes: tuple[Slot, ...]
+    tis: Slot | None
+    mass: Binning | None
+    prescale: Prescale | None
     regions: dict[str, Slot]
-    is_fitted: bool
+    is_curve: bool  # whether it is fitted, or has points read off it
+
+    @property
+    def _pairs_bins(self) -> bool:
+        """Whether some figure needs to know which events any two bins share. A large map has too many such pairs."""
+        return self.is_curve or self.tis is not None
 
     def count(self, values: Values, events: Entries) -> TurnOnTally:
-        entries = events.repeated(values[self.event])
+        entries: Entries = ObjectEntries.within(events, values[self.event])
         bins = Bins.of(self.binnings, values, entries.size)
-        everywhere, *regions = regions_of(bins.inside(entries), list(self.regions.values()), values)
-        return TurnOnTally(
-            everywhere=self._count_region(values, everywhere, bins),
-            regions={name: self._count_region(values, region, bins) for name, region in zip(self.regions, regions)},
+        masses = None
+        if self.mass:
+            masses = Bins.of([self.mass], values, entries.size)
+            entries = masses.inside(entries)
+        everywhere, *regions = [
+            self._count_region(values, region, bins, masses)
+            for region in regions_of(bins.inside(entries), list(self.regions.values()), values)
+        ]
+        return TurnOnTally(everywhere, dict(zip(self.regions, regions)))
+
+    def _count_region(self, values: Values, entries: Entries, bins: Bins, masses: Bins | None) -> RegionTally:
+        outcome = np.zeros(len(entries), int)
+        for slot in self.passes:
+            outcome += entries.pick(values[slot])
+        if self.tis is not None:
+            outcome += 2 * entries.pick(values[self.tis])
+        rows = _Rows(
+            event=entries.pick(entries.event_numbers()),
+            weight=np.broadcast_to(np.asarray(entries.weight, float), len(entries)),
+            mass_cell=0 if masses is None else entries.pick(masses.numbers),
+            outcome=outcome,
+            prescale=self.prescale.of(values, entries) if self.prescale else None,
         )
 
-    def _count_region(self, values: Values, entries: Entries, bins: Bins) -> RegionTally:
-        passed = [bins.sums(entries.where(values[slot])) for slot in self.passes]
-        spectrum = _spectrum(values, self.binnings[0], bins, entries) if self.is_fitted else None
-        return RegionTally(bins.sums(entries), Sums.combined(np.stack, passed), spectrum)
+        spectrum = None
+        if self.is_curve:
+            denominator = entries if self.tis is None else entries.where(values[self.tis])
+            if masses is not None:
+                denominator = denominator.where(IN_WINDOW.take(masses.numbers, mode="clip"))
+            spectrum = _spectrum(values, self.binnings[0], bins, denominator)
+        by_bin = self._tally(rows, entries.pick(bins.numbers), bins.size)
+        overall = None if self._pairs_bins else self._tally(rows, np.zeros(len(entries), int), 1)
+        return RegionTally(by_bin, overall, spectrum)
+
+    def _tally(self, rows: _Rows, bin_number: Array, bins: int) -> BinsTally:
+        masses = self.mass.size if self.mass else 1
+        outcomes = len(self.passes) + 1 if self.tis is None else 4
+        failing_cell = (bin_number * masses + rows.mass_cell) * outcomes
+        cell = failing_cell + rows.outcome
+        n = np.bincount(cell, minlength=bins * masses * outcomes).reshape(bins, masses, outcomes)
+        if rows.prescale is None:
+            return BinsTally(CellSums.of(n, cell, rows.weight, rows.event, self._pairs_bins), None)
+
+        # An entry that passes stands for others that the prescale dropped, so these are moved out of the failing cell.
+        dropped = np.where(rows.outcome > 0, rows.weight * (rows.prescale - 1), 0)
+        cells = CellSums.of(
+            n,
+            cell=np.concatenate([cell, failing_cell]),
+            weight=np.concatenate([rows.weight + dropped, -dropped]),
+            event=np.tile(rows.event, 2),
+            across_bins=self._pairs_bins,
+        )
+        return BinsTally(cells, np.bincount(bin_number, rows.prescale, bins).astype(float))
 
 
 @dataclass(frozen=True)

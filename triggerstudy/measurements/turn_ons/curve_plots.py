@@ -176,6 +176,8 @@ def _describe_fit(ax: "Axes", fit: Fit) -> None:
         f"50 % point: {Quantity(fit.x50).text()}",
         f"95 % point: {Quantity(fit.x95).text()}",
     ]
+    if fit.floor.low > 0:
+        lines.append(f"Floor: {Quantity(fit.floor, '%').text()}")
     ax.errorbar([], [], color=BLUE, linestyle=_fit_dashes(fit), label="\n".join(lines))
 
 

@@ -1,97 +1,165 @@
-"""A turn-on's tallies to its efficiencies, their fits, and the scaling lines through those."""
+"""A turn-on's tallies to its efficiency in each bin: counted, or with the background under a peak subtracted."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from triggerstudy.measurements.shared.performance import doubts, noted
-from triggerstudy.measurements.turn_ons.count import RegionTally, Spectrum
-from triggerstudy.measurements.turn_ons.result import Binned, Fit, Line
-from triggerstudy.stats import fits, intervals
-from triggerstudy.stats.intervals import Method
-from triggerstudy.stats.metrics import Metrics
-from triggerstudy.stats.population import Population, Stratum
+from triggerstudy.base.columns import Array
+from triggerstudy.measurements.shared.performance import noted
+from triggerstudy.measurements.turn_ons.count import BinsTally
+from triggerstudy.stats import intervals, peaks
+from triggerstudy.stats.cell_sums import CellSums
+from triggerstudy.stats.estimate import Estimate
+from triggerstudy.stats.intervals import Interval, Method, Moments, quiet
 from triggerstudy.stats.sums import Sums, total_of
 
-POOR_FIT = 0.01  # a p-value
+_PEDESTAL = 3  # errors of a subtracted efficiency, by which a fit lets it stray beyond 0 and 1
 
 
-class Part(NamedTuple):
-    """One sample's share of a curve."""
+class Outcomes(NamedTuple):
+    """Which of the outcomes that were counted make up the numerator, and which the denominator."""
 
-    stratum: Stratum
-    tally: RegionTally
+    passing: Array
+    counted: Array
 
 
-def binned(role: str, parts: Sequence[Part], threshold: int, model: str | None, method: Method) -> Binned:
-    """The efficiency of some samples together, for the threshold with this number."""
-    population = Population(tuple(part.stratum for part in parts), method)
-    members = range(len(parts))
-    metrics = Metrics(
-        population, [part.tally.passed[threshold] for part in parts], among=[part.tally.total for part in parts]
+@dataclass(frozen=True)
+class Efficiencies:
+    """Of some samples together, in each bin. `events`, `offset` and `scale` are as in `fits.FitBins`."""
+
+    interval: Interval
+    notes: list[str | None]
+    passed: Sums
+    total: Sums
+    cells: CellSums
+    slopes: Array  # of each bin's efficiency, against the weight in each of its cells
+    events: Array
+    offset: Array
+    scale: Array
+    equivalent_entries: Array | None = None
+    subtraction: peaks.Subtraction | None = None
+
+    def estimates(self) -> list[Estimate]:
+        return noted(self.interval, self.notes)
+
+    def cell_slopes(self, bin_slopes: Array) -> Array:
+        """Those of a figure against the cells' weights, from those against the bins' efficiencies."""
+        return bin_slopes[:, np.newaxis, np.newaxis] * self.slopes
+
+    def variance_of(self, bin_slopes: Array) -> float:
+        return float(self.cells.covariance([self.cell_slopes(bin_slopes)]).item())
+
+
+@quiet
+def by_counting(parts: Sequence[BinsTally], outcomes: Outcomes, method: Method) -> Efficiencies:
+    """`parts` are the normalised tallies of each sample."""
+    passed_parts = [part.cells.sums(outcomes.passing, outcomes.counted) for part in parts]
+    total_parts = [part.cells.sums(outcomes.counted, outcomes.counted) for part in parts]
+    own_intervals = []
+    for part, passed, total in zip(parts, passed_parts, total_parts):
+        # What is binomial is the share that was recorded.
+        prescale = part.mean_prescale()
+        own = intervals.efficiency(passed.accepted_with(1 / prescale), total, method).scaled(prescale)
+        own_intervals.append(own.clipped()._replace(value=own.value))
+    interval = intervals.stratified(own_intervals, passed_parts, total_parts, method, shares_fluctuate=True)
+
+    tally = sum(parts[1:], parts[0])
+    passed = total_of(passed_parts)
+    total = total_of(total_parts)
+    moments = intervals.moments(passed, total)
+    prescale = tally.mean_prescale()
+    is_plain = tally.prescales is None and not tally.cells.has_shared_events
+    value = moments.value[:, np.newaxis, np.newaxis]
+    slopes = (outcomes.passing - value * outcomes.counted) / total.w[:, np.newaxis, np.newaxis]
+    cause = "negative weights put" if tally.prescales is None else "dividing out the prescale puts"
+    return Efficiencies(
+        interval=interval,
+        notes=_notes_if_outside(interval.value, cause),
+        passed=passed,
+        total=total,
+        cells=tally.cells,
+        slopes=np.nan_to_num(slopes),
+        events=_binomial_events(moments, prescale, total.n),
+        offset=np.zeros(len(prescale)),
+        scale=1 / prescale,
+        equivalent_entries=None if is_plain else _equivalent_entries(moments, prescale),
     )
-    efficiency = metrics.efficiency_of(members)
-    # Bins far below the threshold always have few passing events, so only a value outside [0, 1] is marked.
-    all_doubts = doubts(metrics, members, efficiency)
-    notes = [note if value < 0 or value > 1 else None for note, value in zip(all_doubts, efficiency.value)]
 
-    passed = total_of([part.stratum.normalised(part.tally.passed[threshold]) for part in parts])
-    total = total_of([part.stratum.normalised(part.tally.total) for part in parts])
-    fit = None
-    mean_x = None
-    if model:
-        spectra = [part.tally.spectrum.scaled(part.stratum.scale) for part in parts if part.tally.spectrum]
-        spectrum = sum(spectra[1:], spectra[0])
-        fit = _fit(model, passed, total, spectrum, method)
-        sizes = spectrum.abs_w.sum(axis=1)
-        mean_x = spectrum.abs_w_x.sum(axis=1) / np.where(sizes > 0, sizes, np.nan)
-    return Binned(
-        role=role,
-        passed=passed.n.round().astype(int).tolist(),
-        total=total.n.round().astype(int).tolist(),
-        efficiency=noted(efficiency, notes),
-        passed_weights=np.column_stack([passed.w, passed.w2]),
-        total_weights=np.column_stack([total.w, total.w2]),
-        fit=fit,
-        mean_x=mean_x,
+
+def _binomial_events(moments: Moments, prescale: Array, entries: Array) -> Array:
+    """Each bin's effective events, times one factor for all bins that makes their binomial scatter the true one."""
+    events = moments.effective_events
+    recorded = np.clip(moments.value / prescale, 0, 1)
+    binomial = np.nansum(events * recorded * (1 - recorded))
+    true = np.nansum(events**2 * moments.variance / prescale**2)
+    if binomial > 0 and true > 0:
+        return np.minimum(events * binomial / true, entries)
+    return events
+
+
+def _equivalent_entries(moments: Moments, prescale: Array | float = 1.0) -> Array:
+    at_an_end = moments._replace(effective_events=moments.effective_events / prescale)
+    return np.nan_to_num(intervals.equivalent_events(at_an_end, Method()), posinf=0)
+
+
+def _notes_if_outside(values: Array, cause: str) -> list[str | None]:
+    note = f"{cause} the efficiency outside [0, 1]; tables show it clipped"
+    return [note if value < 0 or value > 1 else None for value in values]
+
+
+@quiet
+def by_subtracting(cells: CellSums, template: CellSums | None, passing: Array, method: Method) -> Efficiencies:
+    """Of the peak alone. If `cells` are the very `template`, they have no background."""
+    subtraction, doubts = _subtraction(cells, template, passing)
+    moments = subtraction.moments
+    statistical = intervals.proportion(moments, method).clipped()
+    shape_error = method.z * np.sqrt(np.nan_to_num(subtraction.shape_variance))
+    low = np.maximum(statistical.value - np.hypot(statistical.down, shape_error), 0)
+    high = np.minimum(statistical.value + np.hypot(statistical.up, shape_error), 1)
+    interval = Interval(moments.value, low, high).where(np.isfinite(moments.value), statistical)
+
+    with_shape = moments._replace(variance=moments.variance + subtraction.shape_variance)
+    error = np.maximum((high - low) / (2 * method.z), np.sqrt(with_shape.variance))
+    pedestal = _PEDESTAL * error
+    in_window = peaks.IN_WINDOW[:, np.newaxis]
+    passed = subtraction.passing
+    failed = subtraction.failing
+    outside = _notes_if_outside(moments.value, "subtracting the background puts")
+    return Efficiencies(
+        interval=interval,
+        notes=[doubt or note for doubt, note in zip(doubts, outside)],
+        passed=Sums.counted(cells.entries(in_window & passing), passed.value, passed.variance),
+        total=Sums.counted(cells.entries(in_window), passed.value + failed.value, passed.variance + failed.variance),
+        cells=cells,
+        slopes=peaks.slopes_of(passed, failed, passing),
+        events=(statistical.value + pedestal) * (1 - statistical.value + pedestal) / error**2,
+        offset=pedestal / (1 + 2 * pedestal),
+        scale=1 / (1 + 2 * pedestal),
+        equivalent_entries=_equivalent_entries(with_shape),
+        subtraction=subtraction,
     )
 
 
-def _fit(model: str, passed: Sums, total: Sums, spectrum: Spectrum, method: Method) -> Fit:
-    found = intervals.moments(passed, total)
-    x = spectrum.abs_w_x / np.where(spectrum.abs_w > 0, spectrum.abs_w, 1)
-    try:
-        fit = fits.fit_turn_on(
-            model, found.value, found.effective_events, x, spectrum.w, method if method.name else Method()
-        )
-    except fits.FitFailed as failure:
-        return Fit(model, failure=f"The fit failed: {failure}.")
-    note = f"the {model} model describes these data poorly" if fit.p_value < POOR_FIT else None
-    return Fit(
-        model=model,
-        plateau=noted(fit.plateau, [note])[0],
-        x50=noted(fit.x50, [note])[0],
-        x95=noted(fit.x95, [note])[0],
-        tail=fit.tail if model == "tail" else np.nan,
-        deviance=fit.deviance,
-        degrees_of_freedom=fit.degrees_of_freedom,
-        p_value=fit.p_value,
-    )
+def _subtraction(
+    cells: CellSums, template: CellSums | None, passing: Array
+) -> tuple[peaks.Subtraction, Sequence[str | None]]:
+    """With the doubt about each bin."""
+    bins = len(cells.w)
+    used = peaks.uncut_cells(cells)
+    if cells is template:
+        return peaks.counted(cells, passing, used), [None] * bins
+    if template is not None:
+        used = used & peaks.uncut_cells(template)
+    if not peaks.has_sidebands(used):
+        doubt = "a cut on the mass leaves no sidebands, so the background is unknown; loosen it, or narrow the window"
+        return peaks.counted(cells, passing, np.zeros_like(used)), [doubt] * bins
 
-
-def scaling_lines(by_threshold: Mapping[float, Fit | None]) -> dict[str, Line]:
-    """The lines through x50 and through x95, if at least two thresholds have fits."""
-    fitted = {threshold: fit for threshold, fit in by_threshold.items() if fit and not fit.failure}
-    if len(fitted) < 2:
-        return {}
-    lines = {}
-    for name in ("x50", "x95"):
-        points = [getattr(fit, name) for fit in fitted.values()]
-        values = np.array([point.value for point in points])
-        widths = np.array([point.high - point.low for point in points])
-        slope, offset = fits.straight_line(np.array(list(fitted)), values, widths)
-        doubtful = [f"{threshold:.12g}" for threshold, point in zip(fitted, points) if point.note]
-        note = f"the line goes through poor fits, at {', '.join(doubtful)}" if doubtful else None
-        lines[name] = Line(slope, offset, note)
-    return lines
+    weighted = peaks.by_mass_weights(cells, passing, used)
+    if template is None:
+        return weighted, [None] * bins
+    is_fitted = peaks.has_template(template, used)
+    doubt = f"the template has fewer than {peaks.FEWEST_IN_TEMPLATE} entries here, so mass weights stand in for the fit"
+    fitted = peaks.by_template(cells, template, passing, used)
+    return peaks.merged(is_fitted, fitted, weighted), [None if fits else doubt for fits in is_fitted]

@@ -91,6 +91,8 @@ def _tefficiency(name: str, turn_on: TurnOn, binned: Binned, statistics: Statist
 
     weights, squares = binned.total_weights.T
     total = np.where(weights > 0, weights**2 / np.where(squares > 0, squares, 1), 0)
+    if binned.equivalent_entries is not None:
+        total = binned.equivalent_entries
     efficiency = np.nan_to_num([estimate.value for estimate in binned.efficiency])
     passed = total * np.clip(efficiency, 0, 1)
     return uproot.writing.to_TEfficiency(

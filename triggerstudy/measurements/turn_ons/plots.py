@@ -6,7 +6,8 @@ from triggerstudy.display.drawing import Kinds
 from triggerstudy.display.shown import plots_of
 from triggerstudy.measurements.turn_ons.curve_plots import draw_efficiency, draw_regions
 from triggerstudy.measurements.turn_ons.map_plots import draw_map, draw_ratio_map
-from triggerstudy.measurements.turn_ons.result import TurnOn, TurnOns
+from triggerstudy.measurements.turn_ons.peak_plot import draw_peak
+from triggerstudy.measurements.turn_ons.result import Peak, TurnOn, TurnOns
 from triggerstudy.measurements.turn_ons.scaling_plot import draw_scaling
 
 
@@ -19,6 +20,11 @@ def turn_on_plots(turn_on: TurnOn) -> Kinds:
         "regions": partial(draw_regions, turn_on),
         "scaling": partial(draw_scaling, turn_on),
     }
+
+
+@plots_of.register
+def peak_plots(peak: Peak) -> Kinds:
+    return {"peak": partial(draw_peak, peak)}
 
 
 @plots_of.register

@@ -20,7 +20,8 @@ class Fit(ComparedByContent):
 
     Attributes:
         plateau: The efficiency far above the threshold.
-        x50: Where the curve reaches 50 % of its plateau; `x95` is where it reaches 95 %.
+        floor: The efficiency far below it.
+        x50: Where the curve has made 50 % of its rise from the floor to the plateau; `x95` is where it has made 95 %.
         tail: For the model `tail`, the length of the tail in widths of the Gaussian.
         deviance: Twice the log-likelihood ratio to a perfect fit, which gives `p_value`.
         failure: Why there are no numbers, if the fit failed.
@@ -35,9 +36,53 @@ class Fit(ComparedByContent):
     degrees_of_freedom: int = 0
     p_value: Real = np.nan
     failure: str | None = None
+    floor: Estimate = field(default_factory=Estimate)
 
     def __call__(self, x: ArrayLike) -> Array:
-        return fits.turn_on(self.model, np.asarray(x), self.plateau.value, self.x50.value, self.x95.value, self.tail)
+        floor = self.floor.value if self.floor.known else 0.0  # a saved fit may have none
+        return fits.turn_on(
+            self.model, np.asarray(x), self.plateau.value, self.x50.value, self.x95.value, self.tail, floor
+        )
+
+
+@dataclass(frozen=True)
+class MassHistogram(ComparedByContent):
+    """The masses of a bin's passing or failing entries.
+
+    Attributes:
+        values: The normalised weight in each cell of mass, with its `variances`.
+        fit: The fitted peak and background together; NaN without a template.
+        background: The fitted one. Without a template it is the cubic through the sidebands, which is only a guide.
+    """
+
+    values: Reals
+    variances: Reals
+    background: Reals
+    fit: Reals
+
+
+@dataclass(frozen=True, repr=False)
+class Peak(Shown):
+    """One bin's mass peak. `plot()` draws its passing and its failing entries.
+
+    Attributes:
+        labels: The turn-on, the sample and the bin.
+        shape_error: The systematic error of the efficiency from the shapes. The efficiency's interval includes it.
+    """
+
+    labels: list[str]
+    mass_label: str
+    edges: Reals
+    window: list[float]
+    passing: MassHistogram
+    failing: MassHistogram
+    efficiency: Estimate
+    shape_error: Real
+
+    @property
+    def has_entries(self) -> bool:
+        """Whether any entry lies in the window or its sidebands."""
+        return bool(self.passing.variances.any() or self.failing.variances.any())
 
 
 @dataclass(frozen=True)
@@ -45,9 +90,13 @@ class Binned(ComparedByContent):
     """One sample's efficiency in each bin. With two variables, the bins run through y within x.
 
     Attributes:
-        passed: The unweighted numbers of entries that passed, out of `total`.
-        passed_weights: Their normalised Σw and Σw², as a row for each bin; so is `total_weights`.
-        mean_x: The mean of each bin's entries, where there is a fit.
+        passed: The unweighted numbers of entries that passed, out of `total`; with a peak, in its window.
+        passed_weights: Their normalised Σw and its variance, as a row for each bin; so is `total_weights`.
+        mean_x: The mean of each bin's entries, where there is a fit or a scaling line.
+        integrated: The efficiency over all bins. For `tis_tos` it is that of the trigger as a whole.
+        peaks: With `peak`, the masses in each bin.
+        equivalent_entries: How many plain entries would give each bin's error, where events have several entries,
+            or there is a prescale or a peak.
     """
 
     role: str
@@ -58,6 +107,9 @@ class Binned(ComparedByContent):
     total_weights: Reals
     fit: Fit | None
     mean_x: Reals | None = None
+    integrated: Estimate = field(default_factory=Estimate)
+    peaks: list[Peak] = field(default_factory=list)
+    equivalent_entries: Reals | None = None
 
 
 @dataclass(frozen=True)
@@ -71,11 +123,29 @@ class Ratio:
 
 @dataclass(frozen=True)
 class Line(ComparedByContent):
-    """offline = slope × threshold + offset. It has a `note` if it goes through doubtful fits."""
+    """offline = slope × threshold + offset. Call it with a threshold for the offline value there, with its interval.
+
+    Attributes:
+        note: Why it is doubtful, if it goes through doubtful fits.
+        slope_estimate: The slope with its interval; `offset_estimate` is the same for the offset.
+        correlation: Of the slope with the offset.
+        points: The offline values that it goes through, by threshold.
+    """
 
     slope: Real
     offset: Real
     note: str | None = None
+    slope_estimate: Estimate = field(default_factory=Estimate)
+    offset_estimate: Estimate = field(default_factory=Estimate)
+    correlation: Real = np.nan
+    points: dict[str, Estimate] = field(default_factory=dict)
+
+    def __call__(self, threshold: float) -> Estimate:
+        of_slope = threshold * self.slope_estimate.interval.up
+        of_offset = self.offset_estimate.interval.up
+        error = float(np.sqrt(np.maximum(of_slope**2 + of_offset**2 + 2 * self.correlation * of_slope * of_offset, 0)))
+        value = self.slope * threshold + self.offset
+        return Estimate(value, value - error, value + error, self.note)
 
 
 @dataclass(frozen=True, repr=False)
@@ -86,7 +156,7 @@ class TurnOn(Shown):
         samples: The efficiencies of each sample, and of each role that has several or is in the ratio.
         ratio: The scale factors, if the study asks for them.
         thresholds: For a family of thresholds, a turn-on for each; `samples` is then empty.
-        scaling: For such a family, by sample, the lines through its `x50` and `x95`.
+        scaling: For such a family, by sample, the lines through its points, such as `x50` and `x95`.
         regions: A turn-on for each region.
     """
 

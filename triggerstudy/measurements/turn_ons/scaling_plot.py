@@ -15,33 +15,33 @@ from triggerstudy.stats.estimate import Estimate
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_SAMPLES = 9  # each has two lines
+_MOST_LINES = 18
 
 
 def draw_scaling(turn_on: TurnOn, canvas: Canvas) -> None:
-    """Where each threshold reaches 95 % and 50 % of its plateau, and the straight lines through those points."""
+    """Where each threshold reaches points such as 95 % and 50 %, and the straight lines through those points."""
     if not turn_on.scaling:
-        raise NothingToDraw("a scaling line needs two thresholds with fits.")
+        raise NothingToDraw("a scaling line needs two thresholds whose curves have its point.")
     ax = canvas.ax
     thresholds = np.array([float(threshold) for threshold in turn_on.thresholds])
     margin = 0.08 * np.ptp(thresholds)
     ends = np.array([thresholds.min() - margin, thresholds.max() + margin])
     variants = list(turn_on.thresholds.values())
-    samples = [name for name in leading_samples(variants[0], _MOST_SAMPLES) if name in turn_on.scaling]
-    samples = samples or list(turn_on.scaling)[:_MOST_SAMPLES]  # if the leading ones have no fits
+    most = _MOST_LINES // max(len(lines) for lines in turn_on.scaling.values())
+    samples = [name for name in leading_samples(variants[0], most) if name in turn_on.scaling]
+    samples = samples or list(turn_on.scaling)[:most]  # if the leading ones have no fits
 
     number = 0
     for sample in samples:
-        for point, percentage, dashes in (("x95", 95, "-"), ("x50", 50, "--")):
-            line = turn_on.scaling[sample][point]
+        for rank, (point, line) in enumerate(reversed(turn_on.scaling[sample].items())):
             look = look_of(number)
-            estimates = [getattr(variant.samples[sample].fit, point) for variant in variants]
-            label = f"{plain(sample, 20)}, {percentage} %: {_formula(line)}"
+            estimates = _points_of(turn_on, sample, point)
+            label = f"{plain(sample, 20)}, {point.removeprefix('x')} %: {_formula(line)}"
             is_doubtful = line.note or any(estimate.note for estimate in estimates)  # a saved line may lack its note
             if is_doubtful:
                 label += " (doubtful)"
             _draw_fitted_points(ax, thresholds, estimates, look, label)
-            linestyle = DOUBTFUL_DASHES if is_doubtful else dashes
+            linestyle = DOUBTFUL_DASHES if is_doubtful else look_of(rank).dashes
             offline = line.slope * ends + line.offset
             ax.plot(ends, offline, color=look.colour, linewidth=1.3, linestyle=linestyle, gid="fit")
             number += 1
@@ -50,6 +50,14 @@ def draw_scaling(turn_on: TurnOn, canvas: Canvas) -> None:
     bottom, top = ax.get_ylim()
     ax.set_ylim(bottom, top + 0.2 * (top - bottom))  # room for the legend
     canvas.legend("upper left", legend_title(turn_on, len(samples), len(turn_on.scaling), "samples"))
+
+
+def _points_of(turn_on: TurnOn, sample: str, point: str) -> list[Estimate]:
+    """At each threshold."""
+    points = turn_on.scaling[sample][point].points
+    if not points:  # a saved line may lack them
+        return [getattr(variant.samples[sample].fit, point) for variant in turn_on.thresholds.values()]
+    return [points.get(threshold, Estimate()) for threshold in turn_on.thresholds]
 
 
 def _formula(line: Line) -> str:

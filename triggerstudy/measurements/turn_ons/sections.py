@@ -7,6 +7,8 @@ from triggerstudy.display.shown import excerpt_of
 from triggerstudy.measurements.turn_ons.result import TurnOn, TurnOns
 from triggerstudy.measurements.turn_ons.tables import bin_tables, fit_cells, turn_ons_tables
 
+_MOST_PEAK_PLOTS = 60  # of one turn-on
+
 
 @answers_of.register
 def _turn_ons_answers(turn_ons: TurnOns) -> list[Answer]:
@@ -21,11 +23,34 @@ def _turn_ons_answers(turn_ons: TurnOns) -> list[Answer]:
 @sections_of.register
 def _turn_ons_sections(turn_ons: TurnOns) -> list[Section]:
     figures = []
+    peaks = []
     details = []
     for turn_on in turn_ons.values():
         figures += _curves(turn_on) if turn_on.y_edges is None else _maps(turn_on)
+        peaks += _peaks(turn_on)
         details += bin_tables(turn_on)
-    return [Section("Turn-ons", turn_ons_tables(turn_ons), figures, details)]
+    sections = [Section("Turn-ons", turn_ons_tables(turn_ons), figures, details)]
+    if peaks:
+        sections.append(Section("Mass peaks of the turn-ons", figures=peaks))
+    return sections
+
+
+def _peaks(turn_on: TurnOn) -> list[Figure]:
+    """A plot for each bin that has entries, with those of data first."""
+    of_data: list[Figure] = []
+    of_simulation: list[Figure] = []
+    for variant in turn_on.variants().values():
+        for sample, binned in variant.samples.items():
+            own = of_data if binned.role == "data" else of_simulation
+            for number, peak in enumerate(binned.peaks):
+                if peak.has_entries:
+                    own += figures_for(f"turn_on_{variant.name}_{sample}_bin_{number}", peak, "peak")
+    figures = of_data + of_simulation
+    shown = figures[:_MOST_PEAK_PLOTS]
+    if len(shown) < len(figures):
+        caption = f"The first {len(shown)} of {len(figures)} bins. In Python, samples[...].peaks has them all."
+        shown[0] = replace(shown[0], caption=caption)
+    return shown
 
 
 def _curves(turn_on: TurnOn) -> list[Figure]:

@@ -6,7 +6,8 @@ from itertools import pairwise
 from triggerstudy.display.numbers import Marked, Quantity
 from triggerstudy.display.shown import tables_of
 from triggerstudy.display.table import Cells, Table, filled
-from triggerstudy.measurements.turn_ons.result import Fit, TurnOn, TurnOns
+from triggerstudy.measurements.turn_ons.result import Fit, Peak, TurnOn, TurnOns
+from triggerstudy.stats.estimate import Estimate
 
 
 @tables_of.register(TurnOns)
@@ -39,11 +40,15 @@ def _fit_rows(turn_on: TurnOn) -> Iterator[Cells]:
         for sample, binned in variant.samples.items():
             row: Cells = {"Turn-on": variant.name, "Sample": sample}
             row |= {"Passed": sum(binned.passed), "Total": sum(binned.total)}
+            if binned.integrated.known or binned.integrated.note:
+                row["Integrated"] = Quantity(binned.integrated, "%")
             fit = binned.fit
             if fit and fit.failure:
                 row["Fit"] = fit.failure
             elif fit:
                 row |= fit_cells(fit)
+                if fit.floor.known:
+                    row["Floor"] = Quantity(fit.floor, "%")
                 row["Fit"] = f"{fit.model}, p = {fit.p_value:.2g}" if fit.degrees_of_freedom else fit.model
             yield row
 
@@ -56,13 +61,23 @@ def _scaling_rows(turn_on: TurnOn) -> Iterator[Cells]:
                     "Turn-on": family.name,
                     "Sample": sample,
                     "Point": point,
-                    "Slope": Marked(_four_digits(line.slope), line.note),
-                    "Offset": Marked(_four_digits(line.offset), line.note),
+                    "Slope": _line_cell(line.slope_estimate, line.slope, line.note),
+                    "Offset": _line_cell(line.offset_estimate, line.offset, line.note),
                 }
 
 
-def _four_digits(number: float) -> float:
-    return float(f"{number:.4g}")
+def _line_cell(estimate: Estimate, value: float, note: str | None) -> Quantity | Marked:
+    """A saved line may have no errors."""
+    return Quantity(estimate) if estimate.known else Marked(float(f"{value:.4g}"), note)
+
+
+@tables_of.register
+def peak_tables(peak: Peak) -> list[Table]:
+    """The weight that passes and that fails in each cell of mass."""
+    rows: list[Cells] = []
+    for (low, high), passing, failing in zip(pairwise(peak.edges.tolist()), peak.passing.values, peak.failing.values):
+        rows.append({"From": low, "To": high, "Passing": float(passing), "Failing": float(failing)})
+    return [Table.of("peak", f"{peak.mass_label}: {', '.join(peak.labels)}", rows)]
 
 
 def bin_tables(turn_on: TurnOn) -> list[Table]:
@@ -76,8 +91,11 @@ def bin_tables(turn_on: TurnOn) -> list[Table]:
             labels["Region"] = region or "(all)"
         labels["Threshold"] = threshold
         for sample, binned in variant.samples.items():
-            for edges, passed, total, efficiency in zip(bins, binned.passed, binned.total, binned.efficiency):
-                figures: Cells = {"Passed": passed, "Total": total, "Efficiency": Quantity(efficiency, "%")}
+            for number, edges in enumerate(bins):
+                figures: Cells = {"Passed": binned.passed[number], "Total": binned.total[number]}
+                figures["Efficiency"] = Quantity(binned.efficiency[number], "%")
+                if binned.peaks and binned.efficiency[number].known:
+                    figures["Of which shape [%]"] = float(f"{100 * binned.peaks[number].shape_error:.2g}")
                 efficiencies.append({"Sample": sample, **labels, **edges, **figures})
         if variant.ratio:
             heading = f"{variant.ratio.numerator} / {variant.ratio.denominator}"
