@@ -91,8 +91,9 @@ class GridScanMeasurement(Measurement[GridScan]):
         reached = counting_parameters(booking)
         counting = [name for name in self._grids if name in reached]
         for name in counting:
-            if reached[name] in booking.sample.event_id:
-                raise error_at(reached[name], f"{name} decides which entries are one event, so it cannot be scanned.")
+            for text in booking.sample.event_id:
+                if name in booking.compiler().single(text).parameters:
+                    raise error_at(text, f"{name} decides which entries are one event, so it cannot be scanned.")
         if len(self._points_along(counting)) > limits.SCAN_REPEATS:
             message = (
                 f"this depends on {counting[0]}, so the sample is counted afresh at each point, and there are more "

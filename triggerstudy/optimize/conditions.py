@@ -73,5 +73,5 @@ def counting_parameters(booking: Booking) -> Mapping[str, Text]:
                 node = compiler.single(text, loops)
         for name in booking.settings.parameters:
             if name in names or name in node.parameters:
-                found[str(name)] = text
+                found.setdefault(str(name), text)
     return found
