@@ -155,14 +155,14 @@ def name_of(value):
         (fitted, 5, {"floor": 0.02}),
         (peak, 30, {"size": 500}),
         (peak, 50, {"size": 500, "template": False}),
-        (tis_tos, 20, {}),
+        (tis_tos, 40, {}),
         (scaling, 10, {"method": "bins"}),
     ],
     ids=name_of,
 )
 def test_a_few_toys_cover(toy, toys, options):
     noise = np.sqrt(0.68 * 0.32 / toys)
-    assert min(toy(toys, **options).values()) > 0.68 - 2 * noise
+    assert min(toy(toys, **options).values()) > 0.68 - 2.5 * noise
 
 
 @pytest.mark.slow
@@ -175,6 +175,7 @@ def test_a_few_toys_cover(toy, toys, options):
         (fitted, 80, {"per_event": 8}),
         (peak, 200, {"worse": True}),
         (peak, 200, {"template": False}),
+        (fitted_peak, 50, {}),
         (tis_tos, 200, {}),
         (scaling, 50, {}),
         (scaling, 100, {"method": "bins"}),

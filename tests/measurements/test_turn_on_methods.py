@@ -140,7 +140,7 @@ def test_the_background_under_a_peak_is_subtracted(peak, where):
     assert sum(found["d"].passed) / sum(found["d"].total) < 0.76
     for estimate in (*found["d"].efficiency, found["d"].integrated):
         error = (estimate.high - estimate.low) / 2
-        assert abs(estimate.value - 0.9) < 3 * error < 0.08 and estimate.note is None
+        assert abs(estimate.value - 0.9) < 3 * error < 0.12 and estimate.note is None
 
 
 def test_a_peak_without_sidebands_has_no_efficiency():

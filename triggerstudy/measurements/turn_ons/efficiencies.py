@@ -15,7 +15,7 @@ from triggerstudy.stats.estimate import Estimate
 from triggerstudy.stats.intervals import Interval, Method, Moments, quiet
 from triggerstudy.stats.sums import Sums, total_of
 
-_PEDESTAL = 3  # errors of a subtracted efficiency, by which a fit lets it stray beyond 0 and 1
+_LEAST_PEDESTAL = 3  # errors of a subtracted efficiency, by which a fit lets it stray beyond 0 and 1
 
 
 class Outcomes(NamedTuple):
@@ -122,8 +122,8 @@ def by_subtracting(cells: CellSums, template: CellSums | None, passing: Array, m
 
     with_shape = moments._replace(variance=moments.variance + subtraction.shape_variance)
     error = np.maximum((high - low) / (2 * method.z), np.sqrt(with_shape.variance))
-    pedestal = _PEDESTAL * error
     in_window = peaks.IN_WINDOW[:, np.newaxis]
+    pedestal = _pedestal(statistical.value, error, cells.total(in_window) ** 2 / cells.products(in_window, in_window))
     passed = subtraction.passing
     failed = subtraction.failing
     outside = _notes_if_outside(moments.value, "subtracting the background puts")
@@ -140,6 +140,15 @@ def by_subtracting(cells: CellSums, template: CellSums | None, passing: Array, m
         equivalent_entries=_equivalent_entries(with_shape),
         subtraction=subtraction,
     )
+
+
+def _pedestal(efficiency: Array, error: Array, events: Array) -> Array:
+    """The p for which error² = (efficiency + p)(1 − efficiency + p) / events. It stands for the background.
+
+    A fit can then take the error at its own efficiency. Errors at the measured ones would bias it.
+    """
+    solution = np.sqrt((efficiency - 0.5) ** 2 + events * error**2) - 0.5
+    return np.fmax(solution, _LEAST_PEDESTAL * error)
 
 
 def _subtraction(
