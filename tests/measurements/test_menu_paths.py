@@ -36,6 +36,7 @@ def study_of(menu, events=EVENTS, sample=None, **keys):
     return Study({"samples": {"b": background}, "menus": {"m": menu}, **keys})
 
 
+@pytest.mark.slow
 def test_ors_of_seeds_and_changing_prescales_agree_with_draws_event_by_event():
     random = np.random.default_rng(4)
 
@@ -67,9 +68,17 @@ def test_ors_of_seeds_and_changing_prescales_agree_with_draws_event_by_event():
     assert menu.paths["A"].samples["b"].passed == np.sum(EVENTS["a"] & (EVENTS["k"] | EVENTS["l"]))
 
 
+def test_two_paths_behind_the_same_seeds_share_their_draws():
+    seeds = {"A": {"cut": "x > 4", "prescale": 10}, "B": {"cut": "x > 7", "prescale": 2}}
+    paths = {name: {"cut": "x > 2", "seed": "A or B"} for name in "PQ"}
+    menu = study_of({"seeds": seeds, "paths": paths}, {"x": np.arange(10), "w": np.ones(10)}).run().menus["m"]
+    assert menu.total.rate.value == pytest.approx(100 * (3 * 0.1 + 2 * (1 - 0.9 * 0.5)))
+    assert menu.paths["P"].pure_rate.value == 0
+
+
 def test_blocks_and_candidates_change_nothing(monkeypatch):
     whole = study_of(TANGLED).run()
-    monkeypatch.setattr(count, "FIRINGS_AT_ONCE", 150)
+    monkeypatch.setattr(count, "FIRINGS_AT_ONCE", 1500)
     monkeypatch.setattr(profile_count, "FIRINGS_AT_ONCE", 150)
     # Each event gets a first candidate in which nothing fires.
     doubled = {name: values.repeat(2) for name, values in EVENTS.items()}
@@ -138,6 +147,18 @@ def test_patterns_pick_the_paths_that_each_file_has(with_bits):
     assert "lack HLT_MuEle, HLT_Ele" in repr(menu)
     difference = results.compare().differences["n"]
     assert difference.removed == ["HLT_Mu", "HLT_MuEle"] and difference.change.rate.value == -3.5
+
+
+def test_a_pattern_leaves_out_what_the_extended_menu_removed(with_bits):
+    base = {"paths": {"HLT_*": {}, "HLT_Bad": None}}
+    menus = with_bits(m=base, n={"extends": "m", "paths": {"HLT_*": {"prescale": 2}}}).run().menus
+    assert {name: path.prescale for name, path in menus["n"].paths.items()} == dict.fromkeys(menus["m"].paths, 2)
+
+
+def test_a_pattern_takes_no_counter_for_a_decision(tmp_path):
+    path = write(tmp_path / "a.root", Mu=ak.Array([[{"pt": 1.0}], []]), HLT_Mu=[False, True])
+    study = Study({"samples": {"s": {"role": "signal", "files": path}}, "menus": {"m": {"paths": {"*Mu": {}}}}})
+    assert list(study.run().menus["m"].paths) == ["HLT_Mu"]
 
 
 def test_a_menu_with_patterns_can_be_used_by_name(with_bits):

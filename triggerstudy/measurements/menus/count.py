@@ -24,6 +24,7 @@ from triggerstudy.stats.score_table import ScoreTable
 from triggerstudy.stats.sums import Sums
 
 MOST_PATHS_WITH_OVERLAP_ERRORS = 200
+_PAIRS_FOR_A_FIRING = 10  # where chances vary, overlaps list the pairs of firings that share a seed
 _NO_OVERLAPS = NamedSums([[], []], Sums.zeros((0, 0)))
 
 
@@ -87,7 +88,8 @@ class MenuCounter:
 
         patterns = entries.remembered("menus", find_patterns)
         sums = patterns.sums(entries.units)
-        blocks = patterns.blocks(FIRINGS_AT_ONCE)
+        lists_pairs = any(menu.chances_vary for menu in self.menus.values())
+        blocks = patterns.blocks(FIRINGS_AT_ONCE // _PAIRS_FOR_A_FIRING if lists_pairs else FIRINGS_AT_ONCE)
         of_patterns = reduce(add, (self._count_block(patterns, block, sums, values, entries) for block in blocks))
 
         scores = ScoreCounter(values, entries)

@@ -94,10 +94,14 @@ class Layers:
         paths = {str(name): _Entry(name, 0, {"cut": cut}) for name, cut in self.imported.items()}
         at: tuple[Text, ...] = ()
         used_keys = []
+        addable = [] if self.imported else list(bits)
         for number, spec in enumerate(self.specs):
             for name, seed in spec.seeds.items():
                 _merge(seeds, name, seed, number)
-            used_keys += self._merge_paths(paths, spec, number, bits)
+            used_keys += self._merge_paths(paths, spec, number, bits, addable)
+            # What a menu has removed is not brought back by a pattern of one that extends it.
+            removals = [name for name, path in spec.paths.items() if path is None]
+            addable = [name for name in addable if not any(matches(each, name, bits) for each in removals)]
             at = spec.at or at
         if len(paths) > limits.MENU_PATHS:
             last = next(reversed(paths.values())).name
@@ -112,7 +116,9 @@ class Layers:
             self._apply(self.table, own_paths, [paths[name] for name in paths if name not in own_paths[name].seeds])
         return Merged(own_seeds, own_paths, used_keys)
 
-    def _merge_paths(self, paths: dict[str, _Entry], spec: MenuSpec, layer: int, bits: StoredBits) -> list[Text]:
+    def _merge_paths(
+        self, paths: dict[str, _Entry], spec: MenuSpec, layer: int, bits: StoredBits, addable: list[str]
+    ) -> list[Text]:
         """A name wins over a pattern, wherever in the menu it stands. It returns the keys that had an effect."""
         used_keys = []
         named = {}
@@ -121,8 +127,8 @@ class Layers:
             if not has_wildcard(name) or has_cut or name in paths:  # a path may be called D*
                 named[name] = path
                 continue
-            addable = bits if path is not None and not self.imported else ()
-            picked = [each for each in dict.fromkeys([*paths, *addable]) if matches(name, each, bits)]
+            candidates = list(paths) if path is None else dict.fromkeys([*paths, *addable])
+            picked = [each for each in candidates if matches(name, each, bits)]
             for each in picked:
                 _merge_by_pattern(paths, Text(each, name.place), path, layer)
             if picked:

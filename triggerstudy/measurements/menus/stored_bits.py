@@ -26,8 +26,9 @@ def has_wildcard(name: str) -> bool:
 def stored_bits(schema: Schema) -> StoredBits:
     """The branches that may be decisions: those with one truth value or whole number for each event."""
     bits: dict[str, list[str]] = {}
+    counters = {branch.lists for branch in schema.branches}
     for branch in schema.branches:
-        if branch.lists is not None or branch.dtype is None:
+        if branch.lists is not None or branch.dtype is None or branch.name in counters:
             continue
         is_flag = "int" in branch.dtype and not _HOLDS_PRESCALE.fullmatch(branch.name)
         if branch.dtype == "bool" or is_flag:
