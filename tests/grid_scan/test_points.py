@@ -209,3 +209,8 @@ def test_processes_and_a_cache_change_nothing(tmp_path):
     with ProcessPoolExecutor(1) as pool:
         assert study.scan(a=A, b=B, executor=pool).selections == expected
     assert study.scan(a=A, b=B, cache=tmp_path / "cache").selections == expected
+
+
+def test_a_function_is_called_on_the_events_that_only_keeps_at_each_point():
+    study = study_with(background={"only": "met > a"}, cuts={"cut": "twice(x) > b"})
+    assert_as_runs(study.replace(functions={"twice": lambda x: 2 * x}), {"a": [5, 40]})

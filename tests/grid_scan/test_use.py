@@ -187,8 +187,3 @@ def test_report_draws_a_saved_scan(study, tmp_path):
 )
 def test_bad_options(study, arguments, message):
     assert message in error_of(lambda: cli("scan", study.path, *arguments.split()))
-
-
-def test_a_parameter_in_only_is_refused_beside_functions(study):
-    study = study.replace(samples={"b": {"only": "met > c"}}, functions={"twice": lambda x: 2 * x})
-    assert "cannot be scanned while it stands in `only`" in error_of(lambda: study.scan(c=[0, 5]))

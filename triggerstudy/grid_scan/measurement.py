@@ -90,11 +90,7 @@ class GridScanMeasurement(Measurement[GridScan]):
     def _counting_in(self, booking: Booking) -> list[str]:
         reached = counting_parameters(booking)
         counting = [name for name in self._grids if name in reached]
-        only = booking.sample.only
         for name in counting:
-            # Functions are called only on the events that `only` keeps at the study's own values.
-            if only and booking.settings.loaded_functions and name in booking.compiler().single(only).parameters:
-                raise error_at(only, f"in a study with functions, {name} cannot be scanned while it stands in `only`.")
             for text in booking.sample.event_id:
                 if name in booking.compiler().single(text).parameters:
                     raise error_at(text, f"{name} decides which entries are one event, so it cannot be scanned.")

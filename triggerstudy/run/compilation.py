@@ -1,5 +1,6 @@
 """Books a study's measurements, categories and variations into the plan for one sample."""
 
+import copy
 from collections.abc import Sequence
 
 from triggerstudy.base.columns import text_code
@@ -21,6 +22,7 @@ def compile_sample(
 ) -> Compiled:
     """Books every measurement for those of a sample's files that have this schema. `source` names one of them."""
     booking = Booking(settings, sample, schema, source)
+    before_only = copy.copy(booking)  # for repeats, whose functions must not be held to the nominal `only`
     with booking.faults.collect():
         booking.rows()
     booking.faults.raise_any()  # nothing can be compiled within loops that have an error
@@ -37,7 +39,7 @@ def compile_sample(
     repeats = {}
     for measurement in measurements:
         for key, shift in measurement.repeats(booking).items():
-            again = booking.varied(shift)
+            again = before_only.varied(shift)
             repeats[key] = (book_events(again), _book_variant(again, [measurement], with_categories=False))
             booking.faults.raise_any()
 
