@@ -86,13 +86,15 @@ def _text_of(argument: Term) -> str | None:
 def _evaluate(*arguments: Any) -> Array:
     """The kernel: from the mask of the rows that are needed, the numeric inputs, and the `_Call`."""
     *given, call = arguments
-    needed, *columns = np.broadcast_arrays(*map(np.atleast_1d, given))
+    arrays = np.broadcast_arrays(*map(np.atleast_1d, given))
+    shape = arrays[0].shape  # which is not flat within a search
+    needed, *columns = [array.reshape(-1) for array in arrays]
     for column in columns:
         if column.dtype.kind == "f":
             needed = needed & ~np.isnan(column)
     result = np.full(len(needed), np.nan)
     if not needed.any():
-        return result
+        return result.reshape(shape)
     rows = slice(None) if needed.all() else np.flatnonzero(needed)
     # Copies, since other steps use the same arrays and a Python function may write to its arguments.
     numbers = (column[rows].copy() for column in columns)
@@ -101,7 +103,7 @@ def _evaluate(*arguments: Any) -> Array:
         result[rows] = call.function(*inputs)
     except FunctionError as error:
         raise BadValues(str(error).removesuffix(".")) from None
-    return result
+    return result.reshape(shape)
 
 
 CALL = Op("call", _evaluate, is_costly=True)

@@ -7,7 +7,7 @@ import numpy as np
 
 from triggerstudy.expressions import graph, operators
 from triggerstudy.expressions.graph import Kind, Node
-from triggerstudy.expressions.momenta import Momentum
+from triggerstudy.expressions.momenta import Momentum, mass_from_square, one_minus_cosine
 from triggerstudy.expressions.ops import Op
 from triggerstudy.expressions.terms import Fields, Misuse, Term, broadcast
 
@@ -94,20 +94,21 @@ def _delta_r(eta1: Any, phi1: Any, eta2: Any, phi2: Any) -> Any:
 
 
 def _transverse_mass(pt1: Any, phi1: Any, pt2: Any, phi2: Any) -> Any:
-    return np.sqrt(2 * np.multiply(pt1, pt2, dtype=float) * (1 - np.cos(np.subtract(phi1, phi2, dtype=float))))
+    return np.sqrt(2 * np.multiply(pt1, pt2, dtype=float) * one_minus_cosine(np.subtract(phi1, phi2, dtype=float)))
 
 
 def _mass_of_two(*fields: Any) -> Any:
     """From pt, eta, phi and the squared mass of each. It needs no conversion, and has no E² - p² to cancel."""
     pt1, eta1, phi1, squared_mass1, pt2, eta2, phi2, squared_mass2 = fields
-    angles = np.cosh(np.subtract(eta1, eta2, dtype=float)) - np.cos(np.subtract(phi1, phi2, dtype=float))
+    angles = np.cosh(np.subtract(eta1, eta2, dtype=float)) - 1
+    angles = angles + one_minus_cosine(np.subtract(phi1, phi2, dtype=float))
     squared = np.multiply(pt1, pt2, dtype=float) * 2 * angles + (squared_mass1 + squared_mass2)
     if np.any(squared_mass1) or np.any(squared_mass2):
         p1 = pt1 * np.cosh(eta1, dtype=float)
         p2 = pt2 * np.cosh(eta2, dtype=float)
         energies = np.sqrt(np.abs((p1 * p1 + squared_mass1) * (p2 * p2 + squared_mass2)))
         squared = squared + 2 * (energies - p1 * p2)
-    return np.sqrt(np.maximum(squared, 0))
+    return mass_from_square(squared)
 
 
 _DELTA_PHI = Op("delta_phi", _delta_phi, symmetry=-1)

@@ -1,29 +1,21 @@
 """Finds each list's combination with the lowest key, without making a row for each combination.
 
-All lists of one length have the same combinations. So the key is worked out for a block of such lists at a time, small
-enough to stay in the processor's cache, and fetching an object's field copies a whole row of the block.
-
 The key is first compiled on stand-ins for the combinations' indices. If it needs them only to fetch fields, it is cut
-out of the graph as a small program of its own.
+out of the graph as a small program of its own, which `blocks` runs.
 """
 
-import itertools
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass
 from operator import getitem
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-
-from triggerstudy.base import limits
-from triggerstudy.base.columns import Array, TooManyRows, take
 from triggerstudy.expressions import graph, ops
+from triggerstudy.expressions.blocks import Input, Search, Tile, lowest_in_each_list
 from triggerstudy.expressions.graph import Node
 from triggerstudy.expressions.ops import Op, Shape
-from triggerstudy.expressions.program import Program, ProgramBuilder, Slot
+from triggerstudy.expressions.program import ProgramBuilder
 
-_COMBINATIONS_PER_BLOCK = 36_000  # fewer are slowed by Python, and more by memory
+_INPUT = Op("input", Tile.values, Shape.SOURCE)
+_SEARCH = Op("search", lowest_in_each_list, Shape.STRUCTURE, picks_by_position=True)
+_SEARCH_RESULT = Op("search result", getitem, Shape.STRUCTURE, repeats=True)
 
 
 class StandIns(NamedTuple):
@@ -39,22 +31,6 @@ def stand_ins(owner: Node, size: int) -> StandIns:
     return StandIns(graph.node(ops.STAND_IN, owner, data="owner"), members)
 
 
-@dataclass(frozen=True)
-class _Search:
-    """The data of a search's node."""
-
-    size: int  # how many objects make a combination
-    program: Program
-    key: Slot
-
-
-class _Input(NamedTuple):
-    """What the key's own program reads."""
-
-    source: int  # which of the search's arguments
-    member: int | None  # whose field it is; None for a constant, or for a value that the whole list shares
-
-
 def lowest_combination(key: Node, combination: StandIns, owner: Node, lists: Node) -> list[Node] | None:
     """For each member, its index in each list's best combination, or -1. None if the key needs more than fields."""
     cutter = _Cutter(key, combination)
@@ -63,7 +39,7 @@ def lowest_combination(key: Node, combination: StandIns, owner: Node, lists: Nod
         return None
     builder = ProgramBuilder()
     slot = builder.add(own_key)
-    data = _Search(len(combination.members), builder.build(), slot)
+    data = Search(len(combination.members), builder.build(), slot)
     found = graph.node(_SEARCH, owner, graph.offsets(owner, lists), *cutter.sources, data=data)
     return [graph.node(_SEARCH_RESULT, found, data=member) for member in range(data.size)]
 
@@ -100,65 +76,4 @@ class _Cutter:
             return None
         member = None if index is None else self._member_at[index]
         number = self.sources.setdefault(source, len(self.sources))
-        return graph.node(_INPUT, kind=node.kind, data=_Input(number, member))
-
-
-# Kernels
-
-
-class _Block:
-    """Some lists of one length. Its arrays are flat, and run through the lists for each combination in turn."""
-
-    def __init__(self, sources: Sequence[Any], lists: Array, objects: Array, choices: Array) -> None:
-        self._sources = sources
-        self._lists = lists
-        self._objects = objects  # a row for each position in the lists
-        self._choices = choices
-        self._by_position: dict[int, Array] = {}
-
-    def values(self, wanted: _Input) -> Any:
-        """Each input is fetched only when its turn comes, so that few arrays are in the cache at once."""
-        source = self._sources[wanted.source]
-        if wanted.member is None:
-            return np.tile(take(source, self._lists), self._choices.shape[1]) if np.ndim(source) else source
-        if wanted.source not in self._by_position:
-            self._by_position[wanted.source] = take(source, self._objects)
-        return self._by_position[wanted.source].take(self._choices[wanted.member], axis=0).ravel()
-
-
-_INPUT = Op("input", _Block.values, Shape.SOURCE)
-
-
-def _search(_owner: Array, offsets: Array, *arguments: Any) -> Array:
-    """A row for each member and a column for each list, from the inputs' sources and the `_Search`."""
-    *sources, search = arguments
-    lengths = np.diff(offsets)
-    result = np.full((search.size, len(lengths)), -1)
-    for length in map(int, np.flatnonzero(np.bincount(lengths))):
-        if length < search.size:
-            continue
-        choices = _choices(length, search.size)
-        lists = np.flatnonzero(lengths == length)
-        lists_per_block = math.ceil(_COMBINATIONS_PER_BLOCK / choices.shape[1])
-        for start in range(0, len(lists), lists_per_block):
-            block = lists[start : start + lists_per_block]
-            firsts = take(offsets, block)
-            objects = firsts + np.arange(length)[:, np.newaxis]
-            keys = search.program.run_on(_Block(sources, block, objects, choices))[search.key].reshape(-1, len(block))
-            lowest = np.fmin.reduce(keys, axis=0)
-            winners = (keys == lowest).argmax(axis=0)
-            result[:, block] = np.where(np.isnan(lowest), -1, firsts + choices[:, winners])
-    return result
-
-
-def _choices(length: int, size: int) -> Array:
-    """The positions in a list that each combination takes: a row for each member, and a column for each combination."""
-    count = math.comb(length, size)
-    if count > limits.COMBINATIONS_PER_EVENT:
-        raise TooManyRows(count)
-    flat = np.fromiter(itertools.chain.from_iterable(itertools.combinations(range(length), size)), np.intp)
-    return flat.reshape(count, size).T.copy()
-
-
-_SEARCH = Op("search", _search, Shape.STRUCTURE, picks_by_position=True)
-_SEARCH_RESULT = Op("search result", getitem, Shape.STRUCTURE, repeats=True)
+        return graph.node(_INPUT, kind=node.kind, data=Input(number, member))

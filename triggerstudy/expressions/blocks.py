@@ -1,0 +1,156 @@
+"""The numpy code behind `search`: it works out the keys of all combinations, and finds each list's lowest.
+
+All lists of one length have the same combinations. So they are taken a block at a time, in which a field is a table
+with a row for each position in the lists and a column for each list.
+
+The combinations are cut into tiles by the position of their last member but one, the pivot. In a tile, any choice of
+members before the pivot goes with any last member after it. The fields are therefore slices of the tables, which numpy
+broadcasts: nothing is copied for each combination, and in `a + b + c` each `a + b` is worked out once.
+"""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from triggerstudy.base import limits
+from triggerstudy.base.columns import Array, TooManyRows, take
+from triggerstudy.expressions.program import Program, Slot
+
+_COMBINATIONS_PER_TILE = 40_000  # fewer are slowed by Python, and more by memory
+_FEWEST_TO_CUT_INTO_TILES = 4_000  # combinations, for each tile
+_SMALLEST_BUFFER = 256
+
+
+@dataclass(frozen=True)
+class Search:
+    """The data of a search's node."""
+
+    size: int  # how many objects make a combination
+    program: Program
+    key: Slot
+
+
+class Input(NamedTuple):
+    """What the key's own program reads."""
+
+    source: int  # which of the search's arguments
+    member: int | None  # whose field it is; None for a constant, or for a value that the whole list shares
+
+
+class _TileLayout(NamedTuple):
+    """Combinations whose keys are worked out together."""
+
+    positions: list[Any]  # for each member, the index that picks its rows from a field's table
+    numbers: Array  # of the combinations, in the shape to which those indices broadcast
+
+
+class _Layout(NamedTuple):
+    """The combinations of lists of one length, numbered in the order in which loops would meet them."""
+
+    choices: Array  # the positions that they take: a row for each member, and a column for each combination
+    tiles: list[_TileLayout]
+    single_tile: _TileLayout  # of all of them, whose fields are copied: faster where there are few lists
+
+
+def _layout(length: int, size: int) -> _Layout:
+    count = math.comb(length, size)
+    if count > limits.COMBINATIONS_PER_EVENT:
+        raise TooManyRows(count)
+    # Short lists come up in every chunk. The layouts of long ones are too large to keep.
+    return _kept_layout(length, size) if count <= _COMBINATIONS_PER_TILE else _new_layout(length, size)
+
+
+def _new_layout(length: int, size: int) -> _Layout:
+    flat = np.fromiter(itertools.chain.from_iterable(itertools.combinations(range(length), size)), np.intp)
+    choices = flat.reshape(-1, size).T.copy()
+    *earlier_members, pivots, _ = choices
+    tiles = []
+    for pivot in range(size - 2, length - 1):
+        numbers = np.flatnonzero(pivots == pivot).reshape(-1, length - 1 - pivot)
+        earlier = [member[numbers[:, :1]] for member in earlier_members]
+        tiles.append(_TileLayout([*earlier, pivot, slice(pivot + 1, None)], numbers))
+    return _Layout(choices, tiles, _TileLayout(list(choices), np.arange(len(pivots))))
+
+
+_kept_layout = lru_cache(maxsize=128)(_new_layout)
+
+
+class _Block:
+    """Some lists of one length."""
+
+    def __init__(self, sources: Sequence[Any], lists: Array, offsets: Array, length: int) -> None:
+        self.lists = lists
+        self.starts = take(offsets, lists)
+        self._sources = sources
+        self._objects = self.starts + np.arange(length)[:, np.newaxis]
+        self._tables: dict[int, Array] = {}
+
+    def shared_value(self, source: int) -> Any:
+        """A constant, or a value for each list."""
+        values = self._sources[source]
+        return take(values, self.lists) if np.ndim(values) else values
+
+    def table(self, source: int) -> Array:
+        """A field, with a row for each position and a column for each list."""
+        if source not in self._tables:
+            self._tables[source] = take(self._sources[source], self._objects)
+        return self._tables[source]
+
+
+class Tile(NamedTuple):
+    """What the key's program reads, in place of a chunk."""
+
+    block: _Block
+    layout: _TileLayout
+
+    def values(self, wanted: Input) -> Any:
+        if wanted.member is None:
+            return self.block.shared_value(wanted.source)
+        return self.block.table(wanted.source)[self.layout.positions[wanted.member]]
+
+
+def lowest_in_each_list(_owner: Array, offsets: Array, *arguments: Any) -> Array:
+    """The index of each member (rows) in each list (columns), or -1, from the inputs' sources and the `Search`."""
+    *sources, search = arguments
+    lengths = np.diff(offsets)
+    result = np.full((search.size, len(lengths)), -1)
+    for length in map(int, np.flatnonzero(np.bincount(lengths))):
+        if length < search.size:
+            continue
+        layout = _layout(length, search.size)
+        lists = np.flatnonzero(lengths == length)
+        largest_tile = max(tile.numbers.size for tile in layout.tiles)
+        lists_per_block = math.ceil(_COMBINATIONS_PER_TILE / largest_tile)
+        for start in range(0, len(lists), lists_per_block):
+            block = _Block(sources, lists[start : start + lists_per_block], offsets, length)
+            winners, has_no_key = _first_lowest(_keys(search, block, layout))
+            for indices, positions in zip(result, layout.choices):
+                indices[block.lists] = block.starts + take(positions, winners)
+            result[:, block.lists[has_no_key]] = -1
+    return result
+
+
+def _keys(search: Search, block: _Block, layout: _Layout) -> Array:
+    """A row for each combination, and a column for each list."""
+    keys = np.empty((layout.choices.shape[1], len(block.lists)))
+    is_small = keys.size < _FEWEST_TO_CUT_INTO_TILES * len(layout.tiles)
+    with np.errstate():  # which also restores the buffer's size
+        np.setbufsize(_SMALLEST_BUFFER)  # numpy would otherwise copy what it broadcasts
+        for tile in [layout.single_tile] if is_small else layout.tiles:
+            keys[tile.numbers] = search.program.run_on(Tile(block, tile))[search.key]
+    return keys
+
+
+def _first_lowest(keys: Array) -> tuple[Array, Array]:
+    """For each column, the first row that has its lowest key, and whether all its keys are missing."""
+    lowest = np.fmin.reduce(keys, axis=0)
+    # Several times faster than argmax, which works through one short column at a time.
+    last = len(keys) - 1
+    rows_from_end = np.arange(last, -1, -1, dtype=np.min_scalar_type(last))[:, np.newaxis]
+    rows = last - ((keys == lowest) * rows_from_end).max(axis=0)
+    return rows.astype(np.intp), np.isnan(lowest)
