@@ -10,8 +10,8 @@ import yaml
 from helpers import PROJECT, SHARED, error_of, needs_shared, random_events, study_of, two_samples
 
 from triggerstudy import Study
-from triggerstudy.base import limits
-from triggerstudy.expressions import search
+from triggerstudy.base import columns, limits
+from triggerstudy.expressions import blocks
 
 EVENTS = random_events(5, 80)
 JETS = ak.values_astype(EVENTS["Jet"], float)
@@ -108,14 +108,34 @@ def test_a_sum_replaces_the_stored_object_of_its_name():
 
 
 @pytest.mark.parametrize("key", ["abs(mass(a, b, c) - met)", "a.charge + c.charge", "sqrt(b.eta)", "a.pt / 0"])
-def test_the_search_finds_what_listing_finds(key, monkeypatch):
-    """Ties, missing keys and infinite keys too, over several blocks."""
-    monkeypatch.setattr(search, "_COMBINATIONS_PER_BLOCK", 20)
+@pytest.mark.parametrize("fewest_to_cut", [0, 10**9])
+def test_the_search_finds_what_listing_finds(key, fewest_to_cut, monkeypatch):
+    """Ties, missing keys and infinite keys too, over several blocks, in many tiles or in one."""
+    monkeypatch.setattr(blocks, "_COMBINATIONS_PER_TILE", 20)
+    monkeypatch.setattr(blocks, "_FEWEST_TO_CUT_INTO_TILES", fewest_to_cut)
     text = "best(a.phi + 2 * b.phi + 4 * c.phi for a, b, c in combinations(Jet, 3) if {}, highest={})"
     searched = study_of(EVENTS).evaluate(text.format("a.charge == b.charge", key))
     listed = study_of(EVENTS).evaluate(text.format("a.charge == b.charge and a.pt > 0", key))
     assert ak.count(searched) > 10
     assert searched.tolist() == listed.tolist()
+
+
+@pytest.mark.parametrize("names", ["ab", "abc", "abcd"])
+def test_tiles_serve_combinations_of_any_size(names, monkeypatch):
+    monkeypatch.setattr(blocks, "_FEWEST_TO_CUT_INTO_TILES", 0)
+    members = ", ".join(names)
+    text = f"best(mass({members}) for {members} in combinations(Jet, {len(names)}) if {{}}, lowest=delta_r(a, b))"
+    searched = study_of(EVENTS).evaluate(text.format("a.pt + b.pt > 0"))
+    listed = study_of(EVENTS).evaluate(text.format("a.pt > 0"))
+    assert ak.count(searched) > 3
+    assert searched.tolist() == listed.tolist()
+
+
+def test_formulas_give_the_same_values_in_blocks(monkeypatch):
+    text = "sum(mass(a, b) + delta_r(a, b) + (a + b).pt for a, b in pairs(Jet))"
+    whole = study_of(EVENTS).evaluate(text).tolist()
+    monkeypatch.setattr(columns, "_ROWS_PER_BLOCK", 7)
+    assert study_of(EVENTS).evaluate(text).tolist() == whole
 
 
 def test_the_search_keeps_to_the_limit_on_combinations(monkeypatch):

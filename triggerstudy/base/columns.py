@@ -9,7 +9,7 @@ Lists inside lists take a further column for each level. The events [[5, 7], [9]
 Text is held as whole numbers, its codes, which are equal where the texts are.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+_ROWS_PER_BLOCK = 16_384
 _CODE_BITS = 53  # which a float64 holds exactly
 
 
@@ -28,6 +29,28 @@ class TooManyRows(Exception):
 
     def __init__(self, rows: int) -> None:
         self.rows = rows
+
+
+def in_blocks(function: Callable[..., Array], *operands: Any) -> Array:
+    """Applies a function of each row a block of rows at a time, so that its temporary arrays stay in the cache."""
+    arrays = [operand for operand in operands if _is_array(operand)]
+    is_long = arrays and all(array.ndim == 1 and len(array) > 2 * _ROWS_PER_BLOCK for array in arrays)
+    if not is_long:
+        return function(*operands)
+    rows = len(arrays[0])
+
+    def on_rows(block: slice) -> Array:
+        return function(*[operand[block] if _is_array(operand) else operand for operand in operands])
+
+    result = np.empty(rows, on_rows(slice(0)).dtype)
+    for start in range(0, rows, _ROWS_PER_BLOCK):
+        block = slice(start, start + _ROWS_PER_BLOCK)
+        result[block] = on_rows(block)
+    return result
+
+
+def _is_array(operand: Any) -> bool:
+    return isinstance(operand, np.ndarray) and operand.ndim > 0
 
 
 def take(values: Array, index: Array) -> Array:

@@ -1,6 +1,6 @@
 """`concat`: several collections, or lists of values, as one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 
 from triggerstudy.expressions import graph, ops
@@ -26,12 +26,15 @@ def concat(*terms: Term) -> Term:
         return graph.moved(_end_to_end(arrays), lambda array: graph.take(array, order))
 
     origins = [origin for part in parts for origin in part.entries]
-    entries = {}
+    entries: dict[Hashable, Node] = {}
     for origin in origins:
         numbers = joined([graph.or_else(part.entries.get(origin, _NO_ENTRY), _NO_ENTRY) for part in parts])
         entries[origin] = graph.optional(numbers, graph.compare(">=", numbers, graph.ZERO))
     owner = graph.take(owners, order)
     may_repeat = len(entries) < len(origins) or any(part.lists.may_repeat for part in parts)
+    if not may_repeat and all(part.present is graph.TRUE for part in parts):
+        # The joined list is a collection of its own, in which one comparison tells two entries apart.
+        entries[object()] = graph.positions(graph.length(owner))
     axis = Axis(owner, stored="", whole=True, steps=(owner,), may_repeat=may_repeat)
     result = Term(rows, axis, entries=entries)
     if parts[0].fields is None:

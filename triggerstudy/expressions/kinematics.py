@@ -8,7 +8,7 @@ import numpy as np
 from triggerstudy.expressions import graph, operators
 from triggerstudy.expressions.graph import Kind, Node
 from triggerstudy.expressions.momenta import Momentum, mass_from_square, one_minus_cosine
-from triggerstudy.expressions.ops import Op
+from triggerstudy.expressions.ops import from_formula
 from triggerstudy.expressions.terms import Fields, Misuse, Term, broadcast
 
 _COMPONENTS = ("px", "py", "pz", "energy")
@@ -111,7 +111,7 @@ def _mass_of_two(*fields: Any) -> Any:
     return mass_from_square(squared)
 
 
-_DELTA_PHI = Op("delta_phi", _delta_phi, symmetry=-1)
-_DELTA_R = Op("delta_r", _delta_r, symmetry=1)
-_TRANSVERSE_MASS = Op("transverse mass", _transverse_mass)
-_MASS_OF_TWO = Op("mass of two", _mass_of_two, symmetry=1)
+_DELTA_PHI = from_formula("delta_phi", _delta_phi, symmetry=-1)
+_DELTA_R = from_formula("delta_r", _delta_r, symmetry=1)
+_TRANSVERSE_MASS = from_formula("transverse mass", _transverse_mass)
+_MASS_OF_TWO = from_formula("mass of two", _mass_of_two, symmetry=1)

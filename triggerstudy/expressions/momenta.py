@@ -160,7 +160,11 @@ class Momentum:
         if self.holds("mass"):
             values = [self.pt(), self.pz(), self._field("mass"), self._field("energy")]
             return graph.elementwise(_MASS_CHECKED_BY_ENERGY, values, Kind.DOUBLE)
-        return _per_object(_INVARIANT_MASS, self.px(), self.py(), self.pz(), self.energy())
+        # In steps, so that the components of a sum need not all be held at once.
+        squared = _per_object(_SQUARE, self.energy())
+        for component in (self.px(), self.py(), self.pz()):
+            squared = _per_object(_MINUS_SQUARE, squared, component)
+        return _per_object(_MASS_FROM_SQUARE, squared)
 
     def squared_mass(self) -> Node:
         """From an energy it may be negative, and is left so, which keeps the energy as it was given."""
@@ -227,16 +231,13 @@ def _squared_mass(pt: Any, pz: Any, energy: Any) -> Any:
     return (energy - momentum) * (energy + momentum)
 
 
-def _invariant_mass(px: Any, py: Any, pz: Any, energy: Any) -> Any:
-    squared = np.square(energy, dtype=float)
-    for component in (px, py, pz):
-        squared = squared - np.square(component, dtype=float)
-    return mass_from_square(squared)
+def _minus_square(total: Any, component: Any) -> Any:
+    return total - np.square(component, dtype=float)
 
 
 def mass_from_square(squared: Any) -> Any:
     """Zero where rounding has left the square negative."""
-    return np.sqrt(squared.clip(0.0, np.inf))  # clip is twice as fast as np.maximum
+    return np.sqrt(np.asarray(squared).clip(0.0, np.inf))  # clip is twice as fast as np.maximum
 
 
 def _mass_checked_by_energy(pt: Any, pz: Any, mass: Any, energy: Any) -> Any:
@@ -251,13 +252,15 @@ def _mass_checked_by_energy(pt: Any, pz: Any, mass: Any, energy: Any) -> Any:
     return np.where(np.isnan(expected), np.nan, mass)
 
 
-_NORM = Op("norm", _norm)
+_NORM = ops.from_formula("norm", _norm)
 _AZIMUTH = Op("azimuth", _azimuth)
-_PSEUDORAPIDITY = Op("pseudorapidity", _pseudorapidity)
-_HALF_TANGENT = Op("half tangent", _half_tangent)
-_PX = Op("px", _px)
-_PY = Op("py", _py)
-_PZ = Op("pz", _pz)
-_SQUARED_MASS = Op("squared mass", _squared_mass)
-_INVARIANT_MASS = Op("invariant mass", _invariant_mass)
+_PSEUDORAPIDITY = ops.from_formula("pseudorapidity", _pseudorapidity)
+_HALF_TANGENT = ops.from_formula("half tangent", _half_tangent)
+_PX = ops.from_formula("px", _px)
+_PY = ops.from_formula("py", _py)
+_PZ = ops.from_formula("pz", _pz)
+_SQUARED_MASS = ops.from_formula("squared mass", _squared_mass)
+_SQUARE = ops.from_ufunc(np.square)
+_MINUS_SQUARE = Op("minus square", _minus_square)
+_MASS_FROM_SQUARE = Op("mass from square", mass_from_square)
 _MASS_CHECKED_BY_ENERGY = Op("mass checked by energy", _mass_checked_by_energy, is_check=True)

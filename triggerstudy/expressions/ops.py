@@ -49,6 +49,11 @@ def from_ufunc(ufunc: np.ufunc, symmetry: int = 0) -> Op:
     return Op(ufunc.__name__, partial(kernels.in_dtype, ufunc), takes_dtype=True, symmetry=symmetry)
 
 
+def from_formula(name: str, formula: Callable[..., Any], symmetry: int = 0) -> Op:
+    """A function of each row that takes several passes over its arrays."""
+    return Op(name, partial(columns.in_blocks, formula), symmetry=symmetry)
+
+
 BRANCH = Op("branch", Chunk.values, Shape.SOURCE)
 BRANCH_OFFSETS = Op("branch offsets", Chunk.offsets, Shape.SOURCE)
 EVENTS = Op("events", len, Shape.SOURCE)

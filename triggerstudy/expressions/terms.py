@@ -169,7 +169,7 @@ class Term:
         if self.value is not None:
             return graph.is_present(self.value)
         presences = [graph.is_present(entry) for entry in self.entries.values()]
-        return graph.any_of(presences) if presences else graph.TRUE
+        return graph.TRUE if graph.TRUE in presences or not presences else graph.any_of(presences)
 
     def has_field(self, name: str) -> bool:
         return self.fields is not None and name in self.fields.names
@@ -256,11 +256,18 @@ class Term:
         """Which entries of its lists are none of the objects that loop variables already hold."""
         tests = []
         for other in others:
-            for origin, entry in self.entries.items():
-                if origin in other.entries:
-                    other_entry = other.within(self.rows).along(self.lists).entries[origin]
-                    tests.append(graph.negation(graph.compare("==", entry, other_entry)))
+            for origin in self._origins_to_compare(other):
+                other_entry = other.within(self.rows).along(self.lists).entries[origin]
+                tests.append(graph.negation(graph.compare("==", self.entries[origin], other_entry)))
         return graph.all_of(tests)
+
+    def _origins_to_compare(self, other: "Term") -> list[Hashable]:
+        """The collections that both may come from. One that both surely come from is enough."""
+        shared = [origin for origin in self.entries if origin in other.entries]
+        for origin in shared:
+            if all(graph.is_present(term.entries[origin]) is graph.TRUE for term in (self, other)):
+                return [origin]
+        return shared
 
     def without(self, others: Iterable["Term"]) -> "Term":
         return self.selected(self.distinct_from(others))

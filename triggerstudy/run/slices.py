@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from triggerstudy.base import limits
-from triggerstudy.base.columns import Array
+from triggerstudy.base.columns import Array, in_blocks, take
 from triggerstudy.base.errors import Place, StudyError
 from triggerstudy.expressions.program import Slot, Values
 from triggerstudy.run.entries import Entries
@@ -35,11 +35,20 @@ class Binning:
         width = (self.edges[-1] - self.edges[0]) / self.size
         if not math.isfinite(width) or not _are_evenly_spaced(edges, self.edges[0], width):
             return np.searchsorted(edges, variable, "right") - 1
-        # In equal bins a division finds the nearest edge, several times faster than a search does.
+
+        def in_equal_bins(block: Array) -> Array:
+            """A division finds the nearest edge, several times faster than a search does."""
+            position = block.astype(float)
+            position -= self.edges[0] - width / 2
+            position /= width
+            position.clip(0.0, float(self.size), out=position)
+            position[np.isnan(position)] = self.size
+            numbers: Array = position.astype(np.intp)
+            numbers -= block < take(edges, numbers)
+            return numbers
+
         with np.errstate(over="ignore"):
-            position = (variable - np.float64(self.edges[0])) / width + 0.5
-        nearest = np.fmax(np.fmin(position, self.size), 0).astype(np.intp)  # fmin turns NaN into `size`
-        return nearest - (variable < edges.take(nearest))
+            return in_blocks(in_equal_bins, variable)
 
 
 def _are_evenly_spaced(edges: Array, first: float, width: float) -> bool:

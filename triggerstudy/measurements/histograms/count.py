@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from triggerstudy.base.columns import Array
+from triggerstudy.base.columns import Array, take
 from triggerstudy.expressions.cut_variables import Bound
 from triggerstudy.expressions.program import Slot, Values
 from triggerstudy.measurements.cuts.views import others_pass
@@ -26,7 +26,7 @@ def _shares_events(entries: Entries) -> bool:
 def _weights_of(owners: Entries, rows: Array | None) -> Array | float:
     """Of some rows, or with None of all."""
     weights = owners.weights
-    return weights.take(rows) if isinstance(weights, np.ndarray) and rows is not None else weights
+    return take(weights, rows) if isinstance(weights, np.ndarray) and rows is not None else weights
 
 
 @dataclass(frozen=True)
@@ -85,13 +85,13 @@ class Variable:
         is_filled = ~np.isnan(x)
         is_selected = self.requirements.mask(values, entries)
         if is_selected is not None:
-            is_filled &= is_selected if owner is None else is_selected.take(owner)
+            is_filled &= is_selected if owner is None else take(is_selected, owner)
 
         rows = owner
         if not is_filled.all():
             positions = np.flatnonzero(is_filled)
-            x = x.take(positions)
-            rows = positions if owner is None else owner.take(positions)
+            x = take(x, positions)
+            rows = positions if owner is None else take(owner, positions)
         if _shares_events(entries):
             events = entries.event_numbers()
             return Filling(x, rows, events if rows is None else events.take(rows))
@@ -113,11 +113,13 @@ class GivenBins:
     def _binned(self, values: Values, entries: Entries) -> "_BinnedValues | _BinnedLists":
         filling = self.variable.filling(values, entries)
         size = len(self.edges) + 1
-        bins = Binning(self.variable.x, self.edges).numbers({self.variable.x: filling.x}) + 1
+        bins = Binning(self.variable.x, self.edges).numbers({self.variable.x: filling.x})
+        bins += 1  # the underflow comes first
         counts = np.bincount(bins, minlength=size).astype(float)
+        binned = _BinnedValues(filling, bins, counts)
         if filling.events is None or _shares_events(entries):
-            return _BinnedValues(filling, bins, counts)
-        return _BinnedLists.of(filling.events, bins, counts)
+            return binned
+        return _BinnedLists.of(binned, filling.events)
 
 
 @dataclass(frozen=True)
@@ -132,29 +134,35 @@ class _BinnedValues:
 
 @dataclass(frozen=True)
 class _BinnedLists:
-    """The values of an event's list share its weight, so those in one bin are one entry of several times that weight.
+    """The values of an event's list share its weight w, so m of them in one bin have the variance (m w)².
 
-    That is much faster than the sums of `ObjectEntries`, whose weights may all differ.
+    They are summed as if they were independent, which gives m w², and the few with m > 1 then get the rest. That is
+    much faster than the sums of `ObjectEntries`, whose weights may all differ.
     """
 
-    events: Array  # of each such entry, as are the next two
+    values: _BinnedValues
+    events: Array  # of each group of several values in one event and one bin, as are the next two
     bins: Array
     multiplicities: Array
-    counts: Array  # of the values in each bin
 
     @classmethod
-    def of(cls, events: Array, bins: Array, counts: Array) -> "_BinnedLists":
-        bits = len(counts).bit_length()
-        keys = (events.astype(np.int64, copy=False) << bits) | bins
-        if keys.max(initial=0) < 2**31:
-            keys = keys.astype(np.int32)  # which sorts twice as fast
-        keys, multiplicities = np.unique(keys, return_counts=True)
-        keys = keys.astype(np.intp, copy=False)
-        return cls(keys >> bits, keys & (2**bits - 1), multiplicities.astype(float), counts)
+    def of(cls, values: _BinnedValues, events: Array) -> "_BinnedLists":
+        size = len(values.counts)
+        is_small = len(events) == 0 or (int(events[-1]) + 1) * size < 2**31
+        keys = events.astype(np.int32 if is_small else np.int64)  # int32 sorts twice as fast
+        keys *= size
+        keys += values.bins.astype(keys.dtype)
+        keys.sort()
+        repeated_keys = take(keys, np.flatnonzero(keys[1:] == keys[:-1]))
+        groups, repeats = np.unique(repeated_keys, return_counts=True)
+        return cls(values, groups // size, groups % size, repeats + 1.0)
 
     def sums(self, owners: Entries) -> Sums:
-        weights = self.multiplicities * _weights_of(owners, self.events)
-        return Entries(size=len(weights), weights=weights).sums_by(self.bins, len(self.counts), self.counts)
+        values = self.values
+        size = len(values.counts)
+        independent = values.filling.as_independent(owners).sums_by(values.bins, size, values.counts)
+        rest = self.multiplicities * (self.multiplicities - 1) * np.square(_weights_of(owners, self.events))
+        return Sums.counted(values.counts, independent.w, independent.w2 + np.bincount(self.bins, rest, size))
 
 
 @dataclass(frozen=True)
