@@ -67,6 +67,12 @@ def test_each_run_has_the_rate_of_its_own_events():
     assert profile.tables()[0].columns["run"] == ["99", "100"]
 
 
+def test_text_can_name_the_bins():
+    sample = RATE | {"events": ak.Array({"era": ["B", "A", "B"], "x": [1, 2, 3]})}
+    profile = run({"by": "era"}, {"P": "x > 1"}, sample).menus["m"].rate_vs["v"]
+    assert dict(zip(profile.values, profile.total.value)) == {"A": 1000, "B": 500}
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("axis", [PILE_UP, {"by": "run"}])
 def test_profiles_are_sliced_saved_and_drawn(axis, tmp_path):

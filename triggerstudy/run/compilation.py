@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from triggerstudy.base.columns import text_code
 from triggerstudy.base.errors import Text
 from triggerstudy.base.schema import Schema
+from triggerstudy.config.scope import Scope
 from triggerstudy.config.settings import Settings
 from triggerstudy.expressions import graph, ops
 from triggerstudy.run.booking import Booking
@@ -85,13 +86,14 @@ def book_categories(booking: Booking) -> dict[str, Category]:
             categories[str(name)] = BinnedCategories(Binning(booking.number(spec.x), spec.bins))
         elif spec.by is not None:
             with booking.faults.collect():
-                categories[str(name)] = _book_by_value(booking, spec.by)
+                categories[str(name)] = book_by_value(booking, spec.by)
     return categories
 
 
-def _book_by_value(booking: Booking, by: Text) -> CategoriesByValue:
+def book_by_value(booking: Booking, by: Text, menu: Scope | None = None) -> CategoriesByValue:
+    """Asks for a number or a text for each row, to split the rows by."""
     # Integers stay so, since a float cannot hold every run or event number.
-    variable = booking.compiler().single(by, booking.rows(), allow_text=True)
+    variable = booking.compiler(menu).single(by, booking.rows(), allow_text=True)
     values, present = graph.unwrap(variable)
     is_present = booking.add(graph.spread(present, graph.length(values)), by)
     quoted_texts = None

@@ -15,6 +15,7 @@ from triggerstudy.measurements.menus.level1.agreement import AgreementCounter, b
 from triggerstudy.measurements.menus.spec import RateAxisSpec
 from triggerstudy.measurements.menus.stored_bits import stored_bits
 from triggerstudy.run.booking import NO_SLOT, Booking, Definition, on_one_line
+from triggerstudy.run.compilation import book_by_value
 from triggerstudy.run.slices import Binning, CategoriesByValue
 from triggerstudy.stats.prescales import chances_of
 
@@ -167,9 +168,7 @@ def _book_axis(axis: RateAxisSpec, menu: FullMenu, booking: Booking) -> Binning 
     if axis.x is not None and axis.bins is not None:
         return Binning(booking.number(axis.x, menu.own_names), axis.bins)
     assert axis.by is not None
-    values, present = graph.unwrap(booking.compiler(menu.own_names).single(axis.by))
-    is_present = graph.spread(present, graph.EVENTS)
-    return CategoriesByValue(booking.add(values, axis.by), booking.add(is_present, axis.by), axis.by.place, None)
+    return book_by_value(booking, axis.by, menu.own_names)
 
 
 def refuse_changes_to_counting(menu: FullMenu, booking: Booking) -> None:

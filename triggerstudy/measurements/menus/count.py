@@ -100,7 +100,7 @@ class MenuCounter:
                 rate_vs={axis: count_profile(menu, axis, values, entries) for axis in menu.rate_vs},
                 tables=scores.tables(menu.curves),
                 lowest_prescales=_lowest_prescales(menu, values, entries),
-                agreement=menu.agreement and menu.agreement.count(values, entries),
+                agreement=menu.agreement.count(values, entries) if menu.agreement else None,
             )
         return MenusTally(tallies)
 
