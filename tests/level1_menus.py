@@ -249,6 +249,43 @@ def ntuple(events):
     return branches
 
 
+def nano(events, is_full):
+    """As NanoAOD stores the objects: all with their integers, or only the harder ones, in floats."""
+
+    def wrapped(angle):
+        return angle - math.tau if angle > math.pi else angle
+
+    def is_kept(each):
+        lowest = {"MU": 3, "EG": 10, "TAU": 24, "JET": 30}.get(each["kind"], 0)
+        is_poor_muon = each["kind"] == "MU" and each["QLTY"] < 8
+        return is_full or (each["ET"] >= lowest and not is_poor_muon)
+
+    events = [{kind: list(filter(is_kept, objects)) for kind, objects in event.items()} for event in events]
+    sums = SUM_TYPES if is_full else ["HTT", "ETM", "HTM", "ETMHF"]
+    branches = {"L1EtSum_etSumType": column(events, sums, lambda each: SUM_TYPES[each["kind"]])}
+    for prefix, kinds in {"L1Mu": ["MU"], "L1EG": ["EG"], "L1Tau": ["TAU"], "L1Jet": ["JET"], "L1EtSum": sums}.items():
+        at = "AtVtx" if prefix == "L1Mu" else ""
+        eta_step, phi_step = (0.010875, 0.010908) if at else (0.0435, 0.0435)
+        integers = {"bx": "bx", "hwIso": "ISO"}
+        if at:
+            integers |= {"hwQual": "QLTY", "hwDXY": "IP"}
+        if is_full:
+            integers |= {"hwPt": "iet", f"hwEta{at}": "ieta", f"hwPhi{at}": "iphi"}
+        for field, key in integers.items():
+            branches[f"{prefix}_{field}"] = column(events, kinds, lambda each, key=key: each[key])
+        floats = {
+            "pt": lambda each: each["ET"] + 1e-6,
+            f"eta{at}": lambda each, step=eta_step: each["ieta"] * step * 0.9999,
+            f"phi{at}": lambda each, step=phi_step: wrapped(each["iphi"] * step) * 1.0001,
+        }
+        for field, value in floats.items():
+            branches[f"{prefix}_{field}"] = column(events, kinds, value, "float32")
+    branches["L1Mu_hwCharge"] = column(events, ["MU"], lambda each: each["CHG"] < 0)
+    if is_full:
+        branches["L1Mu_hwChargeValid"] = column(events, ["MU"], lambda each: each["CHG"] != 0)
+    return branches
+
+
 def decisions(seeds, events, version="0.11"):
     """For each event, each seed's decision by index."""
     return np.array([[seed.fires(event, version) for seed in seeds.values()] for event in events])

@@ -126,3 +126,13 @@ def test_the_progress_bar_reaches_its_end(capsys, monkeypatch, here):
     monkeypatch.setenv("FORCE_COLOR", "1")
     Study({"samples": {"s": {"role": "data", "files": "b.root"}}}).run(progress=True)
     assert "100%" in capsys.readouterr().err
+
+
+def test_check_names_each_file_that_it_skips(here):
+    for name in ("s2.root", "s3.root"):
+        (here / name).write_text("damaged")
+    output = cli("check", "menus.yaml", "--skip-bad-files")
+    first, second = [line for line in output.splitlines() if line.startswith("  skipped ")]
+    assert "s2.root: " in first
+    assert "s3.root: " in second
+    assert "s: 800 events in 1 file" in output

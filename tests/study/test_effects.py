@@ -121,7 +121,7 @@ ELSEWHERE = {
         "defaults",
         "friends",
     },
-    "MenuSpec": {"seeds", "paths", "rate_vs", "prescales", "from", "stored", "emulate"},
+    "MenuSpec": {"seeds", "paths", "rate_vs", "prescales", "from", "stored", "emulate", "level1_checks"},
     "PathSpec": {"offline"},
     "RateAxisSpec": {"by", "extrapolate"},
     "TurnOnSpec": {"bins", "tis_tos", "peak", "scaling", "floor", *CHANGES["TurnOnSpec of a map"]},

@@ -27,6 +27,11 @@ class CompiledSelection:
         if selection.menu is None:
             self._conditions = [cuts_condition(booking, cuts, fractional)]
         else:
+            if selection.menu.checks is not None:
+                scanned = {name: grid.values.tolist() for name, grid in self._grids.items()}
+                selection.menu.checks.refuse_low_thresholds(
+                    booking, selection.menu.own_names, selection.menu.cuts, scanned
+                )
             paths = list(selection.menu.paths) if selection.path is None else [selection.path]
             self._conditions = path_conditions(booking, selection.menu, paths, fractional)
         self._prescales.check()

@@ -19,6 +19,7 @@ from triggerstudy.expressions.lookup import BranchLookup, default_value
 from triggerstudy.expressions.program import ProgramBuilder, Slot
 from triggerstudy.expressions.syntax import parse
 from triggerstudy.expressions.terms import Misuse, Term
+from triggerstudy.run.requirements import Requirements
 
 NO_SLOT = -1  # stands in after an error, so that booking can go on and find the other errors
 _EXACT_INTEGERS = 2**53
@@ -49,6 +50,8 @@ class Booking:
         self.shift: ShiftSpec | None = None  # the variation that is being booked
         self.faults = Faults()
         self.program = ProgramBuilder()
+        self.requirements = Requirements()
+        self.checked: set[Hashable] = set()  # what has been checked, by those who are asked many times
         defaults = {str(name): default_value(text) for name, text in self.sample.defaults.items()}
         self.branches = BranchLookup(schema, defaults, source)
         self._compilations: dict[Hashable, _Compilation] = {}

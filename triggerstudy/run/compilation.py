@@ -47,7 +47,7 @@ def compile_sample(
     program = booking.program.build()
     roles = booking.sample.roles
     plans = {key: Plan(program, roles, slots, event_ids, variant, {}) for key, (slots, variant) in repeats.items()}
-    plan = Plan(program, roles, events, event_ids, nominal, variations, plans)
+    plan = Plan(program, roles, events, event_ids, nominal, variations, plans, booking.requirements)
     defaulted = frozenset(booking.branches.defaulted_by_pattern)
     return Compiled(schema, source, plan, booking.used_places(), definition, booking.branches.unmatched, defaulted)
 

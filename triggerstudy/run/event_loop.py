@@ -146,6 +146,7 @@ class EventLoop:
             job.sample.inputs.skip(job.file.source, failure)
             return
         assert total is not None
+        job.plan.requirements.check_file(job.file.source.name, total.read, total.requirements_met)
         job.sample.tally += total
         if self.checkpoints is not None and job.checkpoint_key is not None:
             self.checkpoints.put(job.checkpoint_key, total.to_arrays())

@@ -9,6 +9,7 @@ from triggerstudy.expressions.program import Program, Slot, Values
 from triggerstudy.run.entries import Entries, Origin
 from triggerstudy.run.event_ids import EventIds
 from triggerstudy.run.grouped_entries import CandidateEntries
+from triggerstudy.run.requirements import Requirements
 from triggerstudy.run.slices import Shift
 from triggerstudy.run.variants import Variant, VariantTally, Weight
 from triggerstudy.stats.accumulator import Accumulator
@@ -27,6 +28,7 @@ class Tally(Accumulator):
     varied: dict[str, dict[str, VariantTally]]  # by variation and direction
     nans: dict[str, int] = field(default_factory=dict)  # by branch
     repeats: dict[str, "Tally"] = field(default_factory=dict)
+    requirements_met: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class Plan:
     nominal: Variant
     variations: dict[Shift, Variant | Weight]
     repeats: dict[str, "Plan"] = field(default_factory=dict)  # with other parameters, and the same program
+    requirements: Requirements = field(default_factory=Requirements)
 
     def tally(self, chunk: Chunk, most_events: int, origin: Origin) -> Tally:
         """The chunk's tally, with at most `most_events` evaluated at a time. It must hold whole events."""
@@ -79,6 +82,7 @@ class Plan:
         events = replace(events, before_where=None)  # as if the files held no others
 
         nominal_rows = self.nominal.split(values, events, self.roles)
+        self.requirements.check_rows(values, nominal_rows.parts.values())
         nominal = self.nominal.count(values, nominal_rows)
         varied: dict[str, dict[str, VariantTally]] = {}
         for shift, change in self.variations.items():
@@ -97,7 +101,10 @@ class Plan:
         generated = self._generated(values, events)
         before_only = generated if slots.only is None else self._generated(values, certified)
         repeats = {key: plan._tally(values, entries) for key, plan in self.repeats.items()}
-        return Tally(entries.size, whole, generated, before_only, nominal, varied, repeats=repeats)
+        met = self.requirements.times_met(values)
+        return Tally(
+            entries.size, whole, generated, before_only, nominal, varied, repeats=repeats, requirements_met=met
+        )
 
     def _generated(self, values: Values, entries: Entries) -> float:
         slot = self.slots.generator_weight

@@ -17,7 +17,8 @@ from triggerstudy.expressions.compiler import Compiler
 from triggerstudy.expressions.graph import Node
 from triggerstudy.measurements.menus.layers import Decision as Decision
 from triggerstudy.measurements.menus.layers import Layers, seed_names
-from triggerstudy.measurements.menus.level1.imported import BoundMenu, ImportedMenu, imported_menu
+from triggerstudy.measurements.menus.level1.checks import Checks
+from triggerstudy.measurements.menus.level1.imported import BoundMenu, ImportedMenu, imported_menu, written_checks
 from triggerstudy.measurements.menus.spec import MenuSpec, PathSpec, RateAxisSpec
 from triggerstudy.measurements.menus.stored_bits import is_nanoaod, is_nanoaod_bit, stored_bits
 from triggerstudy.run.booking import Booking
@@ -36,6 +37,7 @@ class FullMenu:
     layers: Layers
     used_keys: list[Text]  # the names and patterns under `paths` that have an effect
     imported: ImportedMenu | None
+    checks: Checks | None  # of a level-1 menu; an imported one has them once the files are known
     bound: BoundMenu | None = None  # what stands for the imported seeds, once the files are known
 
     def for_files(self, booking: Booking) -> "FullMenu":
@@ -43,7 +45,12 @@ class FullMenu:
         key = (booking.sample_name, booking.branches.schema)
         if key not in self._for_schemas:
             self._for_schemas[key] = self._made_for(booking)
-        return self._for_schemas[key]
+        menu = self._for_schemas[key]
+        this_booking = (menu.own_names, id(booking.shift))
+        if menu.checks is not None and this_booking not in booking.checked:
+            booking.checked.add(this_booking)
+            menu.checks.book(booking, menu.own_names, menu.cuts)
+        return menu
 
     @cached_property
     def _for_schemas(self) -> dict[tuple[str, Schema], "FullMenu"]:
@@ -56,7 +63,7 @@ class FullMenu:
         if self.imported is not None:
             bound = self.imported.for_files(booking, self.own_names, {name: path.cut for name, path in paths.items()})
             paths = {name: replace(paths[name], cut=cut) for name, cut in bound.cuts.items()}
-            menu = replace(menu, own_names=bound.names, paths=paths, bound=bound)
+            menu = replace(menu, own_names=bound.names, paths=paths, checks=bound.checks, bound=bound)
         if self.layers.table is not None and self.layers.on_stored_bits is None:
             for name in menu.prescaled_already(booking):
                 message = (
@@ -87,6 +94,11 @@ class FullMenu:
     def decisions(self) -> list[Decision]:
         """The paths, and then the seeds."""
         return [*self.paths.values(), *self.seeds.values()]
+
+    @property
+    def cuts(self) -> dict[str, Text]:
+        """The cut of each path and seed."""
+        return {name: decision.cut for name, decision in (self.seeds | self.paths).items()}
 
     def links(self, path: Decision) -> list[Decision]:
         """The path and its seeds."""
@@ -244,7 +256,8 @@ def full_menu(settings: Settings, menus: Mapping[Text, MenuSpec], name: Text) ->
     seeds, paths, used_keys = layers.merged(bits={})
     if not paths and not layers.patterns():
         raise error_at(name, "a menu needs paths.")
-    menu = FullMenu(own_names, settings.scope(own_names).values(), seeds, paths, rate_vs, layers, used_keys, imported)
+    parameters = settings.scope(own_names).values()
+    menu = FullMenu(own_names, parameters, seeds, paths, rate_vs, layers, used_keys, imported, written_checks(specs))
     for decision in menu.decisions:
         menu.prescale(decision)
     return menu

@@ -108,6 +108,7 @@ def _require_eta(cut: Cut, objects: Sequence[Named]) -> None:
 
 
 def _table_pt(of: Named, field: str) -> str:
+    """A pT as the table for masses holds it."""
     centre = f"{of.name}.{field} + {_TO_BIN_CENTRE[field]}"
     return f"max({centre}, 0)" if field == "upt" else f"({centre})"  # an upt of -1 was not measured
 
@@ -124,6 +125,7 @@ def _rounded_delta_eta(first: Named, second: Named) -> str:
 
 
 def _muon_eta_bin(of: Named) -> str:
+    """A calorimeter bin is four muon bins wide, so its centre lies two of those above its start."""
     return f"{of.name}.ieta" if of.type == hardware.MUON else f"(4 * {of.name}.ieta + 2)"
 
 
@@ -151,6 +153,7 @@ def _rounded_up(value: float, digits: int) -> float:
 
 
 def _plain_window(quantity: str, cut: Cut, highest: float) -> list[str]:
+    """The cut's limits, rounded outwards. A limit that every pair meets is not written."""
     low = _rounded_down(cut.minimum, hardware.DISTANCE_DIGITS)
     high = _rounded_up(cut.maximum, hardware.DISTANCE_DIGITS)
     return between(quantity, low if low > 0 else None, high if high < highest else None)

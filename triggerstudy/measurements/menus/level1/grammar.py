@@ -64,6 +64,8 @@ def condition_of(seed: Seed) -> Condition:
 
 
 class _Parser:
+    """Recursive descent. `level` is a position in _GATES, and `depth` counts the brackets and NOTs around."""
+
     def __init__(self, seed: Seed) -> None:
         self._seed = seed
         self._tokens = list(_TOKEN.finditer(seed.expression))

@@ -3,18 +3,18 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
 
 from triggerstudy.base.errors import StudyError, Text, error_at
 from triggerstudy.config.scope import Scope
 from triggerstudy.expressions.syntax import is_operand, parse
+from triggerstudy.measurements.menus.level1.checks import Checks
 from triggerstudy.measurements.menus.level1.grammar import condition_of
 from triggerstudy.measurements.menus.level1.hardware import NotEmulable
 from triggerstudy.measurements.menus.level1.menu_xml import MenuXml, Seed, read_menu
 from triggerstudy.measurements.menus.level1.selections import Selections
 from triggerstudy.measurements.menus.level1.spec import ImportKeys
-from triggerstudy.measurements.menus.level1.storage import StoredObjects
+from triggerstudy.measurements.menus.level1.storage import branch_in, objects_in
 from triggerstudy.measurements.menus.level1.translation import SeedTranslator, Threshold
 from triggerstudy.run.booking import Booking
 
@@ -34,19 +34,16 @@ class BoundMenu:
         not_emulated: The reasons, by seed.
         compared: The stored decision of each seed that is also emulated.
         prescaled: The seeds whose cut is a stored decision that was taken after its prescale.
-        sums: For each sum that is used, the seeds that need it.
-        last_bit: The stored decision with the highest index that is used.
+        checks: What the files must hold for these cuts to count rightly.
         parameters: The thresholds that were written as parameters, by seed and name.
     """
 
-    source: Text
+    checks: Checks
     names: Scope = field(default_factory=Scope)
     cuts: dict[str, Text] = field(default_factory=dict)
     not_emulated: dict[str, str] = field(default_factory=dict)
     compared: dict[str, Text] = field(default_factory=dict)
     prescaled: set[str] = field(default_factory=set)
-    sums: dict[str, list[str]] = field(default_factory=dict)
-    last_bit: Text | None = None
     parameters: dict[str, dict[str, Threshold]] = field(default_factory=dict)
 
     @property
@@ -76,10 +73,10 @@ class ImportedMenu:
         self, booking: Booking, own_names: Scope, cuts: Mapping[str, Text], tuned: Collection[str] = ()
     ) -> BoundMenu:
         """Translates those of a menu's cuts that are still the imported ones. `tuned` seeds get parameters."""
-        selections = Selections(StoredObjects(partial(_branch_in, booking), self.xml.version))
+        selections = Selections(objects_in(booking, self.xml.version))
         self._require_inputs(booking, selections)
         self._define_every_selection(selections)
-        bound = BoundMenu(self.source)
+        bound = BoundMenu(Checks(objects=self.source if self.emulate else None, last_stored=None))
         for name, cut in cuts.items():
             if cut != _UNTRANSLATED:
                 bound.cuts[name] = cut
@@ -120,10 +117,12 @@ class ImportedMenu:
         return f"seed{self.indices[seed]}"
 
     def _add_seed(self, seed: Seed, translator: SeedTranslator, booking: Booking, bound: BoundMenu) -> None:
+        """Its cut is the emulation if there is one, and otherwise the stored decision. With neither, it has none."""
         name = str(seed.name)
         stored = self._stored_decision(seed, booking)
         if stored is not None and self.stored != BY_NAME:
-            bound.last_bit = stored  # the seeds come in the order of their indices
+            # The seeds come in the order of their indices.
+            bound.checks = replace(bound.checks, last_stored=stored)
         try:
             emulated = translator.text(condition_of(seed)) if self.emulate else None
         except NotEmulable as reason:
@@ -134,8 +133,6 @@ class ImportedMenu:
             bound.cuts[name] = Text(emulated, seed.expression.place)
             if translator.parameters:
                 bound.parameters[name] = translator.parameters
-            for sum_name in sorted(translator.sums):
-                bound.sums.setdefault(sum_name, []).append(name)
             if stored is not None:
                 bound.compared[name] = stored
         elif stored is not None:
@@ -149,7 +146,7 @@ class ImportedMenu:
         if self.stored is None:
             return None
         if self.stored == BY_NAME:
-            branch = _branch_in(booking, seed.name) if _PLAIN_NAME.fullmatch(seed.name) else None
+            branch = branch_in(booking, seed.name) if _PLAIN_NAME.fullmatch(seed.name) else None
             return None if branch is None else Text(branch, self.stored.place)
         decisions = self.stored if is_operand(parse(self.stored)) else f"({self.stored})"
         return Text(f"{decisions}[{seed.index}]", self.stored.place)
@@ -178,6 +175,18 @@ class ImportedMenu:
             raise error_at(self.source, message)
 
 
+def written_checks(layers: Sequence[ImportKeys]) -> Checks | None:
+    """The `level1_checks` of a menu that `translate` has written, or that extends one."""
+    written = [layer.level1_checks for layer in layers if layer.level1_checks is not None]
+    if not written:
+        return None
+    for layer in layers:
+        if layer.source is not None:
+            raise error_at(layer.source, "a menu with `from` is always checked, so it takes no `level1_checks`.")
+    nearest = written[-1]
+    return Checks(nearest.objects if nearest.objects == "true" else None, nearest.last_stored)
+
+
 def imported_menu(layers: Sequence[ImportKeys]) -> ImportedMenu | None:
     """What a menu imports, if anything. `layers` are the menus that it extends, farthest first, and then itself."""
     source = None
@@ -199,13 +208,3 @@ def imported_menu(layers: Sequence[ImportKeys]) -> ImportedMenu | None:
     if emulate == "false" and stored is None:
         raise error_at(emulate, "`emulate: false` uses the stored decisions alone, so it needs `stored`.")
     return ImportedMenu(source, stored, emulate != "false")
-
-
-def _branch_in(booking: Booking, name: str) -> str | None:
-    """How to write a branch of the tree or of a friend, if there is one of this name."""
-    if booking.branches.key(name) is not None:
-        return name
-    for friend in booking.sample.friends:
-        if booking.branches.key(f"{friend}.{name}") is not None:
-            return f"`{friend}.{name}`"
-    return None

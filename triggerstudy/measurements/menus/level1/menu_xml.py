@@ -128,6 +128,7 @@ def _seed(algorithm: Element) -> Seed:
 
 
 def _other_scales(root: Element) -> dict[frozenset[str], str]:
+    """Each step or precision that is not the emulated one, in words, by the objects that it concerns."""
     departures = {}
     for scale_set in root.all("scale_set"):
         for scale in scale_set.all("scale"):

@@ -17,6 +17,13 @@ def _true_or_false(value: Any) -> Text:
 Switch = Annotated[Text, PlainValidator(_true_or_false, json_schema_input_type=bool)]
 
 
+class ChecksSpec(Keys):
+    """What `translate` writes, so that a menu file refuses the same files as the import that it came from."""
+
+    objects: Switch | None = Field(default=None, description="true: check the files' sums, crossings and lowest pT")
+    last_stored: Expression | None = Field(default=None, description="A stored decision that every event must have")
+
+
 class ImportKeys(Keys):
     """A menu inherits each of these from the one that it extends."""
 
@@ -25,3 +32,4 @@ class ImportKeys(Keys):
         default=None, description="The hardware's decisions: a list by index, or L1_* for a branch for each seed"
     )
     emulate: Switch | None = Field(default=None, description="false: use the stored decisions alone")
+    level1_checks: ChecksSpec | None = Field(default=None, description="Written by `translate`")

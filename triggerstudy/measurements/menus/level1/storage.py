@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from string import Template
 
 from triggerstudy.measurements.menus.level1 import hardware
 from triggerstudy.measurements.menus.level1.hardware import NotEmulable
+from triggerstudy.run.booking import Booking
 
 FindBranch = Callable[[str], str | None]  # from a branch's usual name to its spelling in the files, if they have it
 
@@ -140,6 +142,13 @@ def name_at(kind: str, bx: int) -> str:
     return f"{kind}_BXP{bx}" if bx > 0 else f"{kind}_BXM{-bx}"
 
 
+def define_at(kind: str, bx: int) -> str:
+    """The text of the define that `name_at` names."""
+    if kind in hardware.SUMS:
+        return f"{all_crossings(kind)}[it.type == {hardware.SUMS[kind]} and it.bx == {bx}][0]"
+    return f"{all_crossings(kind)}[it.bx == {bx}]"
+
+
 def all_crossings(kind: str) -> str:
     """The name of the define that holds the stored objects of this kind, of every bunch crossing."""
     return f"ALL_{_stored_kind(kind)}"
@@ -193,17 +202,13 @@ class StoredObjects:
         return f"zip({', '.join(fields)})"
 
     def _define(self, kind: str, bx: int) -> None:
-        if kind in hardware.SUMS:
-            text = f"{all_crossings(kind)}[it.type == {hardware.SUMS[kind]} and it.bx == {bx}][0]"
-        else:
-            text = f"{all_crossings(kind)}[it.bx == {bx}]"
-        self.defines[name_at(kind, bx)] = text
+        self.defines[name_at(kind, bx)] = define_at(kind, bx)
 
     def name(self, kind: str, bx: int) -> str:
         """The name of the define for these objects, or for this sum."""
-        if kind in hardware.SUMS and kind not in self._format(kind).sums:
+        chosen = self._format(kind)
+        if kind in hardware.SUMS and kind not in chosen.sums:
             raise NotEmulable(f"NanoAOD does not keep the sum {kind}")
-        self._format(kind)
         self._define(kind, bx)
         return name_at(kind, bx)
 
@@ -221,12 +226,27 @@ class StoredObjects:
         if self._format(kind).lowest:
             raise NotEmulable(f"NanoAOD drops some {kind}, so their positions in the list (SLICE) are unknown")
 
-    def lowest_pt(self, kind: str) -> float:
-        """The lowest threshold that the stored objects allow."""
-        return self._format(kind).lowest.get("pt", 0)
+    def lowest_values(self, kind: str) -> Mapping[str, float]:
+        """The lowest threshold that the stored objects allow, for each field on which they have been cut."""
+        return self._formats[kind].lowest if kind in self._formats else {}
 
     def _format(self, kind: str) -> Format:
         stored_kind = _stored_kind(kind)
         if stored_kind in self._absent:
             raise NotEmulable(f"the files have no branch {' or '.join(self._absent[stored_kind])}")
         return self._formats[stored_kind]
+
+
+def objects_in(booking: Booking, version: hardware.Version) -> StoredObjects:
+    """Those in the booking's files."""
+    return StoredObjects(partial(branch_in, booking), version)
+
+
+def branch_in(booking: Booking, name: str) -> str | None:
+    """How to write a branch of the tree or of a friend, if there is one of this name."""
+    if booking.branches.key(name) is not None:
+        return name
+    for friend in booking.sample.friends:
+        if booking.branches.key(f"{friend}.{name}") is not None:
+            return f"`{friend}.{name}`"
+    return None

@@ -28,14 +28,12 @@ class SeedTranslator:
     Attributes:
         parameter_prefix: If it is given, each threshold in GeV is written as a parameter whose name starts so.
         parameters: Those that have been written.
-        sums: The names of the sums that have been used.
     """
 
     selections: Selections
     xml: MenuXml
     parameter_prefix: str | None = None
     parameters: dict[str, Threshold] = field(default_factory=dict)
-    sums: set[str] = field(default_factory=set)
 
     def text(self, condition: Condition) -> str:
         """The condition's expression."""
@@ -65,6 +63,7 @@ class SeedTranslator:
         texts = []
         for each in gate.inputs:
             text = self.text(each)
+            # An `or` within an AND needs them; an `and` within an OR gets them for the reader.
             needs_brackets = " or " in text if gate.word == "AND" else " and " in text
             texts.append(f"({text})" if needs_brackets else text)
         return f" {gate.word.lower()} ".join(texts)
@@ -72,6 +71,7 @@ class SeedTranslator:
     # One object
 
     def _single(self, leg: Leg) -> str:
+        """That one object passes the leg's threshold and cuts."""
         stored = self.selections.stored
         if leg.type in hardware.SHOWER_FLAGS:
             flag = hardware.SHOWER_FLAGS[leg.type]
@@ -92,19 +92,18 @@ class SeedTranslator:
     def _sum_name(self, kind: str, bx: int) -> str:
         if kind in hardware.NEVER_EMULATED:
             raise NotEmulable(f"it needs {kind}, {hardware.NEVER_EMULATED[kind]}")
-        name = self.selections.stored.name(kind, bx)
-        self.sums.add(name)
-        return name
+        return self.selections.stored.name(kind, bx)
 
     def _sum_tests(self, leg: Leg) -> list[str]:
         name = self._sum_name(leg.type, leg.bx)
         return [self._pt_test(f"{name}.pt", leg), *self.selections.tests(leg, name)]
 
     def _pt_test(self, pt: str, leg: Leg) -> str:
+        """Compares `pt` with the leg's threshold: a number, or a parameter such as DoubleJet_JET10p5."""
         if self.parameter_prefix is None:
             return f"{pt} {leg.comparison} {number(leg.threshold)}"
         name = re.sub(r"\W", "p", f"{self.parameter_prefix}_{leg.type}{number(leg.threshold)}")
-        self.parameters[name] = Threshold(leg.threshold, self.selections.stored.lowest_pt(leg.type))
+        self.parameters[name] = Threshold(leg.threshold, self.selections.stored.lowest_values(leg.type).get("pt", 0))
         return f"{pt} {leg.comparison} {name}"
 
     # Several objects
@@ -223,6 +222,7 @@ class SeedTranslator:
         return _all_of([self._single(reference), self._any(legs[:-1], others, tests)])
 
     def _overlaps(self, combination: Combination, candidate: Named, reference: Named) -> str:
+        """That the two lie within any of the windows of overlap removal."""
         windows = []
         for cut in combination.cuts:
             if cut.type in hardware.OVERLAP_CUTS:

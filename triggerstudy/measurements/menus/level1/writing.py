@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from triggerstudy.base.errors import Text
 from triggerstudy.config.yaml_writer import on_one_line, scalar
 from triggerstudy.measurements.menus.level1 import hardware
+from triggerstudy.measurements.menus.level1.checks import Checks
 from triggerstudy.measurements.menus.level1.correlations import number
 from triggerstudy.measurements.menus.level1.imported import BoundMenu
 from triggerstudy.measurements.menus.level1.menu_xml import MenuXml
@@ -21,6 +22,7 @@ def menu_text(xml: MenuXml, bound: BoundMenu, defines: Mapping[Text, Text]) -> s
     """The defines and paths, each path under the expression that it was translated from."""
     lines = _comment(f"{xml.name}, translated from its XML. Thresholds and masses are in GeV.")
     lines += _comment("The round() calls are the hardware's look-up tables.")
+    lines += _checks(bound.checks)
     if defines:
         lines.append("define:")
         lines += [_entry(name, text) for name, text in defines.items()]
@@ -34,6 +36,17 @@ def menu_text(xml: MenuXml, bound: BoundMenu, defines: Mapping[Text, Text]) -> s
     for name, reason in bound.left_out.items():
         lines += _comment(f"{name} is left out, since {reason}.")
     return "\n".join(lines) + "\n"
+
+
+def _checks(checks: Checks) -> list[str]:
+    entries = []
+    if checks.objects is not None:
+        entries.append("  objects: true")
+    if checks.last_stored is not None:
+        entries.append(_entry("last_stored", checks.last_stored))
+    if not entries:
+        return []
+    return [*_comment("These refuse files that lack what the paths need."), "level1_checks:", *entries]
 
 
 def parameters_text(bound: BoundMenu) -> str:

@@ -63,6 +63,8 @@ def root_element(text: str, file: str) -> Element:
 
 
 class _Reader:
+    """Builds the elements from expat's calls, and keeps them within the limits."""
+
     def __init__(self, file: str) -> None:
         self._file = file
         self._open = [Element("", file, line=0)]  # the document, and the elements that have not ended yet
