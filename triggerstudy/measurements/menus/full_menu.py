@@ -98,7 +98,8 @@ class FullMenu:
     @property
     def cuts(self) -> dict[str, Text]:
         """The cut of each path and seed."""
-        return {name: decision.cut for name, decision in (self.seeds | self.paths).items()}
+        of_seeds = {f"{name} (under `seeds`)": seed.cut for name, seed in self.seeds.items()}
+        return {name: path.cut for name, path in self.paths.items()} | of_seeds
 
     def links(self, path: Decision) -> list[Decision]:
         """The path and its seeds."""
