@@ -112,6 +112,7 @@ def test_a_scan_says_which_seeds_it_leaves_out(tmp_path):
         "count(JET[pt > 20]) >= 2",
         "any(a.pt > 40 and b.pt > t - 5 for a, b in pairs(JET[abs(eta) < 1]))",
         "any(e.pt >= 9 for j in JET for e in EG)",
+        "any(j.pt > e.pt and j.pt > 20 for j in JET for e in EG)",
         "any(MU[it.quality >= 4].pt > 20)",
     ],
 )
@@ -119,6 +120,20 @@ def test_an_edited_threshold_below_nanoaods_cut_is_refused(tmp_path, test):
     cut = f"max(JET.pt) >= t and {test}"
     assert "goes down to" in error_of(tunable(tmp_path, CENTRAL_NANO, cut=cut).check)
     tunable(tmp_path, nano(EVENTS, is_full=True), cut=cut).check()
+
+
+def test_a_define_that_stands_for_a_low_threshold_is_refused(tmp_path):
+    study = tunable(tmp_path, CENTRAL_NANO, cut="max(JET.pt) >= half").replace(define={"half": "t / 2"})
+    assert "goes down to 15" in error_of(study.check)
+
+
+def test_a_translated_menus_prescaled_decisions_are_not_prescaled_again(tmp_path):
+    (tmp_path / "table.csv").write_text("Name,A\n" + "".join(f"{name},10\n" for name in [*SEEDS, "L1_Bptx"]))
+    branches = ntuple(EVENTS) | {"m_algoDecisionFinal": BITS}
+    study = study_with(tmp_path, XML, branches, stored="m_algoDecisionFinal")
+    own = translate_menu(study, "L1", tmp_path / "own.yaml").menu
+    menus = {"own": own, "prescaled": {"extends": "own", "prescales": {"file": tmp_path / "table.csv"}}}
+    assert "prescale it twice" in error_of(study.replace(menus=menus).check)
 
 
 def test_thresholds_at_nanoaods_cut_count_as_with_all_objects(tmp_path):

@@ -17,7 +17,7 @@ from triggerstudy.expressions.compiler import Compiler
 from triggerstudy.expressions.graph import Node
 from triggerstudy.measurements.menus.layers import Decision as Decision
 from triggerstudy.measurements.menus.layers import Layers, seed_names
-from triggerstudy.measurements.menus.level1.checks import Checks
+from triggerstudy.measurements.menus.level1.checks import Checks, is_from_prescaled_list
 from triggerstudy.measurements.menus.level1.imported import BoundMenu, ImportedMenu, imported_menu, written_checks
 from triggerstudy.measurements.menus.spec import MenuSpec, PathSpec, RateAxisSpec
 from triggerstudy.measurements.menus.stored_bits import is_nanoaod, is_nanoaod_bit, stored_bits
@@ -81,6 +81,8 @@ class FullMenu:
             if decision.table_row is None:
                 continue
             is_prescaled = self.bound is not None and name in self.bound.prescaled
+            if self.checks is not None and is_from_prescaled_list(decision.cut):
+                is_prescaled = True
             if not is_prescaled and is_nanoaod(booking.branches.schema):
                 branches = graph.branches_read(booking.compiler(self.own_names).condition(decision.cut))
                 is_prescaled = any(map(is_nanoaod_bit, branches))

@@ -1,5 +1,6 @@
 """Refuses files that lack what a level-1 menu needs, where its seeds would otherwise just fire too seldom."""
 
+import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from triggerstudy.run.booking import Booking
 from triggerstudy.run.requirements import Requirement
 
 _PATHS_NAMED = 20
+_PRESCALED_LIST = re.compile(r"m_algoDecision(Final|PreScaled|Interm)")
 _KINDS = (*hardware.PARTICLES, hardware.SHOWER, *hardware.SUMS)
 _CROSSINGS = range(-hardware.FARTHEST_BX, hardware.FARTHEST_BX + 1)
 _ANY_VERSION = hardware.FIRST_WITH_MUONS_AT_VERTEX  # it only chooses the muons' angles, which no check reads
@@ -67,6 +69,11 @@ class Checks:
         texts += [defines[Text(name)] for name in _users_of_defines(cuts, defines)]
         for text in texts:
             thresholds.refuse_in(text)
+
+
+def is_from_prescaled_list(cut: str) -> bool:
+    """Whether it reads one of an L1Ntuple's lists of decisions after prescales."""
+    return _PRESCALED_LIST.search(cut) is not None
 
 
 def _require_stored(booking: Booking, names: Scope, last_stored: Text) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from triggerstudy.base.errors import StudyError, Text, error_at
 from triggerstudy.config.scope import Scope
 from triggerstudy.expressions.syntax import is_operand, parse
-from triggerstudy.measurements.menus.level1.checks import Checks
+from triggerstudy.measurements.menus.level1.checks import Checks, is_from_prescaled_list
 from triggerstudy.measurements.menus.level1.grammar import condition_of
 from triggerstudy.measurements.menus.level1.hardware import NotEmulable
 from triggerstudy.measurements.menus.level1.menu_xml import MenuXml, Seed, read_menu
@@ -21,7 +21,6 @@ from triggerstudy.run.booking import Booking
 BY_NAME = "L1_*"  # as `stored`: each seed's decision is the branch of its name, as in NanoAOD
 _UNTRANSLATED = "seed_of_an_imported_menu"  # an unknown name, so that it can never pass for a decision
 _PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
-_PRESCALED_LIST = re.compile(r"m_algoDecision(Final|PreScaled|Interm)")
 
 
 @dataclass
@@ -137,7 +136,7 @@ class ImportedMenu:
                 bound.compared[name] = stored
         elif stored is not None:
             bound.cuts[name] = stored
-            if self.stored == BY_NAME or _PRESCALED_LIST.search(stored):
+            if self.stored == BY_NAME or is_from_prescaled_list(stored):
                 bound.prescaled.add(name)
         elif not self.emulate:
             bound.not_emulated[name] = "the files have no branch of its name"

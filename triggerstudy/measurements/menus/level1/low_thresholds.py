@@ -7,17 +7,16 @@ from typing import NamedTuple
 
 from triggerstudy.base.errors import StudyError, Text, error_at
 from triggerstudy.config.scope import Scope
-from triggerstudy.expressions import forms
+from triggerstudy.expressions import forms, scores
 from triggerstudy.expressions.compiler import Compiler
 from triggerstudy.expressions.forms import Syntax
 from triggerstudy.expressions.program import constant_value
-from triggerstudy.expressions.syntax import Inequality, inequalities, names_in, parse
+from triggerstudy.expressions.syntax import Inequality, inequalities, parse
 from triggerstudy.measurements.menus.level1 import hardware
 from triggerstudy.measurements.menus.level1.storage import StoredObjects, all_crossings
 from triggerstudy.run.booking import Booking
 
 _PICKING_FUNCTIONS = ("max", "min", "nth", "pairs", "combinations")  # they give some of their first argument
-_ARITHMETIC = (forms.Number, forms.Name, forms.Unary, forms.Arithmetic)
 _MOST_PARAMETERS = 4  # in one threshold; every combination of their extremes is tried
 _STORED_KINDS = {all_crossings(kind): kind for kind in hardware.PARTICLES}
 
@@ -42,7 +41,9 @@ class LowThresholds:
         self, booking: Booking, names: Scope, stored: StoredObjects, scanned: Mapping[str, Collection[float]]
     ) -> None:
         scope = booking.settings.scope(names, booking.sample, booking.shift)
-        self._branches = booking.branches
+        self._source = booking.branches.source
+        as_floats = {name: float(value) for name, value in scope.values().items()}
+        self._compiler = Compiler(booking.branches, scope.defines, as_floats)
         self._defines = scope.defines
         self._stored = stored
         self._extremes: dict[str, set[float]] = {}  # the lowest and highest value of each parameter
@@ -84,7 +85,7 @@ class LowThresholds:
         highest_dropped = lowest_stored - (hardware.ET_STEP if meaning.field == "pt" else 1)
         if lowest < highest_dropped or (lowest == highest_dropped and not inequality.strict):
             message = (
-                f"this threshold goes down to {lowest:g}, but {self._branches.source} has {meaning.kind} only from a "
+                f"this threshold goes down to {lowest:g}, but {self._source} has {meaning.kind} only from a "
                 f"{meaning.field} of {lowest_stored:g}, so too few events would pass. Raise it, or its range."
             )
             raise error_at(text, message, inequality.span)
@@ -115,16 +116,19 @@ class LowThresholds:
 
     def _lowest_value(self, threshold: Syntax, text: Text) -> float:
         """Over the values of its parameters. It is infinite for what is not made of numbers and parameters."""
-        if isinstance(threshold, forms.Number):
-            return threshold.value
-        names = sorted({use.name for use in names_in(threshold)})
-        is_arithmetic = all(isinstance(piece, _ARITHMETIC) for piece in threshold.walk())
-        if not is_arithmetic or not self._extremes.keys() >= set(names) or len(names) > _MOST_PARAMETERS:
+        try:
+            limit = self._compiler.term(text, tree=threshold).value
+        except StudyError:
+            return math.inf  # it names a loop variable or a field, which have no meaning on their own
+        if limit is None or not limit.constant or len(limit.parameters) > _MOST_PARAMETERS:
             return math.inf
+        names = sorted(limit.parameters)
         found = []
         for values in product(*(self._extremes[name] for name in names)):
-            compiler = Compiler(self._branches, {}, dict(zip(names, values)))
-            found.append(constant_value(compiler.term(text, tree=threshold).number))
+            at_values = limit
+            for name, value in zip(names, values):
+                at_values = scores.with_value(at_values, name, value)
+            found.append(constant_value(at_values))
         return min(found)
 
 
