@@ -14,6 +14,8 @@ from triggerstudy.stats.sums import Sums
 
 T = TypeVar("T")
 
+_MOST_DERIVED_ROWS = 6_000_000  # beyond these, hundreds of cuts are sorted again for each variation, to save memory
+
 
 @dataclass(frozen=True)
 class Origin:
@@ -47,6 +49,7 @@ class Entries:
     before_where: Any = None
     detail: Detail = Detail.FULL
     nominal: Any = None  # under a variation, the same slice without it
+    is_varied: bool = False  # whether variations will count these rows again
     memory: dict[Hashable, Any] = field(default_factory=dict)
     derived: dict[Hashable, Any] = field(default_factory=dict)
 
@@ -67,7 +70,7 @@ class Entries:
     def rows(self) -> Array | None:
         """The numbers of the rows that count, or None if all do."""
         mask = self.mask
-        return None if mask is None else self._derived_from(mask, "rows", lambda: np.flatnonzero(mask))
+        return None if mask is None else self.remembered("rows", lambda: np.flatnonzero(mask))
 
     def __len__(self) -> int:
         return self.size if self.rows is None else len(self.rows)
@@ -152,24 +155,27 @@ class Entries:
         """These rows by their scores. Those that fail `needs` are in the table too, but pass no threshold."""
         if needs is not None:
             able_to_pass = self._derived_from(needs, "where", lambda: replace(self.where(needs), before_where=None))
-            return (
-                able_to_pass.reweighted(self.weights).score_table(scores, strict, most_cells).filled_up_to(self.sums())
-            )
+            table = able_to_pass.reweighted(self.weights).score_table(scores, strict, most_cells)
+            return table.filled_up_to(self.sums())
 
         is_weighted = isinstance(self.weights, np.ndarray)
 
-        def sort() -> ScoreCells:
-            return ScoreCells.of(self.pick(scores), strict, most_cells, with_order=is_weighted)
+        def sort() -> tuple[ScoreCells, Array | None]:
+            cells = ScoreCells.of(self.pick(scores), strict, most_cells, with_order=is_weighted)
+            return replace(cells, order=None), cells.labels() if is_weighted else None
 
-        cells = self._derived_from(scores, (strict, most_cells, is_weighted), sort)
-        if isinstance(self.weights, np.ndarray):
-            return cells.table_of(self.sums_by(cells.labels, len(cells.counts), cells.counts))
-        return cells.table_of(Sums.of_equal_weights(cells.counts, self.weights))
+        cells, labels = self._derived_from(scores, (strict, most_cells, is_weighted), sort)
+        if labels is None:
+            return cells.table_of(Sums.of_equal_weights(cells.counts, float(self.weights)))
+        return cells.table_of(self.sums_by(labels, len(cells.counts), cells.counts))
 
     def _derived_from(self, values: Array, how: Hashable, make: Callable[[], T]) -> T:
         """Like `remembered`, but shared with every variation that leaves these rows and values as they are."""
         key = (id(values), how)
-        if key not in self.derived:
-            self.derived[key] = (make(), values)  # while the values are kept, no other array can take their id
-        found, _ = self.derived[key]
+        if key in self.derived:
+            found, _ = self.derived[key]
+            return found
+        found = make()
+        if self.is_varied and len(self.derived) * self.size < _MOST_DERIVED_ROWS:
+            self.derived[key] = (found, values)  # while the values are kept, no other array can take their id
         return found

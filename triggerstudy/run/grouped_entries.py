@@ -75,7 +75,7 @@ class ObjectEntries(Entries):
         # As the threshold falls past an object, its event's K grows by its weight w, and so K² by w (2 K + w).
         passed_before = _later_in_event(weight, event)
         terms = Sums(np.ones(len(event)), weight, weight * self._by_event[event], weight * (2 * passed_before + weight))
-        in_cells = terms.grouped(cells.labels.take(cells.order), len(cells.counts))
+        in_cells = terms.grouped(cells.labels().take(cells.order), len(cells.counts))
         return cells.table_of(in_cells).filled_up_to(self.sums())
 
 

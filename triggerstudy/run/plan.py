@@ -79,7 +79,7 @@ class Plan:
         slots = self.slots
         certified = entries if slots.certified is None else entries.where(values[slots.certified])
         events = certified if slots.only is None else certified.where(values[slots.only])
-        events = replace(events, before_where=None)  # as if the files held no others
+        events = replace(events, before_where=None, is_varied=bool(self.variations))  # as if there were no others
 
         nominal_rows = self.nominal.split(values, events, self.roles)
         self.requirements.check_rows(values, nominal_rows.parts.values())

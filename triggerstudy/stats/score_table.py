@@ -7,7 +7,6 @@ does not depend on how they were split into chunks.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -157,7 +156,6 @@ class ScoreCells:
         counts = np.diff(first_of_score.take(cells), append=len(scores)).astype(float)
         return cls(keys.take(cells), counts, order, dropped_bits, strict, most_cells)
 
-    @cached_property
     def labels(self) -> Array:
         """The cell of each score, in the order in which they were given."""
         assert self.order is not None
