@@ -27,6 +27,7 @@ from triggerstudy.run.normalisation import Normalised
 
 _REPEATED_POINTS = 100
 _POINTS_IN_ALL_MEMBERS = 2000  # of one curve, over all the bins or values of a category
+_POINTS_IN_ALL_CURVES = 20_000  # so that the results of hundreds of cuts stay small
 _FEWEST_POINTS = 16
 
 
@@ -66,7 +67,8 @@ def finished_curve(request: CurveRequest, tallies: Sequence[CurveTally], sums: N
     name, label, at, alone, selection = request
     if any(name not in tally.alone for tally in tallies):
         return None
-    points = listed_points(sums, SCAN_POINTS)
+    shared_out = max(_REPEATED_POINTS, _POINTS_IN_ALL_CURVES // len(tallies[0].alone))
+    points = listed_points(sums, min(SCAN_POINTS, shared_out))
 
     def curve_from(sweep: Sweep, nominal: Curve | None, chosen: Performance | None, is_alone: bool) -> Curve:
         if nominal is not None:
