@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from triggerstudy.base.garbage import seldom_collecting as _seldom_collecting
 from triggerstudy.base.version import __version__ as __version__
 
 if TYPE_CHECKING:
@@ -55,7 +56,8 @@ _MODULES = {
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'triggerstudy' has no attribute {name!r}")
-    return getattr(import_module(f"triggerstudy.{_MODULES[name]}"), name)
+    with _seldom_collecting():
+        return getattr(import_module(f"triggerstudy.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:

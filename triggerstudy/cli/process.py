@@ -8,8 +8,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from triggerstudy.base.garbage import OBJECTS_BETWEEN_COLLECTIONS
+
 _MEGABYTE = 1 << 20
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 # The numbers of mallopt's options, from glibc's malloc.h.
 _M_TRIM_THRESHOLD = -1
@@ -22,7 +23,7 @@ def tuned_process() -> Iterator[None]:
     """Tunes the process for one command. It must be entered before numpy is imported, and is never undone."""
     # The work is spread over workers of our own; the BLAS's would only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)  # start-up makes many objects and no garbage
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)  # start-up makes many objects and no garbage
     _keep_freed_memory()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every terminal has ε and −

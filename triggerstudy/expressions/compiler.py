@@ -15,6 +15,7 @@ from triggerstudy.expressions.graph import Node
 from triggerstudy.expressions.ledger import TOO_DEEP
 from triggerstudy.expressions.lookup import BranchLookup
 from triggerstudy.expressions.loops import LoopTest, entered
+from triggerstudy.expressions.remembered import RememberedConditions
 from triggerstudy.expressions.syntax import parse, parse_loops
 from triggerstudy.expressions.terms import EVENT_ROWS, Term
 from triggerstudy.expressions.translation import Translator
@@ -40,6 +41,7 @@ class Compiler:
         self._stored = stored
         self._defines = Defines(defines, stored)
         self._translator = Translator(stored, self._defines, parameters, functions or {}, decisions or {})
+        self._remembered = RememberedConditions(stored, defines, parameters, functions or {}, decisions or {})
 
     def call_only_on(self, events: Node) -> None:
         """In what is compiled from now on, the study's functions are missing outside this mask of events.
@@ -94,7 +96,14 @@ class Compiler:
 
     def condition(self, text: Text, loops: Context | None = None, tree: Syntax | None = None) -> Node:
         """As `single`, for a truth value."""
-        return self.condition_in(tree or parse(text), _context_for(text, loops))
+
+        def compile_it() -> Node:
+            return self.condition_in(tree or parse(text), _context_for(text, loops))
+
+        ledger = self._translator.ledger
+        if loops is None and tree is None and ledger.is_idle:
+            return self._remembered.condition(text, ledger, compile_it)
+        return compile_it()
 
     def decision(self, text: Text, loops: Context | None = None) -> Term:
         """As `condition`, in the form that a compiler's `decisions` give."""

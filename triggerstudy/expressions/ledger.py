@@ -30,6 +30,11 @@ class Ledger:
         self._depth = 0
         self._deepest = 0
 
+    @property
+    def is_idle(self) -> bool:
+        """Whether no expression is being compiled."""
+        return self._depth == 0
+
     def note_use(self, name: str) -> None:
         self._used.add(name)
 

@@ -25,6 +25,7 @@ class BranchLookup:
     def __init__(self, schema: Schema, defaults: Mapping[str, Node], source: str) -> None:
         self.schema = schema
         self.source = source  # what messages call the files
+        self.given_defaults = defaults
         self.aliases = schema.usable_aliases
         self._alias_spellings = {flattened(name): name for name in self.aliases}
         self._defaults = {}

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from triggerstudy.base.errors import memory_guard
+from triggerstudy.base.garbage import seldom_collecting
 from triggerstudy.config.settings import Settings
 from triggerstudy.files.cache import Cache, DiskCache, MemoryCache
 from triggerstudy.run.event_loop import EventLoop
@@ -42,7 +43,7 @@ def surveyed(
     if disk is None and options.executor is None and memory.most_bytes:
         cache = memory
 
-    with memory_guard(), engine_for(options.executor, options.workers) as engine:
+    with memory_guard(), seldom_collecting(), engine_for(options.executor, options.workers) as engine:
         inputs = _checked_inputs(settings, measurements, engine, cache, options)
         if cache is memory and sum(sample.decoded_bytes for sample in inputs) > memory.most_bytes:
             cache = None  # keeping a part would cost more than it saves

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import combinations
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from triggerstudy.expressions import graph, ops
 from triggerstudy.expressions.graph import Node
@@ -32,6 +33,10 @@ class _Use(NamedTuple):
     user: Node | None
 
 
+# Other samples, and the study after an edit, have mostly the same nodes.
+_known_readings: WeakKeyDictionary[Node, _Reading] = WeakKeyDictionary()
+
+
 def with_shared_work(roots: Sequence[Node]) -> list[Node]:
     """Nodes with the same values as these, which are cheaper to evaluate together."""
     nodes = list(graph.in_order(roots))
@@ -58,8 +63,9 @@ def with_shared_work(roots: Sequence[Node]) -> list[Node]:
 def _readings_of_uses(roots: Sequence[Node], nodes: list[Node]) -> dict[_Use, _Reading]:
     of_nodes = {}
     for node in nodes:
-        reading = _reading_of(node)
+        reading = _known_readings.get(node) or _reading_of(node)
         if reading is not None:
+            _known_readings[node] = reading
             of_nodes[node] = reading
     readings = {_Use(root, None): of_nodes[root] for root in roots if root in of_nodes}
     for user in nodes:
