@@ -5,11 +5,12 @@ import gc
 import awkward as ak
 import numpy as np
 import pytest
-from helpers import error_of, study_of
+from helpers import assert_same, error_of, random_events, study_of
 
 from triggerstudy import Study
 from triggerstudy.base.garbage import seldom_collecting
 from triggerstudy.expressions.compiler import Compiler
+from triggerstudy.run import kept_decisions
 
 X = np.arange(10.0)
 
@@ -77,3 +78,73 @@ def test_the_garbage_collector_is_left_as_it_was(threshold):
         assert gc.get_threshold() == (threshold, 7, 8)
     finally:
         gc.set_threshold(*usual)
+
+
+# Decisions that are kept between runs
+
+PAIR = "any(a.pt > {} and b.pt > {} for a in Jet for b in Mu)"
+PATHS = {f"p{pt}": PAIR.format(pt, "soft" if pt % 2 else 9) for pt in range(20, 60)}
+
+
+def menu_study(events, **options):
+    samples = {"b": {"role": "background", "events": events}}
+    return Study({"samples": samples, "parameters": {"soft": 5}, "menus": {"m": {"paths": PATHS}}}, **options)
+
+
+@pytest.fixture
+def few_events_are_kept(monkeypatch):
+    monkeypatch.setattr(kept_decisions, "_FEWEST_EVENTS", 1)
+
+
+@pytest.fixture
+def decisions_found(monkeypatch, few_events_are_kept):
+    """How many were known for each piece."""
+    found = []
+    with_known = kept_decisions._with_known
+
+    def counting(program, known):
+        found.append(len(known))
+        return with_known(program, known)
+
+    monkeypatch.setattr(kept_decisions, "_with_known", counting)
+    return found
+
+
+@pytest.mark.slow
+def test_edits_give_the_numbers_of_a_study_without_memory(decisions_found):
+    events = ak.Array(random_events(3, 601))
+    kept = menu_study(events)
+    afresh = menu_study(events, memory_mb=0)
+    edits = [
+        {},
+        {"menus": {"m": {"paths": {"new": "count(Jet) == 2"}}}},
+        {"menus": {"m": {"paths": {"p20": PAIR.format(70, 3)}}}},
+        {"menus": {"m": {"paths": {"p21": None}}}},
+        {"parameters": {"soft": 15}},
+        {"define": {"Jet_pt": "1.5 * Jet_pt"}},
+        {"samples": {"b": {"events": ak.Array(random_events(4, 601))}}},
+    ]
+    for edit in edits:
+        kept = kept.replace(**edit)
+        afresh = afresh.replace(**edit)
+        assert_same(kept.run(chunk_size=400), afresh.run(chunk_size=400))
+    assert decisions_found[:4] == [0, 0, len(PATHS), len(PATHS)]
+
+
+def test_events_that_are_changed_in_place_are_evaluated_again(decisions_found):
+    x = np.arange(100.0)
+    study = study_of({"x": x}, cuts={"c": "x == 1"}, menus={"m": {"paths": {f"p{n}": f"x == {n}" for n in range(40)}}})
+    assert passing(study) == 1
+    x[:10] = 1
+    assert passing(study) == 10
+    assert decisions_found == [0, 0]
+
+
+def test_a_function_is_asked_again(few_events_are_kept):
+    factors = [1]
+    paths = {f"p{n}": f"x == {n}" for n in range(40)}
+    study = study_of({"x": X}, menus={"m": {"paths": paths}})
+    study = study.replace(cuts={"c": "f(x) > 5 and x < 50"}, functions={"f": lambda x: factors[-1] * x})
+    assert passing(study) == 4
+    factors.append(2)
+    assert passing(study) == 7

@@ -81,7 +81,7 @@ class Program:
 
     def run(self, chunk: Chunk) -> Values:
         """Evaluates the chunk at once, however much memory that takes."""
-        return self._run(chunk, can_split=False)
+        return self.run_piece(chunk, can_split=False)
 
     def run_on(self, inputs: object) -> Values:
         """For a small program within a step of another, whose SOURCE operations read `inputs` in place of a chunk."""
@@ -101,12 +101,13 @@ class Program:
         while pending:
             piece = pending.pop()
             try:
-                yield piece, self._run(piece, can_split=piece.can_split)
+                yield piece, self.run_piece(piece, can_split=piece.can_split)
             except _PieceTooLarge as error:
                 parts = list(piece.pieces(min(error.parts, len(piece))))
                 pending += reversed(parts)
 
-    def _run(self, chunk: Chunk, can_split: bool) -> Values:
+    def run_piece(self, chunk: Chunk, can_split: bool) -> Values:
+        """Evaluates one piece. If it is too large and `can_split`, that is raised for `run_in_pieces` to handle."""
         if can_split and chunk.most_objects() > _OBJECTS_PER_PIECE:
             raise _PieceTooLarge(math.ceil(chunk.most_objects() / _OBJECTS_PER_PIECE))
         values: dict[int, Any] = {}

@@ -19,6 +19,7 @@ from triggerstudy.files.ranges import Portion, Span, portions
 from triggerstudy.run.entries import Origin
 from triggerstudy.run.executors import Engine
 from triggerstudy.run.inputs import InputFile, SampleInputs
+from triggerstudy.run.kept_decisions import KeptDecisions
 from triggerstudy.run.normalisation import SampleTally
 from triggerstudy.run.options import CHUNK_EVENTS, RunOptions
 from triggerstudy.run.plan import Plan, Tally
@@ -64,6 +65,7 @@ class EventLoop:
     cache: Cache | None
     checkpoints: DiskCache | None
     small_tallies: bool  # whether they are cheap to send between processes
+    kept: KeptDecisions | None = None
 
     @property
     def chunk_size(self) -> int:
@@ -122,8 +124,9 @@ class EventLoop:
 
     def _tasks(self, jobs: list[_Job]) -> Iterator[Callable[[], Tally]]:
         for job in jobs:
+            plan = job.plan if self.kept is None else self.kept.used_by(job.plan)
             for portion in self._portions(job):
-                yield partial(tally_portion, job.plan, portion, self.chunk_size, self.cache)
+                yield partial(tally_portion, plan, portion, self.chunk_size, self.cache)
 
     def _portions(self, job: _Job) -> Iterator[Portion]:
         file = job.file

@@ -14,6 +14,7 @@ from triggerstudy.run.event_loop import EventLoop
 from triggerstudy.run.executors import Engine, engine_for
 from triggerstudy.run.generator_sums import stated_sum
 from triggerstudy.run.inputs import SampleInputs
+from triggerstudy.run.kept_decisions import KeptDecisions
 from triggerstudy.run.measurement import Measurement
 from triggerstudy.run.normalisation import Normalised
 from triggerstudy.run.options import CACHE_GB, RunOptions
@@ -45,11 +46,16 @@ def surveyed(
 
     with memory_guard(), seldom_collecting(), engine_for(options.executor, options.workers) as engine:
         inputs = _checked_inputs(settings, measurements, engine, cache, options)
-        if cache is memory and sum(sample.decoded_bytes for sample in inputs) > memory.most_bytes:
+        decoded_bytes = sum(sample.decoded_bytes for sample in inputs)
+        if cache is memory and decoded_bytes > memory.most_bytes:
             cache = None  # keeping a part would cost more than it saves
+        kept = None
+        # A user's function may answer differently next time.
+        if cache is memory and not settings.loaded_functions:
+            kept = KeptDecisions(memory, memory.most_bytes - decoded_bytes, sum(sample.entries for sample in inputs))
         small_tallies = not any(measurement.keeps_events for measurement in measurements)
         checkpoints = disk if small_tallies else None
-        yield Surveyed(settings, inputs, EventLoop(engine, options, cache, checkpoints, small_tallies))
+        yield Surveyed(settings, inputs, EventLoop(engine, options, cache, checkpoints, small_tallies, kept))
 
 
 def _checked_inputs(

@@ -1,0 +1,113 @@
+"""Keeps a large study's decisions between its runs, so that after an edit only those that changed are evaluated.
+
+A decision is found by a digest of all the steps that lead to it, and of the very bytes of the events. It cannot
+be stale, as long as the steps call no function of the user's.
+"""
+
+import pickle
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import xxhash
+
+from triggerstudy.base.columns import Array, Chunk
+from triggerstudy.expressions import ops
+from triggerstudy.expressions.steps import Program, Values
+from triggerstudy.files.cache import MemoryCache
+from triggerstudy.run.plan import Plan
+
+# With fewer of either, looking up costs about as much as evaluating.
+_FEWEST_DECISIONS = 32
+_FEWEST_EVENTS = 10_000
+
+
+class KeptDecisions:
+    """Makes one run's plans use the memory of their study, if its `events` leave room beside their branches."""
+
+    def __init__(self, memory: MemoryCache, spare_bytes: int, events: int) -> None:
+        self._memory = memory
+        self._most_decisions = 8 * spare_bytes // max(events, 1)  # each takes one bit for each event
+        self._plans: dict[int, Plan] = {}  # by the id of the original, which many files share
+
+    def used_by(self, plan: Plan) -> Plan:
+        """A plan that gives the same tallies."""
+        if id(plan) not in self._plans:
+            self._plans[id(plan)] = replace(plan, program=_keeping(plan.program, self._memory, self._most_decisions))
+        return self._plans[id(plan)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class _KeepingProgram(Program):
+    """A program that skips the steps which lead only to decisions that are in the memory."""
+
+    memory: MemoryCache
+    digests: Mapping[int, str]  # of the decisions, by the numbers of their steps
+
+    def run_piece(self, chunk: Chunk, can_split: bool) -> Values:
+        if len(chunk) < _FEWEST_EVENTS:
+            return super().run_piece(chunk, can_split)
+        events = _digest_of_events(chunk)
+        keys = {number: f"decision {digest} {events}" for number, digest in self.digests.items()}
+        known = {}
+        for number, key in keys.items():
+            kept = self.memory.get(key)
+            if kept is not None:
+                bits, size = kept
+                known[number] = np.unpackbits(bits, count=size.item()).view(bool)
+
+        values = _with_known(self, known).run_piece(chunk, can_split)
+        for slot, number in enumerate(self.outputs):
+            if number in keys and number not in known and _is_mask(values[slot]):
+                self.memory.put(keys[number], [np.packbits(values[slot]), np.array(len(values[slot]))])
+        return values
+
+
+def _keeping(program: Program, memory: MemoryCache, most_decisions: int) -> Program:
+    steps = program.steps
+    # Stored bits and constants take no evaluating.
+    decisions = [number for number in program.outputs if steps[number].dtype == "bool" and steps[number].args]
+    if not _FEWEST_DECISIONS <= len(decisions) <= most_decisions:
+        return program
+    digests = _digests_of_steps(program)
+    kept = {number: digests[number] for number in decisions}
+    return _KeepingProgram(steps, program.inputs, program.outputs, program.unshared, memory=memory, digests=kept)
+
+
+def _digests_of_steps(program: Program) -> list[str]:
+    """Steps with equal digests compute the same from the same events, in whichever program they are."""
+    pickled_ops = {op: pickle.dumps(op) for op in {step.op for step in program.steps}}
+    digests: list[str] = []
+    for step in program.steps:
+        arguments = [digests[number] for number in step.args]
+        description = pickle.dumps((pickled_ops[step.op], arguments, step.data, step.dtype))
+        digests.append(xxhash.xxh3_128_hexdigest(description))
+    return digests
+
+
+def _digest_of_events(chunk: Chunk) -> str:
+    """Of everything that a step can read of them."""
+    digest = xxhash.xxh3_128(repr((chunk.entries_before + chunk.start, len(chunk))).encode())
+    for name, column in sorted(chunk.columns.items()):
+        arrays = [chunk.values(name)] if column.offsets is None else [chunk.values(name), chunk.offsets(name)]
+        for array in arrays:
+            digest.update(repr((name, array.dtype.str, array.shape)).encode())
+            digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()
+
+
+def _with_known(program: Program, known: Mapping[int, Array]) -> Program:
+    """The program with these steps' values given. Each step keeps its number, and one that is not needed gives 0."""
+    needed = set(program.outputs)
+    steps = list(program.steps)
+    for number in reversed(range(len(steps))):
+        step = steps[number]
+        if number in needed and number not in known:
+            needed.update(step.args)
+        else:
+            steps[number] = step._replace(op=ops.CONSTANT, args=(), data=known.get(number, 0), constant=False)
+    return Program(tuple(steps), program.inputs, program.outputs, program.unshared)
+
+
+def _is_mask(value: object) -> bool:
+    return isinstance(value, np.ndarray) and value.dtype == bool and value.ndim == 1
