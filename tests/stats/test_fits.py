@@ -5,6 +5,7 @@ from iminuit import Minuit
 from scipy import stats
 
 from triggerstudy import Study
+from triggerstudy.stats import fits
 from triggerstudy.stats.fits import turn_on
 
 TOYS = 120
@@ -30,6 +31,12 @@ def test_models_match_scipys_distributions():
         *(("tail", stats.exponnorm(k, 30, 2), k) for k in (0.05, 2, 19)),
     ]:
         assert turn_on(model, x, 0.9, *shape.ppf([0.5, 0.95]), tail) == pytest.approx(0.9 * shape.cdf(x), abs=1e-8)
+
+
+@pytest.mark.parametrize("tail", [0.02, 1, 20])
+def test_any_point_of_the_tail_model_is_found(tail):
+    for level in (0.01, 0.5, 0.999):
+        assert fits._quantile("tail", level, tail) == pytest.approx(stats.exponnorm(tail).ppf(level), abs=1e-6)
 
 
 def test_a_fit_agrees_with_minos_on_a_plain_binomial_likelihood():
@@ -65,16 +72,16 @@ def test_a_fit_agrees_with_minos_on_a_plain_binomial_likelihood():
 def test_fits_are_unbiased_and_cover(spectrum, bins, plateau, spread, model):
     random = np.random.default_rng(1)
     shape = {"erf": stats.norm(30, 4), "logistic": stats.logistic(30, 2.5), "tail": stats.exponnorm(2, 26, 3)}[model]
-    fits = []
+    found = []
     for _ in range(TOYS):
         x = spectrum.rvs(6000, random_state=random)
-        fits.append(
+        found.append(
             fit_of(x, random.random(len(x)) < plateau * shape.cdf(x), bins, random.lognormal(0, spread, len(x)), model)
         )
-    assert not any(fit.failure for fit in fits)
-    assert np.mean([fit.p_value < 0.05 for fit in fits]) < 0.13
+    assert not any(fit.failure for fit in found)
+    assert np.mean([fit.p_value < 0.05 for fit in found]) < 0.13
     for name, truth in {"plateau": plateau, "x50": shape.ppf(0.5), "x95": shape.ppf(0.95)}.items():
-        value, low, high = np.array([getattr(fit, name).interval for fit in fits]).T
+        value, low, high = np.array([getattr(fit, name).interval for fit in found]).T
         coverage = np.mean((low <= truth + 1e-9) & (truth - 1e-9 <= high))
         assert 0.57 < coverage < (1.01 if truth == 1 else 0.81), name  # 68 %, with 4 % of noise
         assert abs(np.median(value) - truth) < 0.35 * np.mean(high - low) / 2, name

@@ -7,6 +7,8 @@ import numpy as np
 from triggerstudy.base.columns import Array
 from triggerstudy.stats.intervals import Interval, quiet
 
+_SMALLEST_ERROR = 1e-12  # the normal interval has no width where all pass or none
+
 
 class Point(NamedTuple):
     """A figure of one curve, with its slope against the efficiency of each bin."""
@@ -53,7 +55,7 @@ def read_off(level: float, x: Array, efficiency: Interval, events: Array) -> Poi
 @quiet
 def straight_line(x: Array, y: Interval, covariance: Array) -> StraightLine:
     """The weighted least-squares line. The points' errors are those of their intervals, correlated as `covariance`."""
-    errors = (y.high - y.low) / 2
+    errors = np.maximum((y.high - y.low) / 2, _SMALLEST_ERROR)
     spreads = np.sqrt(np.diag(covariance))
     correlations = np.nan_to_num(covariance / np.outer(spreads, spreads), posinf=0, neginf=0)
     np.fill_diagonal(correlations, 1)

@@ -121,7 +121,8 @@ def by_subtracting(cells: CellSums, template: CellSums | None, passing: Array, m
     interval = Interval(moments.value, low, high).where(np.isfinite(moments.value), statistical)
 
     with_shape = moments._replace(variance=moments.variance + subtraction.shape_variance)
-    error = np.maximum((high - low) / (2 * method.z), np.sqrt(with_shape.variance))
+    one_sigma = intervals.proportion(with_shape, Method())
+    error = np.maximum((one_sigma.high - one_sigma.low) / 2, np.sqrt(with_shape.variance))
     in_window = peaks.IN_WINDOW[:, np.newaxis]
     pedestal = _pedestal(statistical.value, error, cells.total(in_window) ** 2 / cells.products(in_window, in_window))
     passed = subtraction.passing
