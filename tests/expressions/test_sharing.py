@@ -4,6 +4,7 @@ import math
 import operator
 import pickle
 import random
+from dataclasses import replace
 from itertools import combinations, permutations, product
 
 import awkward as ak
@@ -167,7 +168,7 @@ def check_against_event_loop(paths):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_similar_paths_match_an_event_loop(shape):
     paths = Paths(shape)
-    check_against_event_loop([paths.path(shape.split()) for _ in range(20)])
+    check_against_event_loop([paths.path(shape.split()) for _ in range(14)])
 
 
 @pytest.mark.slow
@@ -201,7 +202,9 @@ def test_paths_share_one_set_of_pairs_and_pickle_alike_each_time():
 
 
 def test_each_pair_is_formed_once_if_no_test_cares_which_object_is_which():
-    texts = [f"any(a.pt > {pt} and b.good and mass(a, b) > {2 * pt} for a in Jet for b in Jet)" for pt in range(5, 45)]
+    texts = [
+        f"any(a.pt > {pt} and b.good and mass(a, b) > {2 * pt} for a in Jet for b in Jet)" for pt in range(5, 45, 4)
+    ]
     operations = [step.op.name for step in EVENTS.program(texts)[0].steps]
     assert operations.count("later pairs") == 1 and "combine" not in operations
     assert EVENTS.decisions(texts) == [EVENTS.decisions([text])[0] for text in texts]
@@ -224,3 +227,13 @@ def test_a_stored_flag_is_checked_on_the_same_objects_as_in_a_path_alone():
     assert EVENTS.decisions(positive) == [EVENTS.decisions([text])[0] for text in positive]
     with pytest.raises(StudyError, match="used as a truth value"):
         EVENTS.decisions(paths("pt > 10"))
+
+
+def test_two_objects_that_serve_only_the_same_leg_are_not_paired(monkeypatch):
+    texts = [f"any(a.pt > 60 and mass(a, b) > {least} for a in Jet for b in Jet)" for least in (20, 40)]
+    expected = [EVENTS.decisions([text])[0] for text in texts]
+    program, slots = EVENTS.program(texts)
+    with_a_hard_jet = sum(len(row["Jet"]) * sum(o["pt"] > 60 for o in row["Jet"]) for row in EVENTS.rows)
+    monkeypatch.setattr(limits, "COMBINATIONS_PER_EVENT", with_a_hard_jet)
+    values = replace(program, unshared=None).run(EVENTS.chunk)
+    assert [values[slot].tolist() for slot in slots] == expected

@@ -188,16 +188,16 @@ def _unordered_pairs(
     paths: Sequence[Requirement], candidates: list[_Candidates], leg_words: list[Node]
 ) -> _Combinations:
     """Each two objects once. They satisfy a path if they do so either way round."""
-    useful = _objects(candidates, 0, either(*leg_words))
-    (members,) = useful.members
-    pairs = graph.node(words.LATER_PAIRS, useful.events)
+    members = graph.node(words.BY_LEGS_SERVED, candidates[0].events, *leg_words)
+    events = _at(candidates[0].events, members)
+    as_leg_0, as_leg_1 = [_at(word, members) for word in leg_words]
+    pairs = graph.node(words.LATER_PAIRS, events, as_leg_0, as_leg_1)
     first = graph.node(ops.OUTER, pairs)
     second = graph.node(ops.INNER, pairs)
-    as_leg_0, as_leg_1 = [_at(word, members) for word in leg_words]
     in_order = both(_at(as_leg_0, first), _at(as_leg_1, second))
     swapped = both(_at(as_leg_0, second), _at(as_leg_1, first))
     word = either(in_order, swapped)
-    rows = _Combinations(candidates, (_at(members, first), _at(members, second)), _at(useful.events, first), word)
+    rows = _Combinations(candidates, (_at(members, first), _at(members, second)), _at(events, first), word)
     distinct = are_distinct(paths[0].legs[0].collection, 0, 1)
     return rows.tested([[test for test in path.between if test is not distinct] for path in paths])
 

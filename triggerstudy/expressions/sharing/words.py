@@ -59,12 +59,23 @@ def _first_rows(events: Array) -> Array:
     return np.flatnonzero(is_first)
 
 
-def _later_pairs(events: Array) -> tuple[Array, Array]:
-    """Each object with each later one of its event: the rows of the first, and of the second."""
+def _by_legs_served(events: Array, first_leg: Array, second_leg: Array) -> Array:
+    """The objects that serve either of two legs. In each event: those for the first alone, for both, for the second."""
+    rows = np.flatnonzero((first_leg | second_leg) != 0)
+    kind = (take(first_leg, rows) == 0).view(np.uint8) + (take(second_leg, rows) != 0)
+    return take(rows, (3 * take(events, rows) + kind).argsort(kind="stable"))
+
+
+def _later_pairs(events: Array, first_leg: Array, second_leg: Array) -> tuple[Array, Array]:
+    """Of objects in that order, each for the first leg with each later one for the second: the rows of the two."""
     firsts = _first_rows(events)
     lengths = np.diff(firsts, append=len(events))
-    next_rows = np.arange(1, len(events) + 1)
-    return ranges(next_rows, np.repeat(firsts + lengths, lengths), limits.COMBINATIONS_PER_EVENT)
+    stops = np.repeat(firsts + lengths, lengths)
+    # Among a thousand soft tracks and one hard one, two soft ones must not be paired.
+    for_second = np.where(second_leg != 0, np.arange(len(events)), stops)
+    next_for_second = np.minimum.accumulate(for_second[::-1])[::-1]
+    starts = np.maximum(next_for_second, np.arange(1, len(events) + 1))
+    return ranges(np.where(first_leg != 0, starts, stops), stops, limits.COMBINATIONS_PER_EVENT)
 
 
 def _any_in_event(words: Array, events: Array, size: int) -> Array:
@@ -126,6 +137,7 @@ LOOKED_UP = Op("looked up", _looked_up)
 FILLED = Op("filled", _filled, Shape.STRUCTURE)
 BOTH = Op("both", np.bitwise_and)
 EITHER = Op("either", np.bitwise_or)
+BY_LEGS_SERVED = Op("by legs served", _by_legs_served, Shape.STRUCTURE)
 LATER_PAIRS = Op("later pairs", _later_pairs, Shape.STRUCTURE)
 BYTE = Op("byte", _byte)
 BIT = Op("bit", _bit)
