@@ -10,7 +10,7 @@ broadcasts: nothing is copied for each combination, and in `a + b + c` each `a +
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -72,7 +72,9 @@ def _new_layout(length: int, size: int) -> _Layout:
     tiles = []
     for pivot in range(size - 2, length - 1):
         numbers = np.flatnonzero(pivots == pivot).reshape(-1, length - 1 - pivot)
-        earlier = [member[numbers[:, :1]] for member in earlier_members]
+        earlier: list[Any] = [member[numbers[:, :1]] for member in earlier_members]
+        if len(earlier) == 1:
+            earlier = [np.s_[:pivot, np.newaxis]]  # the same rows, without a copy
         tiles.append(_TileLayout([*earlier, pivot, slice(pivot + 1, None)], numbers))
     return _Layout(choices, tiles, _TileLayout(list(choices), np.arange(len(pivots))))
 
@@ -117,13 +119,9 @@ class Tile(NamedTuple):
 def lowest_in_each_list(_owner: Array, offsets: Array, *arguments: Any) -> Array:
     """The index of each member (rows) in each list (columns), or -1, from the inputs' sources and the `Search`."""
     *sources, search = arguments
-    lengths = np.diff(offsets)
-    result = np.full((search.size, len(lengths)), -1)
-    for length in map(int, np.flatnonzero(np.bincount(lengths))):
-        if length < search.size:
-            continue
+    result = np.full((search.size, len(offsets) - 1), -1)
+    for length, lists in _lists_by_length(offsets, shortest=search.size):
         layout = _layout(length, search.size)
-        lists = np.flatnonzero(lengths == length)
         largest_tile = max(tile.numbers.size for tile in layout.tiles)
         lists_per_block = math.ceil(_COMBINATIONS_PER_TILE / largest_tile)
         for start in range(0, len(lists), lists_per_block):
@@ -133,6 +131,18 @@ def lowest_in_each_list(_owner: Array, offsets: Array, *arguments: Any) -> Array
                 indices[block.lists] = block.starts + take(positions, winners)
             result[:, block.lists[has_no_key]] = -1
     return result
+
+
+def _lists_by_length(offsets: Array, shortest: int) -> Iterator[tuple[int, Array]]:
+    """Each length that occurs, with the numbers of the lists that have it."""
+    lengths = np.diff(offsets)
+    longest = int(lengths.max(initial=0))
+    lengths = lengths.astype(np.min_scalar_type(longest))  # small integers sort in one pass
+    order = np.argsort(lengths, kind="stable")
+    starts = np.searchsorted(take(lengths, order), np.arange(longest + 1, dtype=lengths.dtype))
+    for length, (start, stop) in enumerate(itertools.pairwise([*starts.tolist(), len(order)])):
+        if length >= shortest and stop > start:
+            yield length, order[start:stop]
 
 
 def _keys(search: Search, block: _Block, layout: _Layout) -> Array:

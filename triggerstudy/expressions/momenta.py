@@ -237,7 +237,8 @@ def _minus_square(total: Any, component: Any) -> Any:
 
 def mass_from_square(squared: Any) -> Any:
     """Zero where rounding has left the square negative."""
-    return np.sqrt(np.asarray(squared).clip(0.0, np.inf))  # clip is twice as fast as np.maximum
+    result = np.asarray(np.asarray(squared).clip(0.0, np.inf))  # clip is twice as fast as np.maximum
+    return np.sqrt(result, out=result)
 
 
 def _mass_checked_by_energy(pt: Any, pz: Any, mass: Any, energy: Any) -> Any:
