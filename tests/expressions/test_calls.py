@@ -117,3 +117,9 @@ def test_decisions_that_need_each_other_are_refused():
     compiler = compiler_with(a="b and met > 1", b="not a", ht="ht > 100")
     assert "a -> b -> a" in error_of(lambda: values_of("a", compiler))
     assert "ht is not a define, a parameter or a branch" in error_of(lambda: values_of("ht > 100", compiler))
+
+
+@pytest.mark.parametrize("key", ["scale(a.pt + b.pt)", "scale(a.pt + 10) + b.pt"])
+def test_a_function_in_the_key_of_best(key):
+    text = f"best(a.pt + b.pt for a, b in pairs(Jet), lowest={key})"
+    assert values_of(text, compiler_with(Scale(can_refuse=False))) == [55, -1, -1, 70]

@@ -19,7 +19,7 @@ import numpy as np
 
 from triggerstudy.base import limits
 from triggerstudy.base.columns import Array, TooManyRows, take
-from triggerstudy.expressions.program import Program, Slot
+from triggerstudy.expressions.program import Program, Slot, Values
 
 _COMBINATIONS_PER_TILE = 40_000  # fewer are slowed by Python, and more by memory
 _FEWEST_TO_CUT_INTO_TILES = 4_000  # combinations, for each tile
@@ -31,15 +31,23 @@ class Search:
     """The data of a search's node."""
 
     size: int  # how many objects make a combination
-    program: Program
-    key: Slot
+    of_objects: Program  # reads a `Block`
+    of_combinations: Program  # reads a `Tile`
+    key: Slot  # of the latter
 
 
-class Input(NamedTuple):
-    """What the key's own program reads."""
+class BlockInput(NamedTuple):
+    """One of the search's arguments."""
 
-    source: int  # which of the search's arguments
-    member: int | None  # whose field it is; None for a constant, or for a value that the whole list shares
+    source: int
+    is_field: bool  # or else a constant, or a value that the whole list shares
+
+
+class TileInput(NamedTuple):
+    """One of the results of the program of objects."""
+
+    slot: Slot
+    member: int | None  # whose value it is; None if the whole list shares it
 
 
 class _TileLayout(NamedTuple):
@@ -82,38 +90,29 @@ def _new_layout(length: int, size: int) -> _Layout:
 _kept_layout = lru_cache(maxsize=128)(_new_layout)
 
 
-class _Block:
+class Block(NamedTuple):
     """Some lists of one length."""
 
-    def __init__(self, sources: Sequence[Any], lists: Array, offsets: Array, length: int) -> None:
-        self.lists = lists
-        self.starts = take(offsets, lists)
-        self._sources = sources
-        self._objects = self.starts + np.arange(length)[:, np.newaxis]
-        self._tables: dict[int, Array] = {}
+    sources: Sequence[Any]
+    lists: Array
+    objects: Array  # their indices, with a row for each position and a column for each list
 
-    def shared_value(self, source: int) -> Any:
-        """A constant, or a value for each list."""
-        values = self._sources[source]
-        return take(values, self.lists) if np.ndim(values) else values
-
-    def table(self, source: int) -> Array:
-        """A field, with a row for each position and a column for each list."""
-        if source not in self._tables:
-            self._tables[source] = take(self._sources[source], self._objects)
-        return self._tables[source]
+    def values(self, wanted: BlockInput) -> Any:
+        source = self.sources[wanted.source]
+        if wanted.is_field:
+            return take(source, self.objects)
+        return take(source, self.lists) if np.ndim(source) else source
 
 
 class Tile(NamedTuple):
-    """What the key's program reads, in place of a chunk."""
+    """Some of the combinations in a block."""
 
-    block: _Block
+    of_objects: Values
     layout: _TileLayout
 
-    def values(self, wanted: Input) -> Any:
-        if wanted.member is None:
-            return self.block.shared_value(wanted.source)
-        return self.block.table(wanted.source)[self.layout.positions[wanted.member]]
+    def values(self, wanted: TileInput) -> Any:
+        values = self.of_objects[wanted.slot]
+        return values if wanted.member is None else values[self.layout.positions[wanted.member]]
 
 
 def lowest_in_each_list(_owner: Array, offsets: Array, *arguments: Any) -> Array:
@@ -123,13 +122,15 @@ def lowest_in_each_list(_owner: Array, offsets: Array, *arguments: Any) -> Array
     for length, lists in _lists_by_length(offsets, shortest=search.size):
         layout = _layout(length, search.size)
         largest_tile = max(tile.numbers.size for tile in layout.tiles)
-        lists_per_block = math.ceil(_COMBINATIONS_PER_TILE / largest_tile)
+        lists_per_block = math.ceil(_COMBINATIONS_PER_TILE / max(largest_tile, length))
         for start in range(0, len(lists), lists_per_block):
-            block = _Block(sources, lists[start : start + lists_per_block], offsets, length)
+            own_lists = lists[start : start + lists_per_block]
+            first_objects = take(offsets, own_lists)
+            block = Block(sources, own_lists, first_objects + np.arange(length)[:, np.newaxis])
             winners, has_no_key = _first_lowest(_keys(search, block, layout))
             for indices, positions in zip(result, layout.choices):
-                indices[block.lists] = block.starts + take(positions, winners)
-            result[:, block.lists[has_no_key]] = -1
+                indices[own_lists] = first_objects + take(positions, winners)
+            result[:, own_lists[has_no_key]] = -1
     return result
 
 
@@ -145,14 +146,15 @@ def _lists_by_length(offsets: Array, shortest: int) -> Iterator[tuple[int, Array
             yield length, order[start:stop]
 
 
-def _keys(search: Search, block: _Block, layout: _Layout) -> Array:
+def _keys(search: Search, block: Block, layout: _Layout) -> Array:
     """A row for each combination, and a column for each list."""
+    of_objects = search.of_objects.run_on(block)
     keys = np.empty((layout.choices.shape[1], len(block.lists)))
     is_small = keys.size < _FEWEST_TO_CUT_INTO_TILES * len(layout.tiles)
     with np.errstate():  # which also restores the buffer's size
         np.setbufsize(_SMALLEST_BUFFER)  # numpy would otherwise copy what it broadcasts
         for tile in [layout.single_tile] if is_small else layout.tiles:
-            keys[tile.numbers] = search.program.run_on(Tile(block, tile))[search.key]
+            keys[tile.numbers] = search.of_combinations.run_on(Tile(of_objects, tile))[search.key]
     return keys
 
 

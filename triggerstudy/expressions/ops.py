@@ -63,7 +63,7 @@ TEXT = Op("text", columns.text_code)
 PARAMETER = Op("parameter", kernels.parameter_value)
 OPTIONAL = Op("optional", kernels.first_argument)  # (values, present), which the graph's builders take apart
 LISTS = Op("lists", kernels.not_flat, Shape.STRUCTURE)  # (which, owner, count, values), which `nesting` takes apart
-STAND_IN = Op("stand-in", kernels.not_flat, Shape.STRUCTURE, repeats=True)  # which `search` replaces
+STAND_IN = Op("stand-in", kernels.not_flat, Shape.STRUCTURE)  # which `search` replaces
 
 ADD = from_ufunc(np.add, symmetry=1)
 SUBTRACT = from_ufunc(np.subtract, symmetry=-1)

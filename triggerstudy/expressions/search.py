@@ -1,21 +1,23 @@
 """Finds each list's combination with the lowest key, without making a row for each combination.
 
 The key is first compiled on stand-ins for the combinations' indices. If it needs them only to fetch fields, it is cut
-out of the graph as a small program of its own, which `blocks` runs.
+out of the graph as two small programs, which `blocks` runs: one for what each object gives by itself, such as its px,
+and one for the rest.
 """
 
 from operator import getitem
 from typing import NamedTuple
 
 from triggerstudy.expressions import graph, ops
-from triggerstudy.expressions.blocks import Input, Search, Tile, lowest_in_each_list
+from triggerstudy.expressions.blocks import Block, BlockInput, Search, Tile, TileInput, lowest_in_each_list
 from triggerstudy.expressions.graph import Node
 from triggerstudy.expressions.ops import Op, Shape
 from triggerstudy.expressions.program import ProgramBuilder
 
-_INPUT = Op("input", Tile.values, Shape.SOURCE)
+_BLOCK_INPUT = Op("block input", Block.values, Shape.SOURCE)
+_TILE_INPUT = Op("tile input", Tile.values, Shape.SOURCE)
 _SEARCH = Op("search", lowest_in_each_list, Shape.STRUCTURE, picks_by_position=True)
-_SEARCH_RESULT = Op("search result", getitem, Shape.STRUCTURE, repeats=True)
+_SEARCH_RESULT = Op("search result", getitem, Shape.STRUCTURE)
 
 
 class StandIns(NamedTuple):
@@ -33,47 +35,81 @@ def stand_ins(owner: Node, size: int) -> StandIns:
 
 def lowest_combination(key: Node, combination: StandIns, owner: Node, lists: Node) -> list[Node] | None:
     """For each member, its index in each list's best combination, or -1. None if the key needs more than fields."""
-    cutter = _Cutter(key, combination)
-    own_key = cutter.cut_out(key) if key in cutter.varying else None
-    if own_key is None:
+    cutter = _Cutter(combination)
+    search = cutter.search_for(key)
+    if search is None:
         return None
-    builder = ProgramBuilder()
-    slot = builder.add(own_key)
-    data = Search(len(combination.members), builder.build(), slot)
-    found = graph.node(_SEARCH, owner, graph.offsets(owner, lists), *cutter.sources, data=data)
-    return [graph.node(_SEARCH_RESULT, found, data=member) for member in range(data.size)]
+    found = graph.node(_SEARCH, owner, graph.offsets(owner, lists), *cutter.sources, data=search)
+    return [graph.node(_SEARCH_RESULT, found, data=member) for member in range(search.size)]
+
+
+class _Part(NamedTuple):
+    """A node of the key, as a node of one of the search's two programs."""
+
+    node: Node
+    members: frozenset[int]  # those whose fields it depends on
+
+    @property
+    def is_of_one_object(self) -> bool:
+        return len(self.members) <= 1
 
 
 class _Cutter:
-    """Rewrites a key so that it reads numbered inputs, and notes the node behind each."""
+    """Rewrites a key as a search's programs, and notes the nodes that those read."""
 
-    def __init__(self, key: Node, combination: StandIns) -> None:
+    def __init__(self, combination: StandIns) -> None:
+        self._size = len(combination.members)
         self._member_at: dict[Node, int | None] = {index: member for member, index in enumerate(combination.members)}
         self._member_at[combination.owner] = None
+        self._varying = set(self._member_at)  # the nodes that have a value for each combination
+        self._of_objects = ProgramBuilder()
         self.sources: dict[Node, int] = {}
-        self.varying = set(self._member_at)  # the nodes that have a value for each combination
+
+    def search_for(self, key: Node) -> Search | None:
         for node in graph.in_order([key]):
-            if not self.varying.isdisjoint(node.args):
-                self.varying.add(node)
+            if not self._varying.isdisjoint(node.args):
+                self._varying.add(node)
+        whole = self._cut_out(key) if key in self._varying else None
+        if whole is None:
+            return None
+        of_combinations = ProgramBuilder()
+        slot = of_combinations.add(self._for_each_combination(whole))
+        return Search(self._size, self._of_objects.build(), of_combinations.build(), slot)
 
-    def cut_out(self, key: Node) -> Node | None:
-        new: dict[Node, Node] = {}
+    def _is_input(self, node: Node) -> bool:
+        return node not in self._varying or node.op.shape is not Shape.ELEMENTWISE or node.op.is_check
 
-        def is_input(node: Node) -> bool:
-            return node not in self.varying or node.op.shape is not Shape.ELEMENTWISE or node.op.is_check
+    def _cut_out(self, key: Node) -> _Part | None:
+        parts: dict[Node, _Part] = {}
 
-        for node in graph.in_order([key], skip=is_input):
-            args = [self._input(arg) if is_input(arg) else new[arg] for arg in node.args]
-            if None in args or node.can_refuse:
+        def part_of(node: Node) -> _Part | None:
+            return self._input(node) if self._is_input(node) else parts[node]
+
+        for node in graph.in_order([key], skip=self._is_input):
+            operands = [part for part in map(part_of, node.args) if part is not None]
+            if len(operands) < len(node.args) or node.can_refuse:
                 return None
-            new[node] = graph.node(node.op, *filter(None, args), kind=node.kind, data=node.data)
-        return self._input(key) if is_input(key) else new[key]
+            members = frozenset[int]().union(*(operand.members for operand in operands))
+            if len(members) <= 1:
+                args = [operand.node for operand in operands]
+            else:
+                args = [self._for_each_combination(operand) for operand in operands]
+            parts[node] = _Part(graph.node(node.op, *args, kind=node.kind, data=node.data), members)
+        return part_of(key)
 
-    def _input(self, node: Node) -> Node | None:
+    def _input(self, node: Node) -> _Part | None:
         """A constant is an input too, so that curves and the optimiser still find the parameters in it."""
         source, index = graph.before_repeating(node, is_repeating=self._member_at.__contains__)
-        if source in self.varying or not (node.constant or index in self._member_at):
+        if source in self._varying or not (node.constant or index in self._member_at):
             return None
         member = None if index is None else self._member_at[index]
         number = self.sources.setdefault(source, len(self.sources))
-        return graph.node(_INPUT, kind=node.kind, data=Input(number, member))
+        read = graph.node(_BLOCK_INPUT, kind=node.kind, data=BlockInput(number, is_field=member is not None))
+        return _Part(read, frozenset() if member is None else frozenset([member]))
+
+    def _for_each_combination(self, part: _Part) -> Node:
+        """What depends on one member alone is worked out for each object, and then only fetched."""
+        if not part.is_of_one_object:
+            return part.node
+        wanted = TileInput(self._of_objects.add(part.node), member=min(part.members, default=None))
+        return graph.node(_TILE_INPUT, kind=part.node.kind, data=wanted)
