@@ -220,7 +220,8 @@ class _Reader:
 
     def _worked_out(self, values: Node, rows: _Selected | _Combined) -> Node:
         if values.op is ops.TAKE:
-            return self._gathered(*values.args, rows)
+            source, index = values.args
+            return self._gathered(source, index, rows)
         if can_move(values.op):
             positions = self._compared_positions(values, rows)
             return _applied(values, positions or [self._by_legs(arg, rows) for arg in values.args])
