@@ -31,7 +31,8 @@ def best(call: forms.Call, context: Context, translate: Translate) -> Term:
     inside = replace(context, rows=rows, variables={**context.variables, **chosen})
     value = inside.single(translate(generator.body, inside), generator.body)
     none_or_one = replace(value, rows=context.rows, axis=Axis(owner, stored="", whole=True))
-    return none_or_one.identified(origin=owner).at(Term(value=graph.ZERO))
+    first_position = Term(value=graph.ZERO)
+    return none_or_one.identified(origin=owner).at(first_position)
 
 
 def _key_to_minimise(key: forms.Keyword, inside: Context, translate: Translate) -> Node:

@@ -23,7 +23,7 @@ from triggerstudy.expressions.program import Program, Slot, Values
 
 _COMBINATIONS_PER_TILE = 40_000  # fewer are slowed by Python, and more by memory
 _FEWEST_TO_CUT_INTO_TILES = 4_000  # combinations, for each tile
-_SMALLEST_BUFFER = 256
+_BUFFER_SIZE = 256  # with its usual, larger buffer, numpy copies what it broadcasts
 
 
 @dataclass(frozen=True)
@@ -152,7 +152,7 @@ def _keys(search: Search, block: Block, layout: _Layout) -> Array:
     keys = np.empty((layout.choices.shape[1], len(block.lists)))
     is_small = keys.size < _FEWEST_TO_CUT_INTO_TILES * len(layout.tiles)
     with np.errstate():  # which also restores the buffer's size
-        np.setbufsize(_SMALLEST_BUFFER)  # numpy would otherwise copy what it broadcasts
+        np.setbufsize(_BUFFER_SIZE)
         for tile in [layout.single_tile] if is_small else layout.tiles:
             keys[tile.numbers] = search.of_combinations.run_on(Tile(of_objects, tile))[search.key]
     return keys

@@ -66,8 +66,8 @@ def called(function: Function, arguments: list[Term], events: Node) -> Term:
     inputs = [graph.unwrap(operand.number) for operand in operands]
     needed = [each.present for each in inputs]
     if not all(each.values.constant for each in inputs):
-        _, (_, in_events) = broadcast([result, Term(value=events)])
-        needed.append(in_events.number)
+        in_events = Term(value=events).within(result.rows)
+        needed.append(in_events.along(result.axis).number if result.axis else in_events.number)
     op = CALL_THAT_MAY_REFUSE if function.can_refuse else CALL
     data = _Call(function, function.fingerprint, texts)
     values = [each.values for each in inputs]

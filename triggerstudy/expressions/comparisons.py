@@ -11,12 +11,14 @@ from triggerstudy.expressions.terms import Misuse, Term, broadcast, innermost_ro
 def compared(symbols: Sequence[str], terms: Sequence[Term]) -> Term:
     """`x > 1`, or a window such as `60 < m < 120`."""
     result, operands = broadcast(terms)
-    return result.holding(graph.all_of(_test(symbol, *sides) for symbol, sides in zip(symbols, pairwise(operands))))
+    tests = [_test(symbol, left, right) for symbol, (left, right) in zip(symbols, pairwise(operands))]
+    return result.holding(graph.all_of(tests))
 
 
 def among(terms: Sequence[Term], negated: bool) -> Term:
     """Whether the first is one of the others. As every comparison, `not in` is false for a missing value."""
-    result, (value, *choices) = broadcast(terms)
+    result, operands = broadcast(terms)
+    value, *choices = operands
     if negated:
         return result.holding(graph.all_of(_test("!=", value, choice) for choice in choices))
     return result.holding(graph.any_of(_test("==", value, choice) for choice in choices))

@@ -20,6 +20,10 @@ class View:
     hidden: frozenset[str] = frozenset()  # defines and parameters
     in_alias: bool = False  # a tree's alias knows neither parameters nor bare field names
 
+    def visible(self, define: str | None) -> str | None:
+        """The define, or None if it is hidden."""
+        return None if define in self.hidden else define
+
 
 @dataclass(frozen=True)
 class Context:

@@ -74,7 +74,7 @@ class _WindowFinder:
         if len(windows) != 1:
             return None
 
-        (found,) = windows
+        found = windows[0]
         other_tests = [test for test in tests if test not in found.tests]
         if isinstance(tree, forms.Generator):
             values = self._term(replace(tree, body=found.variable, tests=tuple(other_tests)))
@@ -128,7 +128,7 @@ class _WindowFinder:
         if number is None or len(bounded.bounds) != 1:
             return None
         centre = number if difference.operators[0] == "-" else -number
-        ((half_width, operator),) = bounded.bounds
+        half_width, operator = bounded.bounds[0]
         bounds = [Bound(centre - half_width, _MIRRORED[operator]), Bound(centre + half_width, operator)]
         return bounded._replace(variable=variable, bounds=bounds) if half_width > 0 else None
 

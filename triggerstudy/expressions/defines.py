@@ -1,6 +1,6 @@
 """What each define stands for in the files of one schema: something new, or a correction of something stored.
 
-This is decided from the names and the syntax alone, before anything is compiled. `names` then applies it.
+This is decided from the names and the syntax alone, before anything is compiled. `corrected` then applies it.
 """
 
 import re
@@ -47,7 +47,8 @@ class Defines:
                 self._memberships[key].append(Membership(name, field))
 
         self._added_fields: dict[str, dict[str, str]] = defaultdict(dict)
-        for name in [*stored.aliases, *(name for name in self.texts if not self.corrects(name))]:
+        new_names = [name for name in self.texts if not self.corrects(name)]
+        for name in [*stored.aliases, *new_names]:
             for collection, field in splits_of(name):
                 self._added_fields[collection][field] = name
                 if name in self.texts:

@@ -62,8 +62,10 @@ def _abs(value: Node) -> Node:
 
 
 def _where(*terms: Term) -> Term:
-    result, (test, *choices) = broadcast(terms)
-    first, second = [choice.number_or_text for choice in choices]
+    result, operands = broadcast(terms)
+    test, if_true, if_false = operands
+    first = if_true.number_or_text
+    second = if_false.number_or_text
     return result.holding(graph.choose(condition(test.number), first, second, common_kind(first, second)))
 
 

@@ -1,97 +1,20 @@
-"""The typed graph. Every node is a flat array or a constant, and equal subexpressions are one node.
+"""Builds the typed graph, in which every node is a flat array or a constant.
 
 A missing float is NaN. An integer or truth value that may be missing is an OPTIONAL node, a pair of values and
 presence that the builders here take apart: it is never evaluated itself.
 """
 
-import enum
 import math
-import threading
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
-from weakref import WeakValueDictionary
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 from triggerstudy.expressions import ops
+from triggerstudy.expressions.nodes import Kind as Kind
+from triggerstudy.expressions.nodes import Node as Node
+from triggerstudy.expressions.nodes import in_order as in_order
+from triggerstudy.expressions.nodes import node as node
+from triggerstudy.expressions.nodes import rewritten as rewritten
 from triggerstudy.expressions.ops import Op, Shape
-
-
-class Kind(enum.Enum):
-    """A node's type. The value is the dtype that arithmetic on it gives; stored integers may be narrower."""
-
-    BOOL = "bool"
-    INT = "int64"
-    UINT = "uint64"
-    SINGLE = "float32"
-    DOUBLE = "float64"
-    TEXT = "i8"  # each text is held as its code; this is int64 again, by a name of its own
-    LIST = "list"  # inside another list; never evaluated
-
-    @property
-    def floating(self) -> bool:
-        return self in (Kind.SINGLE, Kind.DOUBLE)
-
-    @property
-    def is_number(self) -> bool:
-        return self not in (Kind.TEXT, Kind.LIST)
-
-
-class Node:
-    """An operation on other nodes. Made only by `node`, so that identity is equality."""
-
-    __slots__ = ("__weakref__", "args", "can_refuse", "constant", "data", "kind", "op", "parameters")
-
-    def __init__(self, op: Op, args: tuple["Node", ...], kind: Kind, data: Any) -> None:
-        self.op = op
-        self.args = args
-        self.kind = kind
-        self.data = data  # a branch's name, a constant's value, or whatever else the kernel needs
-        self.constant: bool = op.shape is not Shape.SOURCE and all(arg.constant for arg in args)
-        # Whether it depends on a function to which some values are an error.
-        self.can_refuse: bool = not self.constant and (op.can_refuse or any(arg.can_refuse for arg in args))
-        # The names of the parameters that it depends on.
-        self.parameters: frozenset[str] = frozenset().union(*(arg.parameters for arg in args))
-        if op is ops.PARAMETER:
-            name, _ = data
-            self.parameters = frozenset([name])
-
-
-_nodes: WeakValueDictionary[Any, Node] = WeakValueDictionary()
-_nodes_lock = threading.Lock()
-
-
-def node(op: Op, *args: Node, kind: Kind = Kind.INT, data: Any = None) -> Node:
-    """The one node with this operation, arguments, type and data."""
-    key = (op, tuple(map(id, args)), kind, data)
-    with _nodes_lock:
-        found = _nodes.get(key)
-        if found is None:
-            found = Node(op, args, kind, data)
-            _nodes[key] = found
-        return found
-
-
-def in_order(roots: Iterable[Node], skip: Callable[[Node], bool] = lambda _: False) -> Iterator[Node]:
-    """Each node once, after its arguments. It uses no recursion, since a long sum is a deep graph."""
-    seen: set[Node] = set()
-    pending = [(root, False) for root in reversed(list(roots))]
-    while pending:
-        current, arguments_are_done = pending.pop()
-        if arguments_are_done:
-            yield current
-        elif current not in seen and not skip(current):
-            seen.add(current)
-            pending.append((current, True))
-            pending.extend((arg, False) for arg in reversed(current.args))
-
-
-def rewritten(root: Node, change: Callable[[Node], Node], skip: Callable[[Node], bool] = lambda _: False) -> Node:
-    """The graph with `change` applied to each node, from the leaves up."""
-    new: dict[Node, Node] = {}
-    for old in in_order([root], skip):
-        args = [new.get(arg, arg) for arg in old.args]
-        new[old] = change(node(old.op, *args, kind=old.kind, data=old.data))
-    return new.get(root, root)
-
 
 # Constants
 
@@ -372,73 +295,9 @@ def nth(value: Node, owner: Node, size: Node, rank: Node) -> Node:
     return node(ops.NTH, ranking, size, rank, kind=value.kind)
 
 
-# Questions about a graph
-
-
 def before_gathering(value: Node) -> Node:
     """The node that these values were picked from, or else their own."""
     source = unwrap(value).values
     while source.op.shape is Shape.GATHER:
         source = source.args[0]
     return source
-
-
-class Repetition(NamedTuple):
-    """Values, and the rows at which they are repeated for combinations, if they are."""
-
-    values: Node
-    rows: Node | None
-
-
-def before_repeating(value: Node, is_repeating: Callable[[Node], bool] = lambda index: index.op.repeats) -> Repetition:
-    """A field of objects in combinations, as that of the objects that were selected to be combined."""
-    if value.op is not ops.TAKE:
-        return Repetition(value, None)
-    values, index = value.args
-    while not is_repeating(index):
-        if index.op is not ops.TAKE:
-            return Repetition(value, None)
-        selection, rest = index.args
-        if is_repeating(selection):
-            break
-        values = take(values, selection)
-        index = rest
-    return Repetition(values, index)
-
-
-def is_stored(value: Node) -> bool:
-    """Whether these are a branch's own values, or some of them."""
-    source = value.args[0] if value.op is ops.TAKE else value
-    return source.op is ops.BRANCH
-
-
-def branches_read(root: Node) -> set[str]:
-    """The names of the branches whose values, or the lengths of whose lists, go into a node."""
-    return {each.data for each in in_order([root]) if each.op in (ops.BRANCH, ops.BRANCH_OFFSETS)}
-
-
-_MOST_FACTORS = 1000  # defines that square each other make a product that is too long to write out
-
-
-def plain_factor(product: Node, branch: str) -> Node | None:
-    """The branch's node, if it stands exactly once in a product, as a plain factor."""
-    pending = [product]
-    factors: list[Node] = []
-    others: list[Node] = []
-    while pending and len(factors) + len(others) < _MOST_FACTORS:
-        factor = pending.pop()
-        if factor.op is ops.MULTIPLY:
-            pending += factor.args
-        elif factor.op is ops.TAKE:  # an event's factor, repeated for its objects
-            pending.append(factor.args[0])
-        elif factor.op is ops.DIVIDE:
-            numerator, denominator = factor.args
-            pending.append(numerator)
-            others.append(denominator)
-        elif factor.op is ops.BRANCH and factor.data == branch:
-            factors.append(factor)
-        else:
-            others.append(factor)
-    if len(factors) != 1 or any(branch in branches_read(other) for other in others):
-        return None
-    return factors[0]

@@ -100,8 +100,8 @@ def _transverse_mass(pt1: Any, phi1: Any, pt2: Any, phi2: Any) -> Any:
 def _mass_of_two(*fields: Any) -> Any:
     """From pt, eta, phi and the squared mass of each. It needs no conversion, and has no E² - p² to cancel."""
     pt1, eta1, phi1, squared_mass1, pt2, eta2, phi2, squared_mass2 = fields
-    angles = np.cosh(np.subtract(eta1, eta2, dtype=float)) - 1
-    angles = angles + one_minus_cosine(np.subtract(phi1, phi2, dtype=float))
+    delta_eta = np.subtract(eta1, eta2, dtype=float)
+    angles = np.cosh(delta_eta) - 1 + one_minus_cosine(np.subtract(phi1, phi2, dtype=float))
     squared = np.multiply(pt1, pt2, dtype=float) * 2 * angles + (squared_mass1 + squared_mass2)
     if np.any(squared_mass1) or np.any(squared_mass2):
         p1 = pt1 * np.cosh(eta1, dtype=float)

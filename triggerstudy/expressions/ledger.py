@@ -86,7 +86,8 @@ class Ledger:
         """If this name is being compiled: it, and the names that it has led to."""
         if (name, view) not in self._in_progress:
             return []
-        return [each for each, _ in self._in_progress[self._in_progress.index((name, view)) :]]
+        start = self._in_progress.index((name, view))
+        return [each for each, _ in self._in_progress[start:]]
 
     def once(self, name: str, view: View, compile_it: Callable[[], Term]) -> Term:
         """What `compile_it` gave when this name was first asked for."""

@@ -17,7 +17,7 @@ _KINDS = {TEXT: Kind.TEXT, "bool": Kind.BOOL, "uint64": Kind.UINT, "float32": Ki
 
 
 class BranchLookup:
-    """Finds what is stored, by any spelling. It knows nothing of defines: `names` puts those on top.
+    """Finds what is stored, by any spelling. It knows nothing of defines: `corrected` puts those on top.
 
     A key is the one name that a branch, a default or an alias goes by here, however it was spelt.
     """
@@ -83,7 +83,8 @@ class BranchLookup:
 
     def lengths_of(self, key: str) -> str | None:
         """The branch that gives the lengths of this one's lists, if it holds lists that expressions can use."""
-        branch = self.schema.by_name.get((key in self._defaults and self._default_model(key)) or key)
+        model = self._default_model(key) if key in self._defaults else None
+        branch = self.schema.by_name.get(model or key)
         return branch.lists if branch and branch.dtype else None
 
     def leader(self, collection: str) -> str | None:
@@ -120,10 +121,7 @@ class BranchLookup:
             value = in_lists(value, lengths_column)
         owner = graph.node(ops.OWNER, _offsets(branch.lists))
         axis = Axis(owner, branch.lists, whole=branch.lists in self.schema.shared_lists)
-        return Term(
-            axis=axis,
-            value=value,
-        ).identified(origin=branch.lists)
+        return Term(axis=axis, value=value).identified(origin=branch.lists)
 
     def places(self, collection: str) -> Term:
         """A term with one entry for each object of a collection, to which its fields can be given."""
@@ -153,7 +151,8 @@ class BranchLookup:
         collection, _, _ = key.partition("_")
         siblings = self.schema.fields(collection).values()
         lists = [branch for branch in siblings if branch.dtype and branch.lists]
-        return self.leader(collection) if 2 * len(lists) > len(siblings) else None
+        most_are_lists = 2 * len(lists) > len(siblings)
+        return self.leader(collection) if most_are_lists else None
 
     def _length_check(self, collection: str, leader: str) -> Node | None:
         """A check that the lists under a prefix are equally long: `reco` may hold `reco_jet_pt` and `reco_mu_pt`."""

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from triggerstudy.expressions import graph, ops
+from triggerstudy.expressions import graph, ops, origins
 from triggerstudy.expressions.graph import Kind, Node
 from triggerstudy.expressions.kernels import BadValues
 from triggerstudy.expressions.ops import Op
@@ -175,7 +175,7 @@ class Momentum:
 
 def _per_object(op: Op, *operands: Node) -> Node:
     """An operation on an object's own fields. In combinations, it is done before the objects are repeated."""
-    parts = [graph.before_repeating(operand) for operand in operands]
+    parts = [origins.before_repeating(operand) for operand in operands]
     indices = {part.rows for part in parts if not part.values.constant}
     index = indices.pop() if len(indices) == 1 else None
     if index is None:
@@ -237,7 +237,8 @@ def _minus_square(total: Any, component: Any) -> Any:
 
 def mass_from_square(squared: Any) -> Any:
     """Zero where rounding has left the square negative."""
-    result = np.asarray(np.asarray(squared).clip(0.0, np.inf))  # clip is twice as fast as np.maximum
+    result = np.empty(np.shape(squared))
+    np.asarray(squared).clip(0.0, np.inf, out=result)  # twice as fast as np.maximum
     return np.sqrt(result, out=result)
 
 

@@ -1,39 +1,26 @@
-"""What a name means: a parameter, a define, or something stored with the corrections that apply to it.
-
-A name means one thing, however it is spelt or reached. So every way to a branch (`Jet_pt`, `Jet.pt`, the field `pt` of
-selected jets, an alias that uses it) ends in `Names._value`, which gives it in these layers, the last on top:
-
-1. as it is stored;
-2. with its own correction, `Jet_pt: 1.2 * Jet_pt`;
-3. as a field of its corrected collection, `Jet: Jet[pt > 30]`.
-
-The text of a correction is compiled with a `View` that hides that correction and the layers above it.
-"""
+"""What a name means: a parameter, a define, or something stored, which `corrected` gives with its corrections."""
 
 import math
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from triggerstudy.base.errors import StudyError, Text, error_at, suggest
+from triggerstudy.base.errors import Text, suggest
 from triggerstudy.base.schema import flattened
 from triggerstudy.expressions import fallbacks, graph, members
 from triggerstudy.expressions.aliases import read_alias
 from triggerstudy.expressions.context import Context, View
-from triggerstudy.expressions.defines import Defines, Membership, splits_of
+from triggerstudy.expressions.corrected import Corrected
+from triggerstudy.expressions.defines import Defines, splits_of
 from triggerstudy.expressions.fallbacks import Decisions
 from triggerstudy.expressions.forms import Name, Syntax
-from triggerstudy.expressions.functions import FUNCTIONS
-from triggerstudy.expressions.graph import Node
 from triggerstudy.expressions.ledger import Ledger
 from triggerstudy.expressions.lookup import BranchLookup
 from triggerstudy.expressions.momenta import QUANTITIES
 from triggerstudy.expressions.patterns import is_pattern
 from triggerstudy.expressions.syntax import parse
-from triggerstudy.expressions.terms import BY_DEFINE, BY_ZIP, Fields, Misuse, Term
+from triggerstudy.expressions.terms import Misuse, Term
 from triggerstudy.expressions.tokens import as_typed
-
-_USUAL_COUNTERS = ("n{}", "n_{}", "n{}s", "{}_n", "{}_size")  # in any letter case
 
 
 class Names:
@@ -52,7 +39,7 @@ class Names:
         self._defines = defines
         self._parameters = parameters
         self._ledger = ledger
-        self._parameter_named_like = {stored.key(name): name for name in parameters}
+        self._corrected = Corrected(stored, defines, parameters, ledger)
 
     def resolve(self, name: Name, context: Context) -> Term:
         """The term that a name stands for."""
@@ -67,7 +54,7 @@ class Names:
             return Term(value=graph.constant(math.pi))
         term = fallbacks.decision(name.dotted, context, self._decisions, self._ledger)
         if term is None and is_pattern(name.dotted):
-            return fallbacks.matched(name, context, self._stored, self._value)
+            return fallbacks.matched(name, context, self._stored, self._corrected.value)
         term = term or fallbacks.defaulted(name.dotted, context, self._stored)
         if term:
             return term
@@ -81,7 +68,7 @@ class Names:
             names += [*members.quantities_of(item), *item.objects.usable()] if item.fields else []
         for alias in () if context.view.in_alias else self._stored.aliases:
             with suppress(Misuse):
-                self._alias(alias, context.view)
+                self._corrected.alias(alias, context.view)
                 names.append(alias)
         return names
 
@@ -119,7 +106,7 @@ class Names:
 
     def is_given(self, name: str, view: View) -> bool:
         """Whether this is the name of a define or a parameter."""
-        return self._is_parameter(name, view) or self._visible(self._defines.spelt(name), view) is not None
+        return self._is_parameter(name, view) or view.visible(self._defines.spelt(name)) is not None
 
     def rivals_field(self, name: str, view: View) -> bool:
         """Whether a bare field name could be taken for a define or a parameter that means something else."""
@@ -130,9 +117,9 @@ class Names:
     def written_out(self, name: Name, view: View) -> tuple[Syntax, Context] | None:
         """The define or alias that a name simply stands for, as a syntax tree and the context to compile it in."""
         key = self._stored.key(name.dotted)
-        if self._is_parameter(name.dotted, view) or (key and self._membership(key, view)):
+        if self._is_parameter(name.dotted, view) or (key and self._corrected.membership(key, view)):
             return None
-        define = self._visible(self._defines.correction_of(key) if key else self._defines.spelt(name.dotted), view)
+        define = view.visible(self._defines.correction_of(key) if key else self._defines.spelt(name.dotted))
         if define and self._enclosing_objects(name, view) is None:
             text = self._defines.texts[define]
             return parse(text), Context(text, View(self._defines.hidden_in(define)))
@@ -146,23 +133,20 @@ class Names:
     def _is_parameter(self, name: str, view: View) -> bool:
         return name in self._parameters and name not in view.hidden and not view.in_alias
 
-    def _visible(self, define: str | None, view: View) -> str | None:
-        return None if define in view.hidden else define
-
     def _find(self, name: str, view: View) -> Term | None:
         """What the whole name stands for."""
         key = self._stored.key(name)
         if key is not None:
-            return self._value(key, view)
-        define = self._visible(self._defines.spelt(name), view)
+            return self._corrected.value(key, view)
+        define = view.visible(self._defines.spelt(name))
         if define is not None:
-            term = self._define(define)
-            return self._with_added_fields(term, name, view) if define in self._defines.collections else term
-        return self._collection(name, view) if self._stored.members(name) else None
+            term = self._corrected.define(define)
+            return self._corrected.with_added_fields(term, name, view) if define in self._defines.collections else term
+        return self._corrected.collection(name, view) if self._stored.members(name) else None
 
     def _enclosing_objects(self, name: Name, view: View) -> str | None:
         """The head of a dotted name, if that is a define which makes objects under a name of its own."""
-        define = self._visible(self._defines.spelt(name.head), view) if len(name.parts) > 1 else None
+        define = view.visible(self._defines.spelt(name.head)) if len(name.parts) > 1 else None
         if define and not self._stored.members(define) and self._defines.gives_objects(define):
             return define
         return None
@@ -170,14 +154,14 @@ class Names:
     def _field_of_new_objects(self, name: Name, view: View) -> Term | None:
         """`good.pt` is a field of `good`, even beside a define `good_pt`."""
         define = self._enclosing_objects(name, view)
-        return self.field(self._define(define), name.parts[1:]) if define else None
+        return self.field(self._corrected.define(define), name.parts[1:]) if define else None
 
     def _find_field(self, name: Name, view: View) -> Term | None:
         """A field that is not stored: a quantity of a momentum, or one that a define or an alias gives."""
         for collection, field in splits_of(name.dotted):
-            define = self._visible(self._defines.spelt(collection), view)
-            if define in self._defines.collections and self._define(define).has_field(field):
-                return self._define(define).field(field)
+            define = view.visible(self._defines.spelt(collection))
+            if define in self._defines.collections and self._corrected.define(define).has_field(field):
+                return self._corrected.define(define).field(field)
             objects = self._find(collection, view) if field in QUANTITIES and self._stored.members(collection) else None
             if objects and members.has_bare_name(objects, field):
                 return members.member(objects, field)
@@ -187,187 +171,3 @@ class Names:
                 objects = self.resolve(Name(name.span, (start,)), Context(Text(start), view))
                 return self.field(objects, name.parts[length:])
         return None
-
-    # Defines and aliases
-
-    def _define(self, name: str) -> Term:
-        text = self._defines.texts[name]
-        term = self._ledger.term(name, View(self._defines.hidden_in(name)), lambda: (text, parse(text)))
-        self._ledger.note_use(name)
-        if name in self._defines.collections and term.axis and term.axis.steps:
-            return replace(term, axis=replace(term.axis, renumbered_by=name))
-        return term
-
-    def _alias(self, name: str, view: View) -> Term:
-        alias = self._stored.aliases[name]
-        try:
-            return self._ledger.term(name, replace(view, in_alias=True), lambda: read_alias(alias, self._stored))
-        except (Misuse, StudyError) as error:
-            reason = str(error).partition("\n")[0].rstrip(".")
-            raise Misuse(
-                f"the alias {name} of {self._stored.source}, which is `{alias.formula}`, cannot be used: {reason}. "
-                f"Define {name} in the study to replace it."
-            ) from None
-
-    # Branches
-
-    def _value(self, key: str, view: View) -> Term:
-        """A branch, a default or an alias, with every correction that the view does not hide."""
-        parameter = self._parameter_named_like.get(key)
-        if parameter is not None and parameter not in view.hidden:
-            raise Misuse(f"{parameter} is both a parameter and a name in {self._stored.source}. Rename the parameter.")
-        membership = self._membership(key, view)
-        as_field = self._as_corrected_field(key, membership) if membership else None
-        if as_field:
-            return as_field
-        correction = self._visible(self._defines.correction_of(key), view)
-        if correction is not None:
-            term = self._define(correction)
-            # A constant in place of a list is that constant for each object.
-            if term.value and term.value.constant and term.axis is None and self._stored.lengths_of(key):
-                return self._stored.column(key).holding(term.value)
-            return term
-        if key in self._stored.aliases:
-            return self._alias(key, view)
-        return self._as_corrected_count(key, view) or self._stored.column(key)
-
-    def _membership(self, key: str, view: View) -> Membership | None:
-        """The corrected collection through which a branch is reached."""
-        if self._defines.correction_of(key) in view.hidden:
-            return None
-        found = [each for each in self._defines.memberships(key) if each.collection not in view.hidden]
-        collections = list(dict.fromkeys(each.collection for each in found))
-        if len(collections) > 1:
-            raise Misuse(
-                f"the defines {collections[0]} and {collections[1]} both replace a collection that {key} belongs to. "
-                "Give one of them another name."
-            )
-        return found[0] if found else None
-
-    def _as_corrected_field(self, key: str, membership: Membership) -> Term | None:
-        """A branch as a field of its corrected collection, or None if that leaves it as it is."""
-        collection, field = membership
-        objects = self._define(collection)
-        is_list = self._stored.lengths_of(key) is not None
-        if members.has_bare_name(objects, field):
-            # Objects have single values such as Jet_rho as fields too, but by name those stay single.
-            is_inherited = objects.objects.recency.get(field, 0) < BY_ZIP
-            stays_single = not is_list and is_inherited and not self._lengths_in(collection).isdisjoint(objects.entries)
-            return None if stays_single else members.member(objects, field)
-        if is_list and not self._keeps_stored_order(objects, collection):
-            raise Misuse(
-                f"the define {collection} replaces the collection that {key} belongs to, and has no field {field}. "
-                f"Add the field, give the define another name, or write stored({key})."
-            )
-        return None
-
-    def _lengths_in(self, collection: str) -> set[str | None]:
-        """The branches that give the lengths of a stored collection's lists."""
-        return set(map(self._stored.lengths_of, self._stored.members(collection).values()))
-
-    def _keeps_stored_order(self, objects: Term, collection: str) -> bool:
-        """Whether a corrected collection still has all the stored objects, in their stored order."""
-        axis = objects.axis
-        return axis is not None and not axis.steps and axis.stored in self._lengths_in(collection)
-
-    def _as_corrected_count(self, key: str, view: View) -> Term | None:
-        """A counter such as nJet, if a correction changes how many objects there are."""
-        if self._stored.lengths_of(key):
-            return None
-        for collection in self._defines.collections:
-            is_counter = key in self._lengths_in(collection)
-            usual_names = [usual.format(flattened(collection)).lower() for usual in _USUAL_COUNTERS]
-            may_be_counter = flattened(key).lower() in usual_names and self._stored.leader(collection)
-            if collection in view.hidden or not (is_counter or may_be_counter):
-                continue
-            objects = self._define(collection)
-            if self._keeps_stored_order(objects, collection):
-                continue
-            counted = {branch.name for branch in self._stored.schema.branches if branch.lists == key}
-            if is_counter and objects.axis and counted <= set(self._stored.members(collection).values()):
-                return FUNCTIONS["count"].build(objects)
-            raise Misuse(
-                f"the define {collection} changes which objects there are, and {key} may count the stored ones. "
-                f"Write count({collection}), or stored({key})."
-            )
-        return None
-
-    # Collections
-
-    def _collection(self, name: str, view: View) -> Term:
-        """A stored collection, whose fields are its branches with their corrections."""
-        keys = self._stored.members(name)
-        places = self._stored.places(name)
-        leader = self._stored.leader(name)
-        # Under another name (a longer or a shorter prefix) these objects may have been selected or sorted.
-        membership = self._membership(leader, view) if leader else None
-        if membership and self._define(membership.collection).has_field(membership.field):
-            places = self._define(membership.collection)
-
-        def get(field: str) -> Node:
-            key = keys[field]
-            term = self._value(key, view)
-            correction = self._visible(self._defines.correction_of(key), view)
-            try:
-                return _as_field(term, places, f"{name}.{field}")
-            except Misuse as error:
-                if correction is None:
-                    raise
-                raise error_at(self._defines.texts[correction], str(error)) from None
-
-        corrected = [field for field, key in keys.items() if self._visible(self._defines.correction_of(key), view)]
-        recency = dict.fromkeys(corrected, BY_DEFINE)
-        fields = Fields(keys.keys(), get, recency, lambda field: self._stored.default_by_pattern(f"{name}_{field}"))
-        objects = places.with_fields(fields)
-        # Added fields are computed from the corrected collection, so its own text cannot have them.
-        define = self._defines.spelt(name)
-        is_being_corrected = define in view.hidden and define in self._defines.collections
-        if not is_being_corrected:
-            return self._with_added_fields(objects, name, view)
-        self._refuse_late_correction(objects, name, view)
-        return objects
-
-    def _refuse_late_correction(self, objects: Term, collection: str, view: View) -> None:
-        """A pt that is only worked out would be corrected after its objects were selected, unlike a stored one."""
-        for field, name in self._defines.added_fields(collection).items():
-            if name not in self._defines.texts or name in view.hidden or field not in QUANTITIES:
-                continue
-            if flattened(name) in map(flattened, self._defines.names_in(name)) and not objects.has_field(field):
-                raise Misuse(
-                    f"{collection} has no stored field {field}, so the define {name} cannot correct it before this "
-                    f"one. Correct it here: zip({collection}, {field}=...)."
-                )
-
-    def _with_added_fields(self, objects: Term, collection: str, view: View) -> Term:
-        """With a field for each define or alias that is named like one."""
-        added = {}
-        for field, name in self._defines.added_fields(collection).items():
-            if name in self._stored.aliases:
-                if not objects.has_field(field):
-                    added[field] = name
-            elif name not in view.hidden:
-                added[field] = name
-
-        def get(field: str) -> Node:
-            name = added[field]
-            if objects.has_field(field):
-                raise Misuse(f"the define {collection} has a field {field}, and {name} is a define too. Keep one.")
-            term = self._value(name, view) if name in self._stored.aliases else self._define(name)
-            # Such as `Muon_m: mass(Muon[0], Muon[1])`, which must not be taken for each muon's own mass.
-            if objects.axis and term.axis is None and term.value and not term.value.constant:
-                raise Misuse(f"{name} is named like a field of {collection}, but has one value per event. Rename it.")
-            return _as_field(term, objects, name)
-
-        return replace(objects, fields=objects.objects.with_given(added, get, BY_DEFINE)) if added else objects
-
-
-def _as_field(term: Term, objects: Term, name: str) -> Node:
-    """A term as one number for each of the objects."""
-    try:
-        if objects.axis:
-            return term.along(objects.axis).content
-        if term.axis is None:
-            return term.content
-    except Misuse:
-        pass  # the message below says more than that of `along` or `number`
-    raise Misuse(f"{name} is used as a field, so it must be one number for each object of its collection.")

@@ -32,8 +32,11 @@ def opened(term: Term) -> Term:
     if which.op is ops.POSITIONS:
         return contents
     which, present = graph.unwrap(which)
-    rows = graph.positions(term.size) if present is graph.TRUE else graph.rows_where(present, term.size)
-    outer, inner = graph.combine(owner, count, which if present is graph.TRUE else graph.take(which, rows))
+    rows = graph.positions(term.size)
+    if present is not graph.TRUE:
+        rows = graph.rows_where(present, term.size)
+        which = graph.take(which, rows)
+    outer, inner = graph.combine(owner, count, which)
     return contents.taken(inner, term.rows, replace(axis, owner=graph.take(rows, outer)))
 
 

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from triggerstudy.base.errors import StudyError
 from triggerstudy.base.schema import flattened
 from triggerstudy.expressions import graph, ops
-from triggerstudy.expressions.graph import Node
+from triggerstudy.expressions.graph import Kind, Node
 from triggerstudy.expressions.operators import common_kind
 from triggerstudy.expressions.terms import Axis, Misuse, Term
 
@@ -29,7 +29,7 @@ def listed(pattern: str, branches: Mapping[str, Term]) -> Term:
         if term.axis or term.fields:
             raise Misuse(f"{pattern} matches {name}, which holds lists. A pattern takes one value from each branch.")
         values.append(graph.spread(term.content, graph.EVENTS))
-    kind = common_kind(*values or [graph.FALSE])
+    kind = common_kind(*values) if values else Kind.BOOL
     owner = graph.node(ops.REPEATED, graph.positions(graph.EVENTS), data=len(values))
     value = graph.side_by_side([graph.cast(value, kind) for value in values], kind) if values else graph.FALSE
     return Term(axis=Axis(owner, pattern, whole=False), value=value).identified(origin=pattern)

@@ -8,7 +8,7 @@ and one for the rest.
 from operator import getitem
 from typing import NamedTuple
 
-from triggerstudy.expressions import graph, ops
+from triggerstudy.expressions import graph, ops, origins
 from triggerstudy.expressions.blocks import Block, BlockInput, Search, Tile, TileInput, lowest_in_each_list
 from triggerstudy.expressions.graph import Node
 from triggerstudy.expressions.ops import Op, Shape
@@ -99,7 +99,7 @@ class _Cutter:
 
     def _input(self, node: Node) -> _Part | None:
         """A constant is an input too, so that curves and the optimiser still find the parameters in it."""
-        source, index = graph.before_repeating(node, is_repeating=self._member_at.__contains__)
+        source, index = origins.before_repeating(node, is_repeating=self._member_at.__contains__)
         if source in self._varying or not (node.constant or index in self._member_at):
             return None
         member = None if index is None else self._member_at[index]

@@ -59,9 +59,7 @@ class Axis:
     steps: tuple[Node, ...] = ()  # the selections and sorts since
     length_check: Node | None = None  # stops the run if lists that share a prefix are not one collection after all
     renumbered_by: str = ""  # the correction since which stored indices no longer point at the right entries
-    is_inner: bool = (
-        False  # whether the lists lie in the entries of another, so that `stored` does not say which they are
-    )
+    is_inner: bool = False  # whether the lists lie in another's entries, so that `stored` does not say which they are
     may_repeat: bool = False  # whether a list may hold one object twice
 
 
@@ -169,7 +167,9 @@ class Term:
         if self.value is not None:
             return graph.is_present(self.value)
         presences = [graph.is_present(entry) for entry in self.entries.values()]
-        return graph.TRUE if graph.TRUE in presences or not presences else graph.any_of(presences)
+        if not presences or graph.TRUE in presences:
+            return graph.TRUE
+        return graph.any_of(presences)
 
     def has_field(self, name: str) -> bool:
         return self.fields is not None and name in self.fields.names

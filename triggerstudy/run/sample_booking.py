@@ -5,7 +5,7 @@ import re
 from triggerstudy.base.errors import StudyError, Text, error_at
 from triggerstudy.base.schema import LENGTHS
 from triggerstudy.config.lumi_mask import BLOCK_NAMES, RUN_NAMES, read_lumi_mask
-from triggerstudy.expressions import graph
+from triggerstudy.expressions import graph, origins
 from triggerstudy.expressions.program import ProgramBuilder, Slot
 from triggerstudy.run.booking import Booking
 from triggerstudy.run.event_ids import EventIds, usual_event_id
@@ -81,7 +81,7 @@ def event_id_program(booking: Booking) -> EventIds | None:
     for text in booking.sample.event_id:
         with booking.faults.collect():
             number = booking.compiler().single(text)
-            if not graph.branches_read(number):
+            if not origins.branches_read(number):
                 raise error_at(text, "this is the same in every entry, so it cannot tell events apart.")
             values, _ = graph.unwrap(number)
             booking.add(values, text)  # so that its branches are read with the others
@@ -124,7 +124,7 @@ def _refuse_conditions_in_where(booking: Booking) -> None:
     where = booking.sample.where
     if where is None or not booking.sample.input_rate:
         return
-    branches = sorted(graph.branches_read(booking.compiler().condition(where)))
+    branches = sorted(origins.branches_read(booking.compiler().condition(where)))
     if branches and all(_CONDITIONS.fullmatch(name.removeprefix(LENGTHS)) for name in branches):
         message = (
             f"this uses nothing but {', '.join(branches)}, so it chooses running conditions and not events. Under "
@@ -157,5 +157,5 @@ def _generator_weight(booking: Booking) -> Slot | None:
     weight = booking.sample.weight
     if weight is None or not booking.sample.cross_section:
         return None
-    factor = graph.plain_factor(booking.compiler().single(weight, booking.rows()), GENERATOR_WEIGHT)
+    factor = origins.plain_factor(booking.compiler().single(weight, booking.rows()), GENERATOR_WEIGHT)
     return None if factor is None else booking.add(factor, weight)

@@ -8,7 +8,7 @@ import numpy as np
 
 from triggerstudy.base.columns import Array, Chunk, text_code
 from triggerstudy.base.errors import Text
-from triggerstudy.expressions import graph, ops
+from triggerstudy.expressions import graph, ops, origins
 from triggerstudy.expressions.graph import Kind, Node
 from triggerstudy.expressions.momenta import Momentum
 from triggerstudy.expressions.nesting import opened
@@ -143,7 +143,7 @@ class ValueMeasurement(Measurement[Any]):
 
     def _numbers(self, node: Node, booking: Booking) -> _Numbers:
         values, _ = graph.unwrap(node)
-        present = graph.TRUE if graph.is_stored(node) else graph.is_present(node)  # a stored NaN is left as it is
+        present = graph.TRUE if origins.is_stored(node) else graph.is_present(node)  # a stored NaN is left as it is
         present_slot = None if present is graph.TRUE else booking.add(present, self._expression)
         return _Numbers(booking.add(values, self._expression), present_slot)
 

@@ -149,7 +149,7 @@ class _BinnedLists:
     def of(cls, values: _BinnedValues, events: Array) -> "_BinnedLists":
         size = len(values.counts)
         is_small = len(events) == 0 or (int(events[-1]) + 1) * size < 2**31
-        keys = events.astype(np.int32 if is_small else np.int64)  # int32 sorts twice as fast
+        keys: Array = events.astype(np.int32 if is_small else np.int64)  # int32 sorts twice as fast
         keys *= size
         keys += values.bins.astype(keys.dtype)
         keys.sort()

@@ -12,7 +12,7 @@ from triggerstudy.base.errors import Text, error_at, suggest
 from triggerstudy.base.schema import Schema
 from triggerstudy.config.scope import Scope
 from triggerstudy.config.settings import Settings
-from triggerstudy.expressions import graph
+from triggerstudy.expressions import graph, origins
 from triggerstudy.expressions.compiler import Compiler
 from triggerstudy.expressions.graph import Node
 from triggerstudy.measurements.menus.layers import Decision as Decision
@@ -84,7 +84,7 @@ class FullMenu:
             if self.checks is not None and is_from_prescaled_list(decision.cut):
                 is_prescaled = True
             if not is_prescaled and is_nanoaod(booking.branches.schema):
-                branches = graph.branches_read(booking.compiler(self.own_names).condition(decision.cut))
+                branches = origins.branches_read(booking.compiler(self.own_names).condition(decision.cut))
                 is_prescaled = any(map(is_nanoaod_bit, branches))
             if is_prescaled:
                 found.append(name)
