@@ -2,7 +2,6 @@
 
 import io
 
-import matplotlib
 import numpy as np
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -61,11 +60,11 @@ def test_no_pixel_changes(drawing):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("experiment", "is_truetype"), [(None, True), ("CMS", False)])
-def test_type_42_is_used_on_request_for_the_fonts_that_are_truetype(experiment, is_truetype):
+def test_an_experiments_font_is_not_declared_to_be_truetype():
     pdf = io.BytesIO()
-    with matplotlib.rc_context({"pdf.fonttype": 42}), styled(PlotStyle(experiment=experiment)):
+    with styled(PlotStyle(experiment="CMS")):
         figure = Figure()
-        figure.text(0.5, 0.5, "Rate")
+        figure.text(0.5, 0.5, "CMS")
         figure.savefig(pdf, format="pdf")
-    assert (b"/FontFile2" in pdf.getvalue()) == is_truetype
+    assert b"TeXGyreHeros" in pdf.getvalue()
+    assert b"/FontFile2" not in pdf.getvalue()

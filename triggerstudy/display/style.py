@@ -16,6 +16,7 @@ _SETTINGS: dict[Any, Any] = {
     "legend.frameon": False,
     "lines.linewidth": 1.7,
     "lines.markersize": 5.5,
+    "pdf.fonttype": 42,  # slower to write than type 3, which some publishers refuse
     "xtick.direction": "in",
     "ytick.direction": "in",
     "xtick.major.size": 6,
@@ -70,7 +71,7 @@ def _experiment_settings(experiment: str) -> dict[str, Any]:
     # Named outright: a generic family or a custom set is looked up when the figure is drawn, after `styled` has ended.
     settings["font.family"] = [font, "DejaVu Sans"]
     settings["mathtext.fontset"] = math_font
-    # These fonts are not TrueType, which matplotlib would declare them to be if the user has asked for type 42.
+    # These fonts are not TrueType. As type 42, matplotlib would declare them to be, and take twice as long over it.
     settings["pdf.fonttype"] = 3
     return settings
 
