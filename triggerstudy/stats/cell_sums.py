@@ -13,6 +13,7 @@ from triggerstudy.stats.prescales import dense_labels
 from triggerstudy.stats.sums import Sums
 
 WITHIN_BIN = (1, 2)  # the axes of the mass and the outcome
+_MOST_PARTS = 4  # of pairs, that are held before they are added up
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,10 +27,15 @@ class CellPairs(Accumulator):
     def none(cls) -> "CellPairs":
         return cls(np.zeros(0, int), np.zeros(0))
 
+    @classmethod
+    def total_of(cls, parts: Sequence["CellPairs"]) -> "CellPairs":
+        """With each key once."""
+        keys, position = dense_labels(np.concatenate([part.keys for part in parts]))
+        products = np.bincount(position, np.concatenate([part.products for part in parts]), len(keys))
+        return cls(keys, products.astype(float, copy=False))
+
     def __add__(self, other: "CellPairs") -> "CellPairs":
-        keys, position = dense_labels(np.concatenate([self.keys, other.keys]))
-        products = np.bincount(position, np.concatenate([self.products, other.products]), len(keys))
-        return CellPairs(keys, products.astype(float, copy=False))
+        return CellPairs.total_of([self, other])
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,19 +55,18 @@ class CellSums(Accumulator):
     @classmethod
     def of(cls, n: Array, cell: Array, weight: Array, event: Array, across_bins: bool) -> "CellSums":
         """From each entry's flat cell, weight and event. Pairs of cells in different bins are kept if `across_bins`."""
+        entries = len(event)
         pairs = CellPairs.none()
         has_one_entry_each = np.all(event[1:] > event[:-1])
         if not has_one_entry_each:
-            keys, position = dense_labels(event * n.size + cell)
-            weight = np.bincount(position, weight, len(keys))
-            cell = keys % n.size
-            cells_together = n.size if across_bins else math.prod(n.shape[1:])
-            pairs = _pairs_within(keys // cells_together, cell, weight, n.size)
+            event, cell, weight = _merged_within_events(event, cell, weight, n.size)
+            group = event if across_bins else event * len(n) + cell // math.prod(n.shape[1:])
+            pairs = _pairs_within(group, cell, weight, n.size)
 
         def summed(terms: Array) -> Array:
             return np.bincount(cell, terms, n.size).astype(float, copy=False).reshape(n.shape)
 
-        return cls(n, summed(weight), summed(weight**2), pairs, len(event) - len(cell))
+        return cls(n, summed(weight), summed(weight**2), pairs, entries - len(cell))
 
     @property
     def has_shared_events(self) -> bool:
@@ -120,15 +125,28 @@ class CellSums(Accumulator):
         return self.w2 * factors + of_others.reshape(self.w.shape)
 
 
+def _merged_within_events(event: Array, cell: Array, weight: Array, cells: int) -> tuple[Array, Array, Array]:
+    """The same three, with one row for each cell of each event, in order."""
+    keys = event * cells + cell
+    order = keys.argsort(kind="stable")  # the keys are nearly in order, which makes this far faster than np.unique
+    keys = keys.take(order)
+    is_first = np.append(True, keys[1:] != keys[:-1])
+    first_rows = order.compress(is_first)
+    return event.take(first_rows), cell.take(first_rows), np.bincount(is_first.cumsum() - 1, weight.take(order))
+
+
 def _pairs_within(group: Array, cell: Array, weight: Array, cells: int) -> CellPairs:
     """Pairs each row with the later rows of its group. The rows of a group are neighbours."""
-    pairs = CellPairs.none()
+    parts = [CellPairs.none()]
+    padded = np.append(group, -1)  # so that the last group ends too
     rows = np.flatnonzero(group[1:] == group[:-1])
-    distance = 1
+    partners = rows + 1
     while len(rows):
-        partners = rows + distance
-        pairs += CellPairs(cell[rows] * cells + cell[partners], weight[rows] * weight[partners])
-        distance += 1
-        rows = rows[rows + distance < len(group)]
-        rows = rows[group[rows + distance] == group[rows]]
-    return pairs
+        keys = cell.take(rows) * cells + cell.take(partners)
+        parts.append(CellPairs(keys, weight.take(rows) * weight.take(partners)))
+        if len(parts) > _MOST_PARTS:
+            parts = [CellPairs.total_of(parts)]
+        has_another = padded.take(partners + 1) == padded.take(rows)
+        rows = rows.compress(has_another)
+        partners = partners.compress(has_another) + 1
+    return CellPairs.total_of(parts)

@@ -24,10 +24,12 @@ class StraightLine(NamedTuple):
 
 
 def read_off(level: float, x: Array, efficiency: Interval, events: Array) -> Point | None:
-    """Where the bins, joined by straight lines, rise through an efficiency; None if they do not.
+    """Where the bins, joined by pieces of error functions, rise through an efficiency; None if they do not.
 
     The interval reaches from where their upper limits do so to where their lower limits do, or else to the last bin.
     """
+    from scipy.special import ndtri
+
     filled = np.flatnonzero(np.isfinite(efficiency.value) & np.isfinite(x))
     if len(filled) < 2:
         return None
@@ -39,7 +41,10 @@ def read_off(level: float, x: Array, efficiency: Interval, events: Array) -> Poi
         bins_below = int(np.argmin(running))
         if bins_below in (0, len(filled)):
             return max(bins_below - 1, 0)
-        before, after = excess[bins_below - 1 : bins_below + 1]
+        # A straight line would cut the curve's corners. No bin is taken as nearer to 0 or 1 than half an event.
+        both = filled[bins_below - 1 : bins_below + 1]
+        margin = np.minimum(0.5 / events[both], min(level, 1 - level) / 2)
+        before, after = ndtri(np.clip(values[both], margin, 1 - margin)) - ndtri(level)
         return float(bins_below - 1 + before / (before - after))
 
     place = crossing(efficiency.value)

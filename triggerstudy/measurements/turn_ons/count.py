@@ -190,4 +190,7 @@ def _spectrum(values: Values, binning: Binning, bins: Bins, entries: Entries) ->
         return np.bincount(cells, terms, bins.size * SUB_BINS).astype(float).reshape(bins.size, SUB_BINS)
 
     weight = np.broadcast_to(entries.weight, x.shape)
-    return Spectrum(w=summed(weight), abs_w=summed(np.abs(weight)), abs_w_x=summed(np.abs(weight) * x))
+    size = np.abs(weight)
+    abs_w = summed(size)
+    has_negative_weights = np.any(entries.weight < 0)
+    return Spectrum(w=summed(weight) if has_negative_weights else abs_w, abs_w=abs_w, abs_w_x=summed(size * x))
