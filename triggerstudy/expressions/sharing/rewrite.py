@@ -88,7 +88,11 @@ def _reading_of(node: Node) -> _Reading | None:
         test = count_test(_with_length_as_count(node))
         if test is None or test.least > _LARGEST_COUNT:
             return None
-        mask, owner, size, least, is_negated, _ = test
+        mask = test.mask
+        owner = test.owner
+        size = test.size
+        least = test.least
+        is_negated = test.negated
     requirement = requirement_of(mask, owner) if size is graph.EVENTS else None
     if requirement is None:
         return None
