@@ -520,7 +520,10 @@ def test_the_report_of_an_optimisation_quotes_the_test_half():
     result = Study({"samples": two_samples(300), **keys}).optimize()
     assert result.train != result.test != result.start
     layout = layout_of(result)
-    assert [answer.cells for answer in layout.answers] == [main(result.test), main(result.start)]
+    assert [answer.cells for answer in layout.answers] == [
+        {"Goal: accuracy": Quantity(result.goal_estimates[point]), **main(getattr(result, point))}
+        for point in ("test", "start")
+    ]
     (by_sample,) = layout.sections[0].details
     assert by_sample.columns["Point"] == ["start", "start", "best", "best"]
     assert by_sample.columns["Passed"] == [

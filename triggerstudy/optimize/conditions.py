@@ -61,7 +61,7 @@ def counting_parameters(booking: Booking) -> Mapping[str, Text]:
     compiler = booking.compiler()
     loops = booking.rows()
     texts = [*booking.sample.counting_texts().values(), *booking.sample.event_id]
-    found = {}
+    found: dict[str, Text] = {}
     if booking.settings.loops is not None:
         texts.insert(0, booking.settings.loops)
     for text in texts:
