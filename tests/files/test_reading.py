@@ -1,5 +1,6 @@
 """Files of every layout, and damaged ones, under both readers."""
 
+import itertools
 import shutil
 import uuid
 
@@ -110,7 +111,12 @@ def test_inspect_and_init_work_on_every_public_file(path, tmp_path):
         file.write(uuid.uuid4().bytes)
     text = triggerstudy.starter_study([f"{path}:{tree.name}"], [f"{background}:{tree.name}"], folder=tmp_path)
     results = load(tmp_path, text).run()
-    assert results.cuts.selection.samples["signal"].total == tree.entries
+    events = tree.entries
+    event_id = results.definition["samples"]["signal"].get("event_id")
+    if event_id:  # its entries are candidates
+        columns = uproot.open(path)[tree.name].arrays(event_id, library="np")
+        events = len(list(itertools.groupby(zip(*columns.values()))))
+    assert results.cuts.selection.samples["signal"].total == events
 
 
 @needs_shared
