@@ -116,7 +116,7 @@ class EventLoop:
     def _read(self, jobs: list[_Job]) -> None:
         events = sum(job.entries for job in jobs)
         forks = forks_for([job.file.source for job in jobs], self.cache, events) if self.small_tallies else 0
-        results = self.engine.map(self._tasks(jobs), forks)
+        results = self.engine.map(self._tasks(jobs), forks, meanwhile=_load_scipy)
         with progress_bar("Reading events", events, self.options.progress) as advance, closing(results):
             for job in jobs:
                 self._collect(job, results, advance)
@@ -153,6 +153,11 @@ class EventLoop:
         job.sample.tally += total
         if self.checkpoints is not None and job.checkpoint_key is not None:
             self.checkpoints.put(job.checkpoint_key, total.to_arrays())
+
+
+def _load_scipy() -> None:
+    """The intervals need it afterwards, when the other cores would stand idle for its import."""
+    import scipy.special  # noqa: F401
 
 
 def _let_malloc_reuse_memory() -> None:

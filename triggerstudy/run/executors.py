@@ -43,11 +43,13 @@ class Engine:
     workers: int | None
     cluster: ClusterSize | None = None
 
-    def map(self, tasks: Iterable[Callable[[], T]], forks: int = 0) -> Generator[T | FileError, None, None]:
+    def map(
+        self, tasks: Iterable[Callable[[], T]], forks: int = 0, meanwhile: Callable[[], object] | None = None
+    ) -> Generator[T | FileError, None, None]:
         """Each task's result. An unreadable file is a result too, since the caller may go on without it.
 
         Threads share memory and start at once, but about a quarter of the work holds the GIL. `forks` is how many
-        processes the tasks would repay.
+        processes the tasks would repay. `meanwhile` is called here once, if the workers have all the tasks they can take.
         """
         workers = self.workers or cores()
         running: deque[Future[T | FileError]] = deque()
@@ -56,6 +58,9 @@ class Engine:
                 for task in tasks:
                     running.append(pool.submit(_result_or_file_error, task))
                     while len(running) >= self._most_in_flight(workers):
+                        if meanwhile is not None:
+                            meanwhile()
+                            meanwhile = None
                         yield running.popleft().result()
                 while running:
                     yield running.popleft().result()
