@@ -1,5 +1,6 @@
 """N−1 curves, yields, categories and variations, against a plain event loop."""
 
+import gc
 import math
 
 import awkward as ak
@@ -10,6 +11,7 @@ from scipy import optimize, stats
 from sklearn.metrics import roc_auc_score
 
 from triggerstudy import Results, Study
+from triggerstudy.run.entries import Entries
 from triggerstudy.run.slices import Binning
 
 ARRAYS = {"s": random_events(1, 500, 2), "b1": random_events(2, 700), "b2": random_events(3, 600, 1.3)}
@@ -378,3 +380,15 @@ def test_a_scaled_placeholder_is_no_systematic_error(cut):
     results = Study({"samples": samples, "cuts": {"c": cut}, "variations": {"scale": scaled}}).run()
     systematic = results.scans["c"].efficiency.systematic
     assert 0.005 < max(systematic.up.max(), systematic.down.max()) < 0.03
+
+
+def test_variations_leave_no_rows_for_the_garbage_collector():
+    """It seldom runs, so every chunk's rows would pile up."""
+    study = selection(variations=VARIATIONS, **EVERYTHING)
+    gc.collect()
+    gc.disable()
+    try:
+        study.run(workers=1)
+        assert not [each for each in gc.get_objects() if type(each) is Entries]
+    finally:
+        gc.enable()

@@ -154,7 +154,7 @@ class Entries:
     def score_table(self, scores: Array, strict: bool, most_cells: int, needs: Array | None = None) -> ScoreTable:
         """These rows by their scores. Those that fail `needs` are in the table too, but pass no threshold."""
         if needs is not None:
-            able_to_pass = self._derived_from(needs, "where", lambda: replace(self.where(needs), before_where=None))
+            able_to_pass = self._derived_from(needs, "where", lambda: self._apart(needs))
             table = able_to_pass.reweighted(self.weights).score_table(scores, strict, most_cells)
             return table.filled_up_to(self.sums())
 
@@ -168,6 +168,10 @@ class Entries:
         if labels is None:
             return cells.table_of(Sums.of_equal_weights(cells.counts, float(self.weights)))
         return cells.table_of(self.sums_by(labels, len(cells.counts), cells.counts))
+
+    def _apart(self, mask: Array) -> Self:
+        """As `where`, without links to other rows. Those would form a circle, which keeps a chunk in memory."""
+        return replace(self.where(mask), before_where=None, nominal=None)
 
     def _derived_from(self, values: Array, how: Hashable, make: Callable[[], T]) -> T:
         """Like `remembered`, but shared with every variation that leaves these rows and values as they are."""
