@@ -49,7 +49,7 @@ class Engine:
         """Each task's result. An unreadable file is a result too, since the caller may go on without it.
 
         Threads share memory and start at once, but about a quarter of the work holds the GIL. `forks` is how many
-        processes the tasks would repay. `meanwhile` is called here once, if the workers have all the tasks they can take.
+        processes the tasks would repay. `meanwhile` is called once, while the workers are busy.
         """
         workers = self.workers or cores()
         running: deque[Future[T | FileError]] = deque()
