@@ -10,7 +10,7 @@ import uproot
 from files.samples import BY_ROOT, PUBLIC, data_study, portions_of, values
 from helpers import error_of, needs_shared, random_events, write
 
-from triggerstudy.files.event_file import tree_names
+from triggerstudy.files.directory import Directory
 from triggerstudy.files.fast import accelerator
 from triggerstudy.files.fast.tree_header import SkimmedTree
 from triggerstudy.files.rntuple import RNTuple
@@ -44,7 +44,7 @@ def read_by_uproot(monkeypatch):
 
 def assert_skimmed_as_uproot_reads_it(directory, name):
     skimmed = SkimmedTree(directory, name)
-    whole = TTree(directory[name])
+    whole = TTree(directory.in_uproot[name])
     assert (skimmed.entries, skimmed.branches(), skimmed.aliases) == (whole.entries, whole.branches(), whole.aliases)
     np.testing.assert_equal(skimmed.basket_starts(), whole.basket_starts())
     for branch in whole.branches():
@@ -54,18 +54,50 @@ def assert_skimmed_as_uproot_reads_it(directory, name):
 
 
 def test_a_plain_trees_record_is_skimmed_as_uproot_reads_it(tmp_path):
-    assert_skimmed_as_uproot_reads_it(uproot.open(write(tmp_path / "a.root", 100, **random_events(1, 500))), "Events")
-    assert accelerator.skimmed_tree(uproot.open(write(tmp_path / "b.root", fixed=np.zeros((2, 3)))), "Events") is None
+    assert_skimmed_as_uproot_reads_it(Directory(write(tmp_path / "a.root", 100, **random_events(1, 500))), "Events")
+    assert accelerator.skimmed_tree(Directory(write(tmp_path / "b.root", fixed=np.zeros((2, 3)))), "Events") is None
 
 
 @needs_shared
 @pytest.mark.slow
 def test_public_plain_trees_are_skimmed_as_uproot_reads_them():
-    trees = [(file, name) for file in map(uproot.open, PUBLIC) for name in tree_names(file)]
+    trees = [(file, name) for file in map(Directory, map(str, PUBLIC)) for name in file.tree_names()]
     plain = [(file, name) for file, name in trees if accelerator.skimmed_tree(file, name)]
-    assert len(plain) > 20 and any("DYto2E" in file.file_path for file, _ in plain)
+    assert len(plain) > 20 and any("DYto2E" in file.in_uproot.file_path for file, _ in plain)
     for file, name in plain:
         assert_skimmed_as_uproot_reads_it(file, name)
+
+
+def assert_directory_skimmed_as_uproot_reads_it(path):
+    skimmed = accelerator.skimmed_directory(str(path))
+    whole = Directory(str(path))
+    assert (skimmed.uuid, skimmed.size, skimmed.tree_names()) == (whole.uuid, whole.size, whole.tree_names())
+    for name in whole.tree_names():
+        assert skimmed.has_tree(name) and skimmed.key(name) == whole.key(name)
+        assert skimmed.stored(skimmed.key(name)) == whole.stored(whole.key(name))
+
+
+def test_a_top_directory_is_skimmed_as_uproot_reads_it(tmp_path):
+    path = tmp_path / "a.root"
+    with uproot.recreate(path) as file:
+        file["note"] = "no tree"
+        for values_of_cycle in ([1.0], [2.0, 3.0]):
+            file.mktree("Events", {"x": "f8"}).extend({"x": values_of_cycle})
+    assert_directory_skimmed_as_uproot_reads_it(path)
+    assert not accelerator.skimmed_directory(str(path)).has_tree("note")
+    assert values(path) == [2, 3] and values(f"{path}:Events;1") == [1]
+    with uproot.update(path) as file:
+        file.mkdir("inner")
+    assert accelerator.skimmed_directory(str(path)) is None
+
+
+@needs_shared
+@pytest.mark.slow
+def test_public_top_directories_are_skimmed_as_uproot_reads_them():
+    flat = [path for path in PUBLIC if accelerator.skimmed_directory(str(path))]
+    assert len(flat) > 20
+    for path in flat:
+        assert_directory_skimmed_as_uproot_reads_it(path)
 
 
 def test_the_reader_is_chosen_by_option_or_environment_and_has_its_own_cache(tmp_path, read_by_uproot, monkeypatch):
@@ -88,6 +120,7 @@ def test_an_unknown_reader_is_refused(tmp_path, monkeypatch):
 
 
 def test_the_uproot_reader_never_enters_the_accelerator(tmp_path, monkeypatch):
+    monkeypatch.setattr(accelerator, "SkimmedDirectory", None)
     monkeypatch.setattr(accelerator, "SkimmedTree", None)
     monkeypatch.setattr(accelerator, "_SURPRISES", ())
     path = write(tmp_path / "a.root", x=[1.0])
@@ -111,12 +144,10 @@ def hide_from_the_accelerator(monkeypatch, owner, name):
     monkeypatch.setattr(owner, "__getattribute__", getattribute, raising=False)
 
 
-@pytest.mark.parametrize("name", ["get_uncompressed_chunk_cursor", "fKeylen"])
-def test_a_ttree_is_read_when_names_of_uproots_have_gone(tmp_path, monkeypatch, read_by_uproot, name):
+def test_a_ttree_is_read_when_names_of_uproots_have_gone(tmp_path, monkeypatch, read_by_uproot):
     events = random_events(1, 50)
-    path = write(tmp_path / "a.root", **events)
-    hide_from_the_accelerator(monkeypatch, uproot.reading.ReadOnlyKey, name)
-    assert accelerator.skimmed_tree(uproot.open(path), "Events") is None
+    path = write(tmp_path / "a.root", fixed=np.zeros((50, 3)), **events)
+    assert accelerator.skimmed_tree(Directory(path), "Events") is None
     assert values(path, "Jet.pt") == events["Jet"].pt.tolist() and not read_by_uproot
     hide_from_the_accelerator(monkeypatch, uproot.TBranch, "member")
     assert values(path, "Jet.pt") == events["Jet"].pt.tolist() and "Jet_pt" in read_by_uproot
@@ -146,7 +177,7 @@ def test_a_part_of_a_basket_without_a_table_of_entries_is_left_to_uproot(tmp_pat
 
 
 @pytest.mark.slow
-def test_neither_importing_nor_a_cached_run_loads_uproot_or_awkward(tmp_path):
+def test_a_plain_local_file_needs_no_uproot_and_a_cached_one_no_decompressor(tmp_path):
     path = write(tmp_path / "a.root", **random_events(1, 50))
     program = f"""
 import sys
@@ -156,4 +187,4 @@ study.run(cache={str(tmp_path / "cache")!r})
 print(sorted({{"uproot", "awkward", "imagecodecs"}} & sys.modules.keys()))
 """
     loaded = [subprocess.check_output([sys.executable, "-c", program], text=True).strip() for _ in range(2)]
-    assert "uproot" in loaded[0] and loaded[1] == "[]"
+    assert loaded == ["['imagecodecs']", "[]"]

@@ -13,10 +13,10 @@ from triggerstudy.base.columns import Array
 from triggerstudy.base.errors import StudyError, suggest
 from triggerstudy.base.schema import Branch, Schema
 from triggerstudy.config.lumi_mask import BLOCK_NAMES, EVENT_NAMES, RUN_NAMES
-from triggerstudy.files.access import open_file
 from triggerstudy.files.decoded import Decoded
+from triggerstudy.files.directory import RNTUPLE_CLASS, Directory
 from triggerstudy.files.extents import Extent
-from triggerstudy.files.fast.accelerator import skimmed_tree, storage_of
+from triggerstudy.files.fast.accelerator import skimmed_directory, skimmed_tree, storage_of
 from triggerstudy.files.fast.storage import Storage
 from triggerstudy.files.fast.tree_header import SkimmedTree
 from triggerstudy.files.retries import attempted
@@ -29,8 +29,6 @@ Tree = TTree | RNTuple | SkimmedTree
 
 _MOST_OPEN_FILES = 6  # a NanoAOD tree holds 26 MB
 _MOST_ENTRIES_BETWEEN_BOUNDARIES = 1_000_000
-_RNTUPLE_CLASS = "ROOT::RNTuple"
-_TREE_CLASSES = ("TTree", "TNtuple", "TNtupleD", _RNTUPLE_CLASS)
 _USUAL_EVENT_TREES = ("Events", "CollectionTree", "Delphes", "events")
 _BOOKKEEPING = re.compile(r"(?i).*(metadata.*|/LumiTuple)|runs|LuminosityBlocks|ParameterSets|Parentage|POOL.*|##.*")
 _DIRECTORY_NUMBER = re.compile(r"\d+(?=/)")
@@ -38,9 +36,9 @@ _GENERATOR_SUMS = ("genEventSumw", "genEventCount")
 _NO_PREFIX = ""  # of the tree itself, among its friends
 
 
-def tree_names(directory: Any) -> list[str]:
-    """The TTrees and RNTuples at any depth of one of uproot's directories."""
-    return [name for name, kind in directory.classnames(cycle=False).items() if kind in _TREE_CLASSES]
+def directory_of(source: Source) -> Directory:
+    skimmed = skimmed_directory(source.location) if source.reader == "fast" and not source.remote else None
+    return skimmed or Directory(source.location)
 
 
 def event_trees(names: list[str]) -> list[str]:
@@ -66,14 +64,14 @@ def folded(names: list[str]) -> dict[str, list[str]]:
 class EventFile:
     """A source's tree, with its friends. A file that holds no tree of events has no entries."""
 
-    def __init__(self, source: Source, directory: Any = None) -> None:
+    def __init__(self, source: Source, directory: Directory | None = None) -> None:
         """`directory` is the file's top one, if it is open already."""
         self._source = source
-        self._directory = open_file(source.location) if directory is None else directory
+        self._directory = directory or directory_of(source)
         self._trees: dict[str, Tree] = {}  # by prefix
         self._friends: list[EventFile] = []
-        self.uuid = str(self._directory.file.uuid)
-        self.size = int(self._directory.file.fEND)
+        self.uuid = self._directory.uuid
+        self.size = self._directory.size
         self.tree_name = self._chosen_tree()
         self.entries = 0
         if self.tree_name:
@@ -88,9 +86,7 @@ class EventFile:
         """A hash of the tree's record, which holds the date of its writing and the places of its baskets."""
         if not self.tree_name:
             return ""
-        key = self._directory.key(self.tree_name)
-        stored = self._directory.file.source.chunk(key.fSeekKey, key.fSeekKey + key.fNbytes)
-        return xxhash.xxh3_64_hexdigest(stored.raw_data)
+        return xxhash.xxh3_64_hexdigest(self._directory.stored(self._directory.key(self.tree_name)))
 
     @cached_property
     def fingerprint(self) -> str:
@@ -141,9 +137,9 @@ class EventFile:
 
     def generator_sums(self) -> dict[str, float]:
         """The sums in NanoAOD's Runs tree. Some versions put an underscore after their names."""
-        if not self._has_tree("Runs"):
+        if not self._directory.has_tree("Runs"):
             return {}
-        runs = self._directory["Runs"]
+        runs = self._directory.in_uproot["Runs"]
         sums = {}
         for name in runs.keys():  # noqa: SIM118  (a tree iterates over its branches)
             if name.rstrip("_") in _GENERATOR_SUMS:
@@ -170,9 +166,9 @@ class EventFile:
 
     def _chosen_tree(self) -> str:
         named = (self._source.tree or "").strip("/")
-        if named and self._has_tree(named):
+        if named and self._directory.has_tree(named):
             return named  # without listing a file that may have thousands
-        names = tree_names(self._directory)
+        names = self._directory.tree_names()
         candidates = event_trees(names)
         if named and candidates:
             names_a_directory = "/" in named and WILDCARD not in named
@@ -185,17 +181,11 @@ class EventFile:
             raise StudyError(message, self._source.place)
         return candidates[0] if candidates else ""
 
-    def _has_tree(self, name: str) -> bool:
-        parent = name.rpartition("/")[0]
-        if parent and self._has_tree(parent):
-            return False  # uproot would look among that tree's branches
-        return name in self._directory and self._directory.key(name).fClassName in _TREE_CLASSES
-
     def _open_tree(self, name: str) -> Tree:
-        if self._directory.classname_of(name) == _RNTUPLE_CLASS:
-            return RNTuple(self._directory[name])
+        if self._directory.key(name).class_name == RNTUPLE_CLASS:
+            return RNTuple(self._directory.in_uproot[name])
         skimmed = skimmed_tree(self._directory, name) if self._source.reader == "fast" else None
-        return skimmed or TTree(self._directory[name])
+        return skimmed or TTree(self._directory.in_uproot[name])
 
     def _add_friend(self, prefix: str, source: Source) -> None:
         directory = self._directory if source.location == self._source.location else None

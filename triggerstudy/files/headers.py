@@ -8,9 +8,8 @@ from functools import lru_cache
 from triggerstudy.base.columns import Array
 from triggerstudy.base.errors import StudyError
 from triggerstudy.base.schema import Branch, Schema
-from triggerstudy.files.access import open_file
 from triggerstudy.files.cache import Cache, array_of_json
-from triggerstudy.files.event_file import event_file, tree_names, without_cycle
+from triggerstudy.files.event_file import directory_of, event_file, without_cycle
 from triggerstudy.files.from_awkward import branches_of, leaves_of
 from triggerstudy.files.retries import attempted
 from triggerstudy.files.sources import Source
@@ -65,7 +64,7 @@ def trees_in(source: Source) -> list[str]:
     def names() -> list[str]:
         if not source.remote:
             stamp_of(source.location)  # says plainly if it is no ROOT file
-        return tree_names(open_file(source.location))
+        return directory_of(source).tree_names()
 
     return attempted(source, names)
 

@@ -1,12 +1,13 @@
-"""The accelerator's two offers. Each is None where uproot has to do the work."""
+"""The accelerator's three offers. Each is None where uproot has to do the work."""
 
 import struct
-from typing import Any
 
 from triggerstudy.base.schema import Branch
+from triggerstudy.files.directory import Directory
 from triggerstudy.files.fast.baskets import baskets_of
 from triggerstudy.files.fast.pages import pages_of
 from triggerstudy.files.fast.storage import NotPlain, Storage
+from triggerstudy.files.fast.top_directory import SkimmedDirectory
 from triggerstudy.files.fast.tree_header import SkimmedTree
 from triggerstudy.files.rntuple import RNTuple
 from triggerstudy.files.ttree import TTree
@@ -16,7 +17,15 @@ from triggerstudy.files.ttree import TTree
 _SURPRISES = (NotPlain, AttributeError, ImportError, LookupError, TypeError, ValueError, struct.error)
 
 
-def skimmed_tree(directory: Any, name: str) -> SkimmedTree | None:
+def skimmed_directory(path: str) -> SkimmedDirectory | None:
+    """A local file that is opened without uproot."""
+    try:
+        return SkimmedDirectory(path)
+    except _SURPRISES:
+        return None
+
+
+def skimmed_tree(directory: Directory, name: str) -> SkimmedTree | None:
     """A TTree that is opened without uproot's objects for all its branches."""
     try:
         return SkimmedTree(directory, name)

@@ -13,8 +13,10 @@ import numpy as np
 from triggerstudy.base.columns import Array
 from triggerstudy.base.schema import Branch
 from triggerstudy.files.decoded import Decoded
+from triggerstudy.files.directory import Directory
 from triggerstudy.files.extents import Extent
 from triggerstudy.files.fast.baskets import Baskets
+from triggerstudy.files.fast.compression import decompress
 from triggerstudy.files.fast.storage import NotPlain
 from triggerstudy.files.ttree import TTree, branch_name, plain_branch
 
@@ -60,13 +62,14 @@ class SkimmedTree:
 
     aliases: tuple[tuple[str, str], ...] = ()
 
-    def __init__(self, directory: Any, name: str) -> None:
+    def __init__(self, directory: Directory, name: str) -> None:
         key = directory.key(name)
-        if key.fClassName != "TTree":
+        if key.class_name != "TTree":
             raise NotPlain
-        chunk, cursor = key.get_uncompressed_chunk_cursor()
-        self._record = chunk.raw_data[cursor.index - chunk.start :].tobytes()
-        self.entries, branches = _Skimmer(self._record, key.fKeylen).tree()
+        record = directory.stored(key)[key.key_bytes :]
+        is_compressed = len(record) != key.unpacked_bytes
+        self._record = bytes(decompress(record, key.unpacked_bytes) if is_compressed else record)
+        self.entries, branches = _Skimmer(self._record, key.key_bytes).tree()
         self._by_path = {branch.path: branch for branch in branches}
         if len({branch_name(branch.path) for branch in branches}) < len(branches):
             raise NotPlain  # two share a name
@@ -106,7 +109,7 @@ class SkimmedTree:
     def _whole_tree(self) -> TTree:
         with self._lock:
             if self._whole is None:
-                self._whole = TTree(self._directory[self._name])
+                self._whole = TTree(self._directory.in_uproot[self._name])
             return self._whole
 
     # The three tables follow one another, each after one byte that says that it is present.
