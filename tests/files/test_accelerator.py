@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import zlib
 
 import awkward as ak
 import numpy as np
@@ -12,6 +13,7 @@ from helpers import error_of, needs_shared, random_events, write
 
 from triggerstudy.files.directory import Directory
 from triggerstudy.files.fast import accelerator
+from triggerstudy.files.fast.compression import zlib_before
 from triggerstudy.files.fast.tree_header import SkimmedTree
 from triggerstudy.files.rntuple import RNTuple
 from triggerstudy.files.sources import Source
@@ -181,6 +183,7 @@ def test_a_plain_local_file_needs_no_uproot_and_a_cached_one_no_decompressor(tmp
     path = write(tmp_path / "a.root", **random_events(1, 50))
     program = f"""
 import sys
+import zlib
 from triggerstudy import Study
 study = Study({{"samples": {{"s": {{"role": "signal", "files": {path!r}}}}}, "cuts": {{"c": "any(Jet.pt > 20)"}}}})
 study.run(cache={str(tmp_path / "cache")!r})
@@ -188,3 +191,15 @@ print(sorted({{"uproot", "awkward", "imagecodecs"}} & sys.modules.keys()))
 """
     loaded = [subprocess.check_output([sys.executable, "-c", program], text=True).strip() for _ in range(2)]
     assert loaded == ["['imagecodecs']", "[]"]
+
+
+def test_a_zlib_block_is_unpacked_up_to_a_known_ending_only_if_its_checksum_agrees():
+    values = np.random.default_rng(1).integers(0, 50, 5000).astype(">f4").tobytes()
+    ending = np.arange(2000, dtype=">i4")
+    stream = zlib.compress(values + ending.tobytes(), 1)
+    sizes = len(stream).to_bytes(3, "little") + (len(values) + ending.nbytes).to_bytes(3, "little")
+    block = bytearray(b"ZL\x08" + sizes + stream)
+    assert zlib_before(memoryview(block), ending).tobytes() == values
+    assert zlib_before(memoryview(block), ending[::-1].copy()) is None
+    block[1000] ^= 4
+    assert zlib_before(memoryview(block), ending) is None

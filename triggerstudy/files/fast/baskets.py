@@ -13,7 +13,7 @@ import numpy as np
 from triggerstudy.base.columns import Array, Column
 from triggerstudy.base.schema import Branch
 from triggerstudy.files.extents import TABLE_ITEM_BYTES, covering
-from triggerstudy.files.fast.compression import Blocks, decompress, joined
+from triggerstudy.files.fast.compression import Blocks, decompress, is_one_zlib_block, joined, zlib_before
 from triggerstudy.files.fast.storage import Fetch, NotPlain, Places
 from triggerstudy.files.ttree import TTree, plain_dtype
 
@@ -113,6 +113,11 @@ class _Basket:
             return self._content[: self._value_bytes]
         if offsets is None or self._unpacked == self._value_bytes:
             return decompress(self._content, self._unpacked)[: self._value_bytes]
+        has_whole_table = self._unpacked == self._table_position(self._entries + 1)
+        if has_whole_table and is_one_zlib_block(self._content, self._unpacked):
+            values = zlib_before(self._content, self._table_for(offsets))
+            if values is not None:
+                return values
         checked = min(self._entries, _CHECKED_ENTRIES)
         content = decompress(self._content, self._table_position(checked))
         if len(content) < self._unpacked:
@@ -144,6 +149,17 @@ class _Basket:
     def _table_position(self, entry: int) -> int:
         """The table's first item is its length."""
         return int(self._value_bytes + TABLE_ITEM_BYTES * (entry + 1))
+
+    def _table_for(self, offsets: Array) -> Array:
+        """As ROOT writes it: its length, where each entry starts counted from the key's start, and a zero."""
+        table = np.zeros(self._entries + 2, np.int32)
+        table[0] = self._entries + 1
+        starts = table[1:-1]
+        starts[:] = offsets[:-1]
+        starts -= starts[0]
+        starts *= self._item_size
+        starts += self._key_size
+        return table.astype(">i4")
 
     def _check_table(self, byte_offsets: Array, offsets: Array) -> None:
         if (byte_offsets != (offsets - offsets[0]) * self._item_size).any():

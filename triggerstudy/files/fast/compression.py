@@ -4,15 +4,21 @@ A basket or a page is a series of blocks, each of which unpacks to at most 16 MB
 imagecodecs brings libdeflate, and a liblzma that is 30 % faster than the one that most Pythons link.
 """
 
+import contextlib
 import threading
 from typing import Any, NamedTuple
 
+import numpy as np
 import xxhash
 
+from triggerstudy.base.columns import Array
 from triggerstudy.files.fast.storage import Fetch, NotPlain
 
 _HEADER_BYTES = 9
 _LZ4_CHECKSUM_BYTES = 8
+_ZLIB = b"ZL"
+_ZLIB_CHECKSUM_BYTES = 4
+_LONGEST_ZLIB_MATCH = 258
 
 _per_thread = threading.local()
 
@@ -33,6 +39,29 @@ def decompress(blocks: memoryview, wanted: int) -> Any:
         blocks = blocks[end:]
         wanted -= header.unpacked
     return joined(parts)
+
+
+def is_one_zlib_block(blocks: memoryview, unpacked: int) -> bool:
+    header = _header(blocks)
+    return header.codec == _ZLIB and header.unpacked == unpacked
+
+
+def zlib_before(block: memoryview, ending: Array) -> Array | None:
+    """What a zlib block holds before an ending that is known, and so need not be unpacked. None if it ends otherwise.
+
+    libdeflate stops when its room is full, and does not promise what it has written by then. The block's checksum,
+    which covers the ending too, tells whether all is right.
+    """
+    import imagecodecs
+
+    header = _header(block)
+    stream = block[_HEADER_BYTES : _HEADER_BYTES + header.stored]
+    wanted = header.unpacked - ending.nbytes
+    room = np.empty(wanted + _LONGEST_ZLIB_MATCH, np.uint8)
+    with contextlib.suppress(imagecodecs.DeflateError):
+        imagecodecs.deflate_decode(stream, out=room)
+    checksum = imagecodecs.deflate_adler32(ending.view(np.uint8), imagecodecs.deflate_adler32(room[:wanted]))
+    return room[:wanted] if checksum == int.from_bytes(stream[-_ZLIB_CHECKSUM_BYTES:]) else None
 
 
 def joined(parts: list[Any]) -> Any:
@@ -122,4 +151,4 @@ def _lz4(block: Any, size: int, wanted: int) -> Any:
     return imagecodecs.lz4_decode(content, out=size)
 
 
-_CODECS = {b"ZS": _zstd, b"ZL": _zlib, b"XZ": _lzma, b"L4": _lz4}
+_CODECS = {b"ZS": _zstd, _ZLIB: _zlib, b"XZ": _lzma, b"L4": _lz4}
