@@ -82,7 +82,7 @@ def test_a_systematic_error_stands_beside_the_statistical_one_in_every_format():
         "a,21400,20000,22800,100,500",
     ]
     assert repr(Estimate(0, 0, 2, systematic=Systematic(0, 0))) == "< 2"
-    assert repr(Estimate(0, 0, 2, systematic=Systematic(0, 5))) == "0.0 +2.0 −0.0 (stat) +5.0 −0.0 (syst)"
+    assert repr(Estimate(0, 0, 2, systematic=Systematic(0, 5))) == "0 +2.0 −0 (stat) +5.0 −0 (syst)"
 
 
 def test_a_study_without_variations_says_nothing_of_systematic_errors():

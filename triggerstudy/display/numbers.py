@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from triggerstudy.stats.digits import Digits, Systematic, digits_of, is_lower_limit
 from triggerstudy.stats.estimate import Estimate
 
+_DIGITS_WITHOUT_ERROR = 4
+
 
 @dataclass(frozen=True, slots=True)
 class Marked:
@@ -13,6 +15,24 @@ class Marked:
 
     value: float
     note: str | None
+
+    def text(self) -> str:
+        """With no error to go by, it has the few digits that such a number usually bears."""
+        return str(digits_of(float(f"{self.value:.{_DIGITS_WITHOUT_ERROR}g}"), math.nan, math.nan))
+
+
+class NumberInWords(str):
+    """Text that stands for a number, such as "pt > 36.4". CSV has it `in_full`, and a DataFrame its `value`."""
+
+    value: float
+    in_full: str
+
+    @classmethod
+    def of(cls, text: str, value: float, in_full: str) -> "NumberInWords":
+        cell = cls(text)
+        cell.value = value
+        cell.in_full = in_full
+        return cell
 
 
 @dataclass(frozen=True)
@@ -68,7 +88,8 @@ class Quantity:
 
     def _unit_to_show(self) -> _ShownUnit:
         if self.unit == "%":
-            return _ShownUnit("%", 100)
+            # From 50 % to 44 % is a fall of 6 points, and of 12 %.
+            return _ShownUnit("points" if self.change else "%", 100)
         if self.unit != "Hz":
             return _ShownUnit(self.unit, 1)
         size = abs(self.estimate.value) or self.estimate.high  # a rate of zero shows its upper limit

@@ -8,7 +8,9 @@ UNKNOWN = "–"
 MINUS = "−"
 
 _ALIKE = 0.15  # errors that differ by less than this share of the larger are written as one
-_MOST_LOPSIDED = 30  # an error that is this many times smaller than the other asks for no more digits
+_MOST_LOPSIDED = 10  # an error that is this many times smaller than the other asks for no more digits
+_ONE_SIDED = 100  # and one that is this many times smaller counts as none
+_NEXT_TO_NOTHING = 1e-3  # a value below this share of its upper limit is written as that limit
 _NEGLIGIBLE = 1e-12  # an error below this share of the value is rounding
 _MOST_DECIMALS = 8  # beyond this many, on either side of the point, a number gets an exponent
 
@@ -66,7 +68,8 @@ def digits_of(
     if math.isnan(high) and not math.isnan(low):
         return Digits(f"{_significant(value, 3)} (> {_significant(low, 3)})")
     rises_under_a_variation = systematic is not None and systematic.up > 0
-    if value == 0 and high > 0 and low >= 0 and not is_change and not rises_under_a_variation:
+    is_next_to_nothing = 0 <= value < high * _NEXT_TO_NOTHING  # a fit ends near its bound, and not on it
+    if is_next_to_nothing and low >= 0 and not is_change and not rises_under_a_variation:
         return Digits(f"< {_significant(high, 2)}")
     sign = "+" if is_change and value > 0 else ""
     if is_change and math.isnan(low):
@@ -78,7 +81,8 @@ def digits_of(
     for size in sizes:
         decimals = size.decimals(value)
         if decimals is not None:  # the first error that is not zero sets the digits
-            return Digits(sign + _fixed(value, decimals), tuple(each.written(decimals) for each in sizes))
+            errors = tuple(each.written(decimals) for each in sizes)
+            return Digits(sign + _written_value(value, decimals, size), errors)
     return Digits(sign + _significant(value, 6))
 
 
@@ -92,12 +96,17 @@ class _Sizes(NamedTuple):
     def are_alike(self) -> bool:
         return abs(self.up - self.down) <= _ALIKE * max(self)
 
+    @property
+    def is_one_sided(self) -> bool:
+        """Whether the value lies at an end of its interval, as an efficiency of 100 % does."""
+        return min(self) < max(self) / _ONE_SIDED
+
     def decimals(self, value: float) -> int | None:
         """How many this error warrants, or None if it is nothing beside the value."""
         sides = [side for side in self if side > _NEGLIGIBLE * abs(value)]
         if not sides:
             return None
-        if self.are_alike:
+        if self.are_alike or self.is_one_sided:
             return _decimals_for_two_digits(max(sides))
         return _decimals_for_two_digits(max(min(sides), max(sides) / _MOST_LOPSIDED))
 
@@ -106,7 +115,18 @@ class _Sizes(NamedTuple):
         down = _fixed(self.down, decimals)
         if self.are_alike or up == down:
             return WrittenError(_fixed(max(self), decimals))
+        if round(self.up, decimals) == 0:
+            up = "0"
+        if round(self.down, decimals) == 0:
+            down = "0"
         return WrittenError(up, down)
+
+
+def _written_value(value: float, decimals: int, error: _Sizes) -> str:
+    """A whole number at an end of its interval is a bound, and needs no row of zeros: 100 +0 −0.014."""
+    if decimals > 0 and error.is_one_sided and float(round(value, decimals)).is_integer():
+        return _fixed(value, 0)
+    return _fixed(value, decimals)
 
 
 def _decimals_for_two_digits(error: float) -> int:
@@ -114,10 +134,14 @@ def _decimals_for_two_digits(error: float) -> int:
 
 
 def _fixed(number: float, decimals: int) -> str:
-    if abs(decimals) > _MOST_DECIMALS:
-        return _significant(number, 2)
     rounded = round(number, decimals)
-    return f"{rounded:z.{max(decimals, 0)}f}".replace("-", MINUS)
+    sign = MINUS if rounded < 0 else ""
+    if abs(decimals) <= _MOST_DECIMALS or not math.isfinite(number):
+        return f"{sign}{abs(rounded):.{max(decimals, 0)}f}"
+    if rounded == 0:
+        return "0"
+    exponent = math.floor(math.log10(abs(rounded)))
+    return f"{sign}{abs(rounded):.{max(exponent + decimals, 0)}e}"
 
 
 def _significant(number: float, digits: int) -> str:

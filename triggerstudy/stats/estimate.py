@@ -1,6 +1,7 @@
 """Values with their intervals, as results hold and save them."""
 
 import math
+import re
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -16,6 +17,8 @@ from triggerstudy.stats.intervals import Interval
 # What is undefined or infinite is NaN here, and null in JSON.
 Real = Annotated[float, BeforeValidator(lambda value: math.nan if value is None else value)]
 Reals = Annotated[Array, PlainValidator(lambda values: np.array(values, float))]
+
+_ONLY_ALIGNS = re.compile(r"(.?[<>^])?\d*")  # a format spec such as ">20", or none
 
 
 def finite(values: Any) -> Array:
@@ -42,6 +45,9 @@ def _widened(interval: Interval, systematic: Systematic | BandSystematic | None)
 @dataclass(frozen=True)
 class Estimate(ComparedByContent):
     """A measured value with its interval. Efficiencies are fractions, and rates are in Hz.
+
+    It prints with its errors. `float(estimate)` is its value, and so is what a number's format gives:
+    `f"{estimate:.2%}"`.
 
     Attributes:
         value: The best estimate, or NaN if the figure is undefined.
@@ -77,6 +83,14 @@ class Estimate(ComparedByContent):
     def __hash__(self) -> int:
         # Each NaN has a hash of its own, yet unknown estimates are equal.
         return hash(self.value) if self.known else 0
+
+    def __float__(self) -> float:
+        return float(self.value)
+
+    def __format__(self, spec: str) -> str:
+        if _ONLY_ALIGNS.fullmatch(spec):
+            return format(repr(self), spec)
+        return format(self.value, spec)
 
     def __repr__(self) -> str:
         text = digits_of(self.value, self.low, self.high, systematic=self.systematic).labelled()

@@ -34,7 +34,7 @@ def cell_text(cell: Cell) -> str:
     if isinstance(cell, Quantity):
         return cell.text()
     if isinstance(cell, Marked):
-        return cell_text(cell.value)
+        return cell.text()
     if not is_known(cell):
         return UNKNOWN
     return f"{cell:,}" if isinstance(cell, int) else f"{cell:.7g}"
