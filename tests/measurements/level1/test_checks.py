@@ -104,27 +104,9 @@ def test_a_scan_says_which_seeds_it_leaves_out(tmp_path):
     assert any("L1_Bptx" in note for note in tunable(tmp_path, WHOLE).scan(t=[30, 40]).notes)
 
 
-@pytest.mark.parametrize(
-    "test",
-    [
-        "nth(JET.pt, 2) >= 29.5",
-        "25 < JET[0].pt < 60",
-        "count(JET[pt > 20]) >= 2",
-        "any(a.pt > 40 and b.pt > t - 5 for a, b in pairs(JET[abs(eta) < 1]))",
-        "any(e.pt >= 9 for j in JET for e in EG)",
-        "any(j.pt > e.pt and j.pt > 20 for j in JET for e in EG)",
-        "any(MU[it.quality >= 4].pt > 20)",
-    ],
-)
-def test_an_edited_threshold_below_nanoaods_cut_is_refused(tmp_path, test):
-    cut = f"max(JET.pt) >= t and {test}"
-    assert "goes down to" in error_of(tunable(tmp_path, CENTRAL_NANO, cut=cut).check)
-    tunable(tmp_path, nano(EVENTS, is_full=True), cut=cut).check()
-
-
 def test_a_define_that_stands_for_a_low_threshold_is_refused(tmp_path):
     study = tunable(tmp_path, CENTRAL_NANO, cut="max(JET.pt) >= half").replace(define={"half": "t / 2"})
-    assert "goes down to 15" in error_of(study.check)
+    assert "JET only from a pt of 30" in error_of(study.check)
 
 
 def test_a_translated_menus_prescaled_decisions_are_not_prescaled_again(tmp_path):

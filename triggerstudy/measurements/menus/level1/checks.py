@@ -56,19 +56,30 @@ class Checks:
         self, booking: Booking, names: Scope, cuts: Mapping[str, Text], scanned: Mapping[str, Collection[float]]
     ) -> None:
         """`scanned` has the values that a scan gives parameters, in place of their ranges."""
-        if self.objects is None:
+        thresholds = self.low_thresholds(booking, names, scanned)
+        if thresholds is None:
             return
+        problems = {name: thresholds.problem_of(cut) for name, cut in cuts.items()}
+        faulty = [name for name, problem in problems.items() if problem]
+        if faulty:
+            first, *others = faulty
+            message = f"{first} would count wrongly: {problems[first]}"
+            if others:
+                message += f" Objects that the files lack also matter to {_listed(others)}."
+            raise error_at(cuts[first], message)
+
+    def low_thresholds(
+        self, booking: Booking, names: Scope, scanned: Mapping[str, Collection[float]]
+    ) -> LowThresholds | None:
+        """None if the files have all the objects, or the menu uses none."""
+        if self.objects is None:
+            return None
         stored = objects_in(booking, _ANY_VERSION)
         if not stored.defines:
             raise error_at(self.objects, f"{booking.branches.source} has no level-1 objects.")
         if not any(stored.lowest_values(kind) for kind in hardware.PARTICLES):
-            return
-        thresholds = LowThresholds(booking, names, stored, scanned)
-        defines = booking.settings.scope(names, booking.sample, booking.shift).defines
-        texts = list(cuts.values())
-        texts += [defines[Text(name)] for name in _users_of_defines(cuts, defines)]
-        for text in texts:
-            thresholds.refuse_in(text)
+            return None
+        return LowThresholds(booking, names, stored, scanned)
 
 
 def is_from_prescaled_list(cut: str) -> bool:
@@ -120,13 +131,15 @@ def _problem(kind: str, bx: int, paths: list[str]) -> str:
     absent = f"sum {kind}" if kind in hardware.SUMS else kind
     if bx != 0:
         absent += f" of bunch crossing {bx}"
-    listed = ", ".join(paths[:_PATHS_NAMED])
-    if len(paths) > _PATHS_NAMED:
-        listed += f" and {len(paths) - _PATHS_NAMED} more"
     return (
         f"there is no {absent}. Set the seeds that need it to null under `paths`, "
-        f"or give them their stored decisions as cuts: {listed}."
+        f"or give them their stored decisions as cuts: {_listed(paths)}."
     )
+
+
+def _listed(paths: list[str]) -> str:
+    named = ", ".join(paths[:_PATHS_NAMED])
+    return f"{named} and {len(paths) - _PATHS_NAMED} more" if len(paths) > _PATHS_NAMED else named
 
 
 def _users_of_defines(cuts: Mapping[str, Text], defines: Mapping[Text, Text]) -> dict[str, list[str]]:

@@ -230,6 +230,10 @@ class StoredObjects:
         """The lowest threshold that the stored objects allow, for each field on which they have been cut."""
         return self._formats[kind].lowest if kind in self._formats else {}
 
+    def branch_of(self, kind: str, field_name: str) -> str | None:
+        """How to write the branch that a field is made from, if the files have it."""
+        return self._find_branch(Template(self._formats[kind].fields[field_name]).get_identifiers()[0])
+
     def _format(self, kind: str) -> Format:
         stored_kind = _stored_kind(kind)
         if stored_kind in self._absent:
