@@ -135,6 +135,8 @@ def test_a_scaling_line_gives_offline_thresholds(tmp_path):
     results = with_turn_on(paths).run()
     first, second = (path.offline for path in results.menus["m"].paths.values())
     assert first.value == pytest.approx((20 + 1.645 * 2) / 0.8, abs=0.4) and first.note is None
+    line = results.turn_ons["jets"].scaling[first.sample]["x95"]
+    assert first.estimate == line(20) and first.estimate.low < first.value < first.estimate.high
     assert second.value == pytest.approx(50, abs=0.4) and "outside the thresholds" in second.note
     assert results.menus["m"].to_pandas().loc["A", "Offline threshold (x95)"] == first.value
     results.save(tmp_path, plots=False)

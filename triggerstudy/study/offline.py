@@ -61,4 +61,5 @@ def _scaled(offline: OfflineThreshold, turn_on: TurnOn) -> OfflineThreshold:
     fitted = [float(threshold) for threshold in turn_on.thresholds]
     is_outside = not min(fitted) <= offline.online <= max(fitted)
     note = f"outside the thresholds of {turn_on.name}" if is_outside else line.note
-    return replace(offline, value=line.slope * offline.online + line.offset, note=note)
+    estimate = replace(line(offline.online), note=note)
+    return replace(offline, value=estimate.value, note=note, estimate=estimate)

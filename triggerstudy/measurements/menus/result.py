@@ -43,6 +43,7 @@ class OfflineThreshold(ComparedByContent):
         sample: The one whose line it is.
         point: "x95" or "x50": `value` is where the path reaches 95 % or 50 % of its plateau.
         note: Why the value is doubtful or missing, if it is.
+        estimate: The value with its interval, from the errors of the line.
     """
 
     turn_on: str
@@ -51,6 +52,7 @@ class OfflineThreshold(ComparedByContent):
     online: Real
     value: Real = math.nan
     note: str | None = None
+    estimate: Estimate = field(default_factory=Estimate)
 
 
 @dataclass(frozen=True, repr=False)
