@@ -88,3 +88,35 @@ def test_a_variation_may_not_lift_dropped_objects_over_a_threshold(tmp_path):
     assert "under a variation" in error_of(
         study_of(tmp_path, CENTRAL, "max(JET.pt) >= 30", variations=variations).check
     )
+
+
+@pytest.mark.parametrize(
+    ("cut", "loosest"),
+    [
+        ("nth(JET.pt, 2) > {}", 29.5),
+        ("nth(JET.pt, 2) >= {}", 30),
+        ("count(JET[pt > {}]) >= 2", 29.5),
+        ("max(BY_REGION.pt) >= {}", 41.5),
+        ("any(JET.pt > {0}) or any(EG.pt > {0})", 29.5),
+    ],
+)
+def test_a_curve_and_its_working_points_end_where_dropped_objects_would_pass(tmp_path, cut, loosest):
+    path = {"cut": cut.format("t"), "at": "rate <= 1 kHz"}
+    menu = study_of(tmp_path, CENTRAL, path, parameters={"t": 50}).run().menus["L1"]
+    curve = menu.paths["p"].curve
+    point = curve.working_points["rate <= 1 kHz"]
+    assert loosest <= point.threshold == min(curve.thresholds) < loosest + 2
+    assert any("NanoAOD's own cuts" in note for note in menu.notes)
+
+    thresholds = [*curve.thresholds[-5:].tolist(), point.threshold]
+    paths = {f"at {number}": cut.format(threshold) for number, threshold in enumerate(thresholds)}
+    whole = study_with(tmp_path, XML, WHOLE, {"define": DEFINES}, paths=paths).run().menus["L1"]
+    rates = [whole.paths[name].rate.value for name in paths]
+    assert [*curve.rate.value[-5:], point.row.rate.value] == pytest.approx(rates)
+
+
+def test_a_veto_has_no_curve_and_a_sum_keeps_all_of_its_own(tmp_path):
+    paths = {"veto": "not any(JET.pt > 40)", "sum": "HTT.pt > 40"}
+    menu = study_with(tmp_path, XML, CENTRAL, paths=paths).run().menus["L1"]
+    assert menu.paths["veto"].curve is None
+    assert menu.paths["sum"].curve.rate.value[-1] == 1000

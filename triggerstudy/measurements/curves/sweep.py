@@ -38,18 +38,25 @@ class Sweep:
     """The sums at every level of one score. Intervals are slow, so they are made only where they are shown.
 
     `tables` has one for each stratum. About `points` points are listed, or with None all. `chance` is that of
-    being accepted after passing, which is below 1 behind a prescale.
+    being accepted after passing, which is below 1 behind a prescale. If the files lack scores up to
+    `lost_score`, the curve ends before those would pass.
     """
 
     def __init__(
-        self, population: Population, tables: Sequence[ScoreTable], points: int | None, chance: float = 1
+        self,
+        population: Population,
+        tables: Sequence[ScoreTable],
+        points: int | None,
+        chance: float = 1,
+        lost_score: float = -math.inf,
     ) -> None:
         self._population = population
         self._points = points
         self._strict = tables[0].strict
         self._max_acceptance = chance if chance < 1 else None
         self._cells = aligned(tables, max(_CELLS_IN_ALL // len(tables), tables[0].most_cells))
-        self._levels = self._finite_levels()
+        self._lost_score = lost_score
+        self._levels = self._above_lost_scores(self._finite_levels())
         always_passing_cells = int(np.sum(self._cells.edges == np.inf))
         at_levels = slice(always_passing_cells, always_passing_cells + len(self._levels))
         self._passed = []
@@ -66,6 +73,13 @@ class Sweep:
         if self._strict:
             return np.append(edges, edges[-1] - max(1, abs(edges[-1])))
         return np.insert(edges, 0, edges[0] + max(1, abs(edges[0])))
+
+    def _above_lost_scores(self, levels: Array) -> Array:
+        """The levels that none of the scores which the files lack would pass."""
+        kept = levels[levels > self._lost_score]
+        if self._strict and len(kept) < len(levels) and (self._cells.is_exact or not len(kept)):
+            return np.append(kept, self._lost_score)  # it makes the same cut as the next level
+        return kept if len(kept) else np.array([self._lost_score + 1])  # which no event passes
 
     @property
     def has_choice(self) -> bool:
@@ -153,6 +167,8 @@ class Sweep:
         signal = self._role_sums("signal")
         background = self._role_sums("background")
         (area,) = estimates(roc.auc(signal, background, self._population.method))
+        if area.known and self._lost_score > -math.inf:
+            return replace(area, note="the files lack the lowest scores")
         if area.known and (_steps_back(signal) or _steps_back(background)):
             return replace(area, note="negative weights make the curve step back in places")
         return area
@@ -209,6 +225,8 @@ class Sweep:
         rounding = decimal.ROUND_CEILING if self._strict else decimal.ROUND_FLOOR
         neighbour = index - direction
         gap = abs(self._levels[neighbour] - level) if 0 <= neighbour < len(self._levels) else math.inf
+        if not self._strict:
+            gap = min(gap, level - self._lost_score)
         for digits in range(3, 16):
             short = float(decimal.Context(digits, rounding).create_decimal_from_float(level))
             if abs(short) >= _FLOAT32_LIMIT:

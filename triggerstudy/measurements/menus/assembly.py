@@ -146,6 +146,8 @@ def _notes(counted: CountedMenu) -> list[str]:
         notes.append(
             f"Some files, such as {incomplete[0].source}, lack {listed(absent)}. There they count as not firing."
         )
+    if any(math.isfinite(score) for each in counted.booked for score in each.lost_scores.values()):
+        notes.append("Curves and working points go no lower than NanoAOD's own cuts on the level-1 objects.")
     table = menu.layers.table
     if table is None:
         return notes

@@ -1,5 +1,6 @@
 """A menu as it is counted on the files of one schema, and the booking that makes it."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +26,7 @@ class BookedMenu:
     source: str  # the name of one of the files
     definitions: dict[str, Definition]  # of each path, in order
     curves: dict[str, BookedCurve]  # of the paths that have one
+    lost_scores: dict[str, float]  # for each curve, the highest that objects which the files lack could have
     thresholds: dict[str, float]  # of the paths that have just one
     routes: Routes
     chances: Array  # of each path and seed
@@ -59,6 +61,8 @@ def book_menu(menu: FullMenu, booking: Booking, most_cells: int) -> BookedMenu:
     definitions = {}
     curves = {}
     thresholds = {}
+    lost_scores = {}
+    low_thresholds = menu.checks.low_thresholds(booking, menu.own_names, scanned={}) if menu.checks else None
     for (name, path), chance in zip(menu.paths.items(), menu.prescales.effective):
         with booking.defining(menu.own_names) as names_used:
             decisions[name] = _book_path(path, menu, booking, most_cells)
@@ -69,13 +73,16 @@ def book_menu(menu: FullMenu, booking: Booking, most_cells: int) -> BookedMenu:
             thresholds[name] = curve.label.chosen
         # A curve's events must all have one chance.
         if curve is not None and chance and not menu.chance_varies(path):
-            curves[name] = curve
+            lost_scores[name] = low_thresholds.highest_lost_score(path.cut) if low_thresholds else -math.inf
+            if lost_scores[name] < math.inf:
+                curves[name] = curve
         _mark_keys_used(path, booking, has_curve=name in curves, has_threshold=name in thresholds)
 
     return BookedMenu(
         source=booking.branches.source,
         definitions=definitions,
         curves=curves,
+        lost_scores=lost_scores,
         thresholds=thresholds,
         routes=_routes(menu, list(decisions.values()), booking),
         chances=_chances(menu),

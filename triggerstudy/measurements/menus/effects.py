@@ -38,7 +38,7 @@ def expectations_of(
         for wish in path.at if path is not None else ():
             message = (
                 f"a working point moves one threshold, and {path_name} has none, or several, or is switched off, or "
-                "has a chance that differs between events."
+                "has a chance that differs between events, or would need level-1 objects that NanoAOD drops."
             )
             yield Expectation(wish, f"{message} Make the one that should move a parameter, and the others numbers.")
         if path is not None and path.offline is not None:

@@ -38,6 +38,7 @@ class _WantedCurve(NamedTuple):
     tables: list[ScoreTable]
     chance: float
     points: int
+    lost_score: float
     at: tuple[Text, ...]
 
 
@@ -83,9 +84,11 @@ class MenuMeasurement(Measurement[Sections]):
         by_sweep: dict[object, list[_WantedCurve]] = {}
         for each in counted.values():
             for wanted in _wanted_curves(each, sums):
-                by_sweep.setdefault((*wanted.tables, wanted.chance, wanted.points), []).append(wanted)
+                by_sweep.setdefault((*wanted.tables, wanted.chance, wanted.points, wanted.lost_score), []).append(
+                    wanted
+                )
         for alike in by_sweep.values():
-            sweep = Sweep(sums.population, alike[0].tables, alike[0].points, alike[0].chance)
+            sweep = Sweep(sums.population, alike[0].tables, alike[0].points, alike[0].chance, alike[0].lost_score)
             for wanted in alike:
                 paths = menus[wanted.menu].paths
                 paths[wanted.path] = self._with_curve(paths[wanted.path], wanted, sweep, sums)
@@ -111,7 +114,8 @@ def _wanted_curves(counted: CountedMenu, sums: Normalised) -> list[_WantedCurve]
         label = common_label(curves)
         if label is not None and name in counted.tallies[0].tables:
             tables = [tally.tables[name] for tally in counted.tallies]
-            wanted.append(_WantedCurve(counted.name, name, label, tables, float(chance), points, path.at))
+            lost_score = max(each.lost_scores[name] for each in counted.booked)
+            wanted.append(_WantedCurve(counted.name, name, label, tables, float(chance), points, lost_score, path.at))
         elif label is None and path.at and any(curves) and sums.slice.shift is None:
             message = f"the samples' own defines give {name} different thresholds, so it has no working point."
             raise error_at(path.at[0], message)

@@ -8,6 +8,7 @@ from triggerstudy.config.scope import Scope
 from triggerstudy.expressions import graph, ops, origins
 from triggerstudy.expressions.compiler import Compiler
 from triggerstudy.expressions.graph import Node
+from triggerstudy.expressions.thresholds import single_threshold
 from triggerstudy.measurements.menus.level1 import hardware
 from triggerstudy.measurements.menus.level1.bounds import Bounds
 from triggerstudy.measurements.menus.level1.dropped import DroppedObject, Follower
@@ -40,9 +41,13 @@ class LowThresholds:
                 return self._problem(follower.dropped, passes)
         return None
 
-    def highest_untrue(self, score: Node) -> float:
-        """Of the thresholds on a curve's score, the highest at which objects that the files lack could pass."""
-        return max((follower.highest_changed(score) for follower in self._followers), default=-math.inf)
+    def highest_lost_score(self, cut: Text) -> float:
+        """The highest score that objects which the files lack could give an event, on the curve of this cut."""
+        compiler = self._booking.compiler(self._names)
+        threshold = single_threshold(compiler, cut, self._booking.settings.parameters, also=graph.TRUE)
+        if threshold is None:
+            return math.inf
+        return max(follower.highest_changed(threshold.score.values) for follower in self._followers)
 
     def _problem(self, dropped: DroppedObject, passes: Node) -> str:
         problem = (
