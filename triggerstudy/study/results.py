@@ -55,7 +55,7 @@ class Results(Measured, Record):
         _check_several(names)
         selections = _selections(self)
         chosen = {name: selections[name] for name in names}
-        return compared(chosen, self.changes[names[0]], self.plot_style, self.caveats + _menu_notes(self, names))
+        return compared(chosen, self.changes[names[0]], {"": self}, self.caveats + _menu_notes(self, names))
 
 
 def compare(runs: Mapping[str, Results], *menus: str) -> Comparison:
@@ -81,8 +81,7 @@ def compare(runs: Mapping[str, Results], *menus: str) -> Comparison:
         caveats += [f"{label}: {caveat}" for caveat in results.caveats + _menu_notes(results, names)]
     _check_known(menus, known)
     _check_several(list(selections))
-    style = next(iter(runs.values())).plot_style
-    return compared(selections, {}, style, caveats)
+    return compared(selections, {}, runs, caveats)
 
 
 def _menu_notes(results: Results, names: Sequence[str]) -> list[str]:

@@ -1,7 +1,7 @@
 """Menus, or separate runs, side by side."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 
 from triggerstudy.display import outputs, saving
@@ -11,7 +11,7 @@ from triggerstudy.measurements.menus.changes import Change, SampleChange
 from triggerstudy.measurements.menus.result import PathResult, RateProfile
 from triggerstudy.measurements.shared import definitions
 from triggerstudy.measurements.shared.performance import Performance
-from triggerstudy.measurements.shared.record import PathLike
+from triggerstudy.measurements.shared.record import PathLike, Record
 from triggerstudy.stats import intervals
 from triggerstudy.stats.estimate import Estimate, estimates
 
@@ -61,12 +61,14 @@ class Comparison(Shown):
         differences: How each of the others differs from it.
         notes: Which files the runs skipped, which samples they read in part, and the notes on their menus.
         plot_style: That of the first run.
+        runs: The title, samples, statistics and study of each run, by its label. That of a single run is "".
     """
 
     entrants: dict[str, Selection]
     differences: dict[str, Difference]
     notes: list[str] = field(default_factory=list)
     plot_style: PlotStyle = field(default_factory=PlotStyle)
+    runs: dict[str, Record] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         # Not handed down: the rows belong to the runs, and have the style and caveats of their own.
@@ -114,7 +116,7 @@ class Comparison(Shown):
 
 
 def compared(
-    selections: Mapping[str, Selection], paired: Mapping[str, Change], plot_style: PlotStyle, notes: list[str]
+    selections: Mapping[str, Selection], paired: Mapping[str, Change], runs: Mapping[str, Record], notes: list[str]
 ) -> Comparison:
     """Each selection against the first. `paired` has the change to each that saw the same events as the first."""
     reference_name, *other_names = selections
@@ -124,7 +126,13 @@ def compared(
         other = selections[name]
         change = paired[name] if name in paired else _unpaired_change(reference.total, other.total)
         differences[name] = _difference(change, reference.definitions, other.definitions)
-    return Comparison(dict(selections), differences, notes, plot_style)
+    plot_style = next(iter(runs.values())).plot_style
+    records = {label: _without_figures(run) for label, run in runs.items()}
+    return Comparison(dict(selections), differences, notes, plot_style, records)
+
+
+def _without_figures(run: Record) -> Record:
+    return Record(**{each.name: getattr(run, each.name) for each in fields(Record)})
 
 
 def _difference(change: Change, before: dict[str, dict[str, str]], after: dict[str, dict[str, str]]) -> Difference:
