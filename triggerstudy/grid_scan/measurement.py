@@ -18,8 +18,9 @@ from triggerstudy.grid_scan.result import GridScan, ScannedSelection
 from triggerstudy.measurements.shared.performance import performances
 from triggerstudy.measurements.shared.record import record_fields
 from triggerstudy.optimize.conditions import counting_parameters, notes_on
+from triggerstudy.optimize.definitions import add_cut_definitions, add_path_definitions
 from triggerstudy.optimize.grids import Block, Indices, point_in, shape_of, size_of
-from triggerstudy.run.booking import Booking
+from triggerstudy.run.booking import Booking, Definition
 from triggerstudy.run.measurement import Measurement
 from triggerstudy.run.normalisation import Normalised, SampleTally
 from triggerstudy.stats.metrics import Metrics
@@ -44,6 +45,7 @@ class GridScanMeasurement(Measurement[GridScan]):
         self._counting: dict[str, list[str]] = {}
         self._reaching: dict[str, set[str]] = {name: set() for name in request.selections}
         self._in_all_files: dict[str, Selection] = {}  # with the paths that any file has
+        self._definitions: dict[str, dict[str, Definition]] = {name: {} for name in request.selections}
 
     def repeats(self, booking: Booking) -> dict[str, ShiftSpec]:
         counting = self._counting[booking.sample_name]
@@ -61,7 +63,9 @@ class GridScanMeasurement(Measurement[GridScan]):
         for name, selection in self._request.selections.items():
             own = selection.for_files(booking)
             self._in_all_files[name] = own.joined(self._in_all_files.get(name, own))
-            compiled[name] = CompiledSelection(booking, own, self._request.cuts, self._grids)
+            compiled[name] = CompiledSelection(booking, own, list(self._request.cuts.values()), self._grids)
+            if booking.shift is None:
+                self._add_definitions(self._definitions[name], own, booking)
         if booking.shift is None:
             counting = self._counting_in(booking)
             self._counting[booking.sample_name] = counting
@@ -76,6 +80,13 @@ class GridScanMeasurement(Measurement[GridScan]):
         fixed = booking.shift.parameters if booking.shift else {}
         point = {str(name): int(np.searchsorted(self._grids[name].values, value)) for name, value in fixed.items()}
         return GridCounter({name: each.booked(self._block_at(point)) for name, each in compiled.items()})
+
+    def _add_definitions(self, found: dict[str, Definition], selection: Selection, booking: Booking) -> None:
+        if selection.menu is None:
+            add_cut_definitions(found, booking, self._request.cuts)
+        else:
+            paths = list(selection.menu.paths) if selection.path is None else [selection.path]
+            add_path_definitions(found, booking, selection.menu, paths)
 
     def _refuse_unused_parameters(self) -> None:
         used = set().union(*self._reaching.values())
@@ -129,6 +140,7 @@ class GridScanMeasurement(Measurement[GridScan]):
             parameters={name: grid.values for name, grid in self._grids.items()},
             selections=selections,
             shown=self._request.shown,
+            definitions={name: self._definitions[name] for name in wanted},
         )
 
     def _rows(self, selection: str, sums: Normalised) -> Array:

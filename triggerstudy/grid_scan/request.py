@@ -62,7 +62,7 @@ class ScanRequest:
     """What is to be scanned."""
 
     grids: Grids
-    cuts: list[Text]
+    cuts: Mapping[Text, Text]
     selections: dict[str, Selection]
     selections_were_named: bool  # if not, those that no parameter reaches are left out
     shown: list[str]  # the figures for the tables and the report
@@ -83,7 +83,7 @@ def scan_request(
     known_figures = figure_names(settings.samples)
     return ScanRequest(
         grids=_grids(settings, values or keywords),
-        cuts=list(cuts.values()),
+        cuts=cuts,
         selections=_selections(settings, bool(cuts), menus, _as_list(selection)),
         selections_were_named=bool(selection),
         shown=[figure_name(name, known_figures) for name in _as_list(figures)],

@@ -1,6 +1,6 @@
 """What a grid scan gives."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -74,11 +74,13 @@ class GridScan(Record):
         parameters: Each parameter's values, as a rising array.
         selections: The figures of "cuts", of a menu, or of "MENU/PATH", by that name.
         shown: The figures that tables and the report show. If it is empty, they show the usual ones.
+        definitions: For each selection, the text of each cut or path, with the parameters and defines that it uses.
     """
 
     parameters: dict[str, Reals]
     selections: dict[str, ScannedSelection]
     shown: list[str]
+    definitions: dict[str, dict[str, dict[str, str]]] = field(default_factory=dict)
 
     @classmethod
     def load(cls, path: PathLike) -> "GridScan":

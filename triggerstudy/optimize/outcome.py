@@ -107,6 +107,7 @@ def optimized(
         goal_estimates=goals,
         background_events=float(objective.background_events(best.train)[0]),
         margin_sigmas=float(objective.margin_sigmas) if objective.uses_margin else None,
+        definitions=problem.definitions,
         _study=changed_study(study_changes(problem, setup.windows, parameters)),
     )
 

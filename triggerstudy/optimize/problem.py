@@ -21,12 +21,13 @@ from triggerstudy.optimize.conditions import (
     fractional_in,
     path_conditions,
 )
+from triggerstudy.optimize.definitions import add_cut_definitions, add_path_definitions
 from triggerstudy.optimize.grid_points import paths_named
 from triggerstudy.optimize.grid_prescales import GridPrescales
 from triggerstudy.optimize.grids import ParameterGrid
 from triggerstudy.optimize.regions import RegionBuilder
 from triggerstudy.optimize.spec import OptimizeSpec
-from triggerstudy.run.booking import Booking
+from triggerstudy.run.booking import Booking, Definition
 from triggerstudy.run.measurement import Measurement
 from triggerstudy.run.normalisation import Normalised
 
@@ -71,6 +72,7 @@ class Problem(Measurement[Normalised]):
         self._menu_names = self.menu.own_names if self.menu else None
         self._grids = _grids(settings, start=settings.scope(self._menu_names).values())
         self._used: set[str] = set()  # the parameters that reach the selection, which booking finds
+        self.definitions: dict[str, Definition] = {}  # of each cut or path, which booking finds too
 
         self._goals = GoalCompiler(settings, self._menu_names, self.paths, counts_data=False)
         mean_efficiency = self._mean_efficiency()
@@ -116,6 +118,10 @@ class Problem(Measurement[Normalised]):
             self._goals.mark_used(formula, booking)
         self._refuse_free_counting(booking)
         conditions = self._conditions(booking)
+        if self.menu is None:
+            add_cut_definitions(self.definitions, booking, self.cuts)
+        else:
+            add_path_definitions(self.definitions, booking, self.menu, self.paths)
         variables = [self._variable(text, booking) for text in self.spec.variables]
         for condition in conditions:
             self._used |= condition.passes.parameters & self._grids.keys()

@@ -93,6 +93,7 @@ class Optimization(Record):
         front: The most signal for each amount of background.
         profiles: The goal along each parameter.
         exhaustive: Whether every one of the `grid_points` was tried.
+        definitions: The text of each cut or path, with the defines and the starting values that it uses.
         study: The study with the best values, ready to run.
     """
 
@@ -110,12 +111,13 @@ class Optimization(Record):
     path_rates: dict[str, dict[str, Estimate]]
     front: Front
     profiles: dict[str, Profile]
-    # A saved file may lack these five.
+    # A saved file may lack these.
     all_events: Performance | None = None
     verdict: str = ""
     goal_estimates: dict[str, Estimate] | None = None
     background_events: float | None = None
     margin_sigmas: float | None = None
+    definitions: dict[str, dict[str, str]] = field(default_factory=dict)
     _study: Any = field(default=None, compare=False)  # a Study; it is saved as optimized.yaml, and not in the JSON
 
     @property

@@ -66,7 +66,7 @@ def book_menu(menu: FullMenu, booking: Booking, most_cells: int) -> BookedMenu:
     for (name, path), chance in zip(menu.paths.items(), menu.prescales.effective):
         with booking.defining(menu.own_names) as names_used:
             decisions[name] = _book_path(path, menu, booking, most_cells)
-        definitions[name] = _definition(menu, path, names_used)
+        definitions[name] = path_definition(menu, path, names_used)
         mark_prescales_used(menu, path, booking)
         curve = decisions[name].curve
         if curve is not None and curve.label.chosen is not None:
@@ -207,7 +207,8 @@ def mark_prescales_used(menu: FullMenu, path: Decision, booking: Booking) -> Non
         booking.mark_parameters_used([link.prescale], menu.own_names)
 
 
-def _definition(menu: FullMenu, path: Decision, names_used: Definition) -> Definition:
+def path_definition(menu: FullMenu, path: Decision, names_used: Definition) -> Definition:
+    """Its cut, seed, prescales and groups as text, with the names that they use."""
     # A branch goes by its name, since its version may differ between files.
     cut = on_one_line(path.branch or path.cut)
     definition = {"cut": cut, **names_used, "prescale": _prescale_text(menu, path)}
