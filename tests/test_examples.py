@@ -64,7 +64,30 @@ def test_notebook(path, tmp_path):
     for cell in cells:
         assert len(shown_as(cell, "image/png")) == (1 if ".plot(" in cell.source else 0), cell.source
     assert any("triggerstudy" in "".join(shown_as(cell, "text/html")) for cell in cells)
-    assert "Traceback" not in nbformat.writes(notebook)  # a slider catches its function's errors
+
+
+TWO_SAMPLES = """
+import numpy, triggerstudy
+samples = {role: {"role": role, "events": {"x": numpy.arange(9.0)}} for role in ("signal", "background")}
+study = triggerstudy.Study({"samples": samples, "cuts": {"c": "x > 1"}})
+"""
+
+
+def test_a_notebook_shows_an_error_once_and_without_a_traceback(tmp_path):
+    cell = nbformat.v4.new_code_cell(TWO_SAMPLES + "study.replace(cuts={'c': 'y > 1'}).run()")
+    cell.metadata.tags = ["raises-exception"]
+    execute(nbformat.v4.new_notebook(cells=[cell]), tmp_path)
+    (error,) = cell.outputs
+    lines = "\n".join(error.traceback).splitlines()
+    assert lines[0].startswith("StudyError: cuts.c: y is not") and lines[1:3] == ["    y > 1", "    ^"]
+    assert len(lines) == 4
+
+
+def test_a_progress_bar_leaves_nothing_in_a_saved_notebook(tmp_path):
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(TWO_SAMPLES + "study.run(progress=True);")])
+    (cell,) = execute(notebook, tmp_path)
+    assert [output.data for output in cell.outputs] == [{"text/plain": ""}]
+    assert "widget" not in nbformat.writes(notebook)
 
 
 def test_a_notebooks_own_plots_are_as_they_would_be_without_ours(tmp_path):

@@ -3,10 +3,15 @@
 import difflib
 import errno
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import wraps
 from pathlib import Path
+from typing import ParamSpec, TypeVar
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 Span = tuple[int, int]  # the start and stop of some characters in a text
 
@@ -26,6 +31,7 @@ _SHARED_LINK_TOKEN = re.compile(rf"(?<={re.escape(SHARED_LINK)})[^/\s]+(?=/)")
 _EXCERPT_MARGIN = 60  # characters shown on each side of a fault
 _LONGEST_NAME_COMPARED = 200  # difflib's time is quadratic
 _MOST_CHOICES_LISTED = 25
+_MOST_FILES_LISTED = 3
 
 
 def redact(text: str) -> str:
@@ -79,9 +85,15 @@ class StudyError(Exception):
         place: Where it was written, which is put before the message as `file:line: key`.
     """
 
+    file: str = ""  # the event file against which the study was being checked, if any
+
     def __init__(self, message: str, place: Place | None = None) -> None:
         where = str(place or "")
         super().__init__(redact(f"{where}: {message}" if where else message))
+
+    def _render_traceback_(self) -> list[str]:
+        """The lines that IPython and Jupyter show in place of a traceback."""
+        return [f"{type(self).__name__}: {self}"]
 
 
 class FileError(StudyError):
@@ -101,6 +113,20 @@ def memory_guard() -> Iterator[None]:
         if not is_lack_of_memory(error):
             raise
         raise OutOfMemoryError("out of memory. Try fewer --workers or a smaller --chunk-size.") from None
+
+
+def without_inner_frames(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """For what users call. A fault in their input is not found by reading our code, so its traceback ends here."""
+
+    @wraps(function)
+    def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        try:
+            with memory_guard():
+                return function(*args, **kwargs)
+        except StudyError as error:
+            raise error.with_traceback(None) from None
+
+    return call
 
 
 def is_lack_of_memory(error: BaseException) -> bool:
@@ -156,12 +182,21 @@ class Faults:
     MOST_SHOWN = 20
 
     def __init__(self) -> None:
-        self._messages: dict[str, None] = {}  # a set that keeps its order
+        self._added = 0
+        self._messages: dict[str, str] = {}  # by their text without the name of their event file
+        self._files: dict[str, list[str]] = {}  # of each of those, the event files that gave it
 
     def add(self, error: StudyError) -> None:
         """Notes the error, and raises them all once there are as many as can be shown."""
-        self._messages[str(error)] = None
-        if len(self._messages) >= self.MOST_SHOWN:
+        for message in str(error).split("\n\n"):
+            file = error.file if error.file in message else ""
+            key = message.replace(file, "")
+            self._messages.setdefault(key, message)
+            files = self._files.setdefault(key, [])
+            if file not in files:
+                files.append(file)
+                self._added += 1
+        if self._added >= self.MOST_SHOWN:
             self.raise_any()
 
     @contextmanager
@@ -170,11 +205,20 @@ class Faults:
         try:
             yield
         except StudyError as error:
-            if len(self._messages) >= self.MOST_SHOWN:
+            if self._added >= self.MOST_SHOWN:
                 raise  # the block's own `add` has already raised them all
             self.add(error)
 
     def raise_any(self) -> None:
         """Raises one error that holds all those noted, if there are any."""
         if self._messages:
-            raise StudyError("\n\n".join(self._messages)) from None
+            messages = [message + _also_in(self._files[key][1:]) for key, message in self._messages.items()]
+            raise StudyError("\n\n".join(messages)) from None
+
+
+def _also_in(files: list[str]) -> str:
+    """A line for the further files that have the same fault."""
+    if not files:
+        return ""
+    others = " and others" if len(files) > _MOST_FILES_LISTED else ""
+    return f"\nThe same holds for {', '.join(files[:_MOST_FILES_LISTED])}{others}."

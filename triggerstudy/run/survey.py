@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
-from triggerstudy.base.errors import Faults, FileError, error_at
+from triggerstudy.base.errors import Faults, FileError, StudyError, error_at
 from triggerstudy.base.schema import Schema
 from triggerstudy.config.settings import Settings
 from triggerstudy.expressions.patterns import refuse_unmatched
@@ -133,7 +133,12 @@ class Survey:
     def _compiled(self, sample: SampleInputs, source: Source, schema: Schema) -> Compiled:
         """Files with equal schemas share one plan."""
         if schema not in sample.plans:
-            sample.plans[schema] = compile_sample(self.settings, self.measurements, sample.name, schema, source.name)
+            try:
+                compiled = compile_sample(self.settings, self.measurements, sample.name, schema, source.name)
+            except StudyError as error:
+                error.file = source.name  # so that a slip is told once, and not for each sample
+                raise
+            sample.plans[schema] = compiled
         return sample.plans[schema]
 
     def _complete_layouts(self, sample: SampleInputs) -> None:

@@ -55,12 +55,13 @@ def zlib_before(block: memoryview, ending: Array) -> Array | None:
     import imagecodecs
 
     header = _header(block)
-    stream = block[_HEADER_BYTES : _HEADER_BYTES + header.stored]
+    stream: Any = block[_HEADER_BYTES : _HEADER_BYTES + header.stored]
     wanted = header.unpacked - ending.nbytes
-    room = np.empty(wanted + _LONGEST_ZLIB_MATCH, np.uint8)
+    room: Any = np.empty(wanted + _LONGEST_ZLIB_MATCH, np.uint8)
     with contextlib.suppress(imagecodecs.DeflateError):
         imagecodecs.deflate_decode(stream, out=room)
-    checksum = imagecodecs.deflate_adler32(ending.view(np.uint8), imagecodecs.deflate_adler32(room[:wanted]))
+    ending_bytes: Any = ending.view(np.uint8)
+    checksum = imagecodecs.deflate_adler32(ending_bytes, imagecodecs.deflate_adler32(room[:wanted]))
     return room[:wanted] if checksum == int.from_bytes(stream[-_ZLIB_CHECKSUM_BYTES:]) else None
 
 
