@@ -78,24 +78,29 @@ def scan_request(
     figures: str | Sequence[str],
 ) -> ScanRequest:
     """From the arguments of `Study.scan`."""
-    if values is not None and (keywords or not isinstance(values, Mapping)):
-        raise StudyError("give the parameters' values either as keywords, as in scan(pt=[20, 30]), or as one dict.")
+    wanted = parameters_given(values, keywords)
     known_figures = figure_names(settings.samples)
     return ScanRequest(
-        grids=_grids(settings, values or keywords),
+        grids=_grids(settings, wanted),
         cuts=cuts,
-        selections=_selections(settings, bool(cuts), menus, _as_list(selection)),
+        selections=_selections(settings, bool(cuts), menus, as_list(selection)),
         selections_were_named=bool(selection),
-        shown=[figure_name(name, known_figures) for name in _as_list(figures)],
+        shown=[figure_name(name, known_figures) for name in as_list(figures)],
     )
 
 
-def _as_list(names: str | Sequence[str]) -> list[str]:
+def parameters_given(values: Mapping[str, Any] | None, keywords: Mapping[str, Any]) -> Mapping[str, Any]:
+    """From a call that takes them as one dict or as keywords."""
+    if values is not None and (keywords or not isinstance(values, Mapping)):
+        raise StudyError("give the parameters' values either as keywords, as in pt=[20, 30], or as one dict.")
+    return values or keywords
+
+
+def as_list(names: str | Sequence[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names or ())
 
 
 def _grids(settings: Settings, values: Mapping[str, Any]) -> dict[str, ParameterGrid]:
-    """Each parameter's values in rising order. None stands for the parameter's own range."""
     if not 1 <= len(values) <= _MOST_PARAMETERS:
         given = f"{len(values)}: {', '.join(map(str, values))}" if values else "none"
         raise StudyError(f"a scan varies one or two parameters, and was given {given}.")
@@ -104,7 +109,7 @@ def _grids(settings: Settings, values: Mapping[str, Any]) -> dict[str, Parameter
     for name, wanted in values.items():
         if name not in settings.parameters:
             raise StudyError(f"the study has no parameter {name}.{suggest(str(name), settings.parameters)}")
-        rising = _checked_values(name, _own_range(settings, name) if wanted is None else wanted)
+        rising = values_to_try(settings, name, wanted)
         grids[str(name)] = ParameterGrid(rising, allowed=np.arange(len(rising)), start=0)
         points *= len(rising)
     if points > limits.SCAN_POINTS:
@@ -112,11 +117,16 @@ def _grids(settings: Settings, values: Mapping[str, Any]) -> dict[str, Parameter
     return grids
 
 
+def values_to_try(settings: Settings, name: str, wanted: Any) -> Array:
+    """A parameter's values in rising order, from what the user gave. None stands for its own range."""
+    return _checked_values(name, _own_range(settings, name) if wanted is None else wanted)
+
+
 def _own_range(settings: Settings, name: str) -> tuple[float, ...]:
-    written_name = next(key for key in settings.parameters if key == name)
-    values = settings.parameters[written_name].grid()
+    written_name = next((key for key in settings.parameters if key == name), Text(name))
+    values = settings.parameters[written_name].grid() if name in settings.parameters else ()
     if not values:
-        raise error_at(written_name, f"{name} has no min and max, so the scan must be given its values.")
+        raise error_at(written_name, f"{name} has no min and max, so it must be given its values.")
     return values
 
 

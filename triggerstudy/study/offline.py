@@ -13,6 +13,10 @@ from triggerstudy.measurements.turn_ons.spec import TurnOnSpec
 from triggerstudy.study.slices import Measured
 
 
+def has_offline_thresholds(menus: Mapping[Text, MenuSpec]) -> bool:
+    return any(path is not None and path.offline is not None for menu in menus.values() for path in menu.paths.values())
+
+
 def check_offline_thresholds(
     settings: Settings, menus: Mapping[Text, MenuSpec], turn_ons: Mapping[Text, TurnOnSpec], faults: Faults
 ) -> None:

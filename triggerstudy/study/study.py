@@ -4,17 +4,17 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, ParamSpec, Self, TypeVar
 
 from triggerstudy.base import limits
-from triggerstudy.base.errors import Place, StudyError, Text, memory_guard, suggest
+from triggerstudy.base.errors import Place, StudyError, Text, suggest, without_inner_frames
 from triggerstudy.config import document, loading, writing
 from triggerstudy.config.functions import check_function_name
 from triggerstudy.files.cache import MemoryCache
 from triggerstudy.functions.loading import load_functions
 from triggerstudy.functions.python import PythonCallable, PythonFunction, apart_from_python, python_functions
 from triggerstudy.grid_scan.measurement import GridScanMeasurement
-from triggerstudy.grid_scan.request import scan_request
+from triggerstudy.grid_scan.request import as_list, parameters_given, scan_request
 from triggerstudy.grid_scan.result import GridScan
 from triggerstudy.measurements.events.disagreements import DisagreementMeasurement
 from triggerstudy.measurements.events.result import EventList
@@ -22,43 +22,28 @@ from triggerstudy.measurements.events.values import ValueMeasurement
 from triggerstudy.measurements.shared.record import PathLike
 from triggerstudy.optimize.outcome import optimized
 from triggerstudy.optimize.result import Optimization
-from triggerstudy.run.inputs import SampleInputs
 from triggerstudy.run.measurement import Measurement
 from triggerstudy.run.normalisation import Normalised
 from triggerstudy.run.options import DESCRIPTION, RunOptions
 from triggerstudy.run.runner import Surveyed, surveyed
+from triggerstudy.study.checked import Checked
 from triggerstudy.study.decisions import decisions_of
 from triggerstudy.study.effects import refuse_without_effect
 from triggerstudy.study.finishing import results_of
 from triggerstudy.study.model import StudyConfig, study_config
 from triggerstudy.study.results import Results
+from triggerstudy.study.sliders import Sliders, Tuning, narrowed_to
 
 MEMORY_MB = 500
 
-Method = TypeVar("Method", bound=Callable[..., Any])
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 
-def _reads_events(method: Method) -> Method:
+def _reads_events(method: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """For methods that take the options for reading. Their description ends the docstring's list of arguments."""
     method.__doc__ = (method.__doc__ or "").rstrip() + DESCRIPTION
-    return memory_guard()(method)
-
-
-class SampleSize(NamedTuple):
-    files: int
-    events: int
-
-
-class Checked(dict[str, SampleSize]):
-    """Each sample's numbers of files and of events, by its name.
-
-    Attributes:
-        skipped: For each sample, the files that `skip_bad_files` left out, with the reason for each.
-    """
-
-    def __init__(self, inputs: list[SampleInputs]) -> None:
-        super().__init__({str(sample.name): SampleSize(len(sample.files), sample.entries) for sample in inputs})
-        self.skipped = {str(sample.name): sample.skipped for sample in inputs}
+    return without_inner_frames(method)
 
 
 @dataclass(frozen=True)
@@ -87,6 +72,7 @@ class Study:
         config: Its validated keys.
     """
 
+    @without_inner_frames
     def __init__(
         self,
         content: Mapping[str, Any],
@@ -124,6 +110,7 @@ class Study:
         self._set_up(state["written"], MemoryCache(state["memory_bytes"]))
 
     @classmethod
+    @without_inner_frames
     def load(
         cls,
         source: PathLike | Mapping[str, Any],
@@ -151,6 +138,7 @@ class Study:
         """The JSON Schema of study files, with which an editor can complete and check them."""
         return StudyConfig.model_json_schema()
 
+    @without_inner_frames
     def replace(self, **changes: Any) -> Self:
         """Another study, with some keys changed, as in `replace(parameters={"muon_pt": 26})`.
 
@@ -185,7 +173,7 @@ class Study:
         note = f"# Load this with Study.load(path, functions=...), for {', '.join(self._written.python_functions)}.\n"
         return text if note in text else note + text
 
-    @memory_guard()
+    @without_inner_frames
     def check(
         self,
         *,
@@ -302,6 +290,39 @@ class Study:
         request = scan_request(config, config.conditions(), config.menus, values, parameters, selection, figures)
         measurement = GridScanMeasurement(config, request, loading.recorded(self._written.data))
         return measurement.finish(self._read_whole_study([measurement], options))
+
+    @without_inner_frames
+    def sliders(
+        self,
+        values: Mapping[str, Iterable[float] | None] | None = None,
+        /,
+        *,
+        selection: str | Sequence[str] = (),
+        plot: str | None = None,
+        max_events: int | None = None,
+        **parameters: Iterable[float] | None,
+    ) -> Sliders[Self]:
+        """In a notebook, sliders for the parameters, with the figures and a plot that follow them.
+
+        Args:
+            parameters: Those that get a slider, and their values, as in `sliders(pt=range(20, 50))`. None takes the
+                study's range. By default every parameter with a range gets one, if the selection uses it.
+            values: The same as a dict, for a parameter that has the name of another argument.
+            selection: "cuts", a menu's name, or the names of two menus to set side by side, each with its own
+                sliders. By default it is the first of the cuts and the menus that uses one of the parameters.
+            plot: The kind of plot, as for the `plot` of the cuts, the menu or the comparison.
+            max_events: How many events of each sample to read, so that a large study follows at once.
+        """
+        options = RunOptions(max_events=max_events, progress=False)
+
+        def measure(study: Self, selections: Sequence[str]) -> Results:
+            config = narrowed_to(selections, study._ready(study.config))
+            measurements = config.measurements()
+            with surveyed(config, measurements, options, study._memory) as survey:
+                return results_of(measurements, survey.read(), loading.recorded(study._written.data))
+
+        tuning: Tuning[Self] = Tuning(self.config, lambda changes: self.replace(**changes), measure)
+        return Sliders(tuning, parameters_given(values, parameters), as_list(selection), plot)
 
     @_reads_events
     def evaluate(
