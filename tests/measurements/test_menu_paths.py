@@ -166,6 +166,12 @@ def test_a_menu_with_patterns_can_be_used_by_name(with_bits):
     assert study.disagreements("m", "n/HLT_Mu").columns["entry"] == [1]
 
 
+def test_a_path_that_a_pattern_finds_can_be_used_by_name(with_bits):
+    study = with_bits(m={"paths": {"HLT_Mu*": {}}}, n={"paths": {"HLT_Mu": {}}})
+    assert study.disagreements("m", "m/HLT_Mu").columns["entry"] == [1]
+    assert study.replace(cuts={"c": "`m/HLT_Mu`"}).run().cuts["c"].alone.rate.value == 3
+
+
 def test_a_path_without_a_cut_is_its_branch_in_any_version(with_bits):
     assert with_bits(m={"paths": {"HLT_Mu": {}}}).run().menus["m"].total.rate.value == 3
 

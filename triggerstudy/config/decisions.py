@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from triggerstudy.base.errors import Text
+from triggerstudy.base.schema import Schema
 from triggerstudy.config.scope import Scope
 from triggerstudy.expressions.compiler import Compiler
 from triggerstudy.expressions.graph import Node
@@ -21,6 +22,7 @@ class FileDependent(NamedTuple):
     """A path or a menu. What it stands for can depend on the files, so it is made from the booking for those."""
 
     for_files: Callable[[Any], MenuDecision]
+    paths_in: Callable[[Schema], "Decisions"] | None = None  # of a menu whose patterns find them in the files
 
 
 class Ambiguous(NamedTuple):
@@ -31,3 +33,12 @@ class Ambiguous(NamedTuple):
 
 Decision = Text | FileDependent | Ambiguous  # a cut is its text
 Decisions = Mapping[str, Decision]
+
+
+def with_paths_of_patterns(decisions: Decisions, schema: Schema) -> Decisions:
+    """Those that can be named in files of this schema."""
+    found: dict[str, Decision] = {}
+    for decision in decisions.values():
+        if isinstance(decision, FileDependent) and decision.paths_in is not None:
+            found.update(decision.paths_in(schema))
+    return {**found, **decisions}

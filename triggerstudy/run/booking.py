@@ -8,7 +8,7 @@ from functools import partial
 
 from triggerstudy.base.errors import Faults, Place, Text, error_at
 from triggerstudy.base.schema import Schema
-from triggerstudy.config.decisions import Ambiguous, FileDependent
+from triggerstudy.config.decisions import Ambiguous, FileDependent, with_paths_of_patterns
 from triggerstudy.config.scope import Scope
 from triggerstudy.config.settings import Settings
 from triggerstudy.config.variations import ShiftSpec
@@ -54,6 +54,7 @@ class Booking:
         self.checked: set[Hashable] = set()  # what has been checked, by those who are asked many times
         defaults = {str(name): default_value(text) for name, text in self.sample.defaults.items()}
         self.branches = BranchLookup(schema, defaults, source)
+        self.decisions = with_paths_of_patterns(settings.decisions, schema)
         self._compilations: dict[Hashable, _Compilation] = {}
         self._recordings = ExitStack()
         self._marked: set[Place] = set()
@@ -87,7 +88,7 @@ class Booking:
             for text in scope.defines.values():
                 with self.faults.collect():
                     parse(text)  # a slip is reported even in a define that nothing uses
-            decisions = {name: partial(self._decision, name, menu, fractional) for name in self.settings.decisions}
+            decisions = {name: partial(self._decision, name, menu, fractional) for name in self.decisions}
             compiler = Compiler(self.branches, scope.defines, parameters, self.settings.loaded_functions, decisions)
             compiler.call_only_on(self._held_events)
             used = self._recordings.enter_context(compiler.recording())
@@ -103,7 +104,7 @@ class Booking:
 
     def _decision(self, name: str, menu: Scope | None, fractional: frozenset[str]) -> Term:
         """A cut is read where it is named, as a define is. A path or a menu keeps the names of its own menu."""
-        decision = self.settings.decisions[name]
+        decision = self.decisions[name]
         if isinstance(decision, Ambiguous):
             choices = " or ".join(f"`{full_name}`" for full_name in decision.full_names)
             raise Misuse(f"several menus have a path {name}. Write {choices}.")

@@ -3,12 +3,14 @@
 from collections import defaultdict
 from functools import partial
 
+from triggerstudy.base.schema import Schema
 from triggerstudy.config.decisions import Ambiguous, Decision, FileDependent, MenuDecision
 from triggerstudy.expressions import graph
 from triggerstudy.expressions.compiler import Compiler
 from triggerstudy.expressions.graph import Node
 from triggerstudy.expressions.terms import Misuse
 from triggerstudy.measurements.menus.full_menu import FullMenu, full_menu
+from triggerstudy.measurements.menus.stored_bits import stored_bits
 from triggerstudy.run.booking import Booking
 from triggerstudy.study.model import StudyConfig
 
@@ -23,12 +25,18 @@ def decisions_of(config: StudyConfig) -> dict[str, Decision]:
             full_name = f"{menu_name}/{path_name}"
             decisions[full_name] = FileDependent(partial(_of_path, menu, path_name))
             full_names[path_name].append(full_name)
-        decisions[str(menu_name)] = FileDependent(partial(_of_menu, menu))
+        paths_in = partial(_paths_in, menu_name, menu) if menu.layers.patterns() else None
+        decisions[str(menu_name)] = FileDependent(partial(_of_menu, menu), paths_in)
     for path_name, names in full_names.items():
         decisions.setdefault(path_name, decisions[names[0]] if len(names) == 1 else Ambiguous(names))
     for name, cut in config.conditions().items():
         decisions[str(name)] = cut
     return decisions
+
+
+def _paths_in(menu_name: str, menu: FullMenu, schema: Schema) -> dict[str, Decision]:
+    paths = menu.layers.merged(stored_bits(schema)).paths
+    return {f"{menu_name}/{name}": FileDependent(partial(_of_path, menu, name)) for name in paths}
 
 
 def _of_path(menu: FullMenu, name: str, booking: Booking) -> MenuDecision:

@@ -86,7 +86,7 @@ class DisagreementMeasurement(Measurement[EventList]):
 
     def _passes(self, name: str, booking: Booking) -> Node:
         text = Text(name, Place("selection"))
-        if name in booking.settings.decisions:
+        if name in booking.decisions:
             return booking.decision(text)
         return booking.compiler().condition(text, booking.rows())
 
