@@ -24,11 +24,18 @@ COLUMNS = {
     "d": Column(np.array([5.5, -5.5, 0, NAN])),
     "b": Column(np.array([True, False, True, False])),
     "v": V,
+    "w": V._replace(values=np.array([1, NAN, 3, 4, 5, 6], "float32")),
     "trk.dir.z": V,
     "gt.i": Column(np.array([10, 20, 30, 40], "int32")),
 }
 BRANCHES = tuple(
-    Branch(name, "", column.values.dtype.name, "n" if column is V else None, friend="gt" if name == "gt.i" else "")
+    Branch(
+        name,
+        "",
+        column.values.dtype.name,
+        "n" if column.offsets is not None else None,
+        friend="gt" if name == "gt.i" else "",
+    )
     for name, column in COLUMNS.items()
 )
 
@@ -71,6 +78,12 @@ def values(text, aliases, parameters=None):
         ("v[j]", [3, NAN, NAN, NAN]),
         ("v[1]>0||b", [1, NAN, NAN, 1]),
         ("!v[1]", [0, NAN, NAN, 0]),
+        ("w[1]>0||b", [1, NAN, NAN, 1]),
+        ("w[1]!=6", [1, NAN, NAN, 0]),
+        ("v[1]&3", [2, NAN, NAN, 2]),
+        ("x%2", [0, -1, 0, 0]),
+        ("d*i/(j-j)", [0, 0, 0, NAN]),
+        ("atan2(d,0)", [1.5708, -1.5708, 0, -1.5708]),
     ],
 )
 def test_an_alias_has_roots_value(formula, expected):
@@ -84,6 +97,27 @@ def test_an_alias_that_may_differ_is_refused_by_name_and_hurts_nothing_else(form
     aliases = {"odd": formula, "fine": "j"}
     assert "the alias odd of a.root" in error_of(lambda: values("odd", aliases))
     assert values("fine", aliases) == [2, 2, 0, -3]
+
+
+@pytest.mark.parametrize(
+    ("formula", "words"),
+    [
+        ("d%3", "takes the whole part of nan"),
+        ("i&&(d&1)", "takes the whole part of nan"),
+        ("w[1]|1", "takes the whole part of nan"),
+        ("exp(x)|1", "takes the whole part of 1.01423e+304"),
+        ("(i|1)%3", "takes the whole part of 1.84467e+19"),
+        ("1<<j", "shifts bits by -3"),
+        ("i>>x", "shifts bits by -1"),
+    ],
+)
+def test_values_that_root_leaves_undefined_are_refused_by_name(formula, words):
+    assert f"the alias odd {words}" in error_of(lambda: values("odd", {"odd": formula}))
+
+
+def test_an_entry_is_needed_through_any_number_of_aliases():
+    aliases = {"second": "w[1]", "scaled": "2*second", "a": "!scaled"}
+    assert values("a", aliases) == pytest.approx([0, NAN, NAN, 0], nan_ok=True)
 
 
 def test_an_alias_may_join_many_entries():

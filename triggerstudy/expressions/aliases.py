@@ -6,29 +6,35 @@ give them is refused.
 """
 
 import sys
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
-from triggerstudy.base.errors import Place, Text
+from triggerstudy.base.errors import Place, StudyError, Text
 from triggerstudy.base.schema import Alias
 from triggerstudy.expressions import forms, graph, operators, ops
 from triggerstudy.expressions.forms import Syntax
 from triggerstudy.expressions.functions import FUNCTIONS, Function, numeric, on_nodes
 from triggerstudy.expressions.graph import Kind, Node
+from triggerstudy.expressions.kernels import BadValues
 from triggerstudy.expressions.lookup import BranchLookup
 from triggerstudy.expressions.ops import Op
 from triggerstudy.expressions.syntax import parse
 from triggerstudy.expressions.terms import Misuse, Term, apply
 
 _LARGEST_EXPONENT = 700  # ROOT's exp gives 0 below minus this, and rises no further above it
+_INTEGER_LIMIT = 2.0**63
+_BITS = 64
+_ON_INTEGERS = ("%", "&", "|", "<<", ">>")
 
 
 def read_alias(alias: Alias, stored: BranchLookup) -> tuple[Text, Syntax]:
     """An alias's formula, and the syntax tree that computes it as ROOT does."""
     text = Text(alias.formula, Place())
-    return text, _Rewriter(alias.friend, stored).whole(parse(text))
+    return text, _Rewriter(alias, stored).whole(parse(text))
 
 
 def _call(function: str, *arguments: Syntax) -> Syntax:
@@ -43,12 +49,14 @@ def _is_literal(tree: Syntax) -> bool:
 
 
 class _Rewriter:
-    """Rewrites one formula."""
+    """Rewrites one formula. `within` are the aliases that have led to it."""
 
-    def __init__(self, friend: str, stored: BranchLookup) -> None:
-        self._prefix = (friend,) if friend else ()
+    def __init__(self, alias: Alias, stored: BranchLookup, within: tuple[str, ...] = ()) -> None:
+        self._alias = alias
+        self._prefix = (alias.friend,) if alias.friend else ()
+        self._within = (*within, alias.name)
         self._stored = stored
-        self._needed: list[Syntax] = []  # where one of these is missing, ROOT gives no value for the whole formula
+        self._needed: list[Syntax] = []  # tests that entries exist, without which ROOT gives the formula no value
         self._has_computed_index = False
 
     def whole(self, tree: Syntax) -> Syntax:
@@ -89,8 +97,13 @@ class _Rewriter:
     def _name(self, tree: forms.Name) -> Syntax:
         name = replace(tree, parts=(*self._prefix, *tree.parts))
         inner_alias = self._stored.aliases.get(name.dotted)
-        if inner_alias and "[" in inner_alias.formula:
-            self._needed.append(name)
+        if inner_alias is None or inner_alias.name in self._within:
+            return name
+        inner = _Rewriter(inner_alias, self._stored, self._within)
+        with suppress(Misuse, StudyError):  # it is refused where it is compiled, unless a define replaces it
+            inner.whole(parse(Text(inner_alias.formula)))
+            if inner._needed:
+                self._needed.append(forms.Call(tree.span, "(has value)", (name, *inner._needed)))
         return name
 
     def _index(self, tree: forms.Index) -> Syntax:
@@ -99,9 +112,10 @@ class _Rewriter:
         if not _is_literal(tree.content):
             self._has_computed_index = True
         position = _call("(integer)", self._rewritten(tree.content))
-        entry = replace(tree, base=self._rewritten(tree.base), content=position)
-        self._needed.append(entry)
-        return entry
+        entries = self._rewritten(tree.base)
+        place = replace(tree, base=_call("(places)", entries), content=position)
+        self._needed.append(_call("(is present)", place))
+        return replace(tree, base=entries, content=position)
 
     def _truth(self, tree: Syntax) -> Syntax:
         rewritten = self._rewritten(tree)
@@ -119,13 +133,40 @@ class _Rewriter:
 
     def _arithmetic(self, tree: forms.Arithmetic) -> Syntax:
         _refuse_other_grouping(tree)
+        if tree.operators[0] in _ON_INTEGERS:
+            return self._on_integers(tree)
         operands = tuple(map(self._rewritten, tree.operands))
         if tree.operators[0] in ("+", "-"):
             return replace(tree, operands=operands)
-        result, *others = operands
+        # ROOT divides first: it reads a * b / c as a * (b / c).
+        factors = [operands[0]]
+        for operator, operand in zip(tree.operators, operands[1:]):
+            if operator == "*":
+                factors.append(operand)
+            else:
+                factors[-1] = _call(operator, factors[-1], operand)
+        return reduce(partial(_call, "*"), factors)
+
+    def _on_integers(self, tree: forms.Arithmetic) -> Syntax:
+        result, *others = map(self._checked_integer, tree.operands)
+        name = self._name_as_text(tree)
         for operator, operand in zip(tree.operators, others):
-            result = _call(operator, result, operand)
+            if operator == "%":
+                result = _call("%", _call("(signed)", result, name), _call("(signed)", operand, name))
+            elif operator in ("<<", ">>"):
+                result = _call(operator, result, _call("(shift)", operand, name))
+            else:
+                result = _call(operator, result, operand)
         return result
+
+    def _checked_integer(self, tree: Syntax) -> Syntax:
+        earlier = len(self._needed)
+        value = self._rewritten(tree)
+        return forms.Call(tree.span, "(whole part)", (value, self._name_as_text(tree), *self._needed[earlier:]))
+
+    def _name_as_text(self, place: Syntax) -> Syntax:
+        """For the errors that only the events can show."""
+        return forms.Quote(place.span, self._alias.name)
 
 
 def _refuse_other_grouping(tree: forms.Arithmetic) -> None:
@@ -205,9 +246,73 @@ def _bitwise(symbol: str) -> Function:
 
 
 def _provided(result: Term, *needed: Term) -> Term:
-    """The result, missing wherever something that it needs is."""
-    presences = [term.holding(term.present) for term in needed]
-    return apply(lambda value, *present: graph.optional(value, graph.all_of(present)), result, *presences)
+    """The result, missing wherever an entry that it needs is."""
+    return apply(lambda value, *exist: graph.optional(value, graph.all_of(exist)), result, *needed)
+
+
+def _places(entries: Term) -> Term:
+    """Something for each entry that is never missing. A stored NaN is an entry to ROOT."""
+    if entries.value is None or not entries.value.kind.floating:
+        return entries
+    return entries.holding(graph.is_present(entries.value))
+
+
+def _is_present(term: Term) -> Term:
+    return term.holding(term.present)
+
+
+def _has_value(alias: Term, *needed: Term) -> Term:
+    """Whether another alias has a value, which may be NaN if all its entries exist."""
+    return apply(lambda present, *exist: graph.any_of([present, graph.all_of(exist)]), _is_present(alias), *needed)
+
+
+def _whole_part(operand: Term, alias: Term, *needed: Term) -> Term:
+    def whole(value: Node, *exist: Node) -> Node:
+        if not value.kind.floating:
+            return value
+        filled = graph.choose(graph.all_of(exist), value, graph.ZERO, Kind.DOUBLE) if exist else value
+        return _integer(_checked(_FITS_INTEGER, filled, alias))
+
+    return apply(whole, operand, *needed)
+
+
+def _signed(operand: Term, alias: Term) -> Term:
+    value = operand.number
+    return operand.holding(_checked(_FITS_INTEGER, value, alias)) if value.kind is Kind.UINT else operand
+
+
+def _shift(places: Term, alias: Term) -> Term:
+    return places.holding(_checked(_FITS_SHIFT, _integer(places.number), alias))
+
+
+def _checked(check: Op, value: Node, alias: Term) -> Node:
+    """The same values, once those that are present have passed a check. `alias` is its name as text."""
+    passed = graph.node(check, graph.or_else(value, graph.ZERO), kind=value.kind, data=alias.content.data)
+    return graph.optional(passed, graph.unwrap(value).present)
+
+
+def _fitting_integer(values: Any, alias: str) -> Any:
+    _refuse_unless(np.abs(values) < _INTEGER_LIMIT, values, alias, "takes the whole part of")
+    return values
+
+
+def _fitting_shift(values: Any, alias: str) -> Any:
+    _refuse_unless((values >= 0) & (values < _BITS), values, alias, "shifts bits by")
+    return values
+
+
+def _refuse_unless(is_defined: Any, values: Any, alias: str, action: str) -> None:
+    """C++ leaves these cases undefined, so ROOT's values depend on the machine."""
+    if not np.all(is_defined):
+        value = np.extract(np.logical_not(is_defined), values)[0]
+        raise BadValues(
+            f"the alias {alias} {action} {value:g}, for which ROOT has no defined value. "
+            f"Define {alias} in the study to replace it"
+        )
+
+
+_FITS_INTEGER = Op("fits an integer", _fitting_integer, is_check=True)
+_FITS_SHIFT = Op("fits a shift", _fitting_shift, is_check=True)
 
 
 def _sqrt(value: Any) -> Any:
@@ -230,6 +335,11 @@ def _pow(base: Any, exponent: Any) -> Any:
     return np.power(base, exponent, dtype=float)
 
 
+def _atan2(y: Any, x: Any) -> Any:
+    on_the_axis = np.select([y == 0, y > 0], [0, np.pi / 2], -np.pi / 2)
+    return np.where(x == 0, on_the_axis, np.arctan2(y, x))
+
+
 def _min(first: Any, second: Any) -> Any:
     return np.where(second < first, second, first)
 
@@ -238,7 +348,7 @@ def _max(first: Any, second: Any) -> Any:
     return np.where(first < second, second, first)
 
 
-_AS_OURS = ("abs", "floor", "hypot", "sin", "cos", "tan", "sinh", "cosh", "tanh", "asinh", "atan", "atan2")
+_AS_OURS = ("abs", "floor", "hypot", "sin", "cos", "tan", "sinh", "cosh", "tanh", "asinh", "atan")
 
 # The names in brackets and the symbols cannot be written in a formula: only the rewriter calls them.
 ROOT_FUNCTIONS = {
@@ -249,6 +359,7 @@ ROOT_FUNCTIONS = {
         numeric("log", Op("ROOT's log", _log)),
         numeric("log10", Op("ROOT's log10", _log10)),
         numeric("exp", Op("ROOT's exp", _exp)),
+        numeric("atan2", Op("ROOT's atan2", _atan2), arguments=2),
         numeric("min", Op("ROOT's min", _min), arguments=2),
         numeric("max", Op("ROOT's max", _max), arguments=2),
         numeric("**", Op("ROOT's power", _pow), arguments=2),
@@ -260,6 +371,12 @@ ROOT_FUNCTIONS = {
         on_nodes("(widened)", _widened),
         on_nodes("(integer)", _integer),
         on_nodes("(truth)", _truth),
+        Function("(places)", _places),
+        Function("(is present)", _is_present),
+        Function("(has value)", _has_value, most_arguments=sys.maxsize),
+        Function("(whole part)", _whole_part, most_arguments=sys.maxsize),
+        Function("(signed)", _signed, most_arguments=2),
+        Function("(shift)", _shift, most_arguments=2),
         Function("(provided)", _provided, most_arguments=sys.maxsize),
     )
 }
