@@ -205,7 +205,6 @@ def test_a_path_with_a_cut_may_have_a_star_in_its_name():
 @pytest.mark.parametrize(
     ("menu", "words"),
     [
-        ({"paths": {"P": "met > t", "n*": {}}}, "depend on the files"),
         ({"paths": {"P": {"cut": "met > t", "prescale": "n"}}}, "read for each event"),
         (
             {
@@ -219,6 +218,37 @@ def test_a_path_with_a_cut_may_have_a_star_in_its_name():
 def test_the_optimiser_refuses_what_it_cannot_do(menu, words):
     keys = {"parameters": {"t": {"value": 30, "min": 0, "max": 90}}, "optimize": {"menu": "m"}}
     assert words in error_of(Study({"samples": two_samples(50), "menus": {"m": menu}, **keys}).optimize)
+
+
+def optimisable(paths, signal_bits=("HLT_B", "HLT_A"), defaults=None):
+    """The samples have their bits in different orders."""
+    random = np.random.default_rng(4)
+
+    def events(bits, hardness):
+        stored = {name: random.random(2000) < 0.2 for name in sorted(bits)}
+        return {"met": random.exponential(hardness, 2000), **{name: stored[name] for name in bits}}
+
+    samples = {
+        "s": {"role": "signal", "events": events(signal_bits, 50), "defaults": defaults or {}},
+        "b": {"role": "background", "events": events(("HLT_A", "HLT_B"), 15), "rate": "1 kHz"},
+    }
+    menus = {"m": {"paths": {"P": "met > t", **paths}}}
+    goal = {"menu": "m", "subject_to": "rate <= 450 Hz", "front": 0}
+    parameters = {"t": {"value": 30, "min": 0, "max": 90}}
+    return Study({"samples": samples, "parameters": parameters, "menus": menus, "optimize": goal})
+
+
+def test_a_pattern_is_optimised_as_its_paths_are_by_name():
+    by_pattern = optimisable({"HLT_*": {}, "HLT_A": {"prescale": 5}}).optimize()
+    by_name = optimisable({"HLT_B": {}, "HLT_A": {"prescale": 5}}).optimize()
+    assert by_pattern.parameters == by_name.parameters
+    assert by_pattern.test == by_name.test
+
+
+def test_a_pattern_that_finds_other_paths_in_some_files_is_optimised_only_with_defaults():
+    assert "has HLT_A." in error_of(optimisable({"HLT_*": {}}, signal_bits=["HLT_B"]).optimize)
+    named = optimisable({"HLT_*": {}, "HLT_A": "HLT_A"}, signal_bits=["HLT_B"], defaults={"HLT_A": False})
+    assert 25 < named.optimize().parameters["t"] < 50
 
 
 def test_entries_that_only_share_a_hash_stay_apart(monkeypatch):

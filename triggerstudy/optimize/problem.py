@@ -1,6 +1,7 @@
 """What a study asks to have optimised: its free parameters, its selection, its goal and its constraints."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from triggerstudy.base.errors import Place, StudyError, Text, error_at
 from triggerstudy.config.settings import Settings
 from triggerstudy.expressions.graph import Node
 from triggerstudy.measurements.menus.full_menu import FullMenu, full_menu
+from triggerstudy.measurements.menus.layers import listed
 from triggerstudy.measurements.menus.spec import MenuSpec
 from triggerstudy.measurements.shared.formulas import Constraint, Formula, split_name
 from triggerstudy.measurements.shared.goals import GoalCompiler
@@ -67,8 +69,9 @@ class Problem(Measurement[Normalised]):
             raise error_at(first_sample, "an optimisation needs signal and background samples.")
         self.place = Place("optimize", first_sample.place.file)
 
-        self._written_menu = None if spec.menu is None else _menu_to_optimise(settings, menus, spec.menu)
+        self._written_menu = None if spec.menu is None else full_menu(settings, menus, spec.menu)
         self.menu = self._written_menu  # booking replaces it with the one for the files
+        self._first_files: str | None = None
         self._menu_names = self.menu.own_names if self.menu else None
         self._grids = _grids(settings, start=settings.scope(self._menu_names).values())
         self._used: set[str] = set()  # the parameters that reach the selection, which booking finds
@@ -155,13 +158,27 @@ class Problem(Measurement[Normalised]):
         fractional = fractional_in(self._grids)
         if self._written_menu is None:
             return [cuts_condition(booking, list(self.cuts.values()), fractional)]
-        self.menu = self._written_menu.for_files(booking)
+        self.menu = self._with_first_files_paths(self._written_menu.for_files(booking), booking)
         self._refuse_rates_of_missing_paths()
         conditions = path_conditions(booking, self.menu, self.paths, fractional)
         prescales = GridPrescales(self.menu, self._grids)
         prescales.check()
         self._used |= prescales.parameters
         return conditions
+
+    def _with_first_files_paths(self, menu: FullMenu, booking: Booking) -> FullMenu:
+        """All files' events are pooled path by path, so patterns must give each file the same paths, in one order."""
+        if self._first_files is None:
+            self._first_files = booking.branches.source
+            return menu
+        uneven = sorted(menu.paths.keys() ^ set(self.paths))
+        if uneven:
+            message = (
+                f"only one of {self._first_files} and {booking.branches.source} has {listed(uneven)}. To optimise the "
+                "menu, set each to null under `paths`, or give it a cut there and a value under the sample's `defaults`."
+            )
+            raise StudyError(message, self.place)
+        return replace(menu, paths={name: menu.paths[name] for name in self.paths})
 
     def _refuse_rates_of_missing_paths(self) -> None:
         for formula in self.formulas:
@@ -188,13 +205,6 @@ class Problem(Measurement[Normalised]):
         if self.menus and not self.menu:
             message += " To optimise a menu, name it under `optimize: {menu: NAME}`."
         return StudyError(message, self.place)
-
-
-def _menu_to_optimise(settings: Settings, menus: Mapping[Text, MenuSpec], name: Text) -> FullMenu:
-    menu = full_menu(settings, menus, name)
-    for pattern in menu.layers.patterns():  # all files' events are pooled path by path
-        raise error_at(pattern, "the paths of a pattern depend on the files; to optimise the menu, name each.")
-    return menu
 
 
 def _grids(settings: Settings, start: Mapping[str, float]) -> dict[str, ParameterGrid]:
