@@ -12,6 +12,8 @@ import numpy as np
 from triggerstudy.base import limits
 from triggerstudy.base.columns import Array, members, offsets_from_lengths, take
 
+_MOST_TO_COPY = 4  # values for each one that is looked up; copying that many is faster than np.where
+
 
 class BadValues(Exception):
     """Events hold values for which an expression has no meaning."""
@@ -136,9 +138,9 @@ def gathered(index: Array, needed: Any, size: int) -> Array:
 def lookup(values: Array, index: Array) -> Array:
     """The values at the rows in `index`, with NaN or 0 where it is -1."""
     blank = np.array([np.nan if values.dtype.kind == "f" else 0], values.dtype)
-    if not len(values):
-        return blank.repeat(len(index))
-    return np.where(index >= 0, values.take(index), blank)
+    if len(values) > _MOST_TO_COPY * len(index):
+        return np.where(index >= 0, values.take(index), blank)
+    return take(np.concatenate([blank, values]), index + 1)
 
 
 def pick(_owner: Array, offsets: Array, groups: Array, position: Any) -> Array:
@@ -146,9 +148,15 @@ def pick(_owner: Array, offsets: Array, groups: Array, position: Any) -> Array:
     starts = take(offsets, groups)
     stops = take(offsets[1:], groups)
     if np.ndim(position) == 0 and position < 0:
-        return np.where(stops - starts >= -position, stops + position, -1)
+        return _or_no_row(stops + position, stops - starts >= -position)
     inside = (position >= 0) & (position < stops - starts)
-    return np.where(inside, starts + np.asarray(position).astype(np.int64), -1)
+    return _or_no_row(starts + np.asarray(position).astype(np.int64), inside)
+
+
+def _or_no_row(rows: Array, is_found: Array) -> Array:
+    """Sets the rows that were not found to -1. np.where is several times slower, on a mask that is hard to predict."""
+    rows |= is_found.view(np.int8) - 1
+    return rows
 
 
 def place_in_list(owner: Array, offsets: Array) -> Array:
@@ -207,10 +215,17 @@ def product(values: Array, owner: Array, size: int) -> Array:
 def extreme(ufunc: np.ufunc, values: Array, owner: Array, size: int) -> Array:
     """The lowest or the highest of each group, with NaN or 0 for an empty one."""
     values, owner = _without_nan(values, owner)
+    if ufunc is np.maximum and values.dtype.kind == "f" and _is_descending(values, owner):
+        return nth((values, owner), size, rank=1)
     result = np.full(size, np.nan if values.dtype.kind == "f" else 0, values.dtype)
     result[owner] = values
     ufunc.at(result, owner, values)
     return result
+
+
+def _is_descending(values: Array, owner: Array) -> bool:
+    """Within each group. Objects are usually stored so by their pt."""
+    return bool(((values[1:] <= values[:-1]) | (owner[1:] != owner[:-1])).all())
 
 
 def lowest_row(owner: Array, values: Array, size: int) -> Array:
@@ -226,9 +241,7 @@ def lowest_row(owner: Array, values: Array, size: int) -> Array:
 def ranked(values: Array, owner: Array, _size: int) -> tuple[Array, Array]:
     """Each group's values, highest first, with their owners."""
     values, owner = _without_nan(values, owner)
-    # Objects are usually stored in this order already, and sorting is slow.
-    rises_within_group = (values[1:] > values[:-1]) & (owner[1:] == owner[:-1])
-    if rises_within_group.any():
+    if not _is_descending(values, owner):
         values = take(values, descending(values, owner))
     return values, owner
 

@@ -6,8 +6,10 @@ the thresholds 10 and 20 that it passes, and a table gives the word of the paths
     rank 0: 0b1000    rank 1: 0b1010    rank 2: 0b1111
 
 A test that has no threshold, such as `tightId`, ranks its values 0 or 1. The words of all the quantities are ANDed.
+That is done in the table, which has a cell for each combination of their ranks, so an object needs just one look-up.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
@@ -22,6 +24,7 @@ from triggerstudy.expressions.sharing import words
 from triggerstudy.expressions.sharing.requirements import can_move
 from triggerstudy.expressions.steps import constant_value
 
+_MOST_CELLS = 4096  # in a table of words, so that it stays in the processor's cache
 _EXACT_INTEGERS = 2**53  # beyond this, integers and floats as thresholds need not keep their order
 
 
@@ -70,6 +73,8 @@ class Thresholds:
             for scale, thresholds in found.items()
         }
         self._common = [scale for scale in found if uses[scale] == len(test_sets)]
+        settled = [scale for scale in self._common if len(found[scale]) == 1]  # by `least_needed`
+        self._groups = self._grouped(scale for scale in found if scale not in settled)
 
     def least_needed(self) -> Node:
         """The mask of the rows that pass the loosest threshold on each scale that all the sets use."""
@@ -84,16 +89,43 @@ class Thresholds:
         """
         all_paths = (1 << len(tests_of_paths)) - 1
         dtype = np.min_scalar_type(all_paths).name
+        tables = self._tables(tests_of_paths, all_paths)
         factors = []
-        for scale, table in self._tables(tests_of_paths, all_paths).items():
-            thresholds = tuple(self._loosest_first[scale])
-            lowest_rank = 1 if scale in self._common else 0
-            if table[lowest_rank] != all_paths:
-                rank = graph.node(words.RANK, on_rows(scale.quantity), data=(scale.comparison, thresholds))
-                factors.append(graph.node(words.LOOKED_UP, rank, kind=Kind.UINT, data=words.Table(tuple(table), dtype)))
+        for scales in self._groups:
+            if not any(self._rejects(scale, tables, all_paths) for scale in scales):
+                continue
+            ranks = [self._rank(scale, on_rows) for scale in scales]
+            cell = graph.node(words.CELL, *ranks, data=tuple(map(self._ranks, scales)))
+            of_ranks = [tables.get(scale, [all_paths] * self._ranks(scale)) for scale in scales]
+            table = words.Table(tuple(map(tuple, of_ranks)), dtype)
+            factors.append(graph.node(words.LOOKED_UP, cell, kind=Kind.UINT, data=table))
         if not factors:
-            return graph.node(words.FILLED, size, kind=Kind.UINT, data=words.Table((all_paths,), dtype))
+            return graph.node(words.FILLED, size, kind=Kind.UINT, data=all_paths)
         return reduce(both, factors)
+
+    def _ranks(self, scale: Scale) -> int:
+        """How many different ranks its values can have."""
+        return len(self._loosest_first[scale]) + 1
+
+    def _rank(self, scale: Scale, on_rows: Callable[[Node], Node]) -> Node:
+        thresholds = tuple(self._loosest_first[scale])
+        return graph.node(words.RANK, on_rows(scale.quantity), data=(scale.comparison, thresholds))
+
+    def _rejects(self, scale: Scale, tables: dict[Scale, list[int]], all_paths: int) -> bool:
+        """Whether some row that passes `least_needed` may fail one of these paths on this scale."""
+        lowest_rank = 1 if scale in self._common else 0
+        return scale in tables and tables[scale][lowest_rank] != all_paths
+
+    def _grouped(self, scales: Iterable[Scale]) -> list[list[Scale]]:
+        """In groups whose ranks together have few enough cells for one table."""
+        groups: list[list[Scale]] = []
+        for scale in scales:
+            with_room = [group for group in groups if math.prod(map(self._ranks, [*group, scale])) <= _MOST_CELLS]
+            if with_room:
+                with_room[0].append(scale)
+            else:
+                groups.append([scale])
+        return groups
 
     def _tables(self, tests_of_paths: Sequence[Sequence[Node]], all_paths: int) -> dict[Scale, list[int]]:
         tables: dict[Scale, list[int]] = {}

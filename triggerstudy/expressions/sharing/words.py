@@ -4,12 +4,14 @@ The word 0b101 on a muon means that it passes the tests of paths 0 and 2, and no
 muons' words then pairs them for all the paths at once.
 """
 
-from typing import NamedTuple
+import math
+from functools import reduce
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from triggerstudy.base import limits
-from triggerstudy.base.columns import Array, ranges, take
+from triggerstudy.base.columns import Array, offsets_from_lengths, ranges, take
 from triggerstudy.expressions.ops import Op, Shape
 
 BITS_IN_A_WORD = 64
@@ -17,9 +19,9 @@ BITS_IN_A_BYTE = 8
 
 
 class Table(NamedTuple):
-    """A word for each rank."""
+    """For each of some quantities, a word for each of its ranks."""
 
-    words: tuple[int, ...]
+    words: tuple[tuple[int, ...], ...]
     dtype: str  # the narrowest that has a bit for each path, which is also the fastest
 
 
@@ -33,15 +35,27 @@ def _rank(values: Array, comparison: tuple[Op, tuple[float, ...]]) -> Array:
     passed = np.zeros(len(values), np.min_scalar_type(len(thresholds)))
     for threshold in thresholds:
         passed += op.kernel(values, threshold).view(np.uint8)
-    return passed.astype(np.intp)
+    return passed
 
 
-def _looked_up(ranks: Array, table: Table) -> Array:
-    return take(np.array(table.words, table.dtype), ranks)
+def _cell(*arguments: Any) -> Array:
+    """From some quantities' ranks and then how many each can have, one number for them all, as in a flat array."""
+    first, *others, sizes = arguments
+    cell: Array = first.astype(np.min_scalar_type(math.prod(sizes)))
+    for rank, size in zip(others, sizes[1:]):
+        cell *= size
+        cell += rank
+    return cell.astype(np.intp)
 
 
-def _filled(size: int, table: Table) -> Array:
-    return np.full(size, table.words[0], table.dtype)
+def _looked_up(cell: Array, table: Table) -> Array:
+    """The word of the paths that each cell satisfies in all of the table's quantities."""
+    factors = [np.array(words, table.dtype) for words in table.words]
+    return take(reduce(np.bitwise_and.outer, factors).ravel(), cell)
+
+
+def _filled(size: int, word: int) -> Array:
+    return np.full(size, word, np.min_scalar_type(word))
 
 
 def _byte(words: Array, number: int) -> Array:
@@ -52,39 +66,64 @@ def _bit(byte: Array, number: int) -> Array:
     return (byte & (1 << number)) != 0
 
 
-def _first_rows(events: Array) -> Array:
-    """Where each event's rows start, among rising event numbers."""
-    is_first = np.ones(len(events), bool)
-    np.not_equal(events[1:], events[:-1], out=is_first[1:])
-    return np.flatnonzero(is_first)
+def _runs(events: Array, least: int) -> tuple[Array, Array]:
+    """Among rising event numbers, where the rows start and stop of each event that has at least so many."""
+    is_edge = np.ones(len(events) + 1, bool)
+    np.not_equal(events[1:], events[:-1], out=is_edge[1:-1])
+    # Whether each row lies in one event with the next so many.
+    is_whole = np.ones(max(len(events) - least + 1, 0), bool)
+    for step in range(1, least):
+        is_whole &= ~is_edge[step : step + len(is_whole)]
+    starts = np.flatnonzero(is_whole & is_edge[: len(is_whole)])
+    stops = np.flatnonzero(is_whole & is_edge[least:]) + least
+    return starts, stops
 
 
 def _by_legs_served(events: Array, first_leg: Array, second_leg: Array) -> Array:
-    """The objects that serve either of two legs. In each event: those for the first alone, for both, for the second."""
-    rows = np.flatnonzero((first_leg | second_leg) != 0)
-    kind = (take(first_leg, rows) == 0).view(np.uint8) + (take(second_leg, rows) != 0)
-    return take(rows, (3 * take(events, rows) + kind).argsort(kind="stable"))
+    """The objects that serve either of two legs, unless they are alone in their event.
+
+    In each event come those for the first leg alone, then those for both, and then those for the second.
+    """
+    has_next = np.zeros(len(events) + 1, bool)
+    np.equal(events[1:], events[:-1], out=has_next[1:-1])
+    serves_first = first_leg != 0
+    serves_second = second_leg != 0
+    rows = np.flatnonzero((serves_first | serves_second) & (has_next[1:] | has_next[:-1]))
+    kind = take((~serves_first).view(np.uint8) + serves_second, rows)
+    key = 3 * take(events, rows) + kind
+    return take(rows, key.argsort(kind="stable"))
 
 
 def _later_pairs(events: Array, first_leg: Array, second_leg: Array) -> tuple[Array, Array]:
     """Of objects in that order, each for the first leg with each later one for the second: the rows of the two."""
-    firsts = _first_rows(events)
-    lengths = np.diff(firsts, append=len(events))
-    stops = np.repeat(firsts + lengths, lengths)
+    is_last = np.ones(len(events), bool)
+    np.not_equal(events[1:], events[:-1], out=is_last[:-1])
+    events_before = offsets_from_lengths(is_last)[:-1]
+    stops = take(np.flatnonzero(is_last) + 1, events_before)
     # Among a thousand soft tracks and one hard one, two soft ones must not be paired.
-    for_second = np.where(second_leg != 0, np.arange(len(events)), stops)
-    next_for_second = np.minimum.accumulate(for_second[::-1])[::-1]
-    starts = np.maximum(next_for_second, np.arange(1, len(events) + 1))
-    return ranges(np.where(first_leg != 0, starts, stops), stops, limits.COMBINATIONS_PER_EVENT)
+    for_second_before = offsets_from_lengths(second_leg != 0)
+    partners = take(for_second_before, stops) - for_second_before[1:]
+    partners *= first_leg != 0
+    return ranges(stops - partners, stops, limits.COMBINATIONS_PER_EVENT)
 
 
 def _any_in_event(words: Array, events: Array, size: int) -> Array:
-    """For each of `size` events, the paths that any of its rows satisfies."""
+    """For each of `size` events, the paths that any of its rows satisfies.
+
+    Each row takes in the word before it in its event, then the one two rows before, then four, and so on. An event's
+    last row then holds them all. That is faster than np.bitwise_or.reduceat, which is slow for short lists.
+    """
     rows = np.flatnonzero(words != 0)
     events = take(events, rows)
-    firsts = _first_rows(events)
+    words = take(words, rows)
+    distance = 1
+    is_same_event = events[1:] == events[:-1]  # for each row and the one at that distance
+    while is_same_event.any():
+        words[distance:] |= words[:-distance] * is_same_event
+        is_same_event = is_same_event[distance:] & is_same_event[:-distance]
+        distance *= 2
     result = np.zeros(size, words.dtype)
-    result[take(events, firsts)] = np.bitwise_or.reduceat(take(words, rows), firsts)
+    result[events] = words  # of several values for one place, numpy keeps the last
     return result
 
 
@@ -100,15 +139,13 @@ def _matched(events: Array, size: int, *legs: Array) -> Array:
 
     All events take their first object together, then their second, and so on.
     """
-    useful = np.flatnonzero(np.bitwise_or.reduce(legs) != 0)
+    useful = np.flatnonzero(reduce(np.bitwise_or, legs) != 0)
     events = take(events, useful)
-    firsts = _first_rows(events)
-    lengths = np.diff(firsts, append=len(events))
+    firsts, stops = _runs(events, least=len(legs))
     # With the fullest events first, those that have one more object are always the first so many.
-    enough = np.flatnonzero(lengths >= len(legs))
-    lengths = take(lengths, enough)
+    lengths = stops - firsts
     fullest_first = lengths.astype(np.min_scalar_type(lengths.max(initial=0))).argsort(kind="stable")[::-1]
-    firsts = take(firsts, take(enough, fullest_first))
+    firsts = take(firsts, fullest_first)
     events_with_more = len(lengths) - np.cumsum(np.bincount(lengths))[:-1]
 
     # A set of legs is a number, with a bit for each leg.
@@ -133,6 +170,7 @@ def _fill(filled: Array, leg_set: int, words: list[Array]) -> None:
 
 
 RANK = Op("rank", _rank)
+CELL = Op("cell", _cell)
 LOOKED_UP = Op("looked up", _looked_up)
 FILLED = Op("filled", _filled, Shape.STRUCTURE)
 BOTH = Op("both", np.bitwise_and)
