@@ -39,3 +39,4 @@ SEED_CHARACTERS = 20_000
 
 SCAN_POINTS = 10_000  # of a grid scan
 SCAN_REPEATS = 1_000  # of those, the ones at which a sample must be counted afresh
+LABEL_CHARACTERS = 200  # of a label in a plot

@@ -28,6 +28,7 @@ SHORT_FOR = {
     "paths": "cut",
     "seeds": "cut",
     "categories": "where",
+    "labels": "label",
 }
 
 

@@ -1,9 +1,9 @@
 """The keys of a study that every measurement shares."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Self
 
-from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
+from pydantic import AfterValidator, Field, PrivateAttr, model_validator
 
 from triggerstudy.base import limits
 from triggerstudy.base.errors import Faults, Text, error_at, suggest
@@ -24,26 +24,35 @@ from triggerstudy.config.keys import (
     short_form,
     steps,
 )
+from triggerstudy.config.labels import LabelsSpec, Typeset
 from triggerstudy.config.samples import Sample
 from triggerstudy.config.scope import Scope
 from triggerstudy.config.variations import ShiftSpec, VariationSpec
 from triggerstudy.stats.intervals import ONE_SIGMA, IntervalName
 
+STYLED_EXPERIMENTS = ("CMS", "ATLAS", "LHCb", "ALICE", "DUNE")
 _STEPS_IF_UNSAID = 100
 
 
-def _experiments_spelling(name: Any) -> Any:
-    return name.upper().replace("LHCB", "LHCb") if isinstance(name, str) else name
+def _experiments_spelling(name: str) -> str:
+    """Any name is taken. Those with a style of their own may be written in any case."""
+    if not name.strip():
+        raise ValueError("the experiment's name is empty.")
+    for known in STYLED_EXPERIMENTS:
+        if name.lower() == known.lower():
+            return known
+    return name
 
 
 class StyleSpec(Keys):
     """How plots look."""
 
-    experiment: Annotated[Literal["CMS", "ATLAS", "LHCb", "ALICE"] | None, BeforeValidator(_experiments_spelling)] = (
-        Field(default=None, description="The experiment whose plot style and name to use")
+    experiment: Annotated[Label, AfterValidator(_experiments_spelling)] | None = Field(
+        default=None, description="Any name. CMS, ATLAS, LHCb, ALICE and DUNE also have their own fonts and ticks"
     )
     label: Label = Field(default="", description="Text beside the experiment's name, such as Preliminary")
     energy: Label = Field(default="", description="Text at the top right of plots, such as 13.6 TeV")
+    text: Typeset | None = Field(default=None, description="A line on every plot, as about the selection")
     math: bool = Field(default=False, description="Whether $...$ in x_label and y_label is set as mathematics")
     simulation: bool | None = Field(
         default=None,
@@ -104,6 +113,7 @@ class Settings(Keys):
         default=None, description="In place of luminosity: protons on target, or a live time"
     )
     style: StyleSpec = Field(default_factory=StyleSpec)
+    labels: LabelsSpec = Field(default={}, description="How samples, cuts, paths and variables look in plots")
     statistics: StatisticsSpec = Field(default_factory=StatisticsSpec)
     samples: dict[Name, Sample] = Field(min_length=1)
     parameters: dict[Name, Annotated[Parameter, short_form("parameters", Parameter | float)]] = {}
@@ -159,6 +169,10 @@ class Settings(Keys):
     def with_role(self, role: str) -> list[Text]:
         """The names of the samples that hold events of a role."""
         return [name for name, sample in self.samples.items() if role in sample.roles]
+
+    def series_names(self) -> list[list[str]]:
+        """Each group of names, other than samples, that plots show side by side and so give different colours."""
+        return [list(self.categories), list(self.variations)]
 
     def scope(self, menu: Scope | None = None, sample: Sample | None = None, shift: ShiftSpec | None = None) -> Scope:
         """What names mean: the study's, replaced by a menu's own, then by a sample's own, and then varied."""

@@ -118,6 +118,19 @@ def exposure(text: str) -> Exposure:
     return Exposure(number * seconds, "s")
 
 
+def in_usual_units(text: str) -> tuple[float, str]:
+    """A luminosity or an exposure as physicists quote it: its number, and its unit with ^ before each power."""
+    number, unit = _number_and_unit(text, "59.8 /fb")
+    found = _with_unit(number, unit)
+    if found is not None and found.dimension == _PER_AREA_AND_TIME:
+        return found.size * 1e36, "cm^-2 s^-1"
+    if found is not None and found.dimension == _PER_AREA:
+        per_pb = {"fb": 1e3, "pb": 1.0, "nb": 1e-3, "μb": 1e-6}
+        barn = next((name for name, size in per_pb.items() if found.size >= size), "μb")
+        return found.size / per_pb[barn], f"{barn}^-1"
+    return number, "POT" if exposure(text).unit == "POT" else unit
+
+
 def _not_positive(example: str) -> ValueError:
     return ValueError(f"expected a positive number and its unit, as in {example}.")
 

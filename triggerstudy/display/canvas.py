@@ -1,12 +1,19 @@
-"""The axes that one plot is drawn on, with its labels, ticks and legend."""
+"""The axes that one plot is drawn on, with its labels, looks, ranges and legend."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 from triggerstudy.base.errors import StudyError
-from triggerstudy.display.marks import GUIDE_LINE, OUTER_LABEL
-from triggerstudy.display.style import PlotStyle, draw_heading, plain
+from triggerstudy.config.labels import PlotOptions
+from triggerstudy.display import views
+from triggerstudy.display.arrows import draw_off_panel_arrows
+from triggerstudy.display.heading import draw_heading
+from triggerstudy.display.labels import Labels, wrapped
+from triggerstudy.display.legend import MOST_INSIDE, LegendRequest, Room, place_legend
+from triggerstudy.display.marks import BLACK_LOOK, GUIDE_LINE, KEY_ENTRY, OUTER_LABEL, Look, look_of, unused_look
+from triggerstudy.display.style import PlotStyle, plain
+from triggerstudy.display.views import View, label_ticks_in_full
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -15,10 +22,20 @@ if TYPE_CHECKING:
 
 WIDTH = 6.4  # inches
 HEIGHT = 5.2
-RATE_LABEL = "Rate [Hz]"
-_LEGEND_ROWS = 18
-_SMALLEST_IN_FULL = 1e-4  # an axis that ends between these has its numbers written out
-_LARGEST_IN_FULL = 1e6
+RATE_LABEL = views.RATE_LABEL
+_ROLE_LOOKS = {"signal": 0, "background": 1, "data": BLACK_LOOK}
+_HOLD_SIGNAL = (
+    "efficiency",
+    "miss_rate",
+    "purity",
+    "f1",
+    "signal_yield",
+    "efficiency_purity",
+    "significance",
+    "asimov",
+)
+_LINE_LENGTHS = {"x": 52, "y": 42}  # of an axis's label, in characters
+_TEXT_LENGTH = 52
 
 
 class NothingToDraw(StudyError):
@@ -26,12 +43,52 @@ class NothingToDraw(StudyError):
 
 
 @dataclass
-class Canvas:
-    """`own_figure` is None on a user's axes, whose figure keeps its size."""
+class _Earlier:
+    """What the results that were drawn on some axes leave for the next."""
 
-    ax: "Axes"
-    style: PlotStyle
-    own_figure: "Figure | None" = None
+    looks: list[Look] = field(default_factory=list)
+    views: dict[str, View] = field(default_factory=dict)
+    axis_labels: dict[str, str] = field(default_factory=dict)
+    text: str | None = None
+    room: Room = field(default_factory=Room)
+
+
+_EARLIER: "WeakKeyDictionary[Axes, _Earlier]" = WeakKeyDictionary()
+
+
+class Canvas:
+    """What a drawing draws on.
+
+    Args:
+        own_figure: None on a user's axes, whose figure keeps its size.
+        options: Those of `.plot()`.
+        subject: The name of the result that is drawn, if it has one.
+        only_series: The name that the options' `label` and `colour` are for.
+    """
+
+    def __init__(
+        self,
+        ax: "Axes",
+        style: PlotStyle,
+        own_figure: "Figure | None" = None,
+        options: PlotOptions | None = None,
+        subject: str | None = None,
+        only_series: str | None = None,
+    ) -> None:
+        self.ax = ax
+        self.style = style
+        self.own_figure = own_figure
+        self.labels = Labels(style, options)
+        self.series: dict[str, Look] = {}  # the looks that this drawing has asked for
+        self._options = options or PlotOptions()
+        self._subject = subject
+        self._only_series = only_series
+        self._views: dict[str, View] = {}
+        self._legend: LegendRequest | None = None
+        if not ax.has_data():  # they may have been cleared
+            _EARLIER.pop(ax, None)
+        self._earlier = _EARLIER.setdefault(ax, _Earlier(room=Room(may_resize=own_figure is not None)))
+        self._earlier.room.give_back(ax)
 
     def resize(self, width: float | None = None, height: float | None = None) -> None:
         """In inches."""
@@ -40,44 +97,100 @@ class Canvas:
         if self.own_figure and height:
             self.own_figure.set_figheight(height)
 
-    def axis_label(self, text: str) -> str:
-        """A user's label, as mathematics if the style asks for that and it is valid."""
-        from matplotlib.mathtext import MathTextParser
+    # Names
 
-        if not self.style.math:
-            return plain(text)
-        try:
-            MathTextParser("path").parse(text)
-        except ValueError:
-            return plain(text)
-        return text
+    def label(self, name: str, most: int = 36, usual: str | None = None) -> str:
+        """A name's label, in lines of `most` characters. Without one, `usual` or else the name as plain text."""
+        label = self.labels.get(name, "label")
+        if name == self._only_series:
+            label = self._options.label or label
+        return wrapped(label, most) if label else usual or plain(name, most)
 
-    def legend_entries(self) -> list[Any]:
-        """That of the systematic errors is last, since it speaks of all the others."""
-        handles, _ = self.ax.get_legend_handles_labels()
-        return sorted(handles, key=lambda handle: handle.get_label() == OUTER_LABEL)
+    def look(self, name: str, number: int = 0) -> Look:
+        """The look that a name has in all plots. One that the study does not list gets that of `number`."""
+        if name not in self.series:
+            look = look_of(self.style.looks.get(name, _ROLE_LOOKS.get(name, number)))
+            colour = self.labels.get(name, "colour")
+            if name == self._only_series:
+                colour = self._options.colour or colour
+            taken = [*self._earlier.looks, *self.series.values()]
+            look = look._replace(colour=colour or look.colour)
+            if look in taken:
+                look = unused_look(taken)
+            self.series[name] = look._replace(colour=colour or look.colour)
+        return self.series[name]
 
-    def legend(self, location: Any, title: str | None = None, most_inside: int = 6) -> None:
-        """At `location` inside the axes, or with many entries beside them."""
-        handles = self.legend_entries()
-        labels = [handle.get_label() for handle in handles]
-        if not labels:
-            return
-        content: dict[str, Any] = {"handles": handles, "title": title, "alignment": "left"}
-        if len(labels) <= most_inside:
-            self.ax.legend(loc=location, **content)
-            return
-        columns = math.ceil(len(labels) / _LEGEND_ROWS)
-        self.ax.legend(loc="upper left", bbox_to_anchor=(1.01, 1), ncols=columns, **content)
-        if self.own_figure:
-            column_width = 0.8 + 0.08 * max(len(label) for label in labels)
-            self.resize(width=self.own_figure.get_figwidth() + columns * column_width)
+    def axis_label(self, name: str, usual: str | None = None, pooled: bool = True) -> str:
+        """The text that `x_shows` would give an axis, for other places such as a colour bar."""
+        if usual is None:
+            label, unit = self.labels.of_variable(name)
+            return f"{label} [{unit}]" if unit else label
+        label = self.labels.get(name, "label") or usual
+        if pooled and name in _HOLD_SIGNAL and self.style.signal_points > 1:
+            label += f" ({self.style.signal_points} signal points pooled)"
+        return label
+
+    # Axes
+
+    def x_shows(self, name: str, usual: str | None = None, template: str = "{}", pooled: bool = True) -> None:
+        """Labels the x axis, which then also gets the range and scale that the user gave this name.
+
+        Args:
+            name: A variable, a parameter, or a figure such as "rate".
+            usual: For a figure, our own text.
+            template: A text in which {} stands for the label. A variable's unit follows it.
+            pooled: False if a figure is drawn for each signal point by itself.
+        """
+        self._shows("x", name, usual, template, pooled)
+
+    def y_shows(self, name: str, usual: str | None = None, template: str = "{}", pooled: bool = True) -> None:
+        """As `x_shows`."""
+        self._shows("y", name, usual, template, pooled)
+
+    def _shows(self, axis: str, name: str, usual: str | None, template: str, pooled: bool) -> None:
+        names = [self.labels.spelling_of(name)]
+        if usual is not None:
+            label = self.axis_label(name, usual, pooled)
+            unit = None
+        else:
+            label, unit = self.labels.of_variable(name)
+            if axis == "x" and self._subject is not None:  # a cut's unit and range are those of its variable
+                names.append(self._subject)
+                unit = self.labels.get(self._subject, "unit") or unit
+        text = template.replace("{}", label, 1) + (f" [{unit}]" if unit else "")
+        self._axis(axis).set_label_text(wrapped(text, _LINE_LENGTHS[axis]))
+        view = View()
+        for each in names:
+            view = View(self.labels.get(each, "range"), self.labels.get(each, "log")).over(view)
+        self._views[axis] = view
+
+    def view(self, axis: str) -> View:
+        """What the user wishes for the axis "x" or "y", once it has been told what it shows."""
+        in_call = View(getattr(self._options, f"{axis}_range"), getattr(self._options, f"{axis}_log"))
+        return in_call.over(self._earlier.views.get(axis, View())).over(self._views.get(axis, View()))
+
+    def is_log(self, axis: str, usual: bool = False) -> bool:
+        """Whether the axis "x" or "y" will be logarithmic. `usual` is the drawing's own choice."""
+        return self.view(axis).is_log(usual)
+
+    def set_views(self) -> None:
+        """Gives the axes the user's ranges and scales. A drawing calls it only if it needs them before the end."""
+        from matplotlib.ticker import FixedLocator
+
+        for name in "xy":
+            axis = self._axis(name)
+            view = self.view(name)
+            if view != View() and name not in self._views and isinstance(axis.get_major_locator(), FixedLocator):
+                raise StudyError(f"the {name} axis of this plot lists names, so it has no range or scale.")
+            view.apply_to(axis, name)
+
+    def _axis(self, name: str) -> "Axis":
+        return self.ax.xaxis if name == "x" else self.ax.yaxis
 
     def ratio_panel(self) -> "Axes":
         """The lowest quarter of the axes' place, which takes their x label. Results on the same axes share it."""
         ax = self.ax
-        name = f"ratio of {id(ax)}"
-        panels = [other for other in ax.get_shared_x_axes().get_siblings(ax) if other.get_gid() == name]
+        panels = self._ratio_panels()
         if panels:
             panel = panels[0]
         else:
@@ -85,7 +198,7 @@ class Canvas:
             assert place
             grid = place.subgridspec(2, 1, height_ratios=[3, 1], hspace=0.04)
             ax.set_subplotspec(grid[0])
-            panel = ax.figure.add_subplot(grid[1], sharex=ax, gid=name)
+            panel = ax.figure.add_subplot(grid[1], sharex=ax, gid=f"ratio of {id(ax)}")
             panel.axhline(1, **GUIDE_LINE)
             panel.set_ylim(0.99, 1.01)
         panel.set_xlabel(ax.get_xlabel())
@@ -94,38 +207,49 @@ class Canvas:
         self.resize(height=HEIGHT + 1)
         return panel
 
+    def _ratio_panels(self) -> list["Axes"]:
+        siblings = self.ax.get_shared_x_axes().get_siblings(self.ax)
+        return [other for other in siblings if other.get_gid() == f"ratio of {id(self.ax)}"]
+
+    # The legend, and the end
+
+    def legend_entries(self) -> list[Any]:
+        """The series come first. That of the systematic errors is last, since it speaks of all the others."""
+        handles, _ = self.ax.get_legend_handles_labels()
+        keys = [line for line in self.ax.lines if line.get_gid() == KEY_ENTRY]
+        return sorted(handles, key=lambda handle: (handle.get_label() == OUTER_LABEL, handle in keys))
+
+    def legend(self, location: str = "best", title: str | None = None, most_inside: int = MOST_INSIDE) -> None:
+        """Asks for a legend. It is placed at the end, clear of all that is drawn, and at `location` if that is free."""
+        self._legend = LegendRequest(location, title, most_inside)
+
     def finish(self) -> None:
         """What every plot gets once it is drawn."""
-        _label_ticks_in_full(self.ax.xaxis)
-        _label_ticks_in_full(self.ax.yaxis)
-        draw_heading(self.ax, self.style)
+        earlier = self._earlier
+        self.set_views()
+        self._set_axis_labels()
+        own_text = self.labels.get(self._subject, "text") if self._subject else None
+        earlier.text = self._options.text or earlier.text or own_text or self.style.text
+        earlier.looks += self.series.values()
+        earlier.views = {name: self.view(name) for name in "xy"}
 
+        text = earlier.text and wrapped(earlier.text, _TEXT_LENGTH)
+        handles = self.legend_entries()
+        if self._legend and handles:
+            _, top = self.view("y").range or (None, None)
+            place_legend(self.ax, handles, self._legend.under(text), earlier.room, may_raise_top=top is None)
+            text = None
+        for ax in (self.ax, *self._ratio_panels()):
+            draw_off_panel_arrows(ax)
+        label_ticks_in_full(self.ax.xaxis)
+        label_ticks_in_full(self.ax.yaxis)
+        draw_heading(self.ax, self.style, text)
 
-def _label_ticks_in_full(axis: "Axis") -> None:
-    """Each tick gives its whole value. A common factor in a corner would lie under the heading or the axis label."""
-    from matplotlib.ticker import EngFormatter, MaxNLocator, ScalarFormatter
-
-    formatter = axis.get_major_formatter()
-    if type(formatter) is not ScalarFormatter:
-        return  # powers of ten, or names
-    formatter.set_useOffset(False)
-    formatter.set_scientific(False)
-    size = max(abs(end) for end in axis.get_view_interval())
-    label = axis.get_label_text()
-    if label.startswith(RATE_LABEL) and not 0.1 <= size < 1e4:
-        axis.set_major_formatter(EngFormatter(unit="Hz"))
-        axis.set_label_text(label.replace(RATE_LABEL, "Rate"))
-    elif not _SMALLEST_IN_FULL <= size < _LARGEST_IN_FULL:
-        axis.set_major_formatter(_scientific)
-    else:
-        return
-    locator = axis.get_major_locator()
-    if axis is axis.axes.xaxis and isinstance(locator, MaxNLocator):
-        locator.set_params(nbins=5)  # these labels are wide
-
-
-def _scientific(value: float, _position: float) -> str:
-    if value == 0:
-        return "0"
-    mantissa, exponent = f"{value:.9e}".split("e")
-    return rf"$\mathdefault{{{float(mantissa):.10g}{{\times}}10^{{{int(exponent)}}}}}$"
+    def _set_axis_labels(self) -> None:
+        """Those from `.plot()`, which stay when another result is drawn on the axes."""
+        lowest = (self._ratio_panels() or [self.ax])[0]
+        for name, axis in (("x", lowest.xaxis), ("y", self.ax.yaxis)):
+            label = getattr(self._options, f"{name}_label") or self._earlier.axis_labels.get(name)
+            if label:
+                self._earlier.axis_labels[name] = label
+                axis.set_label_text(wrapped(label, _LINE_LENGTHS[name]))

@@ -1,6 +1,6 @@
 """The colours, markers and error bars that plots share."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -18,7 +18,12 @@ ORANGE = "#ffa90e"
 RED = "#bd1f01"
 PURPLE = "#832db6"
 GREY = "#717581"
-_COLOURS = (BLUE, ORANGE, RED, "#94a4a2", PURPLE, "#a96b59", "#e76300", "#b9ac70", GREY, "#92dadd")
+_LIGHT = (BLUE, ORANGE, RED, "#94a4a2", PURPLE, "#a96b59", "#e76300", "#b9ac70", GREY, "#92dadd")
+# Ten more, for long legends and for signals that are drawn over a stack of the others.
+_DARK = ("#00246b", "#e0218a", "#007a3d", "#5c3a00", "#008b9a", "#6b8e00", "#4b0055", "#c08a00", "#5a5fe0", "#20b070")
+_COLOURS = _LIGHT + _DARK
+FIRST_DARK_LOOK = len(_LIGHT)
+BLACK_LOOK = -1  # that of data
 _MARKERS = "osD^vP<X>h"
 _DASHES = ("-", "--", "-.", (0, (5, 1)), (0, (3, 1, 1, 1, 1, 1)))
 
@@ -27,7 +32,10 @@ BAND: dict[str, Any] = {"alpha": 0.22, "linewidth": 0}
 OUTER_BAND: dict[str, Any] = {"alpha": 0.13, "linewidth": 0}
 _OUTER_BAR: dict[str, Any] = {"alpha": 0.3, "linewidth": 6, "zorder": 1.8, "gid": "systematic"}
 OUTER_LABEL = "With systematic errors"
+KEY_ENTRY = "key"  # the gid of a line that explains a plot, and so follows its series in the legend
 CUT_LINE: dict[str, Any] = {"color": "black", "linewidth": 1.1}
+LIMIT_LINE: dict[str, Any] = {"color": "#444444", "linewidth": 1.1, "zorder": 1.5}  # a budget or a working point
+LIMIT_DASHES = ("--", "-.", (0, (6, 2, 1, 2, 1, 2)), (0, (9, 3)))
 GUIDE_LINE: dict[str, Any] = {"color": GREY, "linewidth": 0.8, "linestyle": ":", "zorder": 1}
 MARKER_OUTLINE: dict[str, Any] = {"markeredgecolor": "black", "markeredgewidth": 0.7}
 # The error bar of a chosen point, which stands out from the curve that it lies on.
@@ -53,12 +61,23 @@ class Look(NamedTuple):
 
 def look_of(number: int) -> Look:
     """The look of a plot's series, counted from 0. When the colours come round again, their markers have moved on."""
+    if number == BLACK_LOOK:
+        return Look("black", "o", "-")
     rounds = number // len(_COLOURS)
     return Look(
         colour=_COLOURS[number % len(_COLOURS)],
         marker=_MARKERS[(number + rounds) % len(_MARKERS)],
         dashes=_DASHES[(number + rounds) % len(_DASHES)],
     )
+
+
+def unused_look(taken: Collection[Look]) -> Look:
+    """The first whose colour none of these has, or if there is no such colour the next in turn."""
+    colours = {look.colour for look in taken}
+    for number, colour in enumerate(_COLOURS):
+        if colour not in colours:
+            return look_of(number)
+    return look_of(len(taken))
 
 
 def intervals_of(values: Band | Sequence[Estimate]) -> Interval:
@@ -73,12 +92,16 @@ def intervals_of(values: Band | Sequence[Estimate]) -> Interval:
 
 
 def total_intervals_of(values: Band | Sequence[Estimate]) -> Interval | None:
-    """The same with the systematic errors added in quadrature, or None if there are none."""
+    """The same with the systematic errors added in quadrature, or None if there are none or all are zero."""
     if isinstance(values, Band):
-        return values.total_interval if values.systematic else None
-    if not any(each.systematic for each in values):
+        total = values.total_interval if values.systematic else None
+    elif any(each.systematic for each in values):
+        total = Interval(*np.array([each.total_interval for each in values]).T)
+    else:
         return None
-    return Interval(*np.array([each.total_interval for each in values]).T)
+    if total is None or np.allclose(total, intervals_of(values), rtol=1e-12, atol=0, equal_nan=True):
+        return None
+    return total
 
 
 def draw_estimates(
@@ -121,6 +144,16 @@ def error_bars(interval: Interval) -> Array:
 def values_or_limits(interval: Interval) -> Array:
     """Each value, or its upper limit where it is zero: what a logarithmic axis has to reach."""
     return np.where(interval.value > 0, interval.value, interval.high)
+
+
+def shade_rejected(ax: "Axes", start: float, end: float) -> None:
+    """Shades a range of the x axis that a cut rejects."""
+    ax.axvspan(start, end, color=GREY, alpha=0.13, linewidth=0, zorder=0, gid="rejected")
+
+
+def comparison_sign(operator: str) -> str:
+    """≥ for >=, and ≤ for <=. In any text that holds them."""
+    return operator.replace("<=", "≤").replace(">=", "≥")
 
 
 def middles(edges: Array) -> Array:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from triggerstudy.base.workers import can_fork, cores, local_pool
 from triggerstudy.display.canvas import HEIGHT, WIDTH, NothingToDraw
-from triggerstudy.display.drawing import draw_on_figure
+from triggerstudy.display.drawing import Request, draw_on_figure
 from triggerstudy.display.layout import lay_out_once
 from triggerstudy.display.shown import Shown, plots_of
 from triggerstudy.display.style import styled
@@ -46,7 +46,7 @@ def _render(job: Job) -> None:
     with styled(result.style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         try:
-            draw_on_figure([plots_of(result)[kind]], result.style, figure)
+            draw_on_figure(Request(result, [plots_of(result)[kind]]), figure)
         except NothingToDraw:
             return
         lay_out_once(figure)

@@ -1,6 +1,6 @@
 """What every result can do: show itself as tables, and draw itself."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, is_dataclass, replace
 from functools import singledispatch
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
@@ -9,7 +9,8 @@ from pydantic_core import core_schema
 
 from triggerstudy.base.equality import ComparedByContent
 from triggerstudy.base.errors import suggest
-from triggerstudy.display.drawing import Kinds, draw
+from triggerstudy.config.labels import Ends
+from triggerstudy.display.drawing import Kinds, draw, plot_options
 from triggerstudy.display.formats.content import cell_text
 from triggerstudy.display.formats.web import notebook_html
 from triggerstudy.display.style import PlotStyle
@@ -77,15 +78,55 @@ class Shown(ComparedByContent):
         """
         return data_table_of(self).with_notes(self.caveats).to_pandas()
 
-    def plot(self, kind: str | None = None, ax: "Axes | None" = None) -> "Axes":
+    def plot(
+        self,
+        kind: str | None = None,
+        ax: "Axes | None" = None,
+        *,
+        label: str | None = None,
+        colour: Any = None,
+        labels: Mapping[str, str | Mapping[str, Any]] | None = None,
+        text: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        x_range: Ends | None = None,
+        y_range: Ends | None = None,
+        x_log: bool | None = None,
+        y_log: bool | None = None,
+    ) -> "Axes":
         """Draws one plot, and returns its matplotlib axes.
+
+        In every text, $...$ is set as mathematics. An argument that would have no effect on this plot is an error.
 
         Args:
             kind: Which plot, such as "roc". By default it is the first that has anything to show. The error for an
                 unknown kind lists those that this result has.
             ax: The axes to draw on. By default a new figure is made.
+            label: What the legend calls the curve or point, in a plot that has only one.
+            colour: Its colour, as matplotlib takes it.
+            labels: For any names in the plot, what the study's `labels` would hold: a label, or a dict with any of
+                "label", "colour", "unit", "range" and "log". These go before the study's.
+            text: A line about the selection, in place of the study's.
+            x_label: The whole label of the x axis.
+            y_label: That of the y axis.
+            x_range: The two ends of the x axis. One that is None is chosen as usual.
+            y_range: Those of the y axis.
+            x_log: Whether the x axis is logarithmic. By default that depends on the values.
+            y_log: Whether the y axis is.
         """
-        return draw(self, plots_of(self), kind, ax)
+        options = plot_options(
+            label=label,
+            colour=colour,
+            labels=labels,
+            text=text,
+            x_label=x_label,
+            y_label=y_label,
+            x_range=x_range,
+            y_range=y_range,
+            x_log=x_log,
+            y_log=y_log,
+        )
+        return draw(self, plots_of(self), kind, ax, options)
 
     def __repr__(self) -> str:
         tables = self._tables_to_print()

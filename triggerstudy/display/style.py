@@ -1,12 +1,13 @@
-"""A study's wishes for its plots, and the fonts and heading that follow from them."""
+"""A study's wishes for its plots, and the fonts that follow from them."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field
+from typing import Any
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from triggerstudy.config.labels import Ends
+from triggerstudy.config.settings import STYLED_EXPERIMENTS, Settings
+from triggerstudy.display.marks import BLACK_LOOK, FIRST_DARK_LOOK
 
 _SETTINGS: dict[Any, Any] = {
     "font.size": 12.5,
@@ -29,19 +30,67 @@ _SETTINGS: dict[Any, Any] = {
 }
 # The rest of an experiment's style is sizes, which are meant for a figure of ten inches.
 _TAKEN_FROM_EXPERIMENT = ("mathtext.default", "xaxis", "yaxis", "xtick.minor.visible", "ytick.minor.visible")
-_HEADING_CHARACTERS = 40  # what fits on one line above the axes
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """An entry of a study's `labels`, as results save it."""
+
+    label: str | None = None
+    colour: str | None = None
+    unit: str | None = None
+    range: Ends | None = None
+    log: bool | None = None
+    text: str | None = None
 
 
 @dataclass(frozen=True)
 class PlotStyle:
-    """The keys of a study's `style`, whether all of its samples are simulated, and its luminosity."""
+    """The keys of a study's `style` and `labels`, whether all of its samples are simulated, and its luminosity."""
 
     experiment: str | None = None
     label: str = ""
     energy: str = ""
     simulation: bool = False
     math: bool = False
-    luminosity: str | None = None  # as the study writes it
+    luminosity: str | None = None  # or the exposure, as the study writes it
+    text: str | None = None
+    labels: dict[str, Labelling] = field(default_factory=dict)
+    looks: dict[str, int] = field(default_factory=dict)  # each name's number for `look_of`, the same in all plots
+    signal_points: int = 0  # the number of samples with a `point`, which figures of the signal pool
+
+    @classmethod
+    def of(cls, settings: Settings, is_simulation: bool, luminosity: str | None) -> "PlotStyle":
+        """That of a study."""
+        style = settings.style
+        return cls(
+            experiment=style.experiment,
+            label=style.label,
+            energy=style.energy,
+            simulation=is_simulation,
+            math=style.math,
+            luminosity=luminosity,
+            text=style.text,
+            labels={str(name): Labelling(**spec.model_dump()) for name, spec in settings.labels.items()},
+            looks=_numbered_looks(settings),
+            signal_points=sum(bool(settings.samples[name].point) for name in settings.with_role("signal")),
+        )
+
+
+def _numbered_looks(settings: Settings) -> dict[str, int]:
+    """Backgrounds get the light colours, signals the dark ones that are seen over them, and the first data black."""
+    looks: dict[str, int] = {}
+    for role, first in (("signal", FIRST_DARK_LOOK), ("background", 0)):
+        for number, name in enumerate(settings.with_role(role), first):
+            looks.setdefault(str(name), number)
+            if settings.samples[name].is_signal is not None:
+                looks[f"{name} ({role})"] = number
+    for number, name in enumerate(settings.with_role("data")):
+        looks[str(name)] = BLACK_LOOK - number  # further ones count back from the last colour
+    for names in settings.series_names():
+        for number, other in enumerate(names):
+            looks.setdefault(str(other), number)
+    return looks
 
 
 @contextmanager
@@ -64,7 +113,7 @@ def _experiment_settings(experiment: str) -> dict[str, Any]:
         font = "TeX Gyre Termes"
         math_font = "stix"
     else:
-        theirs = getattr(mplhep.style, experiment)
+        theirs = getattr(mplhep.style, experiment if experiment in STYLED_EXPERIMENTS else "ROOT")
         font = "TeX Gyre Heros"
         math_font = "stixsans"
     settings = {key: value for key, value in theirs.items() if key.startswith(_TAKEN_FROM_EXPERIMENT)}
@@ -85,37 +134,3 @@ def plain(text: str, most: int = 60) -> str:
     if text.startswith("_"):  # a legend leaves such labels out
         text = " " + text
     return text.replace("$", r"\$")
-
-
-def draw_heading(ax: "Axes", style: PlotStyle) -> None:
-    """The experiment and the label above the axes on the left, and the luminosity and energy on the right.
-
-    mplhep's label functions will not do. They fix the label's place as a fraction of the axes' width at the time of
-    the call, so it runs into the experiment's name, or away from it, once the layout has resized the axes.
-    """
-    if any(text.get_gid() == "heading" for text in ax.texts):
-        return  # a second result on the same axes
-    above: dict[str, Any] = {"textcoords": "offset points", "va": "baseline", "gid": "heading"}
-    label = plain(_full_label(style))
-    if style.experiment:
-        name_slant = "italic" if style.experiment == "ATLAS" else "normal"
-        label_slant = "italic" if style.experiment == "CMS" else "normal"
-        name = ax.annotate(
-            style.experiment, (0, 1), (0, 6), ax.transAxes, weight="bold", style=name_slant, size=18, **above
-        )
-        if label:
-            after_name: Any = (name, ax.transAxes)
-            ax.annotate(label, (1, 1), (5, 6), after_name, style=label_slant, size=13, **above)
-    elif label:
-        ax.annotate(label, (0, 1), (0, 6), ax.transAxes, style="italic", size=13, **above)
-    conditions = [plain(text) for text in (style.luminosity, style.energy) if text]
-    if conditions:
-        characters = len(style.experiment or "") + len(label) + len("".join(conditions))
-        separator = ", " if characters <= _HEADING_CHARACTERS else "\n"
-        ax.annotate(separator.join(conditions), (1, 1), (0, 6), ax.transAxes, ha="right", size=12.5, **above)
-
-
-def _full_label(style: PlotStyle) -> str:
-    if style.experiment and style.simulation and "simulation" not in style.label.lower():
-        return f"Simulation {style.label}"
-    return style.label

@@ -1,5 +1,6 @@
 """A whole study's keys, and the one list of the measurements that they ask for."""
 
+from collections.abc import Collection
 from typing import Any
 
 from pydantic import Field
@@ -15,15 +16,16 @@ from triggerstudy.measurements.cuts.measurement import CutMeasurement
 from triggerstudy.measurements.cuts.spec import CutsSpec
 from triggerstudy.measurements.histograms.measurement import HistogramMeasurement
 from triggerstudy.measurements.histograms.spec import HistogramSpec
-from triggerstudy.measurements.menus.full_menu import full_menu
+from triggerstudy.measurements.menus.full_menu import FullMenu, full_menu
 from triggerstudy.measurements.menus.measurement import MenuMeasurement
-from triggerstudy.measurements.menus.spec import MenuOrFile
+from triggerstudy.measurements.menus.spec import MenuOrFile, MenuSpec
 from triggerstudy.measurements.shared.record import Sections
 from triggerstudy.measurements.turn_ons.measurement import TurnOnMeasurement
 from triggerstudy.measurements.turn_ons.spec import TurnOnSpec
 from triggerstudy.optimize.problem import Problem
 from triggerstudy.optimize.spec import OptimizeSpec
 from triggerstudy.run.measurement import Measurement
+from triggerstudy.study import labelled
 from triggerstudy.study.offline import check_offline_thresholds
 
 
@@ -40,6 +42,48 @@ class StudyConfig(Settings):
     def conditions(self) -> dict[Text, Text]:
         """Each cut's expression."""
         return {name: spec.cut for name, spec in self.cuts.items()}
+
+    def series_names(self) -> list[list[str]]:
+        names = self.labelled().names
+        kinds = (labelled.MENU, labelled.PATH, labelled.GROUP, labelled.TURN_ON, labelled.REGION)
+        return [[*self.cuts, *self.scans], *(list(names[kind]) for kind in kinds), *super().series_names()]
+
+    def labelled(self) -> labelled.Labelled:
+        """All that `labels` can name."""
+        menus = [full_menu(self, self.menus, name) for name in self.menus]
+        turn_ons = self.turn_ons.values()
+        split_samples = [name for name, sample in self.samples.items() if sample.is_signal is not None]
+        halves = [f"{name} ({role})" for name in split_samples for role in ("signal", "background")]
+        names: dict[labelled.Kind, Collection[str]] = {
+            labelled.SAMPLE: [*self.samples, *halves],
+            labelled.ROLE: [role for role in ("signal", "background", "data") if self.with_role(role)],
+            labelled.CUT: self.cuts,
+            labelled.SCAN: self.scans,
+            labelled.HISTOGRAM: self.histograms,
+            labelled.MENU: self.menus,
+            labelled.PATH: dict.fromkeys(path for menu in menus for path in menu.paths),
+            labelled.GROUP: dict.fromkeys(group for spec in self.menus.values() for group in _groups_of(spec)),
+            labelled.TURN_ON: self.turn_ons,
+            labelled.REGION: dict.fromkeys(region for turn_on in turn_ons for region in turn_on.regions),
+            labelled.CATEGORY: self.categories,
+            labelled.VARIATION: self.variations,
+            labelled.PARAMETER: [*self.parameters, *(key for sample in self.samples.values() for key in sample.point)],
+        }
+        patterns = [pattern for menu in menus for pattern in menu.layers.patterns()]
+        return labelled.Labelled(names, self._expressions_on_axes(menus), patterns)
+
+    def _expressions_on_axes(self, menus: list[FullMenu]) -> list[str]:
+        found: list[str | None] = [*self.conditions().values()]
+        found += [scan.score for scan in self.scans.values()]
+        found += [histogram.x for histogram in self.histograms.values()]
+        found += [category.x or category.by for category in self.categories.values()]
+        found += self.optimize.variables if self.optimize else ()
+        for menu in menus:
+            found += [path.cut for path in menu.paths.values()]
+            found += [axis.x or axis.by for axis in menu.rate_vs.values()]
+        for turn_on in self.turn_ons.values():
+            found += [turn_on.x, turn_on.y, turn_on.peak.mass if turn_on.peak else None]
+        return [expression for expression in found if expression is not None]
 
     def measurements(self) -> list[Measurement[Sections]]:
         """What `run` measures."""
@@ -61,6 +105,10 @@ class StudyConfig(Settings):
         return Problem(
             self, self.optimize or OptimizeSpec(), self.conditions(), self.menus, curve_names=[*self.cuts, *self.scans]
         )
+
+
+def _groups_of(menu: MenuSpec) -> list[Text]:
+    return [group for path in menu.paths.values() if path for group in path.group]
 
 
 def study_config(data: dict[Any, Any], origin: Place) -> StudyConfig:
@@ -91,4 +139,6 @@ def study_config(data: dict[Any, Any], origin: Place) -> StudyConfig:
     if optimised is not None and optimised not in config.menus:
         faults.add(error_at(optimised, f"there is no menu {optimised}.{suggest(optimised, config.menus)}"))
     faults.raise_any()
+    if config.labels:
+        labelled.check_labels(config.labels, config.labelled())
     return config

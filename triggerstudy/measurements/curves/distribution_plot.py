@@ -7,8 +7,8 @@ import numpy as np
 
 from triggerstudy.base.columns import Array
 from triggerstudy.display.canvas import Canvas, NothingToDraw
-from triggerstudy.display.marks import BAND, BLUE, CUT_LINE, GREY, ORANGE, middles
-from triggerstudy.display.style import plain
+from triggerstudy.display.marks import BAND, CUT_LINE, comparison_sign, middles, shade_rejected
+from triggerstudy.display.views import View, fit_heights, spans_wide_range
 from triggerstudy.measurements.curves.distribution import Distribution, Placeholder
 from triggerstudy.measurements.curves.result import Curve
 
@@ -18,9 +18,6 @@ if TYPE_CHECKING:
 _COMPARISONS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 _SIDE_BIN_WIDTH = 0.05  # of the other bins' range, as is the gap
 _SIDE_BIN_GAP = 0.025
-_BELOW_LEGEND = 0.72  # of the axes' height
-_HEADROOM = 0.42  # for the legend, as a fraction of the height that the bins take
-_RATIO_FOR_LOG = 60  # of the highest bin to the lower quartile of the bins
 _ROUNDING = 1e-12
 
 
@@ -34,18 +31,23 @@ def draw_distribution(curve: Curve, canvas: Canvas) -> None:
     if distribution is None:
         raise NothingToDraw("this curve has no distribution.")
     ax = canvas.ax
-    side_bins = _side_bins(distribution)
+    canvas.x_shows(curve.variable)
+    canvas.y_shows("fraction", "Fraction", "{} per bin (ends hold overflow)")
+    # They stand at no true value, which a range or a scale of the user's would hide.
+    side_bins = _side_bins(distribution) if canvas.view("x") == View() else []
     for role, shares in distribution.shares.items():
-        _draw_bins(ax, role, distribution.edges, shares, distribution.errors[role], _role_label(role, distribution))
+        colour = canvas.look(role).colour
+        label = canvas.label(role, usual=role.capitalize()) + _unseen_shares(role, distribution, bool(side_bins))
+        _draw_bins(ax, role, colour, distribution.edges, shares, distribution.errors[role], label)
         for placeholder, edges in side_bins:
-            _draw_bins(ax, role, edges, np.array([placeholder.shares[role]]), np.array([placeholder.errors[role]]))
+            share = np.array([placeholder.shares[role]])
+            _draw_bins(ax, role, colour, edges, share, np.array([placeholder.errors[role]]))
     if curve.chosen:
         _draw_cut(ax, curve.operator, curve.chosen.threshold, distribution.edges)
-    ax.set(xlabel=plain(curve.variable), ylabel="Fraction per bin (ends hold overflow)")
     ax.set_xlim(distribution.edges[0], distribution.edges[-1])
     if side_bins:
         _show_side_bins(ax, curve, side_bins)
-    _set_height(ax, distribution)
+    _set_height(canvas, distribution)
     canvas.legend("upper right")
 
 
@@ -67,17 +69,19 @@ def _side_bins(distribution: Distribution) -> list[_SideBin]:
     return side_bins
 
 
-def _draw_bins(ax: "Axes", role: str, edges: Array, shares: Array, errors: Array, label: str | None = None) -> None:
+def _draw_bins(
+    ax: "Axes", role: str, colour: str, edges: Array, shares: Array, errors: Array, label: str | None = None
+) -> None:
     if role == "data":
-        ax.errorbar(middles(edges), shares, errors, fmt="o", markersize=3.5, linewidth=1, color="black", label=label)
+        filled = np.where(shares != 0, shares, np.nan)
+        ax.errorbar(middles(edges), filled, errors, fmt="o", markersize=3.5, linewidth=1, color=colour, label=label)
         return
-    colour = BLUE if role == "signal" else ORANGE
     ax.stairs(shares, edges, color=colour, linewidth=1.7, linestyle="-" if role == "signal" else "--", label=label)
     ax.stairs(shares + errors, edges, baseline=shares - errors, fill=True, color=colour, **BAND)
 
 
-def _role_label(role: str, distribution: Distribution) -> str:
-    """The role, and the shares of it that no bin shows."""
+def _unseen_shares(role: str, distribution: Distribution, has_side_bins: bool) -> str:
+    """What follows a role in the legend: the shares of it that no bin shows."""
     always_kept = distribution.always_kept.get(role, 0)
     in_side_bins = sum(placeholder.shares[role] for placeholder in distribution.placeholders)
     never_kept = distribution.missing[role] - always_kept - in_side_bins
@@ -88,21 +92,21 @@ def _role_label(role: str, distribution: Distribution) -> str:
         remarks.append(f"{100 * never_kept:.3g} % fail with no value")
     if always_kept:
         remarks.append(f"{100 * always_kept:.3g} % pass any threshold")
-    if not remarks:
-        return role.capitalize()
-    return f"{role.capitalize()} ({', '.join(remarks)})"
+    if in_side_bins and not has_side_bins:
+        remarks.append(f"{100 * in_side_bins:.3g} % at placeholders")
+    return f" ({', '.join(remarks)})" if remarks else ""
 
 
 def _draw_cut(ax: "Axes", comparison: str, threshold: float, edges: Array) -> None:
-    label = f"Cut: keeps {comparison} {threshold:.6g}"
+    label = f"Cut: keeps {comparison_sign(comparison)} {threshold:.6g}"
     if edges[0] <= threshold <= edges[-1]:
         position = _between_bins(comparison, threshold, edges)
-        ax.axvline(position, ymax=_BELOW_LEGEND, label=label, **CUT_LINE)
+        ax.axvline(position, label=label, **CUT_LINE)
     else:
         position = np.clip(threshold, edges[0], edges[-1])
         ax.plot([], [], linestyle="none", label=label)
     rejected_end = edges[0] if ">" in comparison else edges[-1]
-    _shade_rejected(ax, position, rejected_end)
+    shade_rejected(ax, position, rejected_end)
 
 
 def _between_bins(comparison: str, threshold: float, edges: Array) -> float:
@@ -112,10 +116,6 @@ def _between_bins(comparison: str, threshold: float, edges: Array) -> float:
     if comparison in (">", "<="):
         return np.floor(threshold) + 0.5
     return np.ceil(threshold) - 0.5
-
-
-def _shade_rejected(ax: "Axes", start: float, end: float) -> None:
-    ax.axvspan(start, end, ymax=_BELOW_LEGEND, color=GREY, alpha=0.12, linewidth=0, gid="rejected")
 
 
 def _show_side_bins(ax: "Axes", curve: Curve, side_bins: list[_SideBin]) -> None:
@@ -130,7 +130,7 @@ def _show_side_bins(ax: "Axes", curve: Curve, side_bins: list[_SideBin]) -> None
             label += f"{separator}kept"
         elif curve.chosen:
             label += f"{separator}rejected"
-            _shade_rejected(ax, edges[0], edges[1])
+            shade_rejected(ax, edges[0], edges[1])
         labels.append(label)
     ax.set_xticks([each.edges.mean() for each in side_bins], labels, minor=True, rotation=90, size=9)
     gap = _SIDE_BIN_GAP * (right - left)
@@ -138,15 +138,7 @@ def _show_side_bins(ax: "Axes", curve: Curve, side_bins: list[_SideBin]) -> None
     ax.set_xlim(min(left, all_edges.min() - gap), max(right, all_edges.max() + gap))
 
 
-def _set_height(ax: "Axes", distribution: Distribution) -> None:
-    """Logarithmic if most bins would not be seen otherwise, and with room for the legend."""
+def _set_height(canvas: Canvas, distribution: Distribution) -> None:
     in_side_bins = [list(placeholder.shares.values()) for placeholder in distribution.placeholders]
     shares = np.concatenate([*distribution.shares.values(), *in_side_bins])
-    positive = shares[shares > 0]
-    top = positive.max(initial=1e-9)
-    if len(positive) and top > _RATIO_FOR_LOG * np.quantile(positive, 0.25):
-        bottom = max(positive.min() / 2, top * 1e-6)
-        ax.set(yscale="log", ylim=(bottom, top * (top / bottom) ** _HEADROOM))
-    else:
-        bottom = min(1.1 * shares.min(), 0)  # negative weights can outweigh the others in a bin
-        ax.set_ylim(bottom, top + _HEADROOM * (top - bottom))
+    fit_heights(canvas.ax, shares, canvas.is_log("y", spans_wide_range(shares)))

@@ -5,9 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from triggerstudy.display.drawing import Kinds
-from triggerstudy.display.marks import look_of
 from triggerstudy.display.shown import plots_of
-from triggerstudy.display.style import plain
 from triggerstudy.measurements.curves.distribution_plot import draw_distribution
 from triggerstudy.measurements.curves.n_minus_one import N_MINUS_ONE, with_other_cuts
 from triggerstudy.measurements.curves.result import Curve, Curves
@@ -23,7 +21,7 @@ def curves_plots(curves: Mapping[str, Curve]) -> Kinds:
     series = []
     for name, curve in curves.items():
         chosen = curve.chosen.row if curve.chosen else None
-        series.append(Series(plain(name, 36), line=curve, mark=chosen, auc=curve.auc))
+        series.append(Series(name, line=curve, mark=chosen, auc=curve.auc))
     return {
         **plane_plots(series + _all_cuts_point(curves)),
         "rate_vs_threshold": partial(draw_rate_vs_threshold, curves),
@@ -42,18 +40,18 @@ def curve_plots(curve: Curve) -> Kinds:
     if n_minus_one:
         # The distribution gives both plots the same range of thresholds.
         n_minus_one = replace(n_minus_one, distribution=curve.distribution)
-        label = "Fraction, with the other cuts applied"
-        kinds[f"{N_MINUS_ONE}_thresholds"] = partial(draw_figures_vs_threshold, n_minus_one, y_label=label)
+        template = "{}, with the other cuts applied"
+        kinds[f"{N_MINUS_ONE}_thresholds"] = partial(draw_figures_vs_threshold, n_minus_one, y_template=template)
     return kinds
 
 
 def _n_minus_one_planes(curves: Mapping[str, Curve]) -> Kinds:
-    """Each curve has the colour that it has alone. The cuts' curves all go through the whole selection."""
+    """The cuts' curves all go through the whole selection."""
     series = []
-    for number, (name, curve) in enumerate(curves.items()):
+    for name, curve in curves.items():
         n_minus_one = with_other_cuts(curve)
         if n_minus_one:
-            series.append(Series(plain(name, 36), line=n_minus_one, look=look_of(number)))
+            series.append(Series(name, line=n_minus_one))
     if not series:
         return {}
     series += _all_cuts_point(curves)

@@ -1,6 +1,7 @@
 """Figures as functions of a threshold."""
 
 from collections.abc import Mapping
+from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,10 +15,13 @@ from triggerstudy.display.marks import (
     CUT_LINE,
     GREY,
     LIMIT_ARROW,
+    LIMIT_DASHES,
+    LIMIT_LINE,
     ORANGE,
     OUTER_BAND,
     PURPLE,
     RED,
+    comparison_sign,
     draw_outer_bars,
     error_bars,
     label_outer_errors,
@@ -34,14 +38,12 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _FIGURE_COLOURS = {"efficiency": BLUE, "background_efficiency": ORANGE, "purity": RED, "f1": PURPLE}
-_OPERATOR_SIGNS = {">": ">", "<": "<", ">=": "≥", "<=": "≤"}
 _MOST_DISCRETE_VALUES = 60
 _MOST_RATE_CURVES = 8
 _MOST_NAMED_POINTS = 36
-_BELOW_LEGEND = 0.83  # of the axes' height
 
 
-def draw_figures_vs_threshold(curve: Curve, canvas: Canvas, y_label: str = "Fraction") -> None:
+def draw_figures_vs_threshold(curve: Curve, canvas: Canvas, y_template: str = "{}") -> None:
     """The efficiencies, the purity and F1 of one curve."""
     ax = canvas.ax
     figures = {name: figure_of(curve, name) for name in _FIGURE_COLOURS}
@@ -51,25 +53,33 @@ def draw_figures_vs_threshold(curve: Curve, canvas: Canvas, y_label: str = "Frac
     _require_thresholds([curve])
     for number, (name, values) in enumerate(figures.items()):
         if values:
-            _draw_line(ax, curve, name, _FIGURE_COLOURS[name], look_of(number).dashes, AXIS_LABELS[name])
+            colour = canvas.labels.get(name, "colour") or _FIGURE_COLOURS[name]
+            _draw_line(ax, curve, name, colour, look_of(number).dashes, canvas.axis_label(name, AXIS_LABELS[name]))
 
     if curve.distribution:
         ax.set_xlim(curve.distribution.edges[0], curve.distribution.edges[-1])
     else:
         _set_threshold_range(ax, curve.thresholds[_is_real_threshold(curve, efficiency)])
+    _name_threshold_axis(canvas, curve)
+    canvas.y_shows("fraction", "Fraction", y_template)
+    ax.set_ylim(0, 1.04)
+    canvas.set_views()  # a threshold outside them is given in the legend
     if curve.chosen:
         _draw_threshold(ax, curve.chosen.threshold, "Cut", CUT_LINE)
     if curve.best_f1:
         _draw_threshold(ax, curve.best_f1.threshold, "Best F1", {**CUT_LINE, "color": GREY, "linestyle": ":"})
-    ax.set(xlabel=_threshold_label(curve), ylabel=y_label, ylim=(0, 1.26), yticks=np.linspace(0, 1, 6))
-    ax.legend(handles=canvas.legend_entries(), loc="upper center", ncols=3, columnspacing=1, fontsize=9.5)
+    met = [(condition, point) for condition, point in curve.working_points.items() if point]
+    for (condition, point), dashes in zip(met, cycle(LIMIT_DASHES)):
+        label = comparison_sign(plain(condition, 30))
+        _draw_threshold(ax, point.threshold, label, {**LIMIT_LINE, "linestyle": dashes})
+    canvas.legend("upper center")
 
 
 def _draw_threshold(ax: "Axes", threshold: float, label: str, style: dict[str, Any]) -> None:
     left, right = ax.get_xlim()
     if not left < threshold < right:
         label += f" at {threshold:.6g}"
-    ax.axvline(threshold, ymax=_BELOW_LEGEND, label=label, **style)
+    ax.axvline(threshold, label=label, **style)
 
 
 def draw_rate_vs_threshold(curves: Mapping[str, Curve], canvas: Canvas) -> None:
@@ -86,11 +96,11 @@ def draw_rate_vs_threshold(curves: Mapping[str, Curve], canvas: Canvas) -> None:
     points = 0
     for number, names in enumerate(groups[:_MOST_RATE_CURVES]):
         curve = curves[names[0]]
-        look = look_of(number)
+        look = canvas.look(names[0], number)
         values = figure_of(curve, figure)
         assert values
         # A line is named by its chosen points, if it has any.
-        label = None if curve.chosen else plain(names[0], 30)
+        label = None if curve.chosen else canvas.label(names[0], 30)
         _draw_line(ax, curve, figure, look.colour, look.dashes, label)
         # A long tail of single events would squeeze the rest.
         is_in_view = (values.value > 2 * values.up) & _is_real_threshold(curve, values)
@@ -99,8 +109,9 @@ def draw_rate_vs_threshold(curves: Mapping[str, Curve], canvas: Canvas) -> None:
         for name in names:
             chosen = curves[name].chosen
             if chosen:
-                label = f"{plain(name, 30)} at {chosen.threshold:.6g}" if points < _MOST_NAMED_POINTS else None
-                height = _draw_chosen(ax, chosen, figure, color=look.colour, marker=look_of(points).marker, label=label)
+                label = f"{canvas.label(name, 30)} at {chosen.threshold:.6g}" if points < _MOST_NAMED_POINTS else None
+                own = canvas.look(name, points)
+                height = _draw_chosen(ax, chosen, figure, color=own.colour, marker=own.marker, label=label)
                 thresholds_in_view.append(chosen.threshold)
                 values_in_view.append(height)
                 points += 1
@@ -111,7 +122,11 @@ def draw_rate_vs_threshold(curves: Mapping[str, Curve], canvas: Canvas) -> None:
         ax.set_ylim(bottom=min(positive) / 3)
     _set_threshold_range(ax, np.array(thresholds_in_view))
     first = curves[groups[0][0]]
-    ax.set(xlabel=_threshold_label(first) if len(groups) == 1 else "Threshold", ylabel=AXIS_LABELS[figure])
+    if len(groups) == 1:
+        _name_threshold_axis(canvas, first)
+    else:
+        canvas.x_shows("threshold", "Threshold")
+    canvas.y_shows(figure, AXIS_LABELS[figure])
     left_out = len(groups) - _MOST_RATE_CURVES
     title = f"{left_out} more not shown" if left_out > 0 else None
     canvas.legend("upper right" if ">" in first.operator else "lower right", title)
@@ -182,5 +197,6 @@ def _set_threshold_range(ax: "Axes", thresholds: Array) -> None:
         ax.set_xlim(thresholds.min(), thresholds.max() + 0.05 * np.ptp(thresholds))
 
 
-def _threshold_label(curve: Curve) -> str:
-    return f"Threshold: {plain(curve.variable, 40)} {_OPERATOR_SIGNS[curve.operator]} x"
+def _name_threshold_axis(canvas: Canvas, curve: Curve) -> None:
+    side = "Lower" if ">" in curve.operator else "Upper"
+    canvas.x_shows(curve.variable, template=f"{side} threshold on {{}}")

@@ -12,13 +12,11 @@ from triggerstudy.display.marks import (
     draw_outer_bars,
     error_bars,
     intervals_of,
-    look_of,
     total_intervals_of,
     values_or_limits,
 )
 from triggerstudy.display.numbers import Quantity
 from triggerstudy.display.shown import plots_of
-from triggerstudy.display.style import plain
 from triggerstudy.measurements.cuts.result import Cut, Cuts
 from triggerstudy.measurements.shared.context import context_of
 from triggerstudy.measurements.shared.plots import performance_plots
@@ -27,9 +25,9 @@ from triggerstudy.stats.estimate import Estimate
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_ROLES = {"signal": "Signal", "background": "Background"}
 _MOST_BARS = 100
 _MOST_SAMPLES = 6
-_LEGEND_COLUMNS = 3
 _ROW_FILL = 0.8  # the part of a cut's row that its bars take
 _INCHES_PER_BAR = 0.21
 _LOG_BELOW = 0.02  # an efficiency that a linear axis would not show
@@ -63,39 +61,43 @@ def draw_cutflow(cuts: Cuts, canvas: Canvas) -> None:
 
     bar_height = _ROW_FILL / len(flows)
     shown = []
-    for number, (label, flow) in enumerate(flows.items()):
+    for number, (name, flow) in enumerate(flows.items()):
         estimates = [flow[row] for row in rows]
         positions = np.arange(len(rows)) + (number + 0.5) * bar_height - _ROW_FILL / 2
-        _draw_bars(ax, estimates, positions, bar_height, look_of(number).colour, label)
+        label = canvas.label(name, usual=_ROLES.get(name))
+        _draw_bars(ax, estimates, positions, bar_height, canvas.look(name, number).colour, label)
         shown.extend(estimates)
 
-    label = "Cumulative efficiency"
+    template = "{}"
     if len(rows) < len(cuts):
-        label += f"\n({len(rows)} of {len(cuts)} cuts: those that remove most, and the last)"
+        template += f"\n({len(rows)} of {len(cuts)} cuts: those that remove most, and the last)"
     if len(flows) < len(all_flows):
-        label += f"\n(the first {len(flows)} of {len(all_flows)} samples)"
-    _set_efficiency_axis(ax, shown, label)
+        template += f"\n(the first {len(flows)} of {len(all_flows)} samples)"
+    canvas.x_shows("fraction", "Cumulative efficiency", template)
+    _set_efficiency_axis(canvas, shown)
     names = list(cuts)
-    ax.set_yticks(range(len(rows)), [plain(names[row], 30) for row in rows])
-    ax.set_ylim(len(rows) - 0.4, -1.1)  # the first cut at the top, under the legend
+    labels = [canvas.label(names[row], 30) for row in rows]
+    ax.set_yticks(range(len(rows)), labels)
+    ax.set_ylim(len(rows) - 0.4, -0.6)  # the first cut at the top
     ax.tick_params(axis="y", which="both", length=0)
-    ax.legend(handles=canvas.legend_entries(), loc="upper left", ncols=_LEGEND_COLUMNS)
-    canvas.resize(WIDTH + 0.6, max(HEIGHT, 1.4 + _INCHES_PER_BAR * len(shown)))
+    canvas.legend("upper left")
+    lines_in_a_row = max(len(flows), *(1 + label.count("\n") for label in labels))
+    canvas.resize(WIDTH + 0.6, max(HEIGHT, 1.6 + _INCHES_PER_BAR * lines_in_a_row * len(rows)))
 
 
 def _flows(cuts: Cuts) -> dict[str, list[Estimate]]:
     """The efficiency after each cut, of signal and background; or, in a study with neither, of each sample."""
     steps = [cut.cumulative for cut in cuts.values()]
     by_role = {
-        "Signal": [step.efficiency for step in steps],
-        "Background": [step.background_efficiency for step in steps],
+        "signal": [step.efficiency for step in steps],
+        "background": [step.background_efficiency for step in steps],
     }
     flows = {label: flow for label, flow in by_role.items() if flow[0].known}
     if flows:
         return flows
     for name, sample in steps[0].samples.items():
         if sample.efficiency.known:
-            flows[plain(name)] = [step.samples[name].efficiency for step in steps]
+            flows[name] = [step.samples[name].efficiency for step in steps]
     return flows
 
 
@@ -120,15 +122,15 @@ def _draw_bars(ax: "Axes", estimates: list[Estimate], positions: Array, height: 
         ax.annotate(text, (end, position), (4, 0), textcoords="offset points", va="center", size=9)
 
 
-def _set_efficiency_axis(ax: "Axes", estimates: list[Estimate], label: str) -> None:
+def _set_efficiency_axis(canvas: Canvas, estimates: list[Estimate]) -> None:
+    ax = canvas.ax
     sizes = values_or_limits(intervals_of(estimates).clipped())
     room = _ROOM_FOR_TWO_ERRORS if any(estimate.systematic for estimate in estimates) else _ROOM_FOR_TEXT
     smallest = np.min(sizes, initial=1, where=sizes > 0)
-    if smallest < _LOG_BELOW:
+    if canvas.is_log("x", smallest < _LOG_BELOW):
         left = smallest / 3
         ax.set(xscale="log", xlim=(left, (1 / left) ** room))
     else:
         left = 0
         ax.set_xlim(left, 1 + room)
     ax.set_xticks([tick for tick in ax.get_xticks() if left <= tick <= 1.001])
-    ax.set_xlabel(label)

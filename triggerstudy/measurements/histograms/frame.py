@@ -8,26 +8,31 @@ import numpy as np
 
 from triggerstudy.base.columns import Array
 from triggerstudy.display.canvas import Canvas
-from triggerstudy.display.marks import CUT_LINE, GREY, error_bars, middles
+from triggerstudy.display.labels import wrapped
+from triggerstudy.display.marks import CUT_LINE, KEY_ENTRY, comparison_sign, error_bars, middles, shade_rejected
 from triggerstudy.display.style import plain
+from triggerstudy.display.views import fit_heights
 from triggerstudy.measurements.histograms.result import Histogram
 from triggerstudy.measurements.histograms.series import are_equal, whole_roles
+from triggerstudy.measurements.shared.context import context_of
 from triggerstudy.stats.intervals import Interval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_BELOW_LEGEND = 0.64  # of the axes' height
 _WORTH_SAYING = 0.02  # the least share outside the bins that the legend mentions
-_DECADES = 7  # at most, on a logarithmic axis
-_MOST_IN_ONE_COLUMN = 4
+_LINE_LENGTH = 48
+_DECIDES = " (the value that decides)"
 
 
-def draw_points(ax: "Axes", edges: Array, points: Interval, label: str | None = None) -> None:
-    """As data are drawn. Unequal bins get bars that show their widths."""
+def draw_points(
+    ax: "Axes", edges: Array, points: Interval, colour: str, label: str | None = None, is_log: bool = False
+) -> None:
+    """As data are drawn. Unequal bins get bars that show their widths. A logarithmic axis leaves empty bins out."""
     half_widths = None if are_equal(edges) else np.diff(edges) / 2
-    style: dict[str, Any] = {"color": "black", "markersize": 3.5, "linewidth": 1, "zorder": 4}
-    ax.errorbar(middles(edges), points.value, error_bars(points), half_widths, fmt="o", label=label, **style)
+    values = np.where(points.value > 0, points.value, np.nan) if is_log else points.value
+    style: dict[str, Any] = {"color": colour, "markersize": 3.5, "linewidth": 1, "zorder": 4}
+    ax.errorbar(middles(edges), values, error_bars(points), half_widths, fmt="o", label=label, **style)
 
 
 def finish_frame(
@@ -36,25 +41,32 @@ def finish_frame(
     """`heights` are all that the y axis must reach, and `remarks` go above the legend."""
     ax = canvas.ax
     _draw_cut(ax, histogram)
-    ax.set_xlabel(canvas.axis_label(histogram.x_label))
+    _name_x_axis(histogram, canvas)
     ax.set_xlim(histogram.edges[0], histogram.edges[-1])
-    _set_height(ax, np.concatenate(heights), logarithmic)
-    lines = [plain(f"With {histogram.selection}", 60)] if histogram.selection else []
-    lines += [*_outside(histogram), *remarks]
-    _, labels = ax.get_legend_handles_labels()
-    columns = int(np.clip(np.ceil(len(labels) / _MOST_IN_ONE_COLUMN), 1, 3))
-    size = 9 if columns > 1 else 10.5
-    title = "\n".join(lines) or None
-    ax.legend(
-        loc="upper right",
-        ncols=columns,
-        title=title,
-        alignment="left",
-        fontsize=size,
-        title_fontsize=9.5,
-        columnspacing=1,
-        handlelength=1.6,
-    )
+    fit_heights(ax, np.concatenate(heights), logarithmic)
+    lines = [*_selection(histogram, canvas), *_outside(histogram), *remarks]
+    canvas.legend("upper right", wrapped("\n".join(lines), _LINE_LENGTH) or None)
+
+
+def _name_x_axis(histogram: Histogram, canvas: Canvas) -> None:
+    """The label of a histogram that the study lists is that of its axis, unless it is also a cut's."""
+    variable = histogram.x_label.removesuffix(_DECIDES)
+    if variable != histogram.x_label:
+        canvas.x_shows(variable, template="{}" + _DECIDES)
+    elif histogram.name not in context_of(histogram).cut_names and canvas.labels.get(histogram.name, "label"):
+        canvas.x_shows(histogram.name)
+    else:
+        canvas.x_shows(variable)
+
+
+def _selection(histogram: Histogram, canvas: Canvas) -> list[str]:
+    """The line that says what the entries have passed, with the label of the cut that it names."""
+    for words in ("all cuts but ", "cuts up to "):
+        for cut in context_of(histogram).cut_names:
+            rest = histogram.selection.removeprefix(words + cut)
+            if rest != histogram.selection and rest[:1] in ("", ","):
+                return [f"With {words}{canvas.label(cut, _LINE_LENGTH)}{plain(rest)}"]
+    return [plain(f"With {histogram.selection}", 2 * _LINE_LENGTH)] if histogram.selection else []
 
 
 def _outside(histogram: Histogram) -> list[str]:
@@ -78,26 +90,14 @@ def _draw_cut(ax: "Axes", histogram: Histogram) -> None:
     positions = [each.threshold if each.edge is None else each.edge for each in cut_edges]
     for position in positions:
         if left <= position <= right:
-            ax.axvline(position, ymax=_BELOW_LEGEND, gid="cut", zorder=3, **CUT_LINE)
+            ax.axvline(position, gid="cut", zorder=3, **CUT_LINE)
     joining = " and " if cut_edges[0].operator.startswith(">") else " or "
     kept = joining.join(f"{each.operator} {each.threshold:.6g}" for each in cut_edges)
-    ax.plot([], [], label=f"Keeps {kept}", **CUT_LINE)
+    ax.plot([], [], label=f"Keeps {comparison_sign(kept)}", gid=KEY_ENTRY, **CUT_LINE)
 
     ends = np.clip([left, *positions, right], left, right)
     is_rejected = cut_edges[0].operator.startswith(">")
     for start, end in pairwise(ends):
         if is_rejected:
-            ax.axvspan(start, end, ymax=_BELOW_LEGEND, color=GREY, alpha=0.14, linewidth=0, zorder=0, gid="rejected")
+            shade_rejected(ax, start, end)
         is_rejected = not is_rejected
-
-
-def _set_height(ax: "Axes", heights: Array, logarithmic: bool) -> None:
-    """With room for the legend."""
-    positive = heights[heights > 0]
-    top = positive.max() if len(positive) else 1.0
-    if logarithmic:
-        bottom = max(positive.min(initial=top) / 2, top / 10**_DECADES)
-        ax.set(yscale="log", ylim=(bottom, bottom * (top / bottom) ** (1 / _BELOW_LEGEND)))
-    else:
-        bottom = min(1.1 * np.nanmin(heights), 0)  # negative weights can outweigh the others in a bin
-        ax.set_ylim(bottom, bottom + (top - bottom) / _BELOW_LEGEND)

@@ -9,8 +9,9 @@ import numpy as np
 from triggerstudy.base.columns import Array
 from triggerstudy.display.canvas import RATE_LABEL, Canvas, NothingToDraw
 from triggerstudy.display.drawing import Kinds
-from triggerstudy.display.marks import BAND, GREY, intervals_of, look_of, middles, total_intervals_of
+from triggerstudy.display.marks import BAND, FIRST_DARK_LOOK, GREY, intervals_of, look_of, total_intervals_of
 from triggerstudy.display.shown import plots_of
+from triggerstudy.display.views import spans_wide_range
 from triggerstudy.measurements.histograms.frame import draw_points, finish_frame
 from triggerstudy.measurements.histograms.result import Histogram, Histograms
 from triggerstudy.measurements.histograms.series import (
@@ -31,10 +32,7 @@ if TYPE_CHECKING:
 _MOST_BACKGROUNDS = 6
 _MOST_SIGNALS = 3
 _MOST_SHAPES = 6
-_SIGNAL_COLOURS = ("#d0021b", "#00246b", "#007a3d")  # darker than the backgrounds, over which they are drawn
-_BACKGROUND_LOOKS = (0, 1, 9, 4, 7, 5)  # the shared colours, less those that resemble a signal's or the error band
 _VISIBLE = 0.1  # of the background's height: a signal below this is magnified
-_WIDE_RANGE = 100  # of the highest bin to the lower quartile, from which most bins are not seen on a linear axis
 
 
 @plots_of.register
@@ -57,11 +55,6 @@ def has_comparable_yields(histogram: Histogram) -> bool:
     return comparable_roles(histogram) == roles_in(histogram)
 
 
-def spans_wide_range(heights: Array) -> bool:
-    positive = heights[heights > 0]
-    return bool(len(positive) and positive.max() > _WIDE_RANGE * np.quantile(positive, 0.25))
-
-
 def draw_yields(histogram: Histogram, logarithmic: bool, canvas: Canvas) -> None:
     """Backgrounds are stacked, except on a logarithmic axis, where the lowest would seem the largest."""
     _require_entries(histogram)
@@ -70,31 +63,39 @@ def draw_yields(histogram: Histogram, logarithmic: bool, canvas: Canvas) -> None
     heights = Heights.of(edges)
     roles = comparable_roles(histogram)
     remarks = [f"The {role} is in another unit" for role in roles_in(histogram) if role not in roles]
+    units = {part.unit for role in roles for part in histogram.parts(role).values()}
+    if "Hz" in units:
+        canvas.y_shows("rate", RATE_LABEL, f"{{}} {heights.per}")
+    else:
+        canvas.y_shows("yield", "Yield", f"{{}} {heights.per}")
+    logarithmic = canvas.is_log("y", logarithmic)
     reached = []
 
     background = histogram.background
     if background is not None:
-        reached += _draw_backgrounds(ax, histogram, heights, logarithmic)
-        _draw_errors(ax, edges, background, heights.factors, is_labelled=True)
+        reached += _draw_backgrounds(canvas, histogram, heights, logarithmic)
+        tops = _draw_errors(ax, edges, background, heights.factors, is_labelled=True)
+        reached.append(tops)
     if "signal" in roles:
         signals = each_of(histogram.parts("signal"))
         if len(signals) > _MOST_SIGNALS:
             remarks.append(f"{_MOST_SIGNALS} of {len(signals)} signals")
             signals = [signals[number] for number in np.linspace(0, len(signals) - 1, _MOST_SIGNALS).astype(int)]
         to_match = 0.0 if logarithmic or not reached else float(np.max(reached))
-        reached += _draw_signals(ax, edges, signals, heights, to_match)
+        reached += _draw_signals(canvas, edges, signals, heights, to_match)
     data = histogram.data if "data" in roles else None
     if data is not None:
         points = intervals_of(data).scaled(heights.factors)
-        draw_points(ax, edges, points, "Data")
+        names = list(histogram.parts("data"))
+        name = names[0] if len(names) == 1 else "data"
+        label = canvas.label(name, usual=canvas.label("data", usual="Data"))
+        data_colour = canvas.labels.get(name, "colour") or canvas.look("data").colour
+        draw_points(ax, edges, points, data_colour, label, is_log=logarithmic)
         reached += [points.value, np.where(points.value > 0, points.high, 0)]
 
-    units = {part.unit for role in roles for part in histogram.parts(role).values()}
-    quantity = RATE_LABEL if "Hz" in units else "Yield"
-    ax.set_ylabel(f"{quantity} {heights.per}")
     finish_frame(histogram, canvas, reached, logarithmic, remarks)
     if data is not None and background is not None:
-        _draw_ratio(canvas.ratio_panel(), edges, data, background)
+        _draw_ratio(canvas.ratio_panel(), edges, data, background, data_colour)
 
 
 def _require_entries(histogram: Histogram) -> None:
@@ -102,28 +103,30 @@ def _require_entries(histogram: Histogram) -> None:
         raise NothingToDraw(f"the histogram {histogram.name} has no entries in its bins.")
 
 
-def _draw_backgrounds(ax: "Axes", histogram: Histogram, heights: Heights, logarithmic: bool) -> list[Array]:
+def _draw_backgrounds(canvas: Canvas, histogram: Histogram, heights: Heights, logarithmic: bool) -> list[Array]:
     """Gives the heights that were drawn."""
+    ax = canvas.ax
     edges = histogram.edges
     backgrounds = with_smallest_summed(histogram.parts("background"), _MOST_BACKGROUNDS)
-    colours = [look_of(number).colour for number in _BACKGROUND_LOOKS]
+    colours = [series.colour(canvas, number) for number, series in enumerate(backgrounds)]
     drawn = []
     total = np.zeros(len(edges) - 1)
     for series, colour in sorted(zip(backgrounds, colours), key=lambda pair: pair[0].total):
         own = series.yields.value * heights.factors
+        label = series.label(canvas)
         if logarithmic:
-            ax.stairs(own, edges, color=colour, linewidth=1.5, label=series.label)
+            ax.stairs(own, edges, color=colour, linewidth=1.5, label=label)
             drawn.append(own)
         else:
-            ax.stairs(total + own, edges, baseline=total, fill=True, color=colour, linewidth=0, label=series.label)
+            ax.stairs(total + own, edges, baseline=total, fill=True, color=colour, linewidth=0, label=label)
         total = total + own
     if logarithmic and len(backgrounds) > 1:
         ax.stairs(total, edges, color="black", linewidth=1.2, label="All background")
     return [*drawn, total]
 
 
-def _draw_errors(ax: "Axes", edges: Array, background: Band, factors: Array, is_labelled: bool) -> None:
-    """The statistical error is hatched, and lies within a plain band that has the systematic error too."""
+def _draw_errors(ax: "Axes", edges: Array, background: Band, factors: Array, is_labelled: bool) -> Array:
+    """The statistical error is hatched, within a plain band that has the systematic error too. Gives their top."""
     has_entries = background.value != 0  # an empty bin's upper limit would look like a yield
     factors = np.where(has_entries, factors, np.nan)
     total = total_intervals_of(background)
@@ -135,37 +138,39 @@ def _draw_errors(ax: "Axes", edges: Array, background: Band, factors: Array, is_
     label = "Stat. error" if is_labelled else None
     hatching: dict[str, Any] = {"facecolor": "none", "edgecolor": GREY, "hatch": "/////", "linewidth": 0}
     ax.stairs(band.high, edges, baseline=band.low, fill=True, label=label, **hatching)
+    return np.nan_to_num((total or intervals_of(background)).high * factors)
 
 
-def _draw_signals(ax: "Axes", edges: Array, signals: list[Series], heights: Heights, to_match: float) -> list[Array]:
+def _draw_signals(
+    canvas: Canvas, edges: Array, signals: list[Series], heights: Heights, to_match: float
+) -> list[Array]:
     """One that would not be seen beside the height `to_match` is magnified by a power of ten. Gives what was drawn."""
     drawn = []
-    for number, (series, colour) in enumerate(zip(signals, _SIGNAL_COLOURS)):
+    for number, series in enumerate(signals):
         own = series.yields.value * heights.factors
-        label = series.label
+        label = series.label(canvas)
         if 0 < own.max() < _VISIBLE * to_match:
             power = math.floor(math.log10(to_match / own.max()))
             own = own * 10.0**power
             label += f" × {10.0**power:g}"
-        ax.stairs(own, edges, color=colour, linestyle=look_of(number).dashes, linewidth=1.9, label=label, zorder=3)
+        colour = series.colour(canvas, FIRST_DARK_LOOK + number)
+        dashes = look_of(number).dashes
+        canvas.ax.stairs(own, edges, color=colour, linestyle=dashes, linewidth=1.9, label=label, zorder=3)
         drawn.append(own)
     return drawn
 
 
 @quiet
-def _draw_ratio(panel: "Axes", edges: Array, data: Band, background: Band) -> None:
+def _draw_ratio(panel: "Axes", edges: Array, data: Band, background: Band, colour: str) -> None:
     """The points have the data's errors, and the band around 1 has the background's."""
     inverse = np.where(background.value > 0, 1 / background.value, np.nan)
     _draw_errors(panel, edges, background, inverse, is_labelled=False)
     ratio = intervals_of(data).scaled(inverse)
-    draw_points(panel, edges, ratio)
+    draw_points(panel, edges, ratio, colour)
     distances = np.abs(ratio.value - 1)[np.isfinite(ratio.value)]
     reach = max(0.25, 1.4 * np.quantile(distances, 0.9)) if len(distances) else 1.0
     panel.set_ylim(max(1 - reach, 0), 1 + reach)
     panel.set_ylabel("Data /\nbackground", size=10.5, loc="center")
-    for is_off, end, marker in ((ratio.value > 1 + reach, 1 + reach, "^"), (ratio.value < 1 - reach, 1 - reach, "v")):
-        beyond = middles(edges)[is_off]
-        panel.plot(beyond, np.full(len(beyond), end), marker, color="black", markersize=4, clip_on=False)
 
 
 def draw_shapes(histogram: Histogram, canvas: Canvas) -> None:
@@ -181,20 +186,20 @@ def draw_shapes(histogram: Histogram, canvas: Canvas) -> None:
     ax = canvas.ax
     edges = histogram.edges
     heights = Heights.of(edges)
-    reached = []
+    reached = [series.yields.value * heights.factors / series.total for series in shapes]
+    canvas.y_shows("fraction", "Fraction", f"{{}} {heights.per}")
+    is_log = canvas.is_log("y", spans_wide_range(np.concatenate(reached)))
     has_points = False
-    for number, series in enumerate(shapes):
+    for number, (series, shares) in enumerate(zip(shapes, reached)):
         factors = heights.factors / series.total
-        shares = series.yields.value * factors
-        reached.append(shares)
+        label = series.label(canvas)
+        colour = series.colour(canvas, number)
         if series.role == "data" and not has_points:
-            draw_points(ax, edges, intervals_of(series.yields).scaled(factors), series.label)
+            draw_points(ax, edges, intervals_of(series.yields).scaled(factors), colour, label, is_log)
             has_points = True
             continue
-        colour = look_of(number).colour
         errors = np.sqrt(series.variances) * factors
         dashes = "-" if series.role == "signal" else "--"
-        ax.stairs(shares, edges, color=colour, linewidth=1.7, linestyle=dashes, label=series.label)
+        ax.stairs(shares, edges, color=colour, linewidth=1.7, linestyle=dashes, label=label)
         ax.stairs(shares + errors, edges, baseline=shares - errors, fill=True, color=colour, **BAND)
-    ax.set_ylabel(f"Fraction {heights.per}")
-    finish_frame(histogram, canvas, reached, logarithmic=spans_wide_range(np.concatenate(reached)))
+    finish_frame(histogram, canvas, reached, is_log)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import cycle
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
@@ -14,15 +15,18 @@ from triggerstudy.display.marks import (
     BAND,
     CHOSEN_POINT,
     GREY,
+    KEY_ENTRY,
     LIMIT_ARROW,
+    LIMIT_DASHES,
+    LIMIT_LINE,
     MARKER_OUTLINE,
     OUTER_BAND,
     Look,
+    comparison_sign,
     draw_outer_bars,
     error_bars,
     intervals_of,
     label_outer_errors,
-    look_of,
     total_intervals_of,
 )
 from triggerstudy.display.style import plain
@@ -44,6 +48,10 @@ AXIS_LABELS = {
     "data_efficiency": "Efficiency in data",
 }
 ALL_CUTS_LOOK = Look("black", "*", "-")
+_GOAL = "goal"  # the figure that stands in for the efficiency, where series hold an optimiser's goal under that name
+_COMPLETION_LABEL = "Straight to the corner, for the AUC"
+_COMPLETION: dict[str, Any] = {"linewidth": 0.9, "linestyle": (0, (1, 1.5)), "zorder": 1.5}
+_AT_CORNER = 1e-3
 _NOISY_PURITY = 0.01  # below this fraction of its highest efficiency, a curve's purity sets no axis
 
 
@@ -74,11 +82,20 @@ class Bands(Protocol):
 class Series:
     """A line through a curve or through selections, and a marked selection; either may be absent."""
 
-    label: str
+    name: str  # as the study writes it, which finds its label and its look
     line: Bands | Sequence[Performance] = ()
     mark: Performance | None = None
     auc: Estimate | None = None  # for the legend of the ROC plane
-    look: Look | None = None  # by default, the next in turn
+    look: Look | None = None  # in place of that of its name
+    usual: str | None = None  # our own text, ready for matplotlib, in place of the name
+
+
+class Limit(NamedTuple):
+    """A budget or a working point's condition. It is drawn as a line wherever an axis shows its figure."""
+
+    figure: str
+    value: float
+    text: str
 
 
 class _Points(NamedTuple):
@@ -96,15 +113,21 @@ class _Placed(NamedTuple):
     outer_mark: _Points | None
 
 
-def plane_plots(series: Sequence[Series], first: str = "roc", zoom: bool = False) -> Kinds:
-    """A plot for each plane, starting with `first`. With `zoom`, the axes cover only where the series lie."""
-    return {kind: partial(draw_plane, kind, series, zoom) for kind in (first, *PLANES)}
+def plane_plots(
+    series: Sequence[Series],
+    first: str = "roc",
+    zoom: bool = False,
+    limits: Sequence[Limit] = (),
+    goal: str | None = None,
+) -> Kinds:
+    """A plot for each plane, starting with `first`. The other arguments are those of `draw_plane`."""
+    return {kind: partial(draw_plane, kind, series, zoom, limits=limits, goal=goal) for kind in (first, *PLANES)}
 
 
-def selection_plots(selections: Mapping[str, Performance]) -> Kinds:
+def selection_plots(selections: Mapping[str, Performance], limits: Sequence[Limit] = ()) -> Kinds:
     """The planes, with a point for each named selection."""
-    series = [Series(plain(name, 36), mark=selection) for name, selection in selections.items()]
-    return plane_plots(series, first="rate", zoom=True)
+    series = [Series(name, mark=selection) for name, selection in selections.items()]
+    return plane_plots(series, first="rate", zoom=True, limits=limits)
 
 
 def figure_of(source: Bands | Sequence[Performance], name: str, outer: bool = False) -> Interval | None:
@@ -118,36 +141,71 @@ def figure_of(source: Bands | Sequence[Performance], name: str, outer: bool = Fa
             return None
         with np.errstate(divide="ignore"):
             return Interval(1 / np.abs(kept.value), 1 / np.abs(kept.high), 1 / np.abs(kept.low))  # 1 / -0.0 is -inf
-    values = [getattr(each, name) for each in source] if isinstance(source, Sequence) else getattr(source, name)
+    field = "efficiency" if name == _GOAL else name
+    values = [getattr(each, field) for each in source] if isinstance(source, Sequence) else getattr(source, field)
     if not values:
         return None
     interval = total_intervals_of(values) if outer else intervals_of(values)
     if interval is None or not np.isfinite(interval.value).any():
         return None
-    return interval.clipped(np.inf if name == "rate" else 1)
+    return interval if name == _GOAL else interval.clipped(np.inf if name == "rate" else 1)
 
 
-def draw_plane(kind: str, series: Sequence[Series], zoom: bool, canvas: Canvas, title: str | None = None) -> None:
-    """`title` heads the legend."""
+def draw_plane(
+    kind: str,
+    series: Sequence[Series],
+    zoom: bool,
+    canvas: Canvas,
+    title: str | None = None,
+    limits: Sequence[Limit] = (),
+    goal: str | None = None,
+) -> None:
+    """Draws the series in one of the `PLANES`.
+
+    Args:
+        zoom: Whether the axes cover only where the series lie.
+        title: Heads the legend.
+        goal: Another label for the efficiency's axis, if the series hold a goal of any size as their efficiency.
+    """
     ax = canvas.ax
     plane = PLANES[kind]
+    if goal is not None:
+        plane = Plane(*(_GOAL if name == "efficiency" else name for name in plane))
     placed = _place(series, plane)
     if not placed:
         raise NothingToDraw(f"this plot needs {plane.x} and {plane.y}.".replace("_", " "))
 
     earlier = sum(line.get_gid() == "series" for line in ax.lines)  # of other results on the same axes
-    _set_axes(ax, plane, placed, zoom, keep_view=earlier > 0)
+    canvas.x_shows(plane.x, AXIS_LABELS.get(plane.x, goal))
+    canvas.y_shows(plane.y, AXIS_LABELS.get(plane.y, goal))
+    _set_axes(canvas, plane, placed, limits, zoom, keep_view=earlier > 0)
+    is_completed = False
     for number, each in enumerate(placed, earlier):
-        label = each.series.label
+        label = canvas.label(each.series.name, usual=each.series.usual)
+        look = each.series.look or canvas.look(each.series.name, number)
         if kind == "roc" and each.series.auc and each.series.auc.known:
             label += f" (AUC {each.series.auc.value:.3f})"
-        _draw_series(ax, each, each.series.look or look_of(number), label)
-    if kind == "roc" and not earlier:
+            is_completed |= _draw_completion(ax, each.line, look)
+        _draw_series(ax, each, look, label)
+    draw_limits(ax, limits, x=plane.x, y=plane.y)
+    if is_completed and not _is_in_legend(ax, _COMPLETION_LABEL):
+        ax.plot([], [], color="black", label=_COMPLETION_LABEL, gid=KEY_ENTRY, **_COMPLETION)
+    if kind == "roc" and not earlier and goal is None:
         _draw_random_guess(ax)
+    canvas.legend(plane.free_corner, title)
 
-    # A curve below the diagonal takes the corner that is usually free.
-    is_inverted = kind == "roc" and any(each.auc and each.auc.value < 0.5 for each in series)
-    canvas.legend("best" if zoom else plane.free_corner, title, most_inside=0 if is_inverted else 6)
+
+def draw_limits(ax: "Axes", limits: Sequence[Limit], x: str | None = None, y: str | None = None) -> None:
+    """A line for each limit on the figure that the x or the y axis shows."""
+    for limit, dashes in zip(limits, cycle(LIMIT_DASHES)):
+        label = comparison_sign(plain(limit.text, 40))
+        if limit.figure in (x, y) and not _is_in_legend(ax, label):
+            draw_line = ax.axvline if limit.figure == x else ax.axhline
+            draw_line(limit.value, linestyle=dashes, label=label, gid=KEY_ENTRY, **LIMIT_LINE)
+
+
+def _is_in_legend(ax: "Axes", label: str) -> bool:
+    return any(line.get_label() == label for line in ax.lines)
 
 
 def _place(series: Sequence[Series], plane: Plane) -> list[_Placed]:
@@ -171,11 +229,14 @@ def _points(source: Bands | Sequence[Performance], plane: Plane, outer: bool = F
     return _Points(x, y) if x and y else None
 
 
-def _set_axes(ax: "Axes", plane: Plane, placed: list[_Placed], zoom: bool, keep_view: bool) -> None:
+def _set_axes(
+    canvas: Canvas, plane: Plane, placed: list[_Placed], limits: Sequence[Limit], zoom: bool, keep_view: bool
+) -> None:
     """With `keep_view`, what the axes already show stays in view."""
+    ax = canvas.ax
     marks = [each.outer_mark or each.mark for each in placed if each.mark]
-    x_values = []
-    y_values = []
+    x_values = [np.array([limit.value for limit in limits if limit.figure == plane.x])]
+    y_values = [np.array([limit.value for limit in limits if limit.figure == plane.y])]
     for each in placed:
         points = each.line
         if points is None:
@@ -190,13 +251,14 @@ def _set_axes(ax: "Axes", plane: Plane, placed: list[_Placed], zoom: bool, keep_
         x_values.append(_reach(points.x, zoom or not points.x.value.any()))
         y_values.append(_reach(points.y, zoom or np.isinf(points.y.value).any()))
 
-    x = span_of(plane.x, np.concatenate(x_values), zoom)
-    y = span_of(plane.y, np.concatenate(y_values), zoom)
+    x = span_of(plane.x, np.concatenate(x_values), zoom, canvas.view("x").log)
+    y = span_of(plane.y, np.concatenate(y_values), zoom, canvas.view("y").log)
     if keep_view:
         x = x.joined(Span(*ax.get_xlim(), ax.get_xscale()))
         y = y.joined(Span(*ax.get_ylim(), ax.get_yscale()))
-    ax.set(xscale=x.scale, xlim=(x.low, x.high), xlabel=AXIS_LABELS[plane.x])
-    ax.set(yscale=y.scale, ylim=(y.low, y.high), ylabel=AXIS_LABELS[plane.y])
+    ax.set(xscale=x.scale, xlim=(x.low, x.high))
+    ax.set(yscale=y.scale, ylim=(y.low, y.high))
+    canvas.set_views()  # bands and upper limits depend on them
 
 
 def _reach(interval: Interval, with_errors: bool) -> Array:
@@ -264,10 +326,30 @@ def _draw_mark(ax: "Axes", mark: _Points, look: Look) -> None:
         ax.errorbar(x.value, y.value, error_bars(y), error_bars(x), **style)
 
 
+def _draw_completion(ax: "Axes", line: _Points | None, look: Look) -> bool:
+    """Events that no threshold divides count as tied, so the area is that under a straight line to the corner.
+
+    It says whether the curve needed any.
+    """
+    if line is None:
+        return False
+    points = np.column_stack([line.x.value, line.y.value])
+    points = points[np.isfinite(points).all(axis=1)]
+    is_drawn = False
+    for end, corner in ((points[0], 0), (points[-1], 1)):
+        if np.abs(end - corner).max() > _AT_CORNER:
+            # Many points, so that it stays true on a logarithmic axis.
+            lower, upper = (end, corner) if corner else (corner, end)
+            x, y = (lower + np.geomspace(1e-6, 1, 200)[:, np.newaxis] * (upper - lower)).T
+            ax.plot(x, y, color=look.colour, gid="completion", **_COMPLETION)
+            is_drawn = True
+    return is_drawn
+
+
 def _draw_random_guess(ax: "Axes") -> None:
     lowest_efficiency, _ = ax.get_ylim()
     _, highest_background = ax.get_xlim()
     if lowest_efficiency < highest_background:
         # Many points, so that it stays true on a logarithmic axis, also one that the user sets afterwards.
         diagonal = np.geomspace(1e-12, 1, 400)
-        ax.plot(diagonal, diagonal, linestyle=":", color=GREY, linewidth=1.2, label="Random guess", zorder=1)
+        ax.plot(diagonal, diagonal, color=GREY, alpha=0.6, linewidth=0.8, label="Random guess", zorder=1, gid=KEY_ENTRY)

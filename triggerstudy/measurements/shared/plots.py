@@ -50,6 +50,7 @@ def draw_confusion(selection: Performance, canvas: Canvas) -> None:
         colour = "white" if outcome.fraction.value > 0.6 else "black"
         ax.text(column, row, outcome.text(), ha="center", va="center", size=11.5, linespacing=1.6, color=colour)
     ax.set_xticks([0, 1], ["Kept", "Rejected"])
-    ax.set_yticks([0, 1], ["Signal", "Background"], rotation=90, va="center")
+    roles = [canvas.label(role, 20, usual=role.capitalize()) for role in ("signal", "background")]
+    ax.set_yticks([0, 1], roles, rotation=90, va="center")
     ax.tick_params(which="both", length=0)
     ax.set(xlabel="Decision (each row sums to 100 %)", ylabel="Truth")

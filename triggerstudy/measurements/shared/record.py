@@ -88,14 +88,10 @@ def record_fields(sums: Normalised, definition: dict[str, Any]) -> dict[str, Any
 
 
 def _plot_style(sums: Normalised, definition: dict[str, Any]) -> PlotStyle:
-    style = sums.settings.style
-    is_simulation = style.simulation
+    is_simulation = sums.settings.style.simulation
     if is_simulation is None:
         is_simulation = all(_is_simulation(sums, sample) for sample in sums.read)
-    # A luminosity or an exposure that normalises nothing, as in a study of data, can only be meant for the heading.
-    normalises = any(sample.cross_section or sample.exposure for sample in sums.settings.samples.values())
-    luminosity = None if normalises else definition.get("luminosity") or definition.get("exposure")
-    return PlotStyle(style.experiment, style.label, style.energy, is_simulation, style.math, luminosity)
+    return PlotStyle.of(sums.settings, is_simulation, definition.get("luminosity") or definition.get("exposure"))
 
 
 def _is_simulation(sums: Normalised, read: SampleTally) -> bool:

@@ -9,6 +9,7 @@ from triggerstudy.base.columns import Array
 _RATIO_FOR_LOG = 30  # of the highest value to the lowest
 _MOST_DECADES = 8
 _ABOVE_ONE = 1.03  # so that a line at 1 is not hidden by the frame
+_ABOVE_ONE_ON_LOG = 1.3
 
 
 class Span(NamedTuple):
@@ -24,17 +25,27 @@ class Span(NamedTuple):
         return Span(min(self.low, other.low), max(self.high, other.high), scale)
 
 
-def span_of(figure: str, values: Array, zoom: bool) -> Span:
-    """The axis for these values of the named figure: its usual range, or with `zoom` only where they lie."""
+def span_of(figure: str, values: Array, zoom: bool, log: bool | None = None) -> Span:
+    """The axis for these values of the named figure: its usual range, or with `zoom` only where they lie.
+
+    `log` is the user's wish, if there is one.
+    """
     positive = values[np.isfinite(values) & (values > 0)]
     low = positive.min() if len(positive) else 0.1
     high = positive.max() if len(positive) else 1
     if figure == "rejection_factor":
-        return Span(1, max(high * 3, 10), "log")
+        return Span(0, high * 1.1) if log is False else Span(1, max(high * 3, 10), "log")
 
-    may_be_log = figure in ("rate", "purity") or (zoom and figure == "background_efficiency")
-    if may_be_log and high > _RATIO_FOR_LOG * low:
-        return Span(max(low / 1.5, high / 10**_MOST_DECADES), high * 2, "log")
+    if log is None:
+        may_be_log = figure in ("rate", "purity") or (zoom and figure == "background_efficiency")
+        log = may_be_log and high > _RATIO_FOR_LOG * low
+    if log:
+        end = high * 2 if figure in ("rate", "goal") else min(high * 2, _ABOVE_ONE_ON_LOG)
+        return Span(max(low / 1.5, high / 10**_MOST_DECADES), end, "log")
+    if figure == "goal":  # of any size and sign
+        known = values[np.isfinite(values)]
+        margin = 0.2 * np.ptp(known) or 0.1 * high
+        return Span(known.min() - margin, known.max() + margin)
     if zoom:
         margin = 0.4 * (high - low) or 0.1 * high
         start = max(low - margin, 0) if len(positive) == len(values) else 0

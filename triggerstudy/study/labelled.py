@@ -1,0 +1,90 @@
+"""Refuses an entry of `labels` for a name that the study lacks, and a key that its kind of name has no use for."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from triggerstudy.base.errors import Faults, Text, error_at, suggest
+from triggerstudy.config.labels import LabelSpec
+from triggerstudy.display.labels import variable_pattern
+from triggerstudy.stats.metrics import FIGURES, YIELD_FIGURES
+
+
+class Kind(NamedTuple):
+    """A kind of name, and the keys of `LabelSpec` that plots use for it."""
+
+    word: str
+    keys: tuple[str, ...]
+
+
+_OF_SERIES = ("label", "colour")
+_OF_AXIS = ("label", "unit", "range", "log")
+_OF_BOTH = (*_OF_AXIS, "colour", "text")
+
+SAMPLE = Kind("sample", _OF_SERIES)
+ROLE = Kind("role", _OF_SERIES)
+CUT = Kind("cut", _OF_BOTH)
+SCAN = Kind("scan", _OF_BOTH)
+PATH = Kind("path", _OF_BOTH)
+TURN_ON = Kind("turn-on", _OF_BOTH)
+HISTOGRAM = Kind("histogram", (*_OF_AXIS, "text"))
+MENU = Kind("menu", _OF_SERIES)
+GROUP = Kind("group", _OF_SERIES)
+REGION = Kind("region", _OF_SERIES)
+CATEGORY = Kind("category", _OF_SERIES)
+VARIATION = Kind("variation", _OF_SERIES)
+PARAMETER = Kind("parameter", _OF_AXIS)
+VARIABLE = Kind("variable", _OF_AXIS)
+_FIGURE = Kind("figure", ("label", "range", "log"))  # a unit would not convert its numbers
+_FIGURE_WITH_LINE = Kind("figure", (*_FIGURE.keys, "colour"))
+
+_FIGURES = {
+    _FIGURE: (*FIGURES, *YIELD_FIGURES, "data_efficiency", "yield", "fraction", "threshold"),
+    _FIGURE_WITH_LINE: ("efficiency", "background_efficiency", "purity", "f1"),
+}
+
+
+class Labelled(NamedTuple):
+    """All that a study can label.
+
+    Attributes:
+        names: Those of each kind.
+        expressions: Those whose variables an axis can show.
+        path_patterns: Those that stand for paths, whose names only the files can tell.
+    """
+
+    names: Mapping[Kind, Collection[str]]
+    expressions: Collection[str]
+    path_patterns: Collection[str]
+
+    def kinds_of(self, name: str) -> list[Kind]:
+        kinds = [kind for kind, names in {**self.names, **_FIGURES}.items() if name in names]
+        if any(fnmatchcase(name, pattern) for pattern in self.path_patterns):
+            kinds.append(PATH)
+        variable = variable_pattern(name)
+        if name.strip() and any(variable.search(expression) for expression in self.expressions):
+            kinds.append(VARIABLE)
+        return kinds
+
+    def choices(self) -> Iterable[str]:
+        """What a misspelt name may have meant."""
+        for names in (*self.names.values(), *_FIGURES.values()):
+            yield from names
+        for expression in self.expressions:
+            yield from re.findall(r"[^\W\d][\w.]*(?![\w.(\[])", expression)
+
+
+def check_labels(labels: Mapping[Text, LabelSpec], labelled: Labelled) -> None:
+    faults = Faults()
+    for name, spec in labels.items():
+        kinds = labelled.kinds_of(name)
+        if not kinds:
+            message = f"no sample, cut, path, variable or other part of the study is named {name}."
+            faults.add(error_at(name, message + suggest(name, labelled.choices())))
+            continue
+        usable = dict.fromkeys(key for kind in kinds for key in kind.keys)
+        for key in sorted(spec.model_fields_set - set(usable)):
+            message = f"{name} is a {kinds[0].word}, and no plot has a use for its {key}."
+            faults.add(error_at(name, f"{message} It can have: {', '.join(usable)}."))
+    faults.raise_any()
