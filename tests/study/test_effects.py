@@ -34,6 +34,7 @@ STUDY = {
 CHANGES = {
     "StudyConfig": {
         "title": "Another",
+        "labels": {"s": "Signal"},
         "luminosity": "2e34 cm^-2 s^-1",
         "parameters": {"t": 40},
         "define": {"jets": "Jet"},
@@ -41,7 +42,14 @@ CHANGES = {
         "categories": {"busy": "n > 3"},
         "variations": {"v": {"up": {"weight": 2}}},
     },
-    "StyleSpec": {"experiment": "ATLAS", "label": "Internal", "energy": "13 TeV", "math": True, "simulation": False},
+    "StyleSpec": {
+        "experiment": "ATLAS",
+        "label": "Internal",
+        "energy": "13 TeV",
+        "math": True,
+        "simulation": False,
+        "text": "Dimuon events",
+    },
     "StatisticsSpec": {"interval": "wilson", "confidence": 0.9, "beta": 2, "background_uncertainty": 0.2},
     "Sample": {
         "role": "data",

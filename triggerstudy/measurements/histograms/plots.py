@@ -11,7 +11,7 @@ from triggerstudy.display.canvas import RATE_LABEL, Canvas, NothingToDraw
 from triggerstudy.display.drawing import Kinds
 from triggerstudy.display.marks import BAND, FIRST_DARK_LOOK, GREY, intervals_of, look_of, total_intervals_of
 from triggerstudy.display.shown import plots_of
-from triggerstudy.display.views import spans_wide_range
+from triggerstudy.display.views import spans_wide_range as spans_wide_range
 from triggerstudy.measurements.histograms.frame import draw_points, finish_frame
 from triggerstudy.measurements.histograms.result import Histogram, Histograms
 from triggerstudy.measurements.histograms.series import (

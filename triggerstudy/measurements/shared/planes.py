@@ -183,10 +183,13 @@ def draw_plane(
     for number, each in enumerate(placed, earlier):
         label = canvas.label(each.series.name, usual=each.series.usual)
         look = each.series.look or canvas.look(each.series.name, number)
-        if kind == "roc" and each.series.auc and each.series.auc.known:
-            label += f" (AUC {each.series.auc.value:.3f})"
-            is_completed |= _draw_completion(ax, each.line, look)
+        auc = each.series.auc.value if each.series.auc else np.nan
+        has_auc = kind == "roc" and np.isfinite(auc)
+        if has_auc:
+            label += f" (AUC {auc:.3f})"
         _draw_series(ax, each, look, label)
+        if has_auc:
+            is_completed |= _draw_completion(ax, each.line, look)
     draw_limits(ax, limits, x=plane.x, y=plane.y)
     if is_completed and not _is_in_legend(ax, _COMPLETION_LABEL):
         ax.plot([], [], color="black", label=_COMPLETION_LABEL, gid=KEY_ENTRY, **_COMPLETION)
