@@ -9,6 +9,7 @@ from triggerstudy.base import limits
 from triggerstudy.base.columns import Array
 from triggerstudy.base.errors import Place, StudyError
 from triggerstudy.expressions.program import Slot, Values
+from triggerstudy.run.class_counting import sums_with_classes
 from triggerstudy.run.entries import Detail, Entries
 from triggerstudy.run.grouped_entries import CandidateEntries, ObjectEntries
 from triggerstudy.run.slices import Category, Member
@@ -144,9 +145,11 @@ class Variant:
         return SplitRows(whole, parts)
 
     def count(self, values: Values, rows: SplitRows) -> VariantTally:
-        tally = VariantTally(rows.whole.sums(), {}, {name: {} for name in self.categories})
+        is_variation = any(entries.nominal is not None for entries in rows.parts.values())
+        whole = rows.whole.sums() if is_variation else sums_with_classes(rows.whole)
+        tally = VariantTally(whole, {}, {name: {} for name in self.categories})
         for (member, role), entries in rows.parts.items():
             by_role = tally.inclusive if member is None else tally.categories[member.name].setdefault(member.key, {})
             measurements = {name: counter.count(values, entries) for name, counter in self.counters.items()}
-            by_role[role] = RoleTally(entries.sums(), measurements)
+            by_role[role] = RoleTally(sums_with_classes(entries), measurements)
         return tally

@@ -8,14 +8,28 @@ from typing import Any, Literal, NamedTuple, get_args
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.stats import trend_guard
 from triggerstudy.stats.sums import Sums
 
 ONE_SIGMA = 0.682689492137
-IntervalName = Literal["clopper_pearson", "wilson", "agresti_coull", "jeffreys", "uniform", "normal", "kish", "guarded"]
+IntervalName = Literal[
+    "clopper_pearson",
+    "floor",
+    "guarded",
+    "unguarded",
+    "wilson",
+    "agresti_coull",
+    "jeffreys",
+    "uniform",
+    "normal",
+    "kish",
+]
 METHODS = get_args(IntervalName)
 quiet = np.errstate(all="ignore")  # what is undefined becomes NaN
 
 _PRIORS = {"jeffreys": 0.5, "uniform": 1.0}
+_WITH_TREND_GUARD = ("clopper_pearson", "floor", "guarded")
+_WITH_PRESCALE_GUARD = ("clopper_pearson", "floor", "unguarded")
 _ROUNDING = 1e-12
 _NO_EVENTS = 1e-9
 
@@ -204,15 +218,46 @@ def efficiency(passed: Sums, total: Sums, method: Method) -> Interval:
     """One sample's efficiency."""
     if method.name is None:
         return Interval.exact(passed.w / np.where(total.w > 0, total.w, np.nan))
+    interval = _from_seen_events(passed, total, method)
+    unseen = unseen_weight(passed, total, method)
+    if unseen is None:
+        return interval
+    most = passed.highest_chance
+    clipped = np.clip(interval.value, 0, most)
+    low = np.fmin(interval.low, np.maximum(clipped - unseen.down / total.w, 0))
+    high = np.fmax(interval.high, np.minimum(clipped + unseen.up / total.w, most))
+    return Interval(interval.value, low, high)
+
+
+def unseen_weight(passed: Sums, total: Sums, method: Method) -> trend_guard.Unseen | None:
+    """What the method allows for rare heavy events. It is None if it has no such guard, or the weights are alike."""
+    if method.name not in _WITH_TREND_GUARD:
+        return None
+
+    def allowed(side: trend_guard.Classes) -> Array:
+        weight = trend_guard.by_trend(side, method.z)
+        return np.maximum(weight, trend_guard.by_floor(side, method.alpha)) if method.name == "floor" else weight
+
+    return trend_guard.unseen(passed, total, allowed)
+
+
+def unguarded_weight(passed: Sums, total: Sums, method: Method) -> trend_guard.Unseen | None:
+    """What the default interval leaves out: that of classes so heavy that none of their events passes, or fails."""
+    if method.name != "clopper_pearson":
+        return None
+    return trend_guard.unseen(passed, total, lambda side: trend_guard.by_floor(side, method.alpha))
+
+
+def _from_seen_events(passed: Sums, total: Sums, method: Method) -> Interval:
     if passed.max_acceptance is None:
         return proportion(moments(passed, total), method)
     # With prescales, the binomial quantity is the share of the most that they allow.
     is_prescaled = ~np.isnan(passed.max_acceptance)
-    most = np.where(is_prescaled, passed.max_acceptance, 1.0)
+    most = passed.highest_chance
     relative = passed.accepted_with(1 / np.where(most > 0, most, 1))
     found = moments(relative, total)
     interval = proportion(found, method)
-    if method.name == "clopper_pearson":
+    if method.name in _WITH_PRESCALE_GUARD:
         # A rare path without a prescale may have had no event. That event would weigh what the passing ones do.
         has_weight = (passed.w > 0) & (passed.w2 > 0)
         events = np.where(has_weight, total.w * passed.w / passed.w2, found.effective_events)

@@ -11,6 +11,7 @@ from triggerstudy.stats import intervals, significance
 from triggerstudy.stats.intervals import Interval, quiet
 from triggerstudy.stats.population import Population, Stratum
 from triggerstudy.stats.sums import Sums, total_of
+from triggerstudy.stats.trend_guard import FAR_BEYOND_THE_ERROR, Side, Unseen
 
 FEW_EVENTS = 10
 FIGURES = (
@@ -34,6 +35,13 @@ class Support(NamedTuple):
 
     dominant: Array  # the number of the stratum that dominates the upper error
     effective_events: Array  # that pass, in that stratum or in all together, whichever are fewer
+
+
+class BlindSpot(NamedTuple):
+    """Heavy events of which none passes, or none fails, while one that did would move an estimate by several errors."""
+
+    matters: Array
+    stratum: Array  # the number of the one that has them
 
 
 class _Outcomes(NamedTuple):
@@ -84,12 +92,17 @@ class Metrics:
     def _yield(self, passed: Sums, stratum: Stratum) -> Interval:
         """What is binomial is the share of all the sample's events that pass."""
         if self.population.counts_objects:
-            typical_weight = stratum.whole.w2 / stratum.whole.w if stratum.whole.w > 0 else 0.0
-            return intervals.poisson(passed, typical_weight, self._method).scaled(stratum.scale)
+            return self._of_objects(passed, stratum.whole).scaled(stratum.scale)
         if stratum.whole.w > 0:
             return intervals.efficiency(passed, stratum.whole, self._method).scaled(stratum.whole_yield)
         error = self._method.z * np.sqrt(passed.w2x2)
         return Interval(passed.w, passed.w - error, passed.w + error).scaled(stratum.scale)
+
+    def _of_objects(self, passed: Sums, whole: Sums) -> Interval:
+        typical_weight = whole.w2 / whole.w if whole.w > 0 else 0.0
+        found = intervals.poisson(passed, typical_weight, self._method)
+        unseen = intervals.unseen_weight(passed, whole, self._method)
+        return found if unseen is None else found._replace(high=np.maximum(found.high, found.value + unseen.up))
 
     def efficiency_of(self, members: Sequence[int]) -> Interval:
         """Of these strata together."""
@@ -267,12 +280,41 @@ class Metrics:
     def _among_labelled(self, right: list[Sums], wrong: list[Sums], otherwise: Interval) -> Interval:
         """In labelled samples, such a figure is an efficiency: the right events among the right and the wrong.
 
-        That does not hold behind a prescale, where an event is accepted in part, so there `otherwise` stands.
+        That does not hold behind a prescale, where an event is accepted in part, so there `otherwise` stands. It also
+        knows of the rare heavy events in each class, so the interval reaches as far wherever those widen an error.
         """
         totals = [first + second for first, second in zip(right, wrong)]
         parts = [intervals.efficiency(passed, total, self._method) for passed, total in zip(right, totals)]
         found = intervals.stratified(parts, right, totals, self._method, shares_fluctuate=True)
-        return found.where(np.isnan(self.max_acceptance), otherwise)
+        widest = Interval(found.value, np.fmin(found.low, otherwise.low), np.fmax(found.high, otherwise.high))
+        return widest.where(self._is_widened, found).where(np.isnan(self.max_acceptance), otherwise)
+
+    @cached_property
+    def _is_widened(self) -> Array:
+        """Whether the guard against rare heavy events has changed the interval of some stratum's efficiency."""
+        is_widened = np.zeros(self.shape, bool)
+        for passed, total, guarded in zip(self.passed, self.totals, self.efficiencies):
+            if total.has_several_classes:
+                plain = intervals.efficiency(passed.with_classes(None), total, self._method)
+                is_widened |= (guarded.low < plain.low) | (guarded.high > plain.high)
+        return is_widened
+
+    @cached_property
+    def _unguarded(self) -> list[Unseen | None]:
+        """Each stratum's own."""
+        pairs = zip(self.passed, self.totals)
+        return [intervals.unguarded_weight(passed, total, self._method) for passed, total in pairs]
+
+    def blind_spot(self, members: Sequence[int], side: Side) -> BlindSpot | None:
+        """Of an estimate from these strata, towards one side. There is none if their weights are alike."""
+        with_classes = [i for i in members if self._unguarded[i] is not None]
+        if not with_classes:
+            return None
+        hidden = np.array([self._strata[i].scale * getattr(self._unguarded[i], side) for i in with_classes])
+        errors = [self._strata[i].scale * self.totals[i].w * getattr(self.efficiencies[i], side) for i in members]
+        error = np.sqrt(np.nansum(np.square(errors), axis=0))
+        matters = hidden.max(axis=0) > FAR_BEYOND_THE_ERROR * error
+        return BlindSpot(matters, np.take(with_classes, hidden.argmax(axis=0)))
 
     @quiet
     def support(self, members: Sequence[int]) -> Support:

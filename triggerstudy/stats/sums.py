@@ -8,6 +8,7 @@ import numpy as np
 
 from triggerstudy.base.columns import Array
 from triggerstudy.stats.accumulator import Accumulator
+from triggerstudy.stats.class_counts import ClassCounts
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +24,8 @@ class Sums(Accumulator):
     w2x2: Any  # Σ w² x²
     # The highest x that the prescales allow. It is None, or NaN, where no prescale is involved.
     max_acceptance: Array | None = None
+    # The events by the size of their weight, where they were counted so. Sums that are mapped or scaled lose it.
+    by_class: ClassCounts | None = None
 
     @classmethod
     def counted(cls, n: Any, w: Any, w2: Any) -> "Sums":
@@ -53,16 +56,28 @@ class Sums(Accumulator):
                 made[key] = combine(arrays)
             return made[key]
 
+        counts = [part.by_class for part in parts if part.by_class is not None]
         return cls(
             n=field([part.n for part in parts]),
             w=field([part.w for part in parts]),
             w2=field([part.w2 for part in parts]),
             w2x2=field([part.w2x2 for part in parts]),
+            by_class=ClassCounts.combined(combine, counts) if counts and len(counts) == len(parts) else None,
         )
 
     @property
     def shape(self) -> tuple[int, ...]:
         return np.shape(self.n)
+
+    @property
+    def highest_chance(self) -> Any:
+        """`max_acceptance`, with 1 where no prescale is involved."""
+        return 1.0 if self.max_acceptance is None else np.nan_to_num(self.max_acceptance, nan=1.0)
+
+    @property
+    def has_several_classes(self) -> bool:
+        """Whether they were counted by class, among weights that differ enough for that to matter."""
+        return self.by_class is not None and len(self.by_class.classes) > 1
 
     def mapped(self, change: Callable[[Any], Any]) -> "Sums":
         """With the same change made to each field, such as a running sum or a new shape."""
@@ -72,6 +87,18 @@ class Sums(Accumulator):
         w2x2 = w2 if self.w2x2 is self.w2 else change(self.w2x2)
         return Sums(n, w, w2, w2x2)
 
+    def with_classes(self, by_class: ClassCounts | None) -> "Sums":
+        """The same sums, with these counts by weight class."""
+        return self if by_class is self.by_class else replace(self, by_class=by_class)
+
+    def rearranged(self, change: Callable[[Any], Any]) -> "Sums":
+        """As `mapped`, for a change that also suits the counts by class, which have one more axis at the end."""
+        return self.mapped(change).with_classes(self.by_class and self.by_class.mapped(change))
+
+    def repeated(self, times: int) -> "Sums":
+        """Of one selection, as so many equal ones."""
+        return self.rearranged(lambda values: np.broadcast_to(values, (times, *np.shape(values))))
+
     def limited_to(self, max_acceptance: Any) -> "Sums":
         """The same sums, with this `max_acceptance`."""
         if max_acceptance is None or np.isnan(max_acceptance).all():
@@ -79,7 +106,7 @@ class Sums(Accumulator):
         return replace(self, max_acceptance=np.broadcast_to(max_acceptance, self.shape))
 
     def __getitem__(self, index: Any) -> "Sums":
-        picked = self.mapped(lambda values: values[index])
+        picked = self.rearranged(lambda values: values[index])
         return picked if self.max_acceptance is None else picked.limited_to(self.max_acceptance[index])
 
     def __add__(self, other: "Sums") -> "Sums":
@@ -92,17 +119,17 @@ class Sums(Accumulator):
         """With every weight multiplied by a factor."""
         w2 = self.w2 * factor**2
         w2x2 = w2 if self.w2x2 is self.w2 else self.w2x2 * factor**2
-        return replace(self, w=self.w * factor, w2=w2, w2x2=w2x2)
+        return replace(self, w=self.w * factor, w2=w2, w2x2=w2x2, by_class=None)
 
     def accepted_with(self, chance: Any) -> "Sums":
         """The same events, if each is then accepted with this chance."""
         if np.all(chance == 1):
             return self
-        return Sums(self.n, self.w * chance, self.w2 * chance, self.w2x2 * chance**2)
+        return Sums(self.n, self.w * chance, self.w2 * chance, self.w2x2 * chance**2, by_class=self.by_class)
 
     def as_denominator(self) -> "Sums":
         """What passed one selection, as the total that a further selection is taken among."""
-        return Sums.counted(self.n, self.w, self.w2x2)
+        return Sums.counted(self.n, self.w, self.w2x2).with_classes(self.by_class)
 
     def grouped(self, labels: Array, size: int) -> "Sums":
         """The sums of the entries that share each of `size` labels."""

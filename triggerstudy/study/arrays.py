@@ -10,7 +10,9 @@ from triggerstudy.base.errors import StudyError
 from triggerstudy.measurements.curves.count import CurveLabel
 from triggerstudy.measurements.curves.result import Curve
 from triggerstudy.measurements.curves.sweep import Sweep
+from triggerstudy.measurements.curves.table import CurveTable
 from triggerstudy.measurements.shared.performance import Performance, performances
+from triggerstudy.run.class_counting import sums_with_classes
 from triggerstudy.run.entries import Entries
 from triggerstudy.stats.intervals import ONE_SIGMA, Method
 from triggerstudy.stats.metrics import Metrics
@@ -38,7 +40,7 @@ def metrics(
     """
     sample = _labelled(labels, weights, interval, confidence, beta)
     is_kept = _truths("passed", _column("passed", passed, sample.size))
-    sums = [entries.where(is_kept).sums() for entries in sample.classes]
+    sums = [sums_with_classes(entries.where(is_kept)) for entries in sample.classes]
     return performances(Metrics(sample.population, sums))[0]
 
 
@@ -72,7 +74,7 @@ def curve(
         values = values.astype(float)
     values = label.sign * values
     cells = sample.size + 1  # room for every score
-    tables = [entries.score_table(values, True, cells) for entries in sample.classes]
+    tables = [CurveTable.of(each.score_table(values, True, cells), each, values) for each in sample.classes]
     return Sweep(sample.population, tables, points).curve("score", label)
 
 
@@ -95,7 +97,8 @@ def _labelled(
     except ValueError as error:
         raise StudyError(f"{error}.") from None
     classes = {"signal": events.where(is_signal), "background": events.where(~is_signal)}
-    strata = [Stratum("events", role, part.sums(), events.sums(), labelled=True) for role, part in classes.items()]
+    whole = sums_with_classes(events)
+    strata = [Stratum("events", role, sums_with_classes(part), whole, labelled=True) for role, part in classes.items()]
     return _LabelledSample(Population(tuple(strata), method, beta), list(classes.values()), size)
 
 

@@ -10,10 +10,10 @@ from triggerstudy.config.settings import Settings
 from triggerstudy.expressions import graph
 from triggerstudy.expressions.program import Slot, Values
 from triggerstudy.expressions.thresholds import single_threshold
+from triggerstudy.measurements.curves.table import CurveTable
 from triggerstudy.run.booking import NO_SLOT, Booking
 from triggerstudy.run.entries import Detail, Entries
 from triggerstudy.stats.accumulator import Accumulator
-from triggerstudy.stats.score_table import ScoreTable
 
 SCAN_CELLS = 1 << 16
 PATH_CELLS = 1 << 13
@@ -104,13 +104,13 @@ class ScoreCounter:
     def __init__(self, values: Values, entries: Entries) -> None:
         self._values = values
         self._entries = entries
-        self._tables: dict[tuple[Slot, bool], ScoreTable] = {}
+        self._tables: dict[tuple[Slot, bool], CurveTable] = {}
 
     @property
     def is_wanted(self) -> bool:
         return self._entries.detail is not Detail.NO_CURVES
 
-    def tables(self, curves: Mapping[str, BookedCurve | None]) -> dict[str, ScoreTable]:
+    def tables(self, curves: Mapping[str, BookedCurve | None]) -> dict[str, CurveTable]:
         """Of each curve taken alone."""
         tables = {}
         for name, curve in curves.items():
@@ -121,20 +121,22 @@ class ScoreCounter:
                 tables[name] = self._tables[key]
         return tables
 
-    def table(self, curve: BookedCurve, needs: Array | None = None) -> ScoreTable:
+    def table(self, curve: BookedCurve, needs: Array | None = None) -> CurveTable:
         """An entry that fails `needs` passes no threshold."""
         cells = curve.most_cells
         if self._entries.detail is Detail.COARSE:
             cells = min(cells, _CELLS_IN_A_CATEGORY)
-        return self._entries.score_table(self._values[curve.score], curve.label.strict, cells, needs)
+        scores = self._values[curve.score]
+        table = self._entries.score_table(scores, curve.label.strict, cells, needs)
+        return CurveTable.of(table, self._entries, scores, needs)
 
 
 @dataclass(frozen=True, eq=False)
 class CurveTally(Accumulator):
     """The tables of some curves, by name."""
 
-    alone: dict[str, ScoreTable]
-    with_other_cuts: dict[str, ScoreTable]
+    alone: dict[str, CurveTable]
+    with_other_cuts: dict[str, CurveTable]
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from triggerstudy.base.columns import Array
 from triggerstudy.measurements.curves.count import CurveLabel
 from triggerstudy.measurements.curves.distribution import Distribution, Weights, distribution_of
 from triggerstudy.measurements.curves.result import BANDS, Curve, Point
+from triggerstudy.measurements.curves.table import CurveTable
 from triggerstudy.measurements.shared.formulas import OF_SIGNAL, Constraint, figures_of, split_name
 from triggerstudy.measurements.shared.performance import Performance, performances
 from triggerstudy.stats import roc
@@ -21,7 +22,7 @@ from triggerstudy.stats.metrics import Metrics
 from triggerstudy.stats.placeholders import is_placeholder
 from triggerstudy.stats.population import Population
 from triggerstudy.stats.prescales import behind_prescale
-from triggerstudy.stats.score_table import ScoreTable, aligned
+from triggerstudy.stats.score_table import aligned
 from triggerstudy.stats.sums import Sums
 
 SCAN_POINTS = 400  # about how many of a curve's points are kept
@@ -45,20 +46,23 @@ class Sweep:
     def __init__(
         self,
         population: Population,
-        tables: Sequence[ScoreTable],
+        tables: Sequence[CurveTable],
         points: int | None,
         chance: float = 1,
         lost_score: float = -math.inf,
     ) -> None:
         self._population = population
         self._points = points
-        self._strict = tables[0].strict
+        self._strict = tables[0].cells.strict
         self._max_acceptance = chance if chance < 1 else None
-        self._cells = aligned(tables, max(_CELLS_IN_ALL // len(tables), tables[0].most_cells))
+        most_cells = max(_CELLS_IN_ALL // len(tables), tables[0].cells.most_cells)
+        self._cells = aligned([table.cells for table in tables], most_cells)
+        self._tables = tables
         self._lost_score = lost_score
         self._levels = self._above_lost_scores(self._finite_levels())
         always_passing_cells = int(np.sum(self._cells.edges == np.inf))
         at_levels = slice(always_passing_cells, always_passing_cells + len(self._levels))
+        self._passing_cells = np.arange(at_levels.start, at_levels.stop)  # their number, at each level
         self._passed = []
         for sums in self._cells.sums:
             in_cells_before = sums.mapped(lambda values: np.concatenate([[0], values.cumsum()]))
@@ -153,7 +157,14 @@ class Sweep:
         return [points.get(level) for level in levels]
 
     def _metrics(self, levels: Any) -> Metrics:
-        return Metrics(self._population, [sums[levels] for sums in self._passed])
+        passed = []
+        for sums, table, stratum in zip(self._passed, self._tables, self._population.strata):
+            by_class = None
+            if table.extremes is not None and stratum.whole.has_several_classes:
+                extremes = table.extreme_scores()
+                by_class = extremes.in_highest_cells(self._passing_cells[levels], self._cells.edges, self._strict)
+            passed.append(sums[levels].with_classes(by_class))
+        return Metrics(self._population, passed)
 
     def _role_sums(self, role: str) -> Sums:
         """The normalised sums of a role in each cell."""

@@ -9,6 +9,7 @@ from triggerstudy.expressions.program import Values
 from triggerstudy.measurements.curves.count import BookedDecision, CurveTally, ScoreCounter
 from triggerstudy.measurements.cuts.views import CutPatterns, others_pass, selections_of, summed_over
 from triggerstudy.run.booking import Definition
+from triggerstudy.run.class_counting import classes_of, with_classes_of
 from triggerstudy.run.entries import Entries
 from triggerstudy.run.grouped_entries import ObjectEntries
 from triggerstudy.stats.accumulator import Accumulator
@@ -38,6 +39,10 @@ class CutCounter:
 
         found = entries.remembered("cuts", lambda: CutPatterns.of(passes, entries))
         passed = found.patterns.sums(entries.units).mapped(lambda of_pattern: summed_over(found.passes, of_pattern))
+        classes = classes_of(entries)
+        if classes is not None:
+            of_patterns = classes.of_patterns(found.patterns.labels, found.patterns.counts)
+            passed = passed.with_classes(of_patterns.by_mask(found.passes))
         cumulative = passed[len(passes) : 2 * len(passes)]
         products = None if entries.nominal is None else _products(entries.nominal, entries)
         return CutTally(Sums.combined(np.concatenate, [passed, cumulative]), curves, products)
@@ -60,7 +65,7 @@ def _passed_objects(passes: list[Array], objects: ObjectEntries) -> Sums:
     cumulative = selected[len(passes) : 2 * len(passes)]
     sums = [each.sums_among(objects) for each in selected]
     sums += [each.sums_among(before) for each, before in zip(cumulative, [objects, *cumulative])]
-    return Sums.combined(np.stack, sums)
+    return with_classes_of(Sums.combined(np.stack, sums), selected + cumulative, objects)
 
 
 def _products(nominal: Entries, varied: Entries) -> Products:

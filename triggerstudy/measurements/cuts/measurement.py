@@ -96,7 +96,7 @@ class CutMeasurement(Measurement[Sections]):
         tallies: list[CutTally] = sums.tallies(self.name)
         denominators = []
         for stratum, tally in zip(sums.population.strata, tallies):
-            counted = stratum.total.mapped(lambda total: np.full(3 * count + 1, total))
+            counted = stratum.total.repeated(3 * count + 1)
             before_each_further_cut = tally.passed[count : 2 * count - 1].as_denominator()
             denominators.append(Sums.combined(np.concatenate, [counted, before_each_further_cut]))
         return Metrics(sums.population, [tally.passed for tally in tallies], among=denominators)

@@ -127,7 +127,7 @@ class HistogramMeasurement(Measurement[Sections]):
             return _Counted(variable, [tally.unasked[name] for tally in own])
         of_cuts: list[CutTally] = sums.tallies(CutMeasurement.name)
         all_cuts = 2 * len(self._cuts) - 1  # the last of the cumulative selections
-        spectra = [Spectrum(tally.curves.with_other_cuts[name], {"0": tally.passed[all_cuts]}) for tally in of_cuts]
+        spectra = [Spectrum(each.curves.with_other_cuts[name].cells, {"0": each.passed[all_cuts]}) for each in of_cuts]
         return _Counted(variable, spectra)
 
     def _cut_variable(self, sums: Normalised, name: str) -> CutVariable | None:

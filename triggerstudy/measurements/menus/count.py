@@ -10,9 +10,10 @@ import numpy as np
 from triggerstudy.base.columns import Array
 from triggerstudy.expressions.program import Values
 from triggerstudy.measurements.curves.count import ScoreCounter
+from triggerstudy.measurements.curves.table import CurveTable
 from triggerstudy.measurements.menus.booked import BookedMenu
 from triggerstudy.measurements.menus.deciding import deciding, has_struck_paths
-from triggerstudy.measurements.menus.firing import FIRINGS_AT_ONCE, Firing, gain, is_prescale
+from triggerstudy.measurements.menus.firing import FIRINGS_AT_ONCE, CountedPatterns, Firing, gain, is_prescale
 from triggerstudy.measurements.menus.level1.agreement import AgreementTally
 from triggerstudy.measurements.menus.named_sums import NamedSums
 from triggerstudy.measurements.menus.profile_count import ProfileTally, count_profile
@@ -20,7 +21,6 @@ from triggerstudy.measurements.shared.patterns import Patterns, patterns_of, sum
 from triggerstudy.run.entries import Entries
 from triggerstudy.stats.accumulator import Accumulator
 from triggerstudy.stats.draws import Draws
-from triggerstudy.stats.score_table import ScoreTable
 from triggerstudy.stats.sums import Sums
 
 MOST_PATHS_WITH_OVERLAP_ERRORS = 200
@@ -63,7 +63,7 @@ class MenuTally(Accumulator):
     overlaps: NamedSums  # (path, path); before prescales unless the chances vary between events
     gained_over: dict[str, Sums]  # what it accepts and each other menu does not
     rate_vs: dict[str, ProfileTally] = field(default_factory=dict)
-    tables: dict[str, ScoreTable] = field(default_factory=dict)  # of the paths that have a curve
+    tables: dict[str, CurveTable] = field(default_factory=dict)  # of the paths that have a curve
     lowest_prescales: dict[str, LowestPrescale] = field(default_factory=dict)  # by their texts
     agreement: AgreementTally | None = None
 
@@ -87,10 +87,10 @@ class MenuCounter:
             return patterns_of(decisions, entries.units, numbers=prescales)
 
         patterns = entries.remembered("menus", find_patterns)
-        sums = patterns.sums(entries.units)
+        counted = CountedPatterns.of(patterns, entries.units)
         lists_pairs = any(menu.chances_vary for menu in self.menus.values())
         blocks = patterns.blocks(FIRINGS_AT_ONCE // _PAIRS_FOR_A_FIRING if lists_pairs else FIRINGS_AT_ONCE)
-        of_patterns = reduce(add, (self._count_block(patterns, block, sums, values, entries) for block in blocks))
+        of_patterns = reduce(add, (self._count_block(counted, block, values, entries) for block in blocks))
 
         scores = ScoreCounter(values, entries)
         tallies = {}
@@ -104,14 +104,12 @@ class MenuCounter:
             )
         return MenusTally(tallies)
 
-    def _count_block(
-        self, patterns: Patterns, block: slice, sums: Sums, values: Values, entries: Entries
-    ) -> MenusTally:
+    def _count_block(self, counted: CountedPatterns, block: slice, values: Values, entries: Entries) -> MenusTally:
         prescaled = {}
         first = 0
         for name, menu in self.menus.items():
             decisions = range(first, first + len(menu.routes.path))
-            firing = Firing(menu.routes, patterns, block, decisions, sums)
+            firing = Firing(menu.routes, counted, block, decisions)
             firing.read_prescales(values, entries)
             prescaled[name] = _Prescaled(menu, firing, menu.chances)
             first = decisions.stop

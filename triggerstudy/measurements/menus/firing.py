@@ -12,10 +12,12 @@ from triggerstudy.base.errors import Place, StudyError
 from triggerstudy.expressions.program import Slot, Values
 from triggerstudy.measurements.menus.overlaps import pair_sums
 from triggerstudy.measurements.shared.patterns import Patterns
+from triggerstudy.run.class_counting import classes_of
 from triggerstudy.run.entries import Entries
 from triggerstudy.stats.draws import Draws, Links
 from triggerstudy.stats.prescales import chances_of
 from triggerstudy.stats.sums import Sums
+from triggerstudy.stats.weight_classes import PatternClasses
 
 NO_SEED = -1
 FIRINGS_AT_ONCE = 1_000_000
@@ -56,13 +58,30 @@ class Routes:
         return [entries.of_units(values[prescale.values]) for prescale in self.event_prescales.values()]
 
 
+class CountedPatterns(NamedTuple):
+    """Patterns, with the sums of each and its events by weight class."""
+
+    patterns: Patterns
+    sums: Sums
+    classes: PatternClasses | None
+
+    @classmethod
+    def of(cls, patterns: Patterns, events: Entries) -> "CountedPatterns":
+        """`events` are those that the patterns were found among."""
+        classes = classes_of(events)
+        by_class = None if classes is None else classes.of_patterns(patterns.labels, patterns.counts)
+        return cls(patterns, patterns.sums(events), by_class)
+
+
 class Firing:
     """A firing is one path that fired in one pattern of a block. `decisions` are the routes' among the patterns'."""
 
-    def __init__(self, routes: Routes, patterns: Patterns, block: slice, decisions: range, sums: Sums) -> None:
+    def __init__(self, routes: Routes, counted: CountedPatterns, block: slice, decisions: range) -> None:
+        patterns = counted.patterns
         self._routes = routes
+        self.classes = None if counted.classes is None else counted.classes.block(block)
         self._examples = patterns.examples[block]
-        self.sums = sums[block]
+        self.sums = counted.sums[block]
         self.bins = patterns.bins[block]
         pattern, route = patterns.listed(block, decisions)
         if len(routes.path) == routes.paths:
@@ -116,12 +135,13 @@ class Firing:
 
     def total(self, chance: Array) -> Sums:
         """The sums if each pattern is accepted with a chance."""
-        return accepted(self.sums, chance).mapped(np.sum)
+        return accepted(self.sums, chance).mapped(np.sum).with_classes(self.classes and self.classes.total(chance))
 
     @cached_property
     def fired(self) -> Sums:
         """Each path's sums before prescales."""
-        return self.of_firings.grouped(self.path, self._routes.paths)
+        by_class = self.classes and self.classes.by_selection(self.pattern, self.path, self._routes.paths)
+        return self.of_firings.grouped(self.path, self._routes.paths).with_classes(by_class)
 
     def by_path(self, chance: Array) -> Sums:
         """Each path's sums, from a chance for each firing. They count the events in which it fired."""
@@ -132,13 +152,19 @@ class Firing:
 
         w = summed(each.w * chance)
         w2 = w if each.w2 is each.w else summed(each.w2 * chance)
-        return Sums(self.fired.n, w, w2, summed(each.w2x2 * np.square(chance)))
+        by_class = self.fired.by_class and self.fired.by_class.in_part()
+        return Sums(self.fired.n, w, w2, summed(each.w2x2 * np.square(chance)), by_class=by_class)
 
     def by_path_of_few(self, chance: Array) -> Sums:
         """The same where most chances are 0. They count the events that have one."""
         some = np.flatnonzero(chance > 0)
-        each = accepted(self.sums[self.pattern.take(some)], chance.take(some))
-        return each.grouped(self.path.take(some), self._routes.paths)
+        return self.by_selection(self.pattern.take(some), self.path.take(some), self._routes.paths, chance.take(some))
+
+    def by_selection(self, pattern: Array, selection: Array, size: int, chance: Array | None) -> Sums:
+        """Those of `size` selections, given as pairs of a pattern and a selection that accepts it with a chance."""
+        each = self.sums[pattern] if chance is None else accepted(self.sums[pattern], chance)
+        by_class = self.classes and self.classes.by_selection(pattern, selection, size, chance)
+        return each.grouped(selection, size).with_classes(by_class)
 
     def overlaps(self, draws: Draws | None, with_errors: bool) -> Sums:
         """The sums of each two paths: of the events in which both fired or, given the draws, that both accept."""

@@ -9,6 +9,7 @@ from triggerstudy.config.settings import Settings
 from triggerstudy.measurements.curves.count import PATH_CELLS, CurveLabel, cells_for_each, common_label
 from triggerstudy.measurements.curves.measurement import book_working_points, working_points
 from triggerstudy.measurements.curves.sweep import PATH_POINTS, Sweep
+from triggerstudy.measurements.curves.table import CurveTable
 from triggerstudy.measurements.menus.assembly import CountedMenu, menu_result
 from triggerstudy.measurements.menus.booked import BookedMenu, book_menu
 from triggerstudy.measurements.menus.changes import Change, paired_change
@@ -24,7 +25,6 @@ from triggerstudy.measurements.shared.record import Sections
 from triggerstudy.run.booking import Booking
 from triggerstudy.run.measurement import Expectation, Measurement
 from triggerstudy.run.normalisation import Normalised
-from triggerstudy.stats.score_table import ScoreTable
 
 # The curves of a menu with very many are listed more thinly, so that its results stay small.
 _POINTS_IN_A_MENU = 30_000
@@ -35,7 +35,7 @@ class _WantedCurve(NamedTuple):
     menu: str
     path: str
     label: CurveLabel
-    tables: list[ScoreTable]
+    tables: list[CurveTable]
     chance: float
     points: int
     lost_score: float

@@ -32,7 +32,8 @@ class NamedSums(Accumulator):
             positions.append(np.array([known.get(name, len(own)) for name in wanted], int))
 
         def picked(values: Array) -> Array:
-            with_zeros = np.pad(values, (0, 1))
+            further_axes = values.ndim - len(positions)
+            with_zeros = np.pad(values, [(0, 1)] * len(positions) + [(0, 0)] * further_axes)
             return with_zeros[np.ix_(*positions)]
 
-        return self.sums.mapped(picked)
+        return self.sums.rearranged(picked)

@@ -7,13 +7,13 @@ import numpy as np
 from triggerstudy.base.columns import Array
 from triggerstudy.expressions.program import Values
 from triggerstudy.measurements.menus.booked import BookedMenu
-from triggerstudy.measurements.menus.firing import FIRINGS_AT_ONCE, Firing, accepted
+from triggerstudy.measurements.menus.firing import FIRINGS_AT_ONCE, CountedPatterns, Firing
 from triggerstudy.measurements.menus.named_sums import NamedSums
 from triggerstudy.measurements.shared.patterns import Patterns, patterns_of
+from triggerstudy.run.class_counting import classes_of, no_events, sums_by_with_classes
 from triggerstudy.run.entries import Entries
 from triggerstudy.run.slices import NO_EVENTS, Binning, Bins, CategoriesByValue
 from triggerstudy.stats.accumulator import Accumulator
-from triggerstudy.stats.sums import Sums
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,29 +45,31 @@ def count_profile(menu: BookedMenu, axis_name: str, values: Values, entries: Ent
         return patterns_of(menu.routes.decisions(values, entries), inside.units, bins.numbers, prescales)
 
     patterns = entries.remembered(("profile", id(menu), axis_name), find_patterns)
-    sums = patterns.sums(inside.units)
+    counted = CountedPatterns.of(patterns, inside.units)
     shape = (len(menu.paths), bins.size)
-    total = Sums.zeros(bins.size)
-    paths = Sums.zeros(len(menu.paths) * bins.size)
+    classes = classes_of(inside)
+    total = no_events(bins.size, classes)
+    paths = no_events(len(menu.paths) * bins.size, classes)
     for block in patterns.blocks(FIRINGS_AT_ONCE) if len(inside) else ():
-        firing = Firing(menu.routes, patterns, block, range(patterns.decisions), sums)
+        firing = Firing(menu.routes, counted, block, range(patterns.decisions))
         firing.read_prescales(values, inside)
         draws = firing.draws(menu.chances)
-        total += accepted(firing.sums, draws.accepted()).grouped(firing.bins, bins.size)
-        of_firings = accepted(firing.of_firings, draws.chance) if menu.chances_vary else firing.of_firings
-        paths += of_firings.grouped(firing.path * bins.size + firing.bins.take(firing.pattern), paths.n.size)
+        total += firing.by_selection(np.arange(len(firing.bins)), firing.bins, bins.size, draws.accepted())
+        cells = firing.path * bins.size + firing.bins.take(firing.pattern)
+        paths += firing.by_selection(firing.pattern, cells, paths.n.size, draws.chance if menu.chances_vary else None)
 
     def contents(events: Entries) -> BinContents:
         x = None
+        own = bins.inside(events)
         if isinstance(axis, Binning):
-            own = bins.inside(events)
             weighted = own.pick(entries.of_units(values[axis.variable])) * own.weight
             x = np.bincount(own.pick(bins.numbers), weighted, bins.size)
-        return BinContents(NamedSums([names], bins.sums(events)), x)
+        sums = sums_by_with_classes(own, own.pick(bins.numbers), bins.size)
+        return BinContents(NamedSums([names], sums), x)
 
     return ProfileTally(
         total=NamedSums([names], total),
-        paths=NamedSums([menu.paths, names], paths.mapped(lambda flat: flat.reshape(shape))),
+        paths=NamedSums([menu.paths, names], paths.rearranged(lambda flat: flat.reshape(*shape, *flat.shape[1:]))),
         counted=contents(entries.units),
         whole=contents(entries.whole.units),
     )

@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.run.class_counting import sums_by_with_classes
 from triggerstudy.run.entries import Entries
 from triggerstudy.stats.prescales import dense_labels
 from triggerstudy.stats.sums import Sums
@@ -91,10 +92,11 @@ def sums_of_each(decisions: Iterable[Array], entries: Entries) -> Sums:
     """The sums of the entries that each decision passes. Eight are counted at once, by the value of their byte."""
     packed, count = _packed(decisions, entries)
     bits_of_values = np.unpackbits(np.arange(_BYTE_VALUES, dtype=np.uint8)[:, np.newaxis], axis=1).astype(float)
-    by_value = [entries.sums_by(byte.astype(np.intp), _BYTE_VALUES) for byte in packed]
+    by_value = [sums_by_with_classes(entries, byte.astype(np.intp), _BYTE_VALUES) for byte in packed]
     if not by_value:
         return Sums.zeros(0)
-    return Sums.combined(np.array, by_value).mapped(lambda sums: (sums @ bits_of_values).ravel()[:count])
+    by_byte = [sums.rearranged(lambda values: bits_of_values.T @ values) for sums in by_value]
+    return Sums.combined(np.concatenate, by_byte)[:count]
 
 
 def _packed(decisions: Iterable[Array], entries: Entries) -> tuple[Array, int]:

@@ -16,6 +16,7 @@ from triggerstudy.stats.intervals import Interval
 from triggerstudy.stats.metrics import FEW_EVENTS, FIGURES, YIELD_FIGURES, Metrics
 from triggerstudy.stats.population import Population
 from triggerstudy.stats.sums import total_of
+from triggerstudy.stats.trend_guard import SIDES, Side
 
 Doubts = list[str | None]  # for each selection, why its estimate is doubtful, if it is
 
@@ -154,6 +155,7 @@ def doubts(metrics: Metrics, members: Sequence[int], efficiency: Interval | None
     notes: Doubts = [None] * int(np.prod(metrics.shape))
     if not members or metrics.population.method.name is None:  # a doubt is about an interval
         return notes
+    _note_blind_spots(notes, metrics, members)
     support = metrics.support(members)
     is_switched_off = metrics.max_acceptance == 0
     has_few = (support.effective_events < FEW_EVENTS - 1e-9) & ~is_switched_off
@@ -166,6 +168,21 @@ def doubts(metrics: Metrics, members: Sequence[int], efficiency: Interval | None
     for number in np.flatnonzero((value < -1e-12) | (value > 1)):
         notes[number] = "negative weights put the efficiency outside [0, 1]; tables show it clipped"
     return notes
+
+
+def _note_blind_spots(notes: Doubts, metrics: Metrics, members: Sequence[int]) -> None:
+    for side in SIDES:
+        spot = metrics.blind_spot(members, side)
+        if spot is not None:
+            for number in np.flatnonzero(spot.matters):
+                sample = metrics.population.strata[np.ravel(spot.stratum)[number]].sample
+                notes[number] = blind_spot_note(side, f" of {sample}")
+
+
+def blind_spot_note(side: Side, of_sample: str = "") -> str:
+    """The doubt where heavy events that were not seen could move an estimate towards a side."""
+    outcome = "passes" if side == "up" else "fails"
+    return f"none of the heaviest events{of_sample} {outcome}, and the interval does not allow for one that might"
 
 
 def noted(interval: Interval, *all_doubts: Doubts) -> list[Estimate]:
