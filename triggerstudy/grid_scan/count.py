@@ -1,14 +1,15 @@
 """Counts what each selection accepts all over the grid, one chunk at a time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from triggerstudy.expressions.program import Values
+from triggerstudy.optimize.by_class import split_by_class
 from triggerstudy.optimize.grid_prescales import GridPrescales
 from triggerstudy.optimize.grids import Block, shape_of
 from triggerstudy.optimize.object_walker import walker_for
-from triggerstudy.optimize.pool import pool_of
+from triggerstudy.optimize.pool import Pool, pool_of
 from triggerstudy.optimize.regions import Region, boxes_of
 from triggerstudy.run.entries import Entries
 from triggerstudy.stats.accumulator import Accumulator
@@ -22,17 +23,29 @@ class Strip:
     block: Block
     regions: tuple[Region, ...]
 
-    def sums(self, values: Values, entries: Entries, prescales: GridPrescales) -> Sums:
+    def sums(self, values: Values, entries: Entries, prescales: GridPrescales, is_weighted: bool) -> Sums:
         """In the shape of the block."""
         pool = pool_of(entries, boxes_of(self.regions, values))
+        if not is_weighted:
+            return self._scanned(pool, prescales)[..., 0]
+        pool, classes = split_by_class(pool)
+        of_classes = self._scanned(pool, prescales)
+        certain = None
+        if not all(prescales.never_prescaled):
+            unweighted = replace(pool, weight=np.ones(len(pool.weight)))
+            certain = self._scanned(unweighted, replace(prescales, only_certain=True)).n
+        return of_classes.mapped(lambda array: array.sum(axis=-1)).with_classes(classes.counts(of_classes.n, certain))
+
+    def _scanned(self, pool: Pool, prescales: GridPrescales) -> Sums:
+        """In the shape of the block, with a last axis for the pool's strata."""
         walker = walker_for(pool, prescales, {name: int(indices[0]) for name, indices in self.block.items()})
         moving = [name for name, indices in self.block.items() if len(indices) > 1]
         # A walker steps through the first parameter and scans the second at once, which it cannot do with a prescale.
         in_order = sorted(moving, key=lambda name: name not in prescales.parameters)
         sums = walker.scan({name: self.block[name] for name in in_order}) if moving else walker.sums
-        if in_order != moving:
-            sums = sums.mapped(np.transpose)
-        sums = sums.mapped(lambda array: array.reshape(shape_of(self.block)))
+        strata_axis = 0
+        axes = [1 + in_order.index(name) for name in moving]
+        sums = sums.mapped(lambda array: array.transpose(*axes, strata_axis).reshape(*shape_of(self.block), -1))
         has_events = sums.n > 0.5  # what is left of no events is rounding
         return sums.mapped(lambda array: np.where(has_events, array, 0))
 
@@ -45,9 +58,9 @@ class BookedSelection:
     axis: int
     prescales: GridPrescales
 
-    def sums(self, values: Values, entries: Entries) -> Sums:
+    def sums(self, values: Values, entries: Entries, is_weighted: bool) -> Sums:
         """With an axis for each parameter."""
-        parts = [strip.sums(values, entries, self.prescales) for strip in self.strips]
+        parts = [strip.sums(values, entries, self.prescales, is_weighted) for strip in self.strips]
         return Sums.combined(lambda arrays: np.concatenate(arrays, self.axis), parts)
 
 
@@ -63,6 +76,7 @@ class GridCounter:
     """Counts every selection of a scan."""
 
     selections: dict[str, BookedSelection]
+    is_weighted: bool  # whether the sample has a weight; if so, its events are also counted by weight class
 
     def count(self, values: Values, entries: Entries) -> GridTally:
-        return GridTally({name: selection.sums(values, entries) for name, selection in self.selections.items()})
+        return GridTally({name: each.sums(values, entries, self.is_weighted) for name, each in self.selections.items()})

@@ -79,7 +79,8 @@ class GridScanMeasurement(Measurement[GridScan]):
 
         fixed = booking.shift.parameters if booking.shift else {}
         point = {str(name): int(np.searchsorted(self._grids[name].values, value)) for name, value in fixed.items()}
-        return GridCounter({name: each.booked(self._block_at(point)) for name, each in compiled.items()})
+        selections = {name: each.booked(self._block_at(point)) for name, each in compiled.items()}
+        return GridCounter(selections, is_weighted=booking.sample.weight is not None)
 
     def _add_definitions(self, found: dict[str, Definition], selection: Selection, booking: Booking) -> None:
         if selection.menu is None:

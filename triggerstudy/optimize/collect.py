@@ -9,6 +9,7 @@ from triggerstudy.base.columns import Array
 from triggerstudy.expressions.program import Slot, Values
 from triggerstudy.optimize.pool import Pool, pool_of
 from triggerstudy.optimize.regions import Region, boxes_of
+from triggerstudy.run.class_counting import sums_with_classes
 from triggerstudy.run.entries import Entries, Origin
 from triggerstudy.run.grouped_entries import CandidateEntries
 from triggerstudy.stats.accumulator import Accumulator
@@ -65,7 +66,7 @@ class Collector:
         def tally(in_half: Array) -> HalfTally:
             half = entries.where(in_half)
             collected = Collected(entries.origin, pool_of(half, tables, variables))
-            return HalfTally(half.sums(), entries.whole.where(in_half).sums(), [collected])
+            return HalfTally(sums_with_classes(half), sums_with_classes(entries.whole.where(in_half)), [collected])
 
         training = in_training(self.seed, entries.origin.identity, _first_entries(entries))
         return HalvesTally(train=tally(training), test=tally(~training))

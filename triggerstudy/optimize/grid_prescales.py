@@ -1,6 +1,6 @@
 """A menu's prescales at each point of a grid, since a parameter may be a prescale."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -36,6 +36,7 @@ class GridPrescales:
     menu: FullMenu | None
     grids: Grids
     only_path: int | None = None
+    only_certain: bool = False  # whether each prescale above 1 is taken as off
 
     @cached_property
     def parameters(self) -> frozenset[str]:
@@ -77,6 +78,8 @@ class GridPrescales:
             return _OF_CUTS
         values = {name: self.grids[name].values[point[name]] for name in self.parameters}
         prescales = self.menu.prescales_with(values) if values else self.menu.prescales
+        if self.only_certain:
+            prescales = replace(prescales, own=np.floor(prescales.own), seeds=np.floor(prescales.seeds))
         if self.only_path is None:
             return prescales
         # The path alone, with its seed's chance folded into its own.

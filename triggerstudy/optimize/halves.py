@@ -10,6 +10,7 @@ from triggerstudy.optimize.pool import Pool, joined_pool
 from triggerstudy.optimize.problem import Problem
 from triggerstudy.run.normalisation import Normalised
 from triggerstudy.stats.population import Population, Stratum
+from triggerstudy.stats.weight_classes import WeightClasses
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Half:
     population: Population
     pool: Pool
     prescales: GridPrescales
+    classes: WeightClasses | None = None  # of the pool's events, unless each sample's weights are alike
 
     def only(self, path: int) -> "Half":
         """As if the menu had no other path."""
@@ -58,7 +60,10 @@ def _half(problem: Problem, population: Population, tallies: list[HalfTally]) ->
         pools.append([chunk.pool for chunk in tally.chunks])
         tally.chunks.clear()
     prescales = GridPrescales(problem.menu, problem.free_grids())
-    return Half(replace(population, strata=tuple(strata)), joined_pool(pools), prescales)
+    pool = joined_pool(pools)
+    weights_differ = any(stratum.whole.has_several_classes for stratum in population.strata)
+    classes = WeightClasses.of(pool.weight, len(pool.weight)) if weights_differ else None
+    return Half(replace(population, strata=tuple(strata)), pool, prescales, classes)
 
 
 def _scaled_to_whole(problem: Problem, stratum: Stratum, half: HalfTally) -> Stratum:

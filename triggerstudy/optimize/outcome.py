@@ -44,7 +44,7 @@ class _Setup:
     population: Population  # of both halves together
 
     def measured(self, point: Indices) -> Measured:
-        return Measured(point, self.train.at(point), self.test.at(point))
+        return Measured(point, self.train.reported(point), self.test.reported(point))
 
 
 @dataclass(frozen=True)
@@ -169,8 +169,8 @@ def _path_rates(problem: Problem, setup: _Setup, best: Indices) -> dict[str, dic
     rates = {}
     for number, name in enumerate(problem.paths):
         path = Scanner(setup.test.half.only(number), setup.grids, paths={})
-        at_start = figure(path.here().metrics(), "rate")[0]
-        at_best = figure(path.at(best).metrics(), "rate")[0]
+        at_start = figure(path.reported(path.point).metrics(), "rate")[0]
+        at_best = figure(path.reported(best).metrics(), "rate")[0]
         rates[name] = {"start": at_start, "test": at_best}
     return rates
 

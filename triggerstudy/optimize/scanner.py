@@ -1,10 +1,12 @@
 """Moves through the grid on one half of the events, and scans the points around it."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.optimize.by_class import counts_at
 from triggerstudy.optimize.grid_points import WHOLE, GridPoints
 from triggerstudy.optimize.grids import Block, Grids, Indices, point_in, shape_of, size_of
 from triggerstudy.optimize.halves import Half
@@ -47,6 +49,16 @@ class Scanner:
         """Moves to a point, and gives it."""
         self.move(point)
         return self.here()
+
+    def reported(self, point: Indices) -> GridPoints:
+        """As `at`, with the counts that guard its intervals against rare heavy events. A search does without them."""
+        found = self.at(point)
+        if self.half.classes is None:
+            return found
+        sums = []
+        for own, walker in zip(found.sums, self._walkers):
+            sums.append(own.with_classes(counts_at(walker.pool, self.half.classes, walker.prescales, walker.point)))
+        return replace(found, sums=sums)
 
     def scan(self, block: Block) -> GridPoints:
         """The block's points, with all other parameters as they are."""

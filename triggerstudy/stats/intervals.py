@@ -260,7 +260,8 @@ def _from_seen_events(passed: Sums, total: Sums, method: Method) -> Interval:
     if method.name in _WITH_PRESCALE_GUARD:
         # A rare path without a prescale may have had no event. That event would weigh what the passing ones do.
         has_weight = (passed.w > 0) & (passed.w2 > 0)
-        events = np.where(has_weight, total.w * passed.w / passed.w2, found.effective_events)
+        uncancelled = np.maximum(passed.w, np.sqrt(passed.w2x2))  # negative weights must not make it heavier
+        events = np.where(has_weight, total.w * uncancelled / passed.w2, found.effective_events)
         interval = _guarded(interval, events, method).where(is_prescaled, interval)
     return interval.scaled(most)
 

@@ -11,7 +11,7 @@ from triggerstudy.stats import intervals, significance
 from triggerstudy.stats.intervals import Interval, quiet
 from triggerstudy.stats.population import Population, Stratum
 from triggerstudy.stats.sums import Sums, total_of
-from triggerstudy.stats.trend_guard import FAR_BEYOND_THE_ERROR, Side, Unseen
+from triggerstudy.stats.trend_guard import BlindSpot, Side, Unseen, blind_spot
 
 FEW_EVENTS = 10
 FIGURES = (
@@ -35,13 +35,6 @@ class Support(NamedTuple):
 
     dominant: Array  # the number of the stratum that dominates the upper error
     effective_events: Array  # that pass, in that stratum or in all together, whichever are fewer
-
-
-class BlindSpot(NamedTuple):
-    """Heavy events of which none passes, or none fails, while one that did would move an estimate by several errors."""
-
-    matters: Array
-    stratum: Array  # the number of the one that has them
 
 
 class _Outcomes(NamedTuple):
@@ -294,27 +287,27 @@ class Metrics:
         """Whether the guard against rare heavy events has changed the interval of some stratum's efficiency."""
         is_widened = np.zeros(self.shape, bool)
         for passed, total, guarded in zip(self.passed, self.totals, self.efficiencies):
-            if total.has_several_classes:
+            if passed.by_class is not None and total.has_several_classes:
                 plain = intervals.efficiency(passed.with_classes(None), total, self._method)
                 is_widened |= (guarded.low < plain.low) | (guarded.high > plain.high)
         return is_widened
 
     @cached_property
     def _unguarded(self) -> list[Unseen | None]:
-        """Each stratum's own."""
-        pairs = zip(self.passed, self.totals)
-        return [intervals.unguarded_weight(passed, total, self._method) for passed, total in pairs]
+        """Each stratum's own, normalised."""
+        found = []
+        for stratum, passed, total in zip(self._strata, self.passed, self.totals):
+            own = intervals.unguarded_weight(passed, total, self._method)
+            found.append(own and Unseen(own.down * stratum.scale, own.up * stratum.scale))
+        return found
 
     def blind_spot(self, members: Sequence[int], side: Side) -> BlindSpot | None:
         """Of an estimate from these strata, towards one side. There is none if their weights are alike."""
-        with_classes = [i for i in members if self._unguarded[i] is not None]
-        if not with_classes:
+        unguarded = [self._unguarded[i] for i in members]
+        if not any(unguarded):
             return None
-        hidden = np.array([self._strata[i].scale * getattr(self._unguarded[i], side) for i in with_classes])
         errors = [self._strata[i].scale * self.totals[i].w * getattr(self.efficiencies[i], side) for i in members]
-        error = np.sqrt(np.nansum(np.square(errors), axis=0))
-        matters = hidden.max(axis=0) > FAR_BEYOND_THE_ERROR * error
-        return BlindSpot(matters, np.take(with_classes, hidden.argmax(axis=0)))
+        return blind_spot(unguarded, side, np.sqrt(np.nansum(np.square(errors), axis=0)))
 
     @quiet
     def support(self, members: Sequence[int]) -> Support:

@@ -5,7 +5,7 @@ The chance to pass is taken to go as weight^(−slope), and the limit is the mos
 docs/statistics.md has the formulas.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -15,8 +15,9 @@ from triggerstudy.stats.sums import Sums
 
 Side = Literal["down", "up"]
 SIDES: tuple[Side, ...] = ("down", "up")
-FAR_BEYOND_THE_ERROR = 3  # times; an estimate is marked if events that no trend tells of could move it so far
+_FAR_BEYOND_THE_ERROR = 3  # times; an estimate is marked if events that no trend tells of could move it so far
 FEW_IN_A_TAIL = 10  # with more, the events' own scatter tells the error
+_ROUNDING = 1e-12
 _SLOPES = np.array([0, 0.125, 0.25, 0.375, 0.5, 0.75, 1, 1.5, 2, 3, 5, 8])
 
 
@@ -56,22 +57,39 @@ def unseen(passed: Sums, total: Sums, allowed: Callable[[Classes], Array]) -> Un
     events = table(among.n)
     weight = table(np.divide(among.weight, among.events, out=np.ones(has_weight.shape), where=has_weight))
     passing = table(own.n)
-    chance = _typical_chance(passed)
-    down = chance * allowed(Classes(events - passing, events, weight)).reshape(shape)
-    up = chance * allowed(Classes(passing, events, weight)).reshape(shape)
-    if own.certain is not None:  # they may be rare among many that a prescaled path accepts
-        of_certain = allowed(Classes(table(own.certain), events, weight)).reshape(shape)
-        up = np.maximum(up, passed.highest_chance * of_certain)
-    return Unseen(down, up)
+    down = allowed(Classes(events - passing, events, weight)).reshape(shape)
+    up = allowed(Classes(passing, events, weight)).reshape(shape)
+    highest = passed.highest_chance
+    if own.certain is None:
+        return Unseen(highest * down, highest * up)
+    # Events that no prescale drops may be rare among many that a prescaled path accepts.
+    of_certain = allowed(Classes(table(own.certain), events, weight)).reshape(shape)
+    chance = _chance_of_heavy_events(passed, (passing * weight**2).sum(axis=1).reshape(shape))
+    return Unseen(chance * down, np.maximum(chance * up, highest * of_certain))
 
 
 @np.errstate(all="ignore")
-def _typical_chance(passed: Sums) -> Array | float:
-    """That with which the heavy ones among the passing events are accepted."""
-    assert passed.by_class is not None
-    if passed.max_acceptance is None and passed.by_class.certain is None:
-        return 1.0
-    return np.fmin(passed.w2x2 / passed.w2, passed.highest_chance)
+def _chance_of_heavy_events(passed: Sums, squares: Array) -> Array:
+    """Their mean chance of being accepted. `squares` is Σ w² of the events that have one, as the classes tell it."""
+    highest = passed.highest_chance
+    all_have_highest = passed.w2x2 >= highest * passed.w2 * (1 - _ROUNDING)
+    return np.where(all_have_highest, highest, np.fmin(passed.w2 / squares, highest))
+
+
+class BlindSpot(NamedTuple):
+    """Heavy events of which none passes, or none fails, while one that did would move an estimate by several errors."""
+
+    matters: Array
+    part: Array  # the position of the sample that has them
+
+
+def blind_spot(unguarded: Sequence[Unseen | None], side: Side, error: Array) -> BlindSpot | None:
+    """From what `by_floor` allows in each sample, and the error of their sum of weights."""
+    parts = [number for number, own in enumerate(unguarded) if own is not None]
+    if not parts:
+        return None
+    hidden = np.array([getattr(unguarded[number], side) for number in parts])
+    return BlindSpot(hidden.max(axis=0) > _FAR_BEYOND_THE_ERROR * error, np.take(parts, hidden.argmax(axis=0)))
 
 
 def _tails(values: Array) -> Array:

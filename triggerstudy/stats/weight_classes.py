@@ -59,11 +59,18 @@ class WeightClasses:
     def total(self) -> ClassCounts:
         return self.counts(self.events)
 
-    def by_label(self, labels: Array, size: int) -> Array:
-        """The counts of the shape (label, class), given a label for each row."""
+    def with_chances(self, counted: Callable[[Array], Array], chance: Array) -> ClassCounts:
+        """`counted` gives the counts of what a mask over the chances picks."""
+        has_chance = chance > 0
+        is_certain = chance >= 1
+        certain = None if np.array_equal(has_chance, is_certain) else counted(is_certain)
+        return self.counts(counted(has_chance), certain)
+
+    def by_label(self, labels: Array, size: int, terms: Array | None = None) -> Array:
+        """The counts, or the sums of some terms, of the shape (label, class). Each row has a label."""
         cells = labels if self.labels is None else self._cells(labels)
         classes = len(self.classes)
-        return np.bincount(cells, minlength=size * classes).reshape(size, classes).astype(float)
+        return np.bincount(cells, terms, size * classes).reshape(size, classes).astype(float)
 
     def _cells(self, labels: Array) -> Array:
         cells = np.multiply(labels, len(self.classes), dtype=np.intp)
@@ -107,7 +114,7 @@ class PatternClasses:
         def counted(is_counted: Array) -> Array:
             return np.bincount(self.position, self.events * is_counted, len(self.rows.classes))
 
-        return self._with_chances(counted, chance.take(self.pattern))
+        return self.rows.with_chances(counted, chance.take(self.pattern))
 
     def by_selection(self, pattern: Array, selection: Array, size: int, chance: Array | None = None) -> ClassCounts:
         """Of `size` selections, given as pairs of a pattern and a selection that accepts it, perhaps with a chance."""
@@ -118,14 +125,7 @@ class PatternClasses:
             pairs = np.flatnonzero(is_counted)
             return self._by_selection(pattern.take(pairs), selection.take(pairs), size)
 
-        return self._with_chances(counted, chance)
-
-    def _with_chances(self, counted: Callable[[Array], Array], chance: Array) -> ClassCounts:
-        """`counted` gives the counts of what a mask over the chances picks."""
-        has_chance = chance > 0
-        is_certain = chance >= 1
-        certain = None if np.array_equal(has_chance, is_certain) else counted(is_certain)
-        return self.rows.counts(counted(has_chance), certain)
+        return self.rows.with_chances(counted, chance)
 
     def _by_selection(self, pattern: Array, selection: Array, size: int) -> Array:
         classes = len(self.rows.classes)

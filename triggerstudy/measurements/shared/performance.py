@@ -175,7 +175,7 @@ def _note_blind_spots(notes: Doubts, metrics: Metrics, members: Sequence[int]) -
         spot = metrics.blind_spot(members, side)
         if spot is not None:
             for number in np.flatnonzero(spot.matters):
-                sample = metrics.population.strata[np.ravel(spot.stratum)[number]].sample
+                sample = metrics.population.strata[members[np.ravel(spot.part)[number]]].sample
                 notes[number] = blind_spot_note(side, f" of {sample}")
 
 

@@ -1,6 +1,6 @@
 """Counts the entries of turn-ons in cells: by bin, by mass where there is a peak, and by outcome."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,10 @@ from triggerstudy.run.grouped_entries import ObjectEntries
 from triggerstudy.run.slices import Binning, Bins, regions_of
 from triggerstudy.stats.accumulator import Accumulator
 from triggerstudy.stats.cell_sums import CellSums
+from triggerstudy.stats.class_counts import ClassCounts
 from triggerstudy.stats.peaks import IN_WINDOW
+from triggerstudy.stats.sums import Sums
+from triggerstudy.stats.weight_classes import WeightClasses
 
 SUB_BINS = 48
 
@@ -34,12 +37,25 @@ class Spectrum(Accumulator):
 class BinsTally(Accumulator):
     cells: CellSums
     prescales: Array | None  # their sum over each bin's entries
+    by_class: ClassCounts | None  # of the shape (bin, outcome, class), and with each bin's own mean weights
 
     def scaled(self, factor: float) -> "BinsTally":
-        return BinsTally(self.cells.scaled(factor), self.prescales)
+        by_class = self.by_class and replace(self.by_class, weight=self.by_class.weight * factor)
+        return BinsTally(self.cells.scaled(factor), self.prescales, by_class)
 
     def as_one_bin(self) -> "BinsTally":
-        return BinsTally(self.cells.as_one_bin(), None if self.prescales is None else self.prescales.sum(keepdims=True))
+        def summed(values: Array) -> Array:
+            return values.sum(axis=0, keepdims=True)
+
+        counts = self.by_class
+        if counts is not None:
+            counts = replace(counts.mapped(summed), weight=summed(counts.weight), events=summed(counts.events))
+        return BinsTally(self.cells.as_one_bin(), None if self.prescales is None else summed(self.prescales), counts)
+
+    def sums(self, outcomes: Array, among: Array) -> Sums:
+        """In each bin, of the entries with some outcomes, as a share of those with the outcomes `among`."""
+        by_class = self.by_class and self.by_class.mapped(lambda counts: counts[:, outcomes].sum(axis=1))
+        return self.cells.sums(outcomes, among).with_classes(by_class)
 
     def mean_prescale(self) -> Array:
         entries = self.cells.entries(1)
@@ -88,10 +104,11 @@ class _Rows(NamedTuple):
     """The entries that count in one region."""
 
     event: Array
-    weight: Array
+    weight: Array | float  # one number if they are equal
     mass_cell: Array | int
     outcome: Array
     prescale: Array | None
+    classes: WeightClasses | None
 
 
 @dataclass(frozen=True)
@@ -119,13 +136,16 @@ class BookedTurnOn:
         if self.mass:
             masses = Bins.of([self.mass], values, entries.size)
             entries = masses.inside(entries)
+        with_classes = events.nominal is None and not self.mass  # a peak's errors do not come from counting
         everywhere, *regions = [
-            self._count_region(values, region, bins, masses)
+            self._count_region(values, region, bins, masses, with_classes)
             for region in regions_of(bins.inside(entries), list(self.regions.values()), values)
         ]
         return TurnOnTally(everywhere, dict(zip(self.regions, regions)))
 
-    def _count_region(self, values: Values, entries: Entries, bins: Bins, masses: Bins | None) -> RegionTally:
+    def _count_region(
+        self, values: Values, entries: Entries, bins: Bins, masses: Bins | None, with_classes: bool
+    ) -> RegionTally:
         outcome = np.zeros(len(entries), int)
         for slot in self.passes:
             outcome += entries.pick(values[slot])
@@ -133,10 +153,11 @@ class BookedTurnOn:
             outcome += 2 * entries.pick(values[self.tis])
         rows = _Rows(
             event=entries.pick(entries.event_numbers()),
-            weight=np.broadcast_to(np.asarray(entries.weight, float), len(entries)),
+            weight=entries.weight,
             mass_cell=0 if masses is None else entries.pick(masses.numbers),
             outcome=outcome,
             prescale=self.prescale.of(values, entries) if self.prescale else None,
+            classes=WeightClasses.of(entries.weight, len(entries)) if with_classes else None,
         )
 
         spectrum = None
@@ -155,19 +176,21 @@ class BookedTurnOn:
         failing_cell = (bin_number * masses + rows.mass_cell) * outcomes
         cell = failing_cell + rows.outcome
         n = np.bincount(cell, minlength=bins * masses * outcomes).reshape(bins, masses, outcomes)
+        by_class = rows.classes and _by_class(rows.classes, rows.weight, bin_number, cell, n)
+        weight = np.broadcast_to(np.asarray(rows.weight, float), len(cell))
         if rows.prescale is None:
-            return BinsTally(CellSums.of(n, cell, rows.weight, rows.event, self._pairs_bins), None)
+            return BinsTally(CellSums.of(n, cell, weight, rows.event, self._pairs_bins), None, by_class)
 
         # An entry that passes stands for others that the prescale dropped, so these are moved out of the failing cell.
-        dropped = np.where(rows.outcome > 0, rows.weight * (rows.prescale - 1), 0)
+        dropped = np.where(rows.outcome > 0, weight * (rows.prescale - 1), 0)
         cells = CellSums.of(
             n,
             cell=np.concatenate([cell, failing_cell]),
-            weight=np.concatenate([rows.weight + dropped, -dropped]),
+            weight=np.concatenate([weight + dropped, -dropped]),
             event=np.tile(rows.event, 2),
             across_bins=self._pairs_bins,
         )
-        return BinsTally(cells, np.bincount(bin_number, rows.prescale, bins).astype(float))
+        return BinsTally(cells, np.bincount(bin_number, rows.prescale, bins).astype(float), by_class)
 
 
 @dataclass(frozen=True)
@@ -176,6 +199,17 @@ class TurnOnCounter:
 
     def count(self, values: Values, entries: Entries) -> TurnOnsTally:
         return TurnOnsTally({name: turn_on.count(values, entries) for name, turn_on in self.turn_ons.items()})
+
+
+def _by_class(classes: WeightClasses, weight: Array | float, bin_number: Array, cell: Array, n: Array) -> ClassCounts:
+    """`n` has the number of entries in each cell."""
+    bins, _, outcomes = n.shape
+    counts = n if classes.labels is None else classes.by_label(cell, n.size)
+    counts = counts.reshape(bins, outcomes, -1).astype(float)
+    events = counts.sum(axis=1)
+    size = np.abs(weight)
+    sizes = classes.by_label(bin_number, bins, size) if isinstance(weight, np.ndarray) else events * size
+    return ClassCounts(classes.classes, counts, None, sizes, events)
 
 
 def _spectrum(values: Values, binning: Binning, bins: Bins, entries: Entries) -> Spectrum:

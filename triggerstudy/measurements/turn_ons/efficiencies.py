@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from triggerstudy.base.columns import Array
-from triggerstudy.measurements.shared.performance import noted
+from triggerstudy.measurements.shared.performance import blind_spot_note, noted
 from triggerstudy.measurements.turn_ons.count import BinsTally
 from triggerstudy.stats import intervals, peaks
 from triggerstudy.stats.cell_sums import CellSums
 from triggerstudy.stats.estimate import Estimate
 from triggerstudy.stats.intervals import Interval, Method, Moments, quiet
 from triggerstudy.stats.sums import Sums, total_of
+from triggerstudy.stats.trend_guard import SIDES, blind_spot
 
 _LEAST_PEDESTAL = 3  # errors of a subtracted efficiency, by which a fit lets it stray beyond 0 and 1
 
@@ -55,13 +56,16 @@ class Efficiencies:
 @quiet
 def by_counting(parts: Sequence[BinsTally], outcomes: Outcomes, method: Method) -> Efficiencies:
     """`parts` are the normalised tallies of each sample."""
-    passed_parts = [part.cells.sums(outcomes.passing, outcomes.counted) for part in parts]
-    total_parts = [part.cells.sums(outcomes.counted, outcomes.counted) for part in parts]
+    passed_parts = [part.sums(outcomes.passing, outcomes.counted) for part in parts]
+    total_parts = [part.sums(outcomes.counted, outcomes.counted) for part in parts]
     own_intervals = []
+    unguarded = []
     for part, passed, total in zip(parts, passed_parts, total_parts):
         # What is binomial is the share that was recorded.
         prescale = part.mean_prescale()
-        own = intervals.efficiency(passed.accepted_with(1 / prescale), total, method).scaled(prescale)
+        recorded = passed.accepted_with(1 / prescale)
+        own = intervals.efficiency(recorded, total, method).scaled(prescale)
+        unguarded.append(intervals.unguarded_weight(recorded, total, method))
         own_intervals.append(own.clipped()._replace(value=own.value))
     interval = intervals.stratified(own_intervals, passed_parts, total_parts, method, shares_fluctuate=True)
 
@@ -74,9 +78,14 @@ def by_counting(parts: Sequence[BinsTally], outcomes: Outcomes, method: Method) 
     value = moments.value[:, np.newaxis, np.newaxis]
     slopes = (outcomes.passing - value * outcomes.counted) / total.w[:, np.newaxis, np.newaxis]
     cause = "negative weights put" if tally.prescales is None else "dividing out the prescale puts"
+    notes = _notes_if_outside(interval.value, cause)
+    for side in SIDES:
+        spot = blind_spot(unguarded, side, getattr(interval, side) * total.w / prescale)
+        for number in np.flatnonzero(spot.matters) if spot else ():
+            notes[number] = notes[number] or blind_spot_note(side)
     return Efficiencies(
         interval=interval,
-        notes=_notes_if_outside(interval.value, cause),
+        notes=notes,
         passed=passed,
         total=total,
         cells=tally.cells,
