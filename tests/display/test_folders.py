@@ -9,6 +9,7 @@ import sys
 
 import pytest
 from helpers import error_of, load, random_events, two_samples, write
+from PIL import Image
 
 import triggerstudy
 from triggerstudy import Optimization, Results, Study
@@ -31,7 +32,8 @@ def stand_in_plots(monkeypatch):
 
     def render_all(jobs):
         for result, kind, stem in jobs:
-            stem.with_suffix(".png").write_text(f"{kind} of {type(result).__name__}")
+            Image.new("RGB", (1, 1)).save(stem.with_suffix(".png"))
+            stem.with_suffix(".pdf").write_text(f"{kind} of {type(result).__name__}")
 
     monkeypatch.setattr(outputs, "render_all", render_all)
 

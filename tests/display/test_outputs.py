@@ -58,7 +58,8 @@ def test_users_text_stays_text_everywhere(tmp_path, monkeypatch, with_plots):
     results = Study({"samples": two_samples(200), "cuts": cuts, **keys}).run()
     out = tmp_path / "a/b/out"
     page = results.save(out).read_text(encoding="utf-8")
-    assert "<script" not in page + results._repr_html_() and "&lt;script&gt;" in page
+    assert page.count("<script") == 1 and "&lt;script&gt;" in page  # the one is the page's own
+    assert "<script" not in results._repr_html_()
     assert "\x1b" not in repr(results)
     assert all(out in path.parents for path in tmp_path.rglob("*") if path.is_file())
     rows = list(csv.reader(io.StringIO((out / "tables/cuts_alone.csv").read_text(encoding="utf-8"))))
@@ -75,7 +76,7 @@ def test_names_that_look_alike_get_files_of_their_own(tmp_path):
 @pytest.mark.slow
 def test_the_report_is_self_contained_and_leads_with_the_answer(demo_results, tmp_path):
     page = demo_results.save(tmp_path).read_text(encoding="utf-8")
-    assert page.index("All cuts together") < page.index("<table") and "http" not in page.split("base64")[0]
+    assert page.index("All cuts together") < page.index("<table") and "://" not in page
     assert page.count("<img") == page.count('src="data:image/png') == len(list(tmp_path.glob("plots/*.pdf"))) > 30
     assert all(sample.normalisation in page for sample in demo_results.samples.values())
 

@@ -520,7 +520,9 @@ def test_the_report_of_an_optimisation_quotes_the_test_half():
     result = Study({"samples": two_samples(300), **keys}).optimize()
     assert result.train != result.test != result.start
     layout = layout_of(result)
-    assert [answer.cells for answer in layout.answers] == [
+    best_values, *figures = layout.answers
+    assert best_values.cells == result.parameters
+    assert [answer.cells for answer in figures] == [
         {"Goal: accuracy": Quantity(result.goal_estimates[point]), **main(getattr(result, point))}
         for point in ("test", "start")
     ]

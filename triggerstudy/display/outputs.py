@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import singledispatch
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,12 @@ from typing import Any
 from triggerstudy.base.errors import StudyError
 from triggerstudy.display import saving
 from triggerstudy.display.manifest import Manifest
-from triggerstudy.display.page import Picture, write_page
+from triggerstudy.display.page.writing import Picture, SavedSection, SavedTable, write_page
 from triggerstudy.display.rendering import render_all
-from triggerstudy.display.section import Layout, layout_of
+from triggerstudy.display.section import NextStep, Section, layout_of
 from triggerstudy.display.shown import Shown, data_table_of
 from triggerstudy.display.staging import Staging, refuse_users_files, staged, write_errors_explained
+from triggerstudy.display.table import Table
 
 PathLike = str | os.PathLike[str]
 
@@ -53,10 +54,11 @@ def save(result: Shown, folder: PathLike, plots: bool) -> Path:
     with staged(folder, kind) as staging:
         names = _report_names(staging.earlier)
         _write_json(result, f"{kind}.json", staging)
-        _write_tables(layout, result.caveats, names.tables, staging)
-        write_extras(result, staging, folder)
+        sections = [_write_tables(section, result.caveats, names.tables, staging) for section in layout.sections]
+        next_step = write_extras(result, staging, folder)
         if plots:
-            write_page(staging.folder / names.page, layout, _draw_plots(layout, names.plots, staging))
+            _draw_plots(sections, names.plots, staging)
+            write_page(staging.folder / names.page, replace(layout, next_step=next_step), sections)
     return folder / (names.page if plots else f"{kind}.json")
 
 
@@ -115,8 +117,12 @@ def _is_same_file(path: Path, other: Path | None) -> bool:
 
 
 @singledispatch
-def write_extras(result: Any, staging: Staging, folder: Path) -> None:
-    """Writes the further files that one kind of result has. `folder` is where they will end up."""
+def write_extras(result: Any, staging: Staging, folder: Path) -> NextStep | None:
+    """Writes the further files that one kind of result has, and returns what its page should say of them.
+
+    `folder` is where they will end up.
+    """
+    return None
 
 
 def write_text(path: Path, text: str) -> None:
@@ -138,25 +144,27 @@ def _holds(path: Path, result: Shown) -> bool:
         return False
 
 
-def _write_tables(layout: Layout, caveats: Sequence[str], directory: str, staging: Staging) -> None:
-    for section in layout.sections:
-        for table in (*section.tables, *section.details):
-            stem = staging.stem(directory, table.name)
-            write_text(stem.with_suffix(".csv"), table.csv())
-            write_text(stem.with_suffix(".tex"), table.with_notes(caveats).latex())
-        for table in section.data:
-            write_text(staging.stem(directory, table.name).with_suffix(".csv"), table.csv())
+def _write_tables(section: Section, caveats: Sequence[str], directory: str, staging: Staging) -> SavedSection:
+    def write(table: Table) -> SavedTable:
+        stem = staging.stem(directory, table.name)
+        write_text(stem.with_suffix(".csv"), table.csv())
+        write_text(stem.with_suffix(".tex"), table.with_notes(caveats).latex())
+        return SavedTable(table, stem)
+
+    saved = SavedSection(section, list(map(write, section.tables)), list(map(write, section.details)))
+    for table in section.data:
+        write_text(staging.stem(directory, table.name).with_suffix(".csv"), table.csv())
+    return saved
 
 
-def _draw_plots(layout: Layout, directory: str, staging: Staging) -> list[list[Picture]]:
-    """Draws every figure, and returns for each section those that had anything to show."""
+def _draw_plots(sections: list[SavedSection], directory: str, staging: Staging) -> None:
+    """Draws every figure, and gives each section the pictures of those that had anything to show."""
     jobs = []
-    pictures: list[list[Picture]] = []
-    for section in layout.sections:
-        pictures.append([])
-        for figure in section.figures:
+    for saved in sections:
+        for figure in saved.section.figures:
             stem = staging.stem(directory, figure.name)
             jobs.append((figure.result, figure.kind, stem))
-            pictures[-1].append(Picture(figure.name, stem.with_suffix(".png"), figure.caption))
+            saved.pictures.append(Picture(figure.name, stem, figure.caption))
     render_all(jobs)
-    return [[picture for picture in planned if picture.file.exists()] for planned in pictures]
+    for saved in sections:
+        saved.pictures = [picture for picture in saved.pictures if picture.stem.with_suffix(".png").exists()]

@@ -1,10 +1,12 @@
 """The parts that a report is made of. Each measurement registers its own, in its sections.py."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import singledispatch
 from typing import Any
 
 from triggerstudy.display.shown import Shown
+from triggerstudy.display.slider import Slider
 from triggerstudy.display.table import Cells, Table
 
 
@@ -19,14 +21,40 @@ class Figure:
 
 
 @dataclass(frozen=True)
+class Expression:
+    """The text of a cut or a path, and the `parts` that it rests on, such as "muon_pt = 24".
+
+    Its `long_parts` would swamp a row, and are listed once under the table.
+    """
+
+    text: str
+    parts: list[str] = field(default_factory=list)
+    long_parts: list[str] = field(default_factory=list)
+
+
+def long_parts_of(expressions: Mapping[str, Expression]) -> list[str]:
+    """Those of all the expressions, each once."""
+    return list(dict.fromkeys(part for expression in expressions.values() for part in expression.long_parts))
+
+
+@dataclass(frozen=True)
 class Section:
-    """The tables and plots under one heading."""
+    """The tables and plots under one heading.
+
+    Attributes:
+        details: Tables that are folded away in the page.
+        data: Tables that are not in the page, and are only written as CSV.
+        expressions: By a table's name, the expression of each name in its first column.
+        sliders: A generator will do, so that they are made only if a page is written.
+    """
 
     title: str
     tables: list[Table] = field(default_factory=list)
     figures: list[Figure] = field(default_factory=list)
-    details: list[Table] = field(default_factory=list)  # folded away in the page
-    data: list[Table] = field(default_factory=list)  # not in the page, and only written as CSV
+    details: list[Table] = field(default_factory=list)
+    data: list[Table] = field(default_factory=list)
+    expressions: Mapping[str, Mapping[str, Expression]] = field(default_factory=dict)
+    sliders: Iterable[Slider] = ()
 
 
 @dataclass(frozen=True)
@@ -38,6 +66,14 @@ class Answer:
 
 
 @dataclass(frozen=True)
+class NextStep:
+    """What the reader can do with the answer: a sentence, and the lines to type."""
+
+    text: str
+    command: str
+
+
+@dataclass(frozen=True)
 class Layout:
     """A whole report, in the order of its page."""
 
@@ -45,6 +81,7 @@ class Layout:
     answers: list[Answer]
     sections: list[Section]
     verdict: str = ""  # stands out above the answers
+    next_step: NextStep | None = None  # under the answers
     method: str = ""  # small print under the answers
     notices: list[str] = field(default_factory=list)  # stand out under the answers
     appendices: dict[str, str] = field(default_factory=dict)  # plain text by its title, folded away at the end

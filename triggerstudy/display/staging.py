@@ -92,7 +92,8 @@ def _publish(hidden: Path, earlier: Manifest) -> None:
     left_over = earlier.checksums.keys() - written.keys() - studies.keys() - earlier.files_of_other_kinds()
     stale = [folder / name for name in left_over if earlier.is_unchanged(name)]
 
-    manifest = Manifest(hidden, earlier.kind, {**studies, **written})
+    older_studies = {name: value for name, value in studies.items() if name not in written}
+    manifest = Manifest(hidden, earlier.kind, {**older_studies, **written})  # so the newest study is listed last
     manifest.write()
     for name in written:
         (folder / name).parent.mkdir(exist_ok=True)

@@ -5,10 +5,10 @@ import re
 from triggerstudy.display.formats.content import Cell, TableContent, cell_text, holds_text
 from triggerstudy.display.numbers import Quantity
 
-_GREEK_LETTERS = "αβγδεζηθικλμνξπρςστυφχψω"
+_GREEK_LETTERS = "αβγδεζηθικλμνξπρςστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
 _GREEK_COMMANDS = (
     r"\alpha \beta \gamma \delta \varepsilon \zeta \eta \theta \iota \kappa \lambda \mu \nu \xi \pi \rho \varsigma "
-    r"\sigma \tau \upsilon \phi \chi \psi \omega"
+    r"\sigma \tau \upsilon \phi \chi \psi \omega \Gamma \Delta \Theta \Lambda \Xi \Pi \Sigma \Upsilon \Phi \Psi \Omega"
 )
 _MATHEMATICS = {
     **dict(zip(_GREEK_LETTERS, _GREEK_COMMANDS.split(), strict=True)),
@@ -21,7 +21,13 @@ _MATHEMATICS = {
     "≥": r"\geq",
     "≤": r"\leq",
     "±": r"\pm",
-    "Δ": r"\Delta",
+    "≈": r"\approx",
+    "≠": r"\neq",
+    "∞": r"\infty",
+    "\N{SCRIPT SMALL L}": r"\ell",
+    "⁺": "^{+}",
+    "⁻": "^{-}",
+    "⁰": "^{0}",
     "√": r"\surd",
 }
 _REPLACEMENTS = {
@@ -42,12 +48,16 @@ _REPLACEMENTS = {
 }
 _ESCAPES = str.maketrans(_REPLACEMENTS)
 _EXPONENT = re.compile(r"e([+-]\d+)")
+_ROWS_ON_A_PAGE = 45
+_HOW_TO_BREAK = "This is longer than a page. With the longtable package, write longtable in place of tabular."
 
 
 def as_latex(table: TableContent) -> str:
     """The tabular, under comments that hold the title and the footnotes."""
     alignment = "".join("l" if holds_text(cells) else "r" for cells in table.columns.values())
     lines = [f"% {cell_text(comment)}" for comment in (table.title, *table.footnotes())]
+    if len(table) > _ROWS_ON_A_PAGE:
+        lines.append(f"% {_HOW_TO_BREAK}")
     lines += [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", _row(table, tuple(table.columns)), r"\midrule"]
     lines += [_row(table, cells) for cells in zip(*table.columns.values())]
     lines += [r"\bottomrule", r"\end{tabular}"]

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from triggerstudy.display.numbers import Quantity
-from triggerstudy.display.section import Answer, Figure, Section, answers_of, figures_for, sections_of
+from triggerstudy.display.section import Answer, Expression, Figure, Section, answers_of, figures_for, sections_of
 from triggerstudy.display.shown import Shown, excerpt_of, plots_of
-from triggerstudy.display.table import filled
+from triggerstudy.display.table import Table, filled
 from triggerstudy.measurements.curves.n_minus_one import N_MINUS_ONE, with_other_cuts
 from triggerstudy.measurements.curves.result import Curve, Curves
+from triggerstudy.measurements.curves.sliders import curve_sliders
 from triggerstudy.measurements.curves.tables import (
     alone_table,
     curve_points,
@@ -43,13 +44,28 @@ def _curves_sections(curves: Curves) -> list[Section]:
 
     table = n_minus_one_table(curves)
     if not len(table):
-        return [Section("Curves", curves_tables(curves), _overlays(curves, PLANES), data=points), variables]
+        return [_leading_section("Curves", curves, curves_tables(curves), PLANES, points), variables]
     planes = [f"{N_MINUS_ONE}_{plane}" for plane in PLANES]
     return [
-        Section("N−1 curves", filled(table, working_points(curves)), _overlays(curves, planes)),
+        _leading_section("N−1 curves", curves, filled(table, working_points(curves)), planes, []),
         Section("Curves alone", [alone_table(curves)], _overlays(curves, PLANES), data=points),
         variables,
     ]
+
+
+def _leading_section(
+    title: str, curves: Curves, tables: list[Table], planes: Iterable[str], data: list[Table]
+) -> Section:
+    """The first section of the curves has their expressions and their sliders."""
+    expressions = {name: Expression(f"{curve.variable} {curve.operator} threshold") for name, curve in curves.items()}
+    return Section(
+        title,
+        tables,
+        _overlays(curves, planes),
+        data=data,
+        expressions={tables[0].name: expressions},
+        sliders=curve_sliders(curves),
+    )
 
 
 def _overlays(curves: Curves, kinds: Iterable[str]) -> list[Figure]:

@@ -12,6 +12,7 @@ from triggerstudy.measurements.cuts.tables import (
 )
 from triggerstudy.measurements.cuts.yields import yields_by_sample, yields_table
 from triggerstudy.measurements.shared.cells import MAIN, cells, yield_figures
+from triggerstudy.measurements.shared.sections import expressions_of
 
 
 @answers_of.register
@@ -26,4 +27,7 @@ def _cuts_sections(cuts: Cuts) -> list[Section]:
     details.append(cutflow_by_sample(cuts))
     if not has_yields(cuts):
         details += [yields_table(cuts), yields_by_sample(cuts)]
-    return [Section("Cuts", cuts_tables(cuts), figures_for("", cuts, "cutflow", "confusion"), details)]
+    tables = cuts_tables(cuts)
+    figures = figures_for("", cuts, "cutflow", "confusion")
+    expressions = expressions_of({name: cut.definition for name, cut in cuts.items()})
+    return [Section("Cuts", tables, figures, details, expressions={tables[0].name: expressions})]

@@ -1,7 +1,8 @@
 """The histograms' part of a report."""
 
 from triggerstudy.display.section import Figure, Section, figures_for, sections_of
-from triggerstudy.measurements.histograms.plots import has_comparable_yields, spans_wide_range
+from triggerstudy.display.views import spans_wide_range
+from triggerstudy.measurements.histograms.plots import has_comparable_yields
 from triggerstudy.measurements.histograms.result import Histogram, Histograms
 from triggerstudy.measurements.histograms.tables import histogram_bins, histogram_tables, histograms_tables
 

@@ -1,4 +1,4 @@
 """Trigger menus: their paths, prescales, overlaps and differences."""
 
 # Importing these registers how the results are shown.
-from triggerstudy.measurements.menus import plots, sections, tables  # noqa: F401
+from triggerstudy.measurements.menus import plots, report, sections, tables  # noqa: F401

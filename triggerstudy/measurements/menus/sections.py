@@ -1,22 +1,21 @@
-"""The menus' part of a report, and the report of a comparison."""
+"""The menus' part of a report, and that of their comparison."""
 
 from dataclasses import replace
 
 from triggerstudy.display.section import (
     Answer,
+    Expression,
     Figure,
-    Layout,
     Section,
     answers_of,
     figures_for,
-    layout_of,
     sections_of,
 )
 from triggerstudy.display.shown import data_table_of
-from triggerstudy.display.table import Cells, filled
+from triggerstudy.display.table import filled
 from triggerstudy.measurements.curves.result import same_score
 from triggerstudy.measurements.curves.sections import some_curves
-from triggerstudy.measurements.menus.changes import COMPARED
+from triggerstudy.measurements.curves.sliders import curve_sliders
 from triggerstudy.measurements.menus.column_views import paths_by_column
 from triggerstudy.measurements.menus.comparison import Comparison
 from triggerstudy.measurements.menus.comparison_tables import comparison_tables
@@ -29,7 +28,8 @@ from triggerstudy.measurements.menus.tables import (
     signal_table,
     title_of,
 )
-from triggerstudy.measurements.shared.cells import LABELS, cost_and_gain, quantity
+from triggerstudy.measurements.shared.cells import cost_and_gain
+from triggerstudy.measurements.shared.sections import expressions_of
 
 _MOST_RATE_CURVES = 24
 
@@ -61,7 +61,21 @@ def _menu_section(menu: Menu) -> Section:
             figures += figures_for(stem, profile, "path_fits")
         details.append(replace(data_table_of(profile), name=stem))
     overlaps = replace(data_table_of(menu.overlaps), name=f"{prefix}_overlaps")
-    return Section(f"Menu {menu.name}", menu_tables(menu), figures, filled(*details), data=[overlaps])
+    return Section(
+        f"Menu {menu.name}",
+        menu_tables(menu),
+        figures,
+        filled(*details),
+        data=[overlaps],
+        expressions={prefix: _path_expressions(menu)},
+        sliders=curve_sliders(curves),
+    )
+
+
+def _path_expressions(menu: Menu) -> dict[str, Expression]:
+    """Without their own prescales, which the table has a column for."""
+    definitions = {name: path.definition for name, path in menu.paths.items()}
+    return expressions_of(definitions, with_prescales=False)
 
 
 @sections_of.register
@@ -69,14 +83,3 @@ def _comparison_sections(comparison: Comparison) -> list[Section]:
     profiles = [f"rate_vs_{axis}" for axis in comparison.profiles()]
     figures = figures_for("comparison", comparison, "rate", "roc", "purity", "paths", *profiles)
     return [Section("Comparison", comparison_tables(comparison), figures)]
-
-
-@layout_of.register
-def _comparison_layout(comparison: Comparison) -> Layout:
-    answers = []
-    for name, difference in comparison.differences.items():
-        changes: Cells = {}
-        for figure in COMPARED:
-            changes[LABELS[figure]] = quantity(figure, getattr(difference.change, figure), change=True)
-        answers.append(Answer(f"From {comparison.reference} to {name}", changes))
-    return Layout("Comparison", answers, sections_of(comparison), notices=comparison.caveats)
