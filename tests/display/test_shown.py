@@ -84,6 +84,16 @@ def test_a_list_of_events_says_what_was_not_read(study):
     assert_says_it_is_incomplete(study.disagreements("a", "b", skip_bad_files=True, max_events=150))
 
 
+def test_every_saved_csv_file_says_what_was_not_read(study, complete, incomplete, tmp_path):
+    incomplete.save(tmp_path / "part", plots=False)
+    study.disagreements("a", "a", skip_bad_files=True, max_events=150).save(tmp_path / "part")
+    complete.save(tmp_path / "whole", plots=False)
+    assert (tmp_path / "part" / "disagreements.csv").exists()
+    for path in tmp_path.rglob("*.csv"):
+        headings = path.read_text(encoding="utf-8").splitlines()[0]
+        assert ("events were read" in headings and "broken.root" in headings) == (tmp_path / "part" in path.parents)
+
+
 def test_a_comparison_says_which_run_was_incomplete_and_leaves_the_runs_alone(
     complete, incomplete, tmp_path, monkeypatch
 ):

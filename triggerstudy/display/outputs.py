@@ -15,7 +15,7 @@ from triggerstudy.display.rendering import render_all
 from triggerstudy.display.section import NextStep, Section, layout_of
 from triggerstudy.display.shown import Shown, data_table_of
 from triggerstudy.display.staging import Staging, refuse_users_files, staged, write_errors_explained
-from triggerstudy.display.table import Table
+from triggerstudy.display.table import Cell, Table
 
 PathLike = str | os.PathLike[str]
 
@@ -67,7 +67,7 @@ def save_table(result: Shown, folder: PathLike) -> Path:
     table = data_table_of(result)
     name = f"{table.name}.csv"
     with staged(Path(folder), table.name) as staging:
-        write_text(staging.folder / name, table.csv())
+        _write_csv(staging.folder / name, table, result.caveats)
     return Path(folder, name)
 
 
@@ -147,14 +147,22 @@ def _holds(path: Path, result: Shown) -> bool:
 def _write_tables(section: Section, caveats: Sequence[str], directory: str, staging: Staging) -> SavedSection:
     def write(table: Table) -> SavedTable:
         stem = staging.stem(directory, table.name)
-        write_text(stem.with_suffix(".csv"), table.csv())
+        _write_csv(stem.with_suffix(".csv"), table, caveats)
         write_text(stem.with_suffix(".tex"), table.with_notes(caveats).latex())
         return SavedTable(table, stem)
 
     saved = SavedSection(section, list(map(write, section.tables)), list(map(write, section.details)))
     for table in section.data:
-        write_text(staging.stem(directory, table.name).with_suffix(".csv"), table.csv())
+        _write_csv(staging.stem(directory, table.name).with_suffix(".csv"), table, caveats)
     return saved
+
+
+def _write_csv(path: Path, table: Table, caveats: Sequence[str]) -> None:
+    """CSV has no comments, so caveats head an empty last column. That works for a table without rows too."""
+    if caveats:
+        empty_column: list[Cell] = [""] * len(table)
+        table = replace(table, columns={**table.columns, f"Incomplete: {' '.join(caveats)}": empty_column})
+    write_text(path, table.csv())
 
 
 def _draw_plots(sections: list[SavedSection], directory: str, staging: Staging) -> None:
