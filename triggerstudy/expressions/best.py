@@ -31,8 +31,7 @@ def best(call: forms.Call, context: Context, translate: Translate) -> Term:
     inside = replace(context, rows=rows, variables={**context.variables, **chosen})
     value = inside.single(translate(generator.body, inside), generator.body)
     none_or_one = replace(value, rows=context.rows, axis=Axis(owner, stored="", whole=True))
-    first_position = Term(value=graph.ZERO)
-    return none_or_one.identified(origin=owner).at(first_position)
+    return none_or_one.identified(origin=owner).only_entry()
 
 
 def _key_to_minimise(key: forms.Keyword, inside: Context, translate: Translate) -> Node:
@@ -60,7 +59,9 @@ def _by_search(
     tests = [test for condition in generator.tests for test in condition.conjuncts()]
     # A test of one object is better applied before the objects are combined.
     thins_objects = any(len(names_used(test) & set(loop.variables)) < 2 for test in tests)
-    if other_loops or len(loop.variables) < 2 or thins_objects:
+    # Pairs are quick to list, and only those that pass the tests then need a key.
+    thins_pairs = len(loop.variables) == 2 and bool(tests)
+    if other_loops or len(loop.variables) < 2 or thins_objects or thins_pairs:
         return None
     with context.blaming(loop):
         objects = loops.looped_over(loop, context, translate)

@@ -31,7 +31,8 @@ class Search:
     """The data of a search's node."""
 
     size: int  # how many objects make a combination
-    of_objects: Program  # reads a `Block`
+    inputs: tuple["BlockInput", ...]
+    of_objects: Program  # reads the values of its `inputs` in a block, by their numbers
     of_combinations: Program  # reads a `Tile`
     key: Slot  # of the latter
 
@@ -90,16 +91,15 @@ def _new_layout(length: int, size: int) -> _Layout:
 _kept_layout = lru_cache(maxsize=128)(_new_layout)
 
 
-class Block(NamedTuple):
+class _Block(NamedTuple):
     """Some lists of one length."""
 
-    sources: Sequence[Any]
     lists: Array
     objects: Array  # their indices, with a row for each position and a column for each list
+    layout: _Layout
 
-    def values(self, wanted: BlockInput) -> Any:
-        source = self.sources[wanted.source]
-        if wanted.is_field:
+    def values(self, source: Any, is_field: bool) -> Any:
+        if is_field:
             return take(source, self.objects)
         return take(source, self.lists) if np.ndim(source) else source
 
@@ -118,20 +118,25 @@ class Tile(NamedTuple):
 def lowest_in_each_list(_owner: Array, offsets: Array, *arguments: Any) -> Array:
     """The index of each member (rows) in each list (columns), or -1, from the inputs' sources and the `Search`."""
     *sources, search = arguments
+    blocks = list(_blocks(offsets, search.size))
+    # One input at a time, so that its source stays in the processor's cache while all the blocks pick from it.
+    inputs = [[block.values(sources[each.source], each.is_field) for block in blocks] for each in search.inputs]
     result = np.full((search.size, len(offsets) - 1), -1)
-    for length, lists in _lists_by_length(offsets, shortest=search.size):
-        layout = _layout(length, search.size)
+    for block, *own_inputs in zip(blocks, *inputs):
+        winners, has_no_key = _first_lowest(_keys(search, own_inputs, block))
+        for indices, positions in zip(result, block.layout.choices):
+            indices[block.lists] = block.objects[0] + take(positions, winners)
+        result[:, block.lists[has_no_key]] = -1
+    return result
+
+
+def _blocks(offsets: Array, size: int) -> Iterator[_Block]:
+    for length, lists in _lists_by_length(offsets, shortest=size):
+        layout = _layout(length, size)
         largest_tile = max(tile.numbers.size for tile in layout.tiles)
         lists_per_block = math.ceil(_COMBINATIONS_PER_TILE / max(largest_tile, length))
-        for start in range(0, len(lists), lists_per_block):
-            own_lists = lists[start : start + lists_per_block]
-            first_objects = take(offsets, own_lists)
-            block = Block(sources, own_lists, first_objects + np.arange(length)[:, np.newaxis])
-            winners, has_no_key = _first_lowest(_keys(search, block, layout))
-            for indices, positions in zip(result, layout.choices):
-                indices[own_lists] = first_objects + take(positions, winners)
-            result[:, own_lists[has_no_key]] = -1
-    return result
+        for own_lists in np.array_split(lists, math.ceil(len(lists) / lists_per_block)):
+            yield _Block(own_lists, take(offsets, own_lists) + np.arange(length)[:, np.newaxis], layout)
 
 
 def _lists_by_length(offsets: Array, shortest: int) -> Iterator[tuple[int, Array]]:
@@ -146,9 +151,10 @@ def _lists_by_length(offsets: Array, shortest: int) -> Iterator[tuple[int, Array
             yield length, order[start:stop]
 
 
-def _keys(search: Search, block: Block, layout: _Layout) -> Array:
+def _keys(search: Search, inputs: Sequence[Any], block: _Block) -> Array:
     """A row for each combination, and a column for each list."""
-    of_objects = search.of_objects.run_on(block)
+    layout = block.layout
+    of_objects = search.of_objects.run_on(inputs)
     keys = np.empty((layout.choices.shape[1], len(block.lists)))
     is_small = keys.size < _FEWEST_TO_CUT_INTO_TILES * len(layout.tiles)
     with np.errstate():  # which also restores the buffer's size

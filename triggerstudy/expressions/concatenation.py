@@ -19,7 +19,8 @@ def concat(*terms: Term) -> Term:
     rows = innermost_rows(terms)
     parts = [_as_identified_list(term.within(rows)) for term in terms]
     owners = graph.node(ops.JOINED, *(part.lists.owner for part in parts))
-    order = graph.node(ops.ASCENDING, owners)
+    all_offsets = [graph.offsets(part.lists.owner, rows.size) for part in parts]
+    order = graph.node(ops.MERGING_ORDER, *owners.args, *all_offsets)
 
     def joined(values: Sequence[Node]) -> Node:
         arrays = [graph.spread(value, part.size) for value, part in zip(values, parts)]

@@ -161,9 +161,15 @@ def elementwise(op: Op, operands: Iterable[Node], kind: Kind) -> Node:
     parts = []
     for operand in operands:
         needs_nan = kind.floating and operand.op is ops.OPTIONAL
-        parts.append(unwrap(floating(operand) if needs_nan else operand))
+        parts.append(unwrap(floating(operand) if needs_nan or _is_worth_casting(operand, op, kind) else operand))
     result = node(op, *(part.values for part in parts), kind=kind)
     return optional(result, all_of(part.present for part in parts))
+
+
+def _is_worth_casting(operand: Node, op: Op, kind: Kind) -> bool:
+    """An integer that was worked out may go into many floats, such as weights. As a node, its cast is done once."""
+    is_worked_out = operand.kind is Kind.INT and operand.op.shape is Shape.ELEMENTWISE and not operand.constant
+    return is_worked_out and kind is Kind.DOUBLE and op in (ops.ADD, ops.SUBTRACT, ops.MULTIPLY, ops.DIVIDE)
 
 
 def choose(condition: Node, first: Node, second: Node, kind: Kind) -> Node:
@@ -260,9 +266,13 @@ def offsets(owner: Node, size: Node) -> Node:
     return owner.args[0] if owner.op is ops.OWNER else node(ops.OFFSETS, owner, size)
 
 
-def combine(owner: Node, size: Node, groups: Node) -> tuple[Node, Node]:
-    """A row for each entry of `groups` and each member of that group: the entry's index, and the member's."""
-    both = node(ops.COMBINE, owner, offsets(owner, size), groups)
+def combine(owner: Node, size: Node, groups: Node, after: Node | None = None) -> tuple[Node, Node]:
+    """A row for each entry of `groups` and each member of that group: the entry's index, and the member's.
+
+    `after` has a member of each entry's group. With it, only the later members are taken.
+    """
+    bounds = [] if after is None else [after]
+    both = node(ops.COMBINE, owner, offsets(owner, size), groups, *bounds)
     return node(ops.OUTER, both), node(ops.INNER, both)
 
 

@@ -5,12 +5,13 @@ holds, for each row, the rising number of the group (an event, or a row of an ou
 `size` is the number of groups. The lists [[5, 7], [], [9]] are the values [5, 7, 9] with the owners [0, 0, 2].
 """
 
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from triggerstudy.base import limits
-from triggerstudy.base.columns import Array, members, offsets_from_lengths, take
+from triggerstudy.base.columns import Array, offsets_from_lengths, ranges, take
 
 _MOST_TO_COPY = 4  # values for each one that is looked up; copying that many is faster than np.where
 
@@ -175,8 +176,35 @@ def offsets_of(owner: Array, size: int) -> Array:
     return offsets_from_lengths(np.bincount(owner, minlength=size))
 
 
-def combine(_owner: Array, offsets: Array, groups: Array) -> tuple[Array, Array]:
-    return members(offsets, groups, limits.COMBINATIONS_PER_EVENT)
+def combine(_owner: Array, offsets: Array, groups: Array, after: Array | None = None) -> tuple[Array, Array]:
+    starts = take(offsets, groups) if after is None else after + 1
+    return ranges(starts, take(offsets[1:], groups), limits.COMBINATIONS_PER_EVENT)
+
+
+def only_row(owner: Array, size: int) -> Array:
+    """The row of each group, or -1, where none has more than one."""
+    rows = np.full(size, -1)
+    rows[owner] = np.arange(len(owner))
+    return rows
+
+
+def merging_order(*owners_then_offsets: Array) -> Array:
+    """The order that brings each group's rows together, among the rows of several lists that lie end to end."""
+    parts = len(owners_then_offsets) // 2
+    owners = owners_then_offsets[:parts]
+    all_offsets = owners_then_offsets[parts:]
+    order = np.empty(sum(map(len, owners)), np.int64)
+    # A row's new place is its old one, plus the rows of the other lists that come before it. Those are the earlier
+    # lists' rows up to the end of its group, and the later lists' rows up to the start.
+    rows_of_others = reduce(np.add, all_offsets)[:-1].copy()
+    first_row = 0
+    for owner, offsets in zip(owners, all_offsets):
+        rows_of_others -= offsets[:-1]
+        rows = np.arange(len(owner))
+        order[rows + take(rows_of_others, owner)] = rows + first_row
+        rows_of_others += offsets[1:]
+        first_row += len(owner)
+    return order
 
 
 # One value for each group

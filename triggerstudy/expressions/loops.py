@@ -130,14 +130,10 @@ class _Variable:
 
         own_tests, shared_tests = _split(tests, needs_no_other_loop)
         candidates, postponed = self._passing(objects, own_tests, context.without_objects(), is_final=False)
-        candidates = candidates.within(context.rows)
+        candidates = candidates.after(partners[-1], context.rows) if partners else candidates.within(context.rows)
         # Their order keeps the partners apart, unless the list holds an object twice.
         kept_apart = [] if objects.lists.may_repeat else list(map(id, partners))
         candidates = candidates.without(other for other in context.held if id(other) not in kept_apart)
-        if partners:
-            previous = partners[-1].along(candidates.lists)
-            assert candidates.rank and previous.rank
-            candidates = candidates.selected(graph.compare(">", candidates.rank, previous.rank))
         candidates, postponed = self._passing(candidates, shared_tests + postponed, context, self.is_last)
         return self._holding(candidates, context), postponed
 

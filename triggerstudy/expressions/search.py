@@ -9,12 +9,12 @@ from operator import getitem
 from typing import NamedTuple
 
 from triggerstudy.expressions import graph, ops, origins
-from triggerstudy.expressions.blocks import Block, BlockInput, Search, Tile, TileInput, lowest_in_each_list
+from triggerstudy.expressions.blocks import BlockInput, Search, Tile, TileInput, lowest_in_each_list
 from triggerstudy.expressions.graph import Node
 from triggerstudy.expressions.ops import Op, Shape
 from triggerstudy.expressions.program import ProgramBuilder
 
-_BLOCK_INPUT = Op("block input", Block.values, Shape.SOURCE)
+_BLOCK_INPUT = Op("block input", getitem, Shape.SOURCE)
 _TILE_INPUT = Op("tile input", Tile.values, Shape.SOURCE)
 _SEARCH = Op("search", lowest_in_each_list, Shape.STRUCTURE, picks_by_position=True)
 _SEARCH_RESULT = Op("search result", getitem, Shape.STRUCTURE)
@@ -64,6 +64,7 @@ class _Cutter:
         self._varying = set(self._member_at)  # the nodes that have a value for each combination
         self._of_objects = ProgramBuilder()
         self.sources: dict[Node, int] = {}
+        self._inputs: dict[BlockInput, int] = {}
 
     def search_for(self, key: Node) -> Search | None:
         for node in graph.in_order([key]):
@@ -74,7 +75,7 @@ class _Cutter:
             return None
         of_combinations = ProgramBuilder()
         slot = of_combinations.add(self._for_each_combination(whole))
-        return Search(self._size, self._of_objects.build(), of_combinations.build(), slot)
+        return Search(self._size, tuple(self._inputs), self._of_objects.build(), of_combinations.build(), slot)
 
     def _is_input(self, node: Node) -> bool:
         return node not in self._varying or node.op.shape is not Shape.ELEMENTWISE or node.op.is_check
@@ -104,7 +105,8 @@ class _Cutter:
             return None
         member = None if index is None else self._member_at[index]
         number = self.sources.setdefault(source, len(self.sources))
-        read = graph.node(_BLOCK_INPUT, kind=node.kind, data=BlockInput(number, is_field=member is not None))
+        wanted = BlockInput(number, is_field=member is not None)
+        read = graph.node(_BLOCK_INPUT, kind=node.kind, data=self._inputs.setdefault(wanted, len(self._inputs)))
         return _Part(read, frozenset() if member is None else frozenset([member]))
 
     def _for_each_combination(self, part: _Part) -> Node:

@@ -225,6 +225,17 @@ class Term:
         outer, inner = graph.combine(self.axis.owner, self.rows.size, groups)
         return self.taken(inner, rows, replace(self.axis, owner=outer))
 
+    def after(self, previous: "Term", rows: Rows) -> "Term":
+        """For each of some rows, the entries of its list whose rank is above that of the one that `previous` holds."""
+        assert self.rank and previous.rank
+        if self.rank.op is ops.POSITIONS:  # ranks are rows, so the earlier entries need not even be listed
+            groups = rows.numbers_in(self.rows)
+            outer, inner = graph.combine(self.lists.owner, self.rows.size, groups, after=previous.rank)
+            return self.taken(inner, rows, replace(self.lists, owner=outer))
+        entries = self.within(rows)
+        assert entries.rank
+        return entries.selected(graph.compare(">", entries.rank, graph.take(previous.rank, entries.lists.owner)))
+
     def along(self, axis: Axis) -> "Term":
         """With one entry for each of the axis's, on the same rows."""
         own = self.axis
@@ -290,6 +301,11 @@ class Term:
         if present is not graph.TRUE:
             index = graph.choose(present, index, graph.constant(-1), Kind.INT)
         return self._moved(lambda node: graph.lookup(node, index), position.rows, position.axis)
+
+    def only_entry(self) -> "Term":
+        """The entry of each list, where none has more than one: missing if it has none."""
+        index = graph.node(ops.ONLY_ROW, self.lists.owner, self.rows.size)
+        return self._moved(lambda node: graph.lookup(node, index), self.rows, None)
 
 
 def innermost_rows(terms: Iterable[Term]) -> Rows:

@@ -199,10 +199,14 @@ class _Reader:
             return _Selected(index, among, among.leg_count)
         if index.op in (ops.OUTER, ops.INNER):
             (pairing,) = index.args
-            inner_events, _, outer_events = pairing.args
+            inner_events, _, outer_events, *bounds = pairing.args
             outer = self._rows_in_events(outer_events)
             inner = self._rows_in_events(inner_events)
-            return _Combined(pairing, outer, inner, outer.leg_count + inner.leg_count)
+            combined = _Combined(pairing, outer, inner, outer.leg_count + inner.leg_count)
+            for bound in bounds:
+                earlier = graph.take(bound, graph.node(ops.OUTER, pairing))
+                self._add_tests(graph.compare(">", graph.node(ops.INNER, pairing), earlier), combined)
+            return combined
         self.collections.append(owner)
         return _Collection(owner, len(self.collections) - 1)
 
