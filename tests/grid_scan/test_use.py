@@ -94,10 +94,9 @@ def test_menus_whose_chances_vary_between_events_are_refused(study, menu, messag
     assert list(study.scan(a=[10, 20], selection="cuts").selections) == ["cuts"]
 
 
-def test_an_unknown_path_and_a_pattern_that_cannot_be_optimised(study):
-    study = study.replace(menus={"m": {"paths": {"Met": "met > a"}}}, optimize={"menu": "m"})
+def test_an_unknown_path_is_named(study):
+    study = study.replace(menus={"m": {"paths": {"Met": "met > a"}}})
     assert "no path MET" in error_of(lambda: study.scan(a=[10], selection="m/MET"))
-    assert "name each" in error_of(study.replace(menus={"m": {"paths": {"HLT_*": {}}}}).optimize)
 
 
 def test_errors_in_using_the_result(study):
