@@ -74,7 +74,7 @@ def test_every_result_shows_draws_and_becomes_a_frame(demo, demo_results, tmp_pa
         assert "Toy simulation" in texts(ax)
         pyplot.close(ax.figure)
     assert dict(matplotlib.rcParams) == before
-    assert results.cuts.to_pandas().loc["muon", "Efficiency high"] == results.cuts["muon"].cumulative.efficiency.high
+    assert results.cuts.to_pandas().loc["muon", "efficiency_high"] == results.cuts["muon"].cumulative.efficiency.high
 
 
 def test_a_roc_has_its_curve_band_cut_and_diagonal(demo_results):

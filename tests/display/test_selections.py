@@ -97,9 +97,9 @@ def test_the_yields_are_those_of_a_plain_count(results):
     signal = yields["s"]
     background = yields["b"] + yields["c"]
     totals = {"Signal yield": signal, "Background yield": background, "Data": passes("d").sum()}
-    by_sample = tables["yields_by_sample"].to_pandas().loc["x"]
+    by_sample = tables["yields_by_sample"].to_pandas(headings=True).loc["x"]
     assert dict(by_sample[[*yields, *totals]]) == pytest.approx(yields | totals)
-    figures = tables["yields"].to_pandas().loc["x"]
+    figures = tables["yields"].to_pandas(headings=True).loc["x"]
     assert figures["S/√(S+B)"] == pytest.approx(signal / np.sqrt(signal + background))
     assert figures["Efficiency × purity"] == pytest.approx(passes("s").mean() * signal / (signal + background))
     assert figures["Asimov significance"] == results.cuts.selection.asimov.value
@@ -138,13 +138,13 @@ def test_categories_are_listed_and_drawn_with_their_own_efficiencies(results):
     n = EVENTS["s"]["n"]
     expected = [passes("s")[n == value].mean() for value in range(6)]
     assert points(results.categories["each"].plot("efficiency"))[0][:, 1] == pytest.approx(expected)
-    frame = results.categories["each"].to_pandas()
+    frame = results.categories["each"].to_pandas(headings=True)
     assert list(frame[frame["Selection"] == "All cuts"]["Efficiency"]) == pytest.approx(expected)
     of_menu = [(EVENTS["s"]["met"] > 40)[inside].mean() for inside in (n < 2, n >= 2)]
     assert points(results.categories["binned"].plot())[1] == pytest.approx(np.column_stack([[1, 4], of_menu]))
     in_data = [passes("d")[inside].mean() for inside in (EVENTS["d"]["n"] < 3, EVENTS["d"]["n"] >= 3)]
     assert points(results.categories.plot("data_efficiency"))[0][:, 1] == pytest.approx(in_data)
-    cutflows = report_tables(results)["category_each_cuts_cumulative"].to_pandas()
+    cutflows = report_tables(results)["category_each_cuts_cumulative"].to_pandas(headings=True)
     assert list(cutflows[cutflows["Cut"] == "x"]["Efficiency"]) == pytest.approx(expected)
     assert "needs" in error_of(lambda: results.categories["each"].plot("rate"))
 
@@ -164,7 +164,7 @@ def test_output_stays_in_proportion_with_many_runs():
 
 
 def test_shifts_are_the_varied_figures_less_the_nominal_ones(results):
-    frame = results.variations.to_pandas().reset_index().set_index(["Selection", "Variation", "Direction"])
+    frame = results.variations.to_pandas(headings=True).reset_index().set_index(["Selection", "Variation", "Direction"])
     shift = passes("s", 1.3).mean() - passes("s").mean()
     up = frame.loc["All cuts", "scale", "up"]
     error = results.variations["scale"].up.cuts.selection.efficiency.shift_error
@@ -192,7 +192,7 @@ def test_outer_bars_and_exports_add_the_errors_in_quadrature(results, tmp_path):
     expected |= {"syst_up": first.value + first.systematic.up, "syst_down": first.value - first.systematic.down}
     assert exported == pytest.approx(expected | {"measured": 1})
     band = results.scans["met"].efficiency
-    assert list(results.scans["met"].to_pandas()["Efficiency syst up"]) == list(band.systematic.up)
+    assert list(results.scans["met"].to_pandas().efficiency_syst_up) == list(band.systematic.up)
 
 
 def signal_grid(*all_points):
@@ -205,7 +205,7 @@ def signal_grid(*all_points):
 def test_each_signal_point_has_its_own_efficiency_in_place_of_a_pooled_one():
     results = signal_grid({"mass": 500}, {"mass": 200}, {"mass": 300})
     assert points(results.plot())[0].tolist() == [[200, 0.3], [300, 0.35], [500, 0.25]]
-    assert results.to_pandas()[["mass", "All cuts"]].values.tolist() == [[200, 0.3], [300, 0.35], [500, 0.25]]
+    assert results.to_pandas()[["mass", "all_cuts"]].values.tolist() == [[200, 0.3], [300, 0.35], [500, 0.25]]
     assert "Efficiency" not in layout_of(results).answers[0].cells
 
 
@@ -231,7 +231,7 @@ def test_the_report_has_all_histograms_and_the_terminal_those_that_were_asked_fo
     assert listed.columns["Histogram"] == ["number"]
     figures = {figure.name for section in layout_of(results).sections for figure in section.figures}
     assert {"met_n_minus_one", "histogram_number_shapes", "category_high_histogram_number_shapes"} <= figures
-    in_category = report_tables(results)["categories_histogram_number_yields"].to_pandas()
+    in_category = report_tables(results)["categories_histogram_number_yields"].to_pandas(headings=True)
     assert in_category["d"].iloc[0] == np.sum(EVENTS["d"]["n"] == 1)
 
 

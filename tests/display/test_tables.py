@@ -12,7 +12,7 @@ import pytest
 from helpers import random_events, two_samples
 
 from triggerstudy import Results, Study, compare
-from triggerstudy.display.numbers import Quantity
+from triggerstudy.display.numbers import Marked, Quantity
 from triggerstudy.display.section import layout_of
 from triggerstudy.display.table import Table
 from triggerstudy.measurements.turn_ons.result import Line
@@ -145,7 +145,12 @@ def share(part):
 
 def working_point(curve, condition, **labels):
     point = curve.working_points[condition]
-    return {**labels, "Asked for": condition, "Threshold": f"met {curve.operator} {point.threshold}", **cost(point.row)}
+    return {
+        **labels,
+        "Asked for": condition,
+        "Threshold": f"met {curve.operator} {point.short_threshold}",
+        **cost(point.row),
+    }
 
 
 def cuts_tables(results):
@@ -181,7 +186,7 @@ def curve_summary(name, curve):
     return {
         "Curve": name,
         "AUC": Quantity(curve.auc),
-        "Best F1 at": f"{curve.variable} {curve.operator} {best.threshold}",
+        "Best F1 at": f"{curve.variable} {curve.operator} {best.short_threshold}",
         "F1": Quantity(best.row.f1),
         "Efficiency": percent(best.row.efficiency),
         "Purity": percent(best.row.purity),
@@ -254,8 +259,8 @@ def comparison_tables(results):
                 "Compared": "other",
                 "Figure": figure.replace("_", " ").capitalize(),
                 "Change": unit(getattr(change, figure), change=True),
-                "Gained": unit(change.gained[figure]),
-                "Lost": unit(change.lost[figure]),
+                "Gained": Quantity(change.gained[figure], "Hz" if figure == "rate" else "points"),
+                "Lost": Quantity(change.lost[figure], "Hz" if figure == "rate" else "points"),
             }
             for figure, unit in figures.items()
         ],
@@ -296,7 +301,7 @@ def fit_row(variant, sample):
             "x50": Quantity(binned.fit.x50),
             "x95": Quantity(binned.fit.x95),
         }
-        row["Fit"] = f"erf, p = {binned.fit.p_value:.2g}"
+        row |= {"Fit": "erf", "p-value": Marked(binned.fit.p_value, None, digits=2)}
     return row
 
 
@@ -389,7 +394,7 @@ def test_counts_beside_prescaled_efficiencies_say_that_they_are_raw(results):
 
 
 def test_a_column_of_rates_and_fractions_is_not_headed_hertz(results):
-    frame = results.cuts.selection.to_pandas()
+    frame = results.cuts.selection.to_pandas(headings=True)
     assert frame.loc["Efficiency", "Value"] == results.cuts.selection.efficiency.value
     assert frame["Value unit"][["Efficiency", "Rate"]].tolist() == ["", "Hz"]
     assert "[Hz]" not in results.compare().tables()[1].csv()
@@ -408,7 +413,7 @@ def test_a_curve_gives_pandas_its_points(results):
     curve = results.scans["scan"]
     frame = curve.to_pandas()
     assert frame.index.tolist() == curve.thresholds.tolist()
-    assert frame["Rate [Hz] high"].tolist() == curve.rate.high.tolist()
+    assert frame.rate_high.tolist() == curve.rate.high.tolist()
 
 
 SMALL = Table.of(
@@ -473,7 +478,7 @@ def test_paths_named_like_a_heading_keep_a_column_and_a_row_of_their_own():
     results = Study({"samples": two_samples(100), "menus": menus}).run()
     menu = results.menus["m"]
     profile = menu.rate_vs["n"]
-    frame = profile.to_pandas()
+    frame = profile.to_pandas(headings=True)
     assert frame.index.tolist() == [0, 3] and frame["To"].tolist() == [3, 6]
     assert frame["From (2)"].tolist() == profile.paths["From"].value.tolist()
     assert frame["(whole menu)"].tolist() == profile.total.value.tolist()
@@ -495,20 +500,25 @@ def test_separate_runs_show_the_later_less_the_first():
     runs = {cut: Study({"samples": samples, "cuts": {"c": cut}}).run() for cut in ("x >= 60", "x >= 90")}
     _, overall, by_sample, _ = compare(runs).tables()
     changes = {"Efficiency": -0.6, "Background efficiency": -0.3, "Rate": -300}
-    assert overall.to_pandas().set_index("Figure")["Change"].to_dict() == pytest.approx(changes)
-    assert by_sample.to_pandas()["Change in efficiency"].tolist() == pytest.approx([-0.6, -0.3])
+    assert overall.to_pandas().set_index("figure").change.to_dict() == pytest.approx(changes)
+    assert by_sample.to_pandas().change_in_efficiency.tolist() == pytest.approx([-0.6, -0.3])
     assert "unpaired" in overall.text()
 
 
 def test_a_study_of_data_alone_shows_each_samples_efficiency():
     samples = counting(a={"role": "data"}, b={"role": "data", "where": "x >= 50"})
     frame = Study({"samples": samples, "cuts": {"c": "x >= 60"}}).run().cuts.to_pandas()
-    assert frame.loc["c", ["Efficiency in a", "Efficiency in b"]].tolist() == pytest.approx([0.4, 0.8])
+    assert frame.loc["c", ["efficiency_in_a", "efficiency_in_b"]].tolist() == pytest.approx([0.4, 0.8])
 
 
 def test_a_menu_without_rates_shows_rejection_and_purity():
     samples = counting(s={"role": "signal", "where": "x >= 50"}, b={"role": "background"})
-    frame = Study({"samples": samples, "menus": {"m": {"paths": {"p": "x >= 75"}}}}).run().menus["m"].to_pandas()
+    frame = (
+        Study({"samples": samples, "menus": {"m": {"paths": {"p": "x >= 75"}}}})
+        .run()
+        .menus["m"]
+        .to_pandas(headings=True)
+    )
     assert "Prescale" not in frame
     for path in ("p", "(whole menu)"):
         assert frame.loc[path, ["Efficiency", "Rejection 1/εB", "Purity"]].tolist() == pytest.approx([0.5, 4, 0.5])

@@ -118,8 +118,8 @@ def test_tables(study):
     rate = scan["rate"][1, 1]
     frame = scan.to_pandas()
     assert frame.index.names == ["a", "b"]
-    assert frame.loc[(20, 1), "Rate [Hz] high"] == rate.high
-    assert frame.loc[(30, 0), "Efficiency of s"] == scan["efficiency"].value[2, 0]
+    assert frame.loc[(20, 1), "rate_high"] == rate.high
+    assert frame.loc[(30, 0), "efficiency_of_s"] == scan["efficiency"].value[2, 0]
     (table,) = scan.showing("rate").tables()
     assert table.csv().splitlines()[4] == f"20.0,1.0,{rate.value},{rate.low},{rate.high}"
     assert "kHz" in table.latex()

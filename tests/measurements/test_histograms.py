@@ -178,7 +178,7 @@ def test_saved_histograms_open_again_and_have_their_tables(results, tmp_path):
     assert Results.load(tmp_path).histograms == results.histograms
     saved = json.loads((tmp_path / "results.json").read_text())["histograms"]["pt"]["samples"]["b"]
     assert saved["yield"]["value"] == saved["entries"]
-    lines = results.histograms["pt"].to_pandas().loc["b"]
+    lines = results.histograms["pt"].to_pandas(headings=True).loc["b"]
     assert lines["Entries"].tolist() == [saved["underflow"], *saved["entries"], saved["overflow"]]
     assert f"{saved['entries'][0]}" in repr(results.histograms["pt"])
 

@@ -138,7 +138,7 @@ def test_a_scaling_line_gives_offline_thresholds(tmp_path):
     line = results.turn_ons["jets"].scaling[first.sample]["x95"]
     assert first.estimate == line(20) and first.estimate.low < first.value < first.estimate.high
     assert second.value == pytest.approx(50, abs=0.4) and "outside the thresholds" in second.note
-    assert results.menus["m"].to_pandas().loc["A", "Offline threshold (x95)"] == first.value
+    assert results.menus["m"].to_pandas().loc["A", "offline_threshold_x95"] == first.value
     results.save(tmp_path, plots=False)
     assert Results.load(tmp_path) == results
 

@@ -191,7 +191,7 @@ def test_a_parameter_named_like_a_column_hides_nothing():
     best = one_cut(BUDGET | {"front": 3}, parameters=parameters, cuts={"c": "x > Goal"}).optimize()
     columns = best.front.tables()[0].columns
     assert columns["Goal (2)"] == [point.parameters["Goal"] for point in best.front.points]
-    assert columns["Goal"] == pytest.approx([point.goal for point in best.front.points], rel=1e-3)
+    assert [cell.value for cell in columns["Goal"]] == [point.goal for point in best.front.points]
 
 
 def peak_bytes_of(study):

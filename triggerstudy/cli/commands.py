@@ -5,6 +5,7 @@ The rest of the package is imported only once a command runs, so that --help is 
 
 import json
 import os
+import shlex
 import sys
 from pathlib import Path
 from typing import Any
@@ -15,10 +16,12 @@ import triggerstudy
 from triggerstudy.base.errors import StudyError, memory_guard
 from triggerstudy.cli.options import (
     PATH,
+    all_option,
     given,
     load_study,
     opening_options,
     output_options,
+    prints_all,
     reading_options,
     refuse,
 )
@@ -172,6 +175,7 @@ def compare(
 @commands.command()
 @click.argument("saved", type=PATH)
 @click.option("-o", "--output", type=PATH, metavar="DIR", help="The folder to write to.  [default: SAVED's own]")
+@all_option
 def report(saved: Path, output: Path | None) -> None:
     """Draw the plots and report of SAVED results again, without their event files.
 
@@ -181,6 +185,18 @@ def report(saved: Path, output: Path | None) -> None:
 
     for name, result in load_all(saved).items():
         _show(result, output or own_folder(saved, name), no_plots=False)
+
+
+@commands.command()
+@click.argument("saved", type=PATH)
+def show(saved: Path) -> None:
+    """Print every table, row and column of SAVED results, without their event files.
+
+    SAVED is the JSON of a run, an optimisation, a scan or a comparison, or a folder that holds any of those.
+    """
+    from triggerstudy.cli.saved import load_all
+
+    click.echo("\n\n".join(result.text() for result in load_all(saved).values()))
 
 
 @commands.command()
@@ -221,12 +237,22 @@ def _check_folder(output: Path | None, kind: str, no_plots: bool) -> None:
 
 def _show(result: Any, output: Path | None, no_plots: bool) -> None:
     """Saves the result first, so that a closed pipe loses nothing, and prints it even if saving fails."""
+    from triggerstudy.display.shown import summary_with_caveats
+
+    written = None
     try:
         written = result.save(output, plots=not no_plots) if output else None
     finally:
-        click.echo(repr(result))
+        summary = summary_with_caveats(result)
+        click.echo(summary.text() if prints_all() else summary.short_text(_where_the_rest_is(written)))
     if written:
         click.echo(f"\nWrote {written}")
+
+
+def _where_the_rest_is(written: Path | None) -> str:
+    if written is None or written.suffix == ".csv":
+        return "--all prints everything."
+    return f"`triggerstudy show {shlex.quote(str(written.parent))}` prints everything, as does --all."
 
 
 def main() -> None:

@@ -18,6 +18,7 @@ Decorator = Callable[[Command], Command]
 
 PATH = click.Path(path_type=Path)
 _COUNT = click.IntRange(min=1)
+_PRINTS_ALL = "triggerstudy.prints_all"
 
 
 def _together(*options: Decorator) -> Decorator:
@@ -31,12 +32,31 @@ def _together(*options: Decorator) -> Decorator:
     return decorate
 
 
+def _remember_all(context: click.Context, option: click.Parameter, is_given: bool) -> None:
+    context.meta[_PRINTS_ALL] = is_given
+
+
+def prints_all() -> bool:
+    """Whether the running command was given --all."""
+    return bool(click.get_current_context().meta[_PRINTS_ALL])
+
+
+all_option = click.option(
+    "--all",
+    is_flag=True,
+    expose_value=False,
+    callback=_remember_all,
+    help="Print every table, row and column, and not only what fits two screens.",
+)
+
+
 def output_options(default: str | None) -> Decorator:
-    """Adds the arguments `output` and `no_plots`."""
+    """Adds the arguments `output` and `no_plots`, and the option --all."""
     where = "The folder to write to." if default else "The folder to write to. Without it, nothing is written."
     return _together(
         click.option("-o", "--output", type=PATH, default=default, show_default=True, metavar="DIR", help=where),
         click.option("--no-plots", is_flag=True, help="Write no plots and no HTML."),
+        all_option,
     )
 
 

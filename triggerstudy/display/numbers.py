@@ -6,19 +6,17 @@ from dataclasses import dataclass
 from triggerstudy.stats.digits import Digits, Systematic, digits_of, is_lower_limit
 from triggerstudy.stats.estimate import Estimate
 
-_DIGITS_WITHOUT_ERROR = 4
-
 
 @dataclass(frozen=True, slots=True)
 class Marked:
-    """A number without an interval. `note` says why it is doubtful, if it is."""
+    """A number without an interval, of which only a few `digits` are printed. `note` says why it is doubtful."""
 
     value: float
     note: str | None
+    digits: int = 4
 
     def text(self) -> str:
-        """With no error to go by, it has the few digits that such a number usually bears."""
-        return str(digits_of(float(f"{self.value:.{_DIGITS_WITHOUT_ERROR}g}"), math.nan, math.nan))
+        return str(digits_of(float(f"{self.value:.{self.digits}g}"), math.nan, math.nan))
 
 
 class NumberInWords(str):
@@ -26,6 +24,7 @@ class NumberInWords(str):
 
     value: float
     in_full: str
+    is_bare: bool = False  # whether the text is the number and no more
 
     @classmethod
     def of(cls, text: str, value: float, in_full: str) -> "NumberInWords":
@@ -33,6 +32,17 @@ class NumberInWords(str):
         cell.value = value
         cell.in_full = in_full
         return cell
+
+
+def label_as_number(label: str) -> str:
+    """A label such as a run number or a threshold, which is printed as it is and is a number in a DataFrame."""
+    try:
+        value = int(label) if label.isdecimal() else float(label)
+    except ValueError:
+        return label
+    cell = NumberInWords.of(label, value, label)
+    cell.is_bare = True
+    return cell
 
 
 @dataclass(frozen=True)
@@ -43,7 +53,10 @@ class _ShownUnit:
 
 @dataclass(frozen=True, slots=True)
 class Quantity:
-    """An estimate with its unit: "%" for a fraction, "Hz", or none. A `change` is a difference, and shows its sign."""
+    """An estimate with its unit: "%" for a fraction, "points" for a part of a change in one, "Hz", or none.
+
+    A `change` is a difference, and shows its sign.
+    """
 
     estimate: Estimate
     unit: str = ""
@@ -87,9 +100,9 @@ class Quantity:
         return min(max(value, 0), highest)
 
     def _unit_to_show(self) -> _ShownUnit:
-        if self.unit == "%":
+        if self.unit in ("%", "points"):
             # From 50 % to 44 % is a fall of 6 points, and of 12 %.
-            return _ShownUnit("points" if self.change else "%", 100)
+            return _ShownUnit("points" if self.change else self.unit, 100)
         if self.unit != "Hz":
             return _ShownUnit(self.unit, 1)
         size = abs(self.estimate.value) or self.estimate.high  # a rate of zero shows its upper limit

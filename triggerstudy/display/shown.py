@@ -1,19 +1,19 @@
 """What every result can do: show itself as tables, and draw itself."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import fields, is_dataclass
 from functools import singledispatch
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 from pydantic_core import core_schema
 
 from triggerstudy.base.equality import ComparedByContent
-from triggerstudy.base.errors import suggest
+from triggerstudy.base.errors import StudyError, suggest
 from triggerstudy.config.labels import Ends
+from triggerstudy.display.data_tables import DataTables, ready_made
 from triggerstudy.display.drawing import Kinds, draw, plot_options
-from triggerstudy.display.formats.content import cell_text
-from triggerstudy.display.formats.web import notebook_html
 from triggerstudy.display.style import PlotStyle
+from triggerstudy.display.summary import Summary
 from triggerstudy.display.table import Table
 from triggerstudy.stats.estimate import Band, Estimate
 
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_NOTHING_TO_SHOW = "The study has nothing of this kind."
 # Nearly all that a result holds is of these types, so passing over them saves time.
 _HOLDS_NO_RESULT = (Estimate, Band, int, float, str, type(None))
 
@@ -38,6 +37,18 @@ def data_table_of(result: Any) -> Table:
     """The table that `to_pandas` gives. It is the result's first, unless its kind registers another."""
     tables = tables_of(result)
     return tables[0] if tables else Table("empty", "", {})
+
+
+@singledispatch
+def data_tables_of(result: Any) -> DataTables:
+    """The tables that `to_pandas` gives by name. They are those that it shows, unless its kind registers others."""
+    return ready_made(tables_of(result))
+
+
+@singledispatch
+def summary_of(result: Any) -> Summary:
+    """What a result prints. It is its tables in their order, unless its kind registers a summary."""
+    return Summary(tables_of(result))
 
 
 @singledispatch
@@ -70,13 +81,25 @@ class Shown(ComparedByContent):
         caveats = self.caveats
         return [table.with_notes(caveats) for table in tables_of(self)]
 
-    def to_pandas(self) -> Any:
-        """Its first table as a pandas DataFrame, or for a curve its points.
+    def to_pandas(self, table: str | None = None, headings: bool = False) -> Any:
+        """Its figures as a pandas DataFrame. `attrs["notes"]` holds the table's notes and the caveats.
 
-        An estimate takes three columns (value, low and high), as a fraction or in Hz. `attrs["notes"]` holds the
-        table's notes and the caveats.
+        An estimate takes three columns, such as `efficiency`, `efficiency_low` and `efficiency_high`, as a fraction
+        or in Hz.
+
+        Args:
+            table: Which table, such as "n_minus_one", "cuts_by_sample" or "paths". It then has a row for each cut,
+                view, sample, category and so on, which its first columns name. The error for an unknown name lists
+                those that this result has. By default it is the main table, indexed by its first column.
+            headings: Names the columns as in the CSV files, "Rate [Hz] low", in place of `rate_low`.
         """
-        return data_table_of(self).with_notes(self.caveats).to_pandas()
+        if table is None:
+            return data_table_of(self).with_notes(self.caveats).to_pandas(headings)
+        tables = data_tables_of(self)
+        if table not in tables:
+            raise StudyError(f"this result has no table {table}. It has: {', '.join(tables) or 'none'}.")
+        frame = tables[table]().with_notes(self.caveats).to_pandas(headings)
+        return frame if frame.index.name is None else frame.reset_index()
 
     def plot(
         self,
@@ -128,33 +151,19 @@ class Shown(ComparedByContent):
         )
         return draw(self, plots_of(self), kind, ax, options)
 
+    def text(self) -> str:
+        """Its tables as plain text, with every row and column. `print(result)` gives what fits two screens."""
+        return summary_with_caveats(self).text()
+
     def __repr__(self) -> str:
-        tables = self._tables_to_print()
-        paragraphs = [table.text() for table in tables]
-        notes = self._closing_notes(tables)
-        if notes:
-            paragraphs.append("\n".join(map(cell_text, notes)))
-        return "\n\n".join(paragraphs)
+        return summary_with_caveats(self).short_text()
 
     def _repr_html_(self) -> str:
-        tables = self._tables_to_print()
-        return notebook_html(tables, self._closing_notes(tables))
+        return summary_with_caveats(self).html()
 
-    def _tables_to_print(self) -> list[Table]:
-        """Only the first with systematic errors explains them."""
-        tables: list[Table] = []
-        for table in tables_of(self):
-            if table.columns:
-                is_explained = any(earlier.has_systematics for earlier in tables)
-                tables.append(replace(table, explains_errors=not is_explained))
-        return tables
 
-    def _closing_notes(self, tables: list[Table]) -> list[str]:
-        """What is said once, under all the tables."""
-        if not tables:
-            return [_NOTHING_TO_SHOW, *self.caveats]
-        already_said = {note for table in tables for note in table.notes}
-        return [caveat for caveat in self.caveats if caveat not in already_said]
+def summary_with_caveats(result: Shown) -> Summary:
+    return summary_of(result).with_caveats(result.caveats)
 
 
 class Named(Shown, dict[str, T]):

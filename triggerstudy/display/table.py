@@ -1,12 +1,12 @@
 """A table of results. Its formats are in formats/."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from triggerstudy.display.formats import flat, latex, terminal, web
+from triggerstudy.display.formats import flat, frames, latex, terminal, web
 from triggerstudy.display.formats.content import Cell as Cell
-from triggerstudy.display.formats.content import TableContent, is_known
+from triggerstudy.display.formats.content import Priorities, TableContent, is_known
 from triggerstudy.display.names import unused_label
 
 Cells = dict[str, Cell]  # one row, by the headings of its columns
@@ -42,9 +42,23 @@ class Table(TableContent):
         """The same table, with those of the notes added that it lacks."""
         return replace(self, notes=list(dict.fromkeys([*self.notes, *notes])))
 
+    def with_priorities(
+        self,
+        largest: Sequence[str] = (),
+        keeps_last_row: bool = False,
+        is_series: bool = False,
+        minor: Sequence[str | tuple[str, ...]] = (),
+    ) -> "Table":
+        """The same table, which knows what to print when there is no room for all. See `Priorities`."""
+        return replace(self, priorities=Priorities(largest, keeps_last_row, is_series, minor))
+
+    def with_users_names(self, headings: Collection[str]) -> "Table":
+        """The same table, whose DataFrame keeps these headings as they are spelled."""
+        return replace(self, users_names=headings)
+
     def text(self, most_rows: int = 200) -> str:
         """The first `most_rows` rows as plain text. Columns that do not fit the terminal go on in a further block."""
-        return terminal.as_text(self, most_rows)
+        return terminal.as_text(self, most_rows, terminal.width())
 
     def html(self, most_rows: int = 2000) -> str:
         """The first `most_rows` rows as HTML."""
@@ -58,9 +72,13 @@ class Table(TableContent):
         """Every row as a LaTeX tabular, which needs the booktabs package."""
         return latex.as_latex(self)
 
-    def to_pandas(self) -> Any:
-        """A pandas DataFrame with the columns of `csv`. The first is its index, and `attrs["notes"]` has the notes."""
-        return flat.as_data_frame(self)
+    def to_pandas(self, headings: bool = False) -> Any:
+        """A pandas DataFrame, whose index is the first column. `attrs["notes"]` has the notes.
+
+        Args:
+            headings: Names the columns as `csv` does, "Rate [Hz] low", in place of `rate_low`.
+        """
+        return frames.as_data_frame(self, headings)
 
     def __repr__(self) -> str:
         return self.text()
@@ -84,7 +102,7 @@ def stacked(tables_by_label: Mapping[str, Iterable[Table]], heading: str) -> lis
     for name, parts in by_name.items():
         rows = [joined({heading: label}, row) for label, table in parts.items() for row in table.rows()]
         first = next(iter(parts.values()))
-        found.append(Table.of(name, first.title, rows, first.notes))
+        found.append(Table.of(name, first.title, rows, first.notes).with_users_names(first.users_names))
     return found
 
 

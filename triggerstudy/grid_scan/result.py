@@ -131,13 +131,19 @@ class GridScan(Record):
         scanned = self.selections[self.selection]
         return {figure: scanned.estimates(figure)[number] for figure in scanned.figures}
 
-    def to_pandas(self) -> Any:
+    def to_pandas(self, table: str | None = None, headings: bool = False) -> Any:
         """A pandas DataFrame with every figure, and a row for each point.
 
         Its index is the parameters, after the selection if there are several. An estimate takes three columns (value,
         low and high), as a fraction or in Hz.
+
+        Args:
+            table: "scan" gives the same with the parameters as columns.
+            headings: Names the columns as in the CSV files, "Rate [Hz] low", in place of `rate_low`.
         """
-        frame = super().to_pandas()
+        frame = super().to_pandas(table, headings)
+        if table is not None:
+            return frame
         further_keys = len(self.parameters) if len(self.selections) > 1 else len(self.parameters) - 1
         return frame.set_index(list(frame.columns[:further_keys]), append=True) if further_keys else frame
 

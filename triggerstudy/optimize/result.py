@@ -1,14 +1,12 @@
 """What an optimisation gives."""
 
 from dataclasses import dataclass, field
-from html import escape
 from pathlib import Path
 from typing import Any
 
 from triggerstudy.base.equality import ComparedByContent
 from triggerstudy.base.errors import StudyError
 from triggerstudy.display import outputs, saving
-from triggerstudy.display.formats.content import cell_text
 from triggerstudy.display.shown import Shown
 from triggerstudy.measurements.shared.performance import Performance
 from triggerstudy.measurements.shared.record import PathLike, Record
@@ -138,11 +136,3 @@ class Optimization(Record):
     def load(cls, path: PathLike) -> "Optimization":
         """Reads an optimization.json. `path` is that file, or the folder that holds it."""
         return saving.from_json(cls, path)
-
-    def __repr__(self) -> str:
-        tables = super().__repr__()
-        return f"{cell_text(self.verdict)}\n\n{tables}" if self.verdict else tables
-
-    def _repr_html_(self) -> str:
-        tables = super()._repr_html_()
-        return f"<p><strong>{escape(self.verdict)}</strong></p>{tables}" if self.verdict else tables

@@ -1,11 +1,17 @@
 """Tables of an optimisation."""
 
-from triggerstudy.display.numbers import Quantity
-from triggerstudy.display.shown import tables_of
-from triggerstudy.display.table import Cell, Cells, Table, filled, joined
-from triggerstudy.measurements.shared.cells import YIELDS, cells, quantity, yield_figures
-from triggerstudy.measurements.shared.input_tables import inputs_table
+import re
+
+from triggerstudy.display.data_tables import DataTables, gathered, ready_made
+from triggerstudy.display.numbers import Marked, Quantity, label_as_number
+from triggerstudy.display.shown import data_tables_of, summary_of, tables_of
+from triggerstudy.display.summary import Summary
+from triggerstudy.display.table import Cell, Cells, Table, joined
+from triggerstudy.measurements.shared.cells import LABELS, YIELDS, cells, quantity, yield_figures
+from triggerstudy.measurements.shared.input_tables import inputs_table, record_summary
 from triggerstudy.measurements.shared.performance import Performance
+from triggerstudy.measurements.shared.point_tables import by_signal_point, pooling_notes
+from triggerstudy.measurements.shared.tables import performance_data
 from triggerstudy.optimize.result import Front, Optimization, Profile
 
 _FIGURES = ("efficiency", "rejection_factor", "purity", "rate")
@@ -20,16 +26,54 @@ _POINT_LABELS = {
 @tables_of.register
 def optimization_tables(result: Optimization) -> list[Table]:
     """The best values, what they give beside the start, and the inputs."""
-    tables = filled(_parameters_table(result), _cuts_table(result), _optimum_table(result), _paths_table(result))
+    return [*_own_tables(result), inputs_table(result)]
+
+
+@summary_of.register
+def _optimization_summary(result: Optimization) -> Summary:
+    tables = _own_tables(result)
+    # With many parameters and cuts, the figures must not be what finds no room.
+    tables.sort(key=lambda table: table.name not in ("parameters", "optimum"))
+    return record_summary(result, tables, verdict=result.verdict)
+
+
+@data_tables_of.register
+def _optimization_data(result: Optimization) -> DataTables:
+    points = [({"Point": key}, performance_data("figures", point)) for key, point in _points_of(result).items()]
+    profiles = [({"Parameter": name}, _profile_data(profile)) for name, profile in result.profiles.items()]
+    return (
+        ready_made([*optimization_tables(result), *front_tables(result.front)]) | gathered(points) | gathered(profiles)
+    )
+
+
+def _profile_data(profile: Profile) -> DataTables:
+    return ready_made([Table("profiles", "Profiles", {"Value": profile.values.tolist(), **_profile_columns(profile)})])
+
+
+def _own_tables(result: Optimization) -> list[Table]:
+    on_test_half = {_POINT_LABELS["start"]: result.start, _POINT_LABELS["test"]: result.test}
+    by_point = by_signal_point("optimum_by_signal_point", "Efficiency for each signal point", on_test_half)
+    tables = [_parameters_table(result), _cuts_table(result), _optimum_table(result), by_point, _paths_table(result)]
     # Without rates, the table of paths holds nothing but their names.
-    informative = [table for table in tables if len(table.columns) > 1]
-    return [*informative, inputs_table(result)]
+    return [table for table in tables if len(table.columns) > 1]
+
+
+def _points_of(result: Optimization) -> dict[str, Performance]:
+    """By the names of their fields. A saved result may lack the last."""
+    return {key: getattr(result, key) for key in _POINT_LABELS if getattr(result, key) is not None}
+
+
+def _in_full(value: float | None) -> Cell:
+    """A parameter is a point of the user's grid, and any other number would be another cut."""
+    if value is None or float(f"{value:.7g}") == float(f"{value:.15g}"):
+        return value
+    return label_as_number(f"{value:.15g}")
 
 
 def _parameters_table(result: Optimization) -> Table:
     rows: list[Cells] = []
     for name, best in result.parameters.items():
-        rows.append({"Parameter": name, "Start": result.start_parameters.get(name), "Best": best})
+        rows.append({"Parameter": name, "Start": _in_full(result.start_parameters.get(name)), "Best": _in_full(best)})
     return Table.of("parameters", "Parameters", rows)
 
 
@@ -39,13 +83,16 @@ def _cuts_table(result: Optimization) -> Table:
 
 
 def _optimum_table(result: Optimization) -> Table:
+    """It has the usual figures, and whichever the constraints limit."""
+    limited = [
+        word
+        for word in re.findall(r"\w+", " ".join(result.constraints))
+        if word in LABELS and hasattr(result.test, word)
+    ]
     rows: list[Cells] = []
-    for key, label in _POINT_LABELS.items():
-        point = getattr(result, key)
-        if point is None:
-            continue
+    for key, point in _points_of(result).items():
         goal = Quantity(result.goal_estimates[key]) if result.goal_estimates else _rounded(result.goal_values[key])
-        rows.append({"Point": label, "Goal": goal, **cells(point, _figures_of(point))})
+        rows.append({"Point": _POINT_LABELS[key], "Goal": goal, **cells(point, [*_figures_of(point), *limited])})
 
     title = f"Maximising {result.goal}"
     if result.constraints:
@@ -56,7 +103,9 @@ def _optimum_table(result: Optimization) -> Table:
     notes.append(_search_note(result))
     if result.margin_sigmas:
         notes.append(f"Constraints were held with a safety margin of {result.margin_sigmas:.2g}σ.")
-    return Table.of("optimum", title, rows, notes)
+    table = Table.of("optimum", title, rows, [*notes, *pooling_notes(result)])
+    minor = [figure for figure in ("rejection_factor", "purity", *YIELDS, "efficiency") if figure not in limited]
+    return table.with_priorities(minor=[LABELS[figure] for figure in minor])
 
 
 def _figures_of(point: Performance) -> tuple[str, ...]:
@@ -75,7 +124,7 @@ def _paths_table(result: Optimization) -> Table:
         at_start = quantity("rate", rates["start"])
         at_best = quantity("rate", rates["test"])
         rows.append({"Path": name, "Rate at the start": at_start, "Rate at the best": at_best})
-    return Table.of("path_rates", "Paths, on the test half", rows)
+    return Table.of("path_rates", "Paths, on the test half", rows).with_priorities(largest=["Rate at the best"])
 
 
 @tables_of.register
@@ -84,21 +133,31 @@ def front_tables(front: Front) -> list[Table]:
     rows = []
     for number, point in enumerate(front.points, 1):
         own = {"Point": number, "Goal": _rounded(point.goal), **cells(point.test, _figures_of(point.test))}
-        rows.append(joined(own, point.parameters))
-    return [Table.of("front", f"The best {front.goal} for each background, on the test half", rows)]
+        rows.append(joined(own, {name: _in_full(value) for name, value in point.parameters.items()}))
+    table = Table.of(
+        "front", f"The best {front.goal} for each background, on the test half", rows, pooling_notes(front)
+    )
+    parameters = {name for point in front.points for name in point.parameters}
+    minor = [LABELS["rejection_factor"], LABELS["purity"], "Goal"]
+    return [table.with_priorities(is_series=True, minor=minor).with_users_names(parameters)]
 
 
 @tables_of.register
 def profile_tables(profile: Profile) -> list[Table]:
     """A line for each value of the parameter."""
-    own = {
-        "Training half": profile.train.tolist(),
-        "Test half": profile.test.tolist(),
+    columns = joined({profile.parameter: profile.values.tolist()}, _profile_columns(profile))
+    table = Table(f"profile_{profile.parameter}", f"{profile.goal} along {profile.parameter}", columns)
+    return [table.with_priorities(is_series=True).with_users_names([profile.parameter])]
+
+
+def _profile_columns(profile: Profile) -> dict[str, list[Cell]]:
+    return {
+        "Training half": [_rounded(goal) for goal in profile.train.tolist()],
+        "Test half": [_rounded(goal) for goal in profile.test.tolist()],
         "Feasible": ["yes" if is_feasible else "no" for is_feasible in profile.feasible],
     }
-    columns = joined({profile.parameter: profile.values.tolist()}, own)
-    return [Table(f"profile_{profile.parameter}", f"{profile.goal} along {profile.parameter}", columns)]
 
 
 def _rounded(goal: float) -> Cell:
-    return float(f"{goal:.4g}")
+    """It is printed with a few digits, and saved with all."""
+    return Marked(goal, None)

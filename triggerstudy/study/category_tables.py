@@ -3,9 +3,13 @@
 from dataclasses import replace
 from itertools import pairwise
 
-from triggerstudy.display.shown import data_table_of, tables_of
-from triggerstudy.display.table import Cells, Table, joined, stacked
+from triggerstudy.display.data_tables import DataTables, gathered
+from triggerstudy.display.numbers import label_as_number
+from triggerstudy.display.shown import data_table_of, data_tables_of, tables_of
+from triggerstudy.display.table import Cells, Table, filled, joined, stacked
 from triggerstudy.measurements.shared.context import context_of
+from triggerstudy.measurements.shared.performance import Performance
+from triggerstudy.measurements.shared.point_tables import by_signal_point, pooling_notes
 from triggerstudy.study.measured import measured_tables, with_figures
 from triggerstudy.study.selections import compared_cells, selections_of
 from triggerstudy.study.slices import BinnedCategory, Categories, Category, CategoryByValue, Measured
@@ -54,7 +58,7 @@ def summary_table(categories: Categories, most_members: int | None = MOST_MEMBER
     if not rows and context_of(categories).selections:
         rows = [{"Category": name, "Bins or values": count} for name, count in left_out.items()]
     notes = [f"The {count:,} categories of {name} are in a table of their own." for name, count in left_out.items()]
-    return Table.of("categories", "Categories", rows, [_shares_note(categories), *notes])
+    return Table.of("categories", "Categories", rows, [_shares_note(categories), *notes, *pooling_notes(categories)])
 
 
 def split_table(split: Split) -> Table:
@@ -65,8 +69,9 @@ def split_table(split: Split) -> Table:
             rows += _rows({"From": low, "To": high}, measured)
     else:
         for value, measured in split.values.items():
-            rows += _rows({split.x_label: value}, measured)
-    return Table.of("summary", f"Against {split.x_label}", rows, [_shares_note(split)])
+            rows += _rows({split.x_label: label_as_number(value)}, measured)
+    table = Table.of("summary", f"Against {split.x_label}", rows, [_shares_note(split), *pooling_notes(split)])
+    return table.with_priorities(is_series=True).with_users_names([split.x_label])
 
 
 def of_category(name: str, tables: list[Table]) -> list[Table]:
@@ -80,7 +85,7 @@ def split_tables(split: Split) -> list[Table]:
     """The summary or, in a study with neither cuts nor menus, what else was measured."""
     summary = with_figures([split_table(split)])
     if summary:
-        return summary
+        return summary + filled(members_by_point(members_of(split)))
     return stacked({label: measured_tables(measured) for label, measured in members_of(split).items()}, split.x_label)
 
 
@@ -88,7 +93,7 @@ def split_tables(split: Split) -> list[Table]:
 def categories_tables(categories: Categories) -> list[Table]:
     """The summary or, in a study with neither cuts nor menus, the tables of each category."""
     if context_of(categories).selections:
-        return [summary_table(categories)]
+        return [summary_table(categories), *filled(categories_by_point(categories))]
     return [table for name, category in categories.items() for table in of_category(name, tables_of(category))]
 
 
@@ -96,3 +101,57 @@ def categories_tables(categories: Categories) -> list[Table]:
 def _all_categories(categories: Categories) -> Table:
     tables = with_figures([summary_table(categories, most_members=None)]) or categories_tables(categories)
     return tables[0] if tables else summary_table(categories)
+
+
+def categories_by_point(categories: Categories) -> Table:
+    """A line for each signal point, and a column for each category, bin or value."""
+    members = {}
+    for name, category in categories.items():
+        if isinstance(category, Measured):
+            members[name] = category
+        else:
+            members |= {f"{name}: {label}": measured for label, measured in members_of(category).items()}
+    return members_by_point(members)
+
+
+def members_by_point(members: dict[str, Measured]) -> Table:
+    return by_signal_point(
+        "categories_by_signal_point", "Efficiency for each signal point, by category", labelled_selections(members)
+    )
+
+
+def labelled_selections(members: dict[str, Measured]) -> dict[str, Performance]:
+    """The selections of each member. A single one goes by the member's label alone."""
+    found = {}
+    for label, measured in members.items():
+        selections = selections_of(measured)
+        for name, selection in selections.items():
+            found[f"{label}, {name}" if len(selections) > 1 else label] = selection
+    return found
+
+
+def _labelled_data(category: Category, labels: Cells) -> list[tuple[Cells, DataTables]]:
+    """The tables of each bin or value, with the labels that say which it is."""
+    members: list[tuple[Cells, Measured]]
+    if isinstance(category, BinnedCategory):
+        bins = zip(pairwise(category.edges.tolist()), category.bins)
+        members = [({"From": low, "To": high}, measured) for (low, high), measured in bins]
+    elif isinstance(category, CategoryByValue):
+        members = [({"Value": label_as_number(value)}, measured) for value, measured in category.values.items()]
+    else:
+        members = [({}, category)]
+    return [(labels | own, data_tables_of(measured)) for own, measured in members]
+
+
+@data_tables_of.register(BinnedCategory)
+@data_tables_of.register(CategoryByValue)
+def _split_data(split: Split) -> DataTables:
+    return gathered(_labelled_data(split, {}))
+
+
+@data_tables_of.register
+def _categories_data(categories: Categories) -> DataTables:
+    parts = []
+    for name, category in categories.items():
+        parts += _labelled_data(category, {"Category": name})
+    return gathered(parts)

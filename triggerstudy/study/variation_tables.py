@@ -4,12 +4,16 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from triggerstudy.display.data_tables import DataTables, gathered
 from triggerstudy.display.numbers import Quantity
-from triggerstudy.display.shown import tables_of
+from triggerstudy.display.shown import data_tables_of, tables_of
 from triggerstudy.display.table import Cells, Table, joined, stacked
+from triggerstudy.measurements.shared.cells import LABELS
 from triggerstudy.measurements.shared.context import context_of
 from triggerstudy.measurements.shared.performance import Performance
+from triggerstudy.measurements.shared.point_tables import by_signal_point
 from triggerstudy.stats.estimate import Estimate
+from triggerstudy.study.category_tables import labelled_selections
 from triggerstudy.study.measured import measured_tables, with_figures
 from triggerstudy.study.selections import compared_cells, selections_of
 from triggerstudy.study.slices import Measured, Variation, Variations
@@ -72,7 +76,20 @@ def _rows(variation: Variation) -> list[Cells]:
 def shifts_table(variations: Mapping[str, Variation]) -> Table:
     """A line for each direction of each variation, and each selection."""
     rows = [{"Variation": name, **row} for name, variation in variations.items() for row in _rows(variation)]
-    return Table.of("variations", "Shifts under each variation", rows, [_NOTE])
+    table = Table.of("variations", "Shifts under each variation", rows, [_NOTE])
+    # A variation of the normalisation moves no efficiency, so yields rank them better where there are any.
+    ranking = ("asimov", "rate", "background_yield", "efficiency")
+    return table.with_priorities(largest=[f"Δ {LABELS[figure]}" for figure in ranking])
+
+
+def variations_by_point(variations: Variations) -> Table:
+    """A line for each signal point, with its nominal efficiency and that under each variation."""
+    members = {}
+    for name, variation in variations.items():
+        members |= {f"{name} {direction}": measured for direction, measured in directions_of(variation).items()}
+    nominal = context_of(variations).selections if members else {}
+    selections = joined(nominal, labelled_selections(members))
+    return by_signal_point("variations_by_signal_point", "Efficiency for each signal point, by variation", selections)
 
 
 def varied_tables(variations: Mapping[str, Variation]) -> list[Table]:
@@ -87,7 +104,7 @@ def varied_tables(variations: Mapping[str, Variation]) -> list[Table]:
 @tables_of.register
 def variations_tables(variations: Variations) -> list[Table]:
     """The shifts or, in a study with neither cuts nor menus, what else was measured."""
-    return with_figures([shifts_table(variations)]) or varied_tables(variations)
+    return with_figures([shifts_table(variations), variations_by_point(variations)]) or varied_tables(variations)
 
 
 @tables_of.register
@@ -95,3 +112,14 @@ def variation_tables(variation: Variation) -> list[Table]:
     """The same for one variation."""
     shifts = Table.of("variation", "Shifts under this variation", _rows(variation), [_NOTE])
     return with_figures([shifts]) or varied_tables({"shifted": variation})
+
+
+@data_tables_of.register
+def _variation_data(variation: Variation) -> DataTables:
+    directions = directions_of(variation).items()
+    return gathered(({"Direction": direction}, data_tables_of(measured)) for direction, measured in directions)
+
+
+@data_tables_of.register
+def _variations_data(variations: Variations) -> DataTables:
+    return gathered(({"Variation": name}, _variation_data(variation)) for name, variation in variations.items())

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -58,6 +58,23 @@ def holds_text(cells: Sequence[Cell]) -> bool:
     return any(isinstance(cell, str) for cell in cells)
 
 
+@dataclass(frozen=True)
+class Priorities:
+    """What to print of a table when there is no room for all. By default, its first rows and its first columns.
+
+    Attributes:
+        largest: The rows with the largest numbers are kept, in the first of these columns that the table has.
+        keeps_last_row: Whether that is a total, or the end of a cutflow.
+        is_series: Whether the rows are bins or points, so that those kept are spread over them all.
+        minor: The columns that go first, in this order. Those in a tuple mislead alone, and go together.
+    """
+
+    largest: Sequence[str] = ()
+    keeps_last_row: bool = False
+    is_series: bool = False
+    minor: Sequence[str | tuple[str, ...]] = ()
+
+
 @dataclass(frozen=True, repr=False)
 class TableContent:
     """The fields of a `Table`, and the marks that tie its doubtful cells to their footnotes."""
@@ -67,6 +84,8 @@ class TableContent:
     columns: dict[str, list[Cell]]
     notes: Sequence[str] = ()
     explains_errors: bool = True  # whether a footnote says which error is the systematic one
+    priorities: Priorities = Priorities()
+    users_names: Collection[str] = ()  # headings that a DataFrame keeps as they are spelled, such as parameters
 
     def __len__(self) -> int:
         return max(map(len, self.columns.values()), default=0)

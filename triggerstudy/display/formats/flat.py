@@ -5,10 +5,9 @@ import io
 import math
 from typing import Any
 
-from triggerstudy.base.errors import StudyError
 from triggerstudy.display.formats.content import Cell, TableContent, doubt_of, has_systematic
 from triggerstudy.display.names import unused_label
-from triggerstudy.display.numbers import Marked, Quantity
+from triggerstudy.display.numbers import Marked, NumberInWords, Quantity
 from triggerstudy.stats.estimate import Estimate, Systematic
 
 PlainColumns = dict[str, list[Any]]
@@ -91,21 +90,10 @@ def as_csv(table: TableContent) -> str:
 def _csv_field(value: Any) -> Any:
     if isinstance(value, float):
         return "" if math.isnan(value) else value
+    if isinstance(value, NumberInWords):
+        value = value.in_full
     if isinstance(value, str):
         # A spreadsheet would run it.
         is_formula = value.lstrip().startswith(_FORMULA_STARTS) or value.startswith(("\t", "\r"))
         return f"'{value}" if is_formula else value
     return value
-
-
-def as_data_frame(table: TableContent) -> Any:
-    """A DataFrame that has the first column as its index, and the table's notes in `attrs["notes"]`."""
-    try:
-        import pandas
-    except ImportError:
-        raise StudyError("to_pandas needs triggerstudy's `pandas` extra.") from None
-    frame = pandas.DataFrame(as_plain_columns(table))
-    if len(frame.columns) > 1:
-        frame = frame.set_index(frame.columns[0])
-    frame.attrs["notes"] = list(table.notes)
-    return frame

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from triggerstudy.display.formats.content import TableContent, cell_text, holds_text
 
-_GAP = "  "
+GAP = "  "
 _RULE = "─"
 _USUAL_TERMINAL = (120, 24)
 _NARROWEST_TERMINAL = 60
@@ -31,9 +31,28 @@ class _Column:
         return [line.ljust(self.width) if self.is_text else line.rjust(self.width) for line in lines]
 
 
-def as_text(table: TableContent, most_rows: int) -> str:
+def width() -> int:
+    """That of the terminal, in characters."""
+    return max(shutil.get_terminal_size(_USUAL_TERMINAL).columns, _NARROWEST_TERMINAL)
+
+
+def headings_that_fit(table: TableContent, terminal_width: int, most_blocks: int) -> list[str]:
+    """Those of the columns that matter most, in the table's own order."""
+    minor = [(each,) if isinstance(each, str) else each for each in reversed(table.priorities.minor)]
+    minor_headings = {heading for group in minor for heading in group}
+    major = [(heading,) for heading in table.columns if heading not in minor_headings]
+    kept: dict[str, _Column] = {}
+    for group in major + minor:
+        tried = kept | {heading: _column(table, heading, len(table)) for heading in group if heading in table.columns}
+        in_order = {each: tried[each] for each in table.columns if each in tried}
+        if len(_blocks(list(in_order.values()), terminal_width)) > most_blocks:
+            break
+        kept = in_order
+    return list(kept)
+
+
+def as_text(table: TableContent, most_rows: int, terminal_width: int) -> str:
     """The title, the first `most_rows` rows and the footnotes."""
-    terminal_width = max(shutil.get_terminal_size(_USUAL_TERMINAL).columns, _NARROWEST_TERMINAL)
     columns = [_column(table, heading, most_rows) for heading in table.columns]
     lines = [cell_text(table.title)]
     for number, block in enumerate(_blocks(columns, terminal_width)):
@@ -50,9 +69,9 @@ def _column(table: TableContent, heading: str, most_rows: int) -> _Column:
     no_mark = " " if any(marks) else ""  # keeps the digits of marked and unmarked numbers in line
     body = [cell_text(cell) + (mark or no_mark) for cell, mark in zip(cells, marks)]
     longest_cell = max(map(len, body), default=0)
-    width = max(longest_cell, _heading_width(heading))
-    heading_lines = textwrap.wrap(cell_text(heading), width, break_on_hyphens=False)
-    return _Column(heading_lines, body, width, holds_text(table.columns[heading]))
+    column_width = max(longest_cell, _heading_width(heading))
+    heading_lines = textwrap.wrap(cell_text(heading), column_width, break_on_hyphens=False)
+    return _Column(heading_lines, body, column_width, holds_text(table.columns[heading]))
 
 
 def _heading_width(heading: str) -> int:
@@ -64,7 +83,7 @@ def _heading_width(heading: str) -> int:
 
 
 def _width_of(columns: list[_Column]) -> int:
-    return sum(column.width + len(_GAP) for column in columns)
+    return sum(column.width + len(GAP) for column in columns)
 
 
 def _blocks(columns: list[_Column], terminal_width: int) -> list[list[_Column]]:
@@ -96,5 +115,5 @@ def _block_lines(block: list[_Column], terminal_width: int) -> list[str]:
         else:
             line_break = "\n" + " " * indent
             last_cell = line_break.join(textwrap.wrap(last_cell, room))
-        lines.append(_GAP.join([*first_cells, last_cell]).rstrip())
+        lines.append(GAP.join([*first_cells, last_cell]).rstrip())
     return lines

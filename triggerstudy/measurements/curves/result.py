@@ -13,10 +13,15 @@ BANDS = ("efficiency", "background_efficiency", "purity", "f1", "rate")
 
 @dataclass(frozen=True)
 class Point:
-    """One `threshold` of a curve, with every figure at it in `row`."""
+    """One `threshold` of a curve, with every figure at it in `row`.
+
+    `short_threshold` is the one that tables print. It has fewer digits, meets the same conditions, and gives the same
+    figures to a small part of their errors.
+    """
 
     threshold: Real
     row: Performance
+    short_threshold: float | None = None
 
 
 @dataclass(frozen=True, repr=False)

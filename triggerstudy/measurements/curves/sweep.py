@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from triggerstudy.base.columns import Array
 from triggerstudy.measurements.curves.count import CurveLabel
 from triggerstudy.measurements.curves.distribution import Distribution, Weights, distribution_of
 from triggerstudy.measurements.curves.result import BANDS, Curve, Point
+from triggerstudy.measurements.curves.short_thresholds import alike_levels, shortest_threshold
 from triggerstudy.measurements.curves.table import CurveTable
 from triggerstudy.measurements.shared.formulas import OF_SIGNAL, Constraint, figures_of, split_name
 from triggerstudy.measurements.shared.performance import Performance, performances
@@ -33,6 +34,13 @@ _VISIBLE_STEP = 1e-3  # of an efficiency
 _FLOAT32_LIMIT = 1e38
 
 WorkingPoints = Mapping[str, Sequence[Constraint]]  # by the text that asks for each
+
+
+class _Choice(NamedTuple):
+    """The level of a point, if there is one, and a mask of all the levels that meet the point's conditions."""
+
+    level: int | None
+    is_met: Array
 
 
 class Sweep:
@@ -100,7 +108,9 @@ class Sweep:
     ) -> Curve:
         """`chosen` holds the figures at the study's own threshold."""
         wishes = at or {}
-        best_f1, *met = self._points_at([self._best_f1, *(self._meeting(wish) for wish in wishes.values())], label)
+        anywhere = np.ones(len(self._levels), bool)
+        choices = [_Choice(self._best_f1, anywhere), *(self._meeting(wish) for wish in wishes.values())]
+        best_f1, *met = self._points_at(choices, label)
         return Curve(
             name,
             label.variable,
@@ -119,7 +129,7 @@ class Sweep:
         nominal_points = [nominal.best_f1, *nominal.working_points.values()]
         thresholds = [point.threshold for point in nominal_points if point is not None]
         rows = iter(performances(self._metrics_at(label.sign * np.array(thresholds))) if thresholds else [])
-        best_f1, *met = [point and Point(point.threshold, next(rows)) for point in nominal_points]
+        best_f1, *met = [point and replace(point, row=next(rows)) for point in nominal_points]
         metrics = self._metrics_at(_clear_of_placeholders(nominal.thresholds, label))
         return replace(
             nominal,
@@ -148,13 +158,16 @@ class Sweep:
         passed = [sums.mapped(between_edges).limited_to(self._max_acceptance) for sums in self._passed]
         return Metrics(self._population, passed)
 
-    def _points_at(self, levels: list[int | None], label: CurveLabel) -> list[Point | None]:
-        found = [level for level in levels if level is not None]
-        points: dict[int | None, Point] = {}
-        if found:
-            for level, figures in zip(found, performances(self._metrics(found))):
-                points[level] = Point(_without_minus_zero(label.sign * self._round_threshold(level)), figures)
-        return [points.get(level) for level in levels]
+    def _points_at(self, choices: list[_Choice], label: CurveLabel) -> list[Point | None]:
+        found = [choice.level for choice in choices if choice.level is not None]
+        rows = iter(performances(self._metrics(found)) if found else [])
+        return [None if level is None else self._point(level, is_met, next(rows), label) for level, is_met in choices]
+
+    def _point(self, level: int, is_met: Array, row: Performance, label: CurveLabel) -> Point:
+        threshold = self._round_threshold(level)
+        is_alike = alike_levels(level, self._population, self._passed)
+        short = shortest_threshold(threshold, level, self._levels, is_met & is_alike)
+        return Point(_without_minus_zero(label.sign * threshold), row, _without_minus_zero(label.sign * short))
 
     def _metrics(self, levels: Any) -> Metrics:
         passed = []
@@ -209,7 +222,7 @@ class Sweep:
         f1 = np.where(self._values.background_yield.value < 0, np.nan, self._values.f1.value)
         return int(np.nanargmax(f1)) if np.isfinite(f1).any() else None
 
-    def _meeting(self, constraints: Sequence[Constraint]) -> int | None:
+    def _meeting(self, constraints: Sequence[Constraint]) -> _Choice:
         """The level of a working point.
 
         `rate <= 1 kHz` gives the loosest level that meets it. `efficiency >= 0.9` is met by loosening, and so gives
@@ -220,11 +233,11 @@ class Sweep:
         is_met = np.logical_and.reduce([constraint.holds(constraint.margin(figures)) for constraint in constraints])
         levels = np.flatnonzero(is_met)
         if not len(levels):
-            return None
+            return _Choice(None, is_met)
         names = [name for constraint in constraints for name in constraint.margin.names]
         is_about_signal = all(split_name(name).figure in OF_SIGNAL for name in names)
         is_met_by_loosening = is_about_signal and not is_met[0]
-        return int(levels[0] if is_met_by_loosening else levels[-1])
+        return _Choice(int(levels[0] if is_met_by_loosening else levels[-1]), is_met)
 
     def _round_threshold(self, index: int) -> float:
         """A number with few digits that makes the same cut as a level, in float32 too."""

@@ -2,20 +2,30 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
+from triggerstudy.display.data_tables import DataTables, gathered, ready_made
 from triggerstudy.display.formats.flat import interval_columns, systematic_columns
-from triggerstudy.display.numbers import Quantity
-from triggerstudy.display.shown import data_table_of, tables_of
+from triggerstudy.display.numbers import NumberInWords, Quantity
+from triggerstudy.display.shown import data_table_of, data_tables_of, tables_of
 from triggerstudy.display.table import Cells, Table, filled
 from triggerstudy.measurements.curves.n_minus_one import with_other_cuts
-from triggerstudy.measurements.curves.result import BANDS, Curve, Curves
-from triggerstudy.measurements.shared.cells import LABELS, cells, cost_and_gain, unit_of
+from triggerstudy.measurements.curves.result import BANDS, Curve, Curves, Point
+from triggerstudy.measurements.shared.cells import (
+    LABELS,
+    cells,
+    cost_and_gain,
+    unit_of,
+)
+from triggerstudy.measurements.shared.point_tables import by_signal_point, pooling_notes
+from triggerstudy.measurements.shared.tables import performance_data
 
 
 @tables_of.register(Curves)
 def curves_tables(curves: Mapping[str, Curve]) -> list[Table]:
     """A line for each curve, alone and with the other cuts applied, and the working points if any were asked for."""
-    return [alone_table(curves), *filled(n_minus_one_table(curves), working_points(curves))]
+    further = [n_minus_one_table(curves), working_points(curves), working_points_by_point(curves)]
+    return [alone_table(curves), *filled(*further)]
 
 
 @tables_of.register
@@ -38,7 +48,7 @@ def n_minus_one_table(curves: Mapping[str, Curve]) -> Table:
 def _summary_row(name: str, curve: Curve) -> Cells:
     row: Cells = {"Curve": name, "AUC": Quantity(curve.auc)}
     if curve.best_f1:
-        row["Best F1 at"] = _cut_text(curve, curve.best_f1.threshold)
+        row["Best F1 at"] = _cut_text(curve, curve.best_f1)
         row |= cells(curve.best_f1.row, ("f1", "efficiency", "purity"))
     return row
 
@@ -47,27 +57,76 @@ def working_points(curves: Mapping[str, Curve], name: str = "working_points", la
     """A line for each working point that was asked for. `label` heads the curves' names."""
     rows = []
     for curve_name, curve in curves.items():
-        n_minus_one = with_other_cuts(curve)
+        versions = _with_and_without_cuts(curve)
         for condition in curve.working_points:
-            asked: Cells = {label: curve_name, "Asked for": condition}
-            if n_minus_one:
-                rows.append(asked | {"Other cuts": "none"} | _point_cells(curve, condition))
-                rows.append(asked | {"Other cuts": "applied"} | _point_cells(n_minus_one, condition))
-            else:
-                rows.append(asked | {"Other cuts": None} | _point_cells(curve, condition))
-    return Table.of(name, "Working points", rows)
+            for other_cuts, own in versions.items():
+                asked = {
+                    label: curve_name,
+                    "Asked for": condition,
+                    "Other cuts": other_cuts if len(versions) > 1 else None,
+                }
+                rows.append({**asked, **_point_cells(own, condition)})
+    notes = pooling_notes(next(iter(curves.values()))) if rows else []
+    return Table.of(name, "Working points", rows, notes)
+
+
+def working_points_by_point(curves: Mapping[str, Curve], name: str = "working_points_by_signal_point") -> Table:
+    """A line for each signal point, and a column for each working point."""
+    selections = {}
+    for curve_name, curve in curves.items():
+        for other_cuts, own in _with_and_without_cuts(curve).items():
+            ending = ", with the other cuts" if other_cuts == "applied" else ""
+            for condition, point in own.working_points.items():
+                if point is not None:
+                    selections[f"{curve_name}: {condition}{ending}"] = point.row
+    return by_signal_point(name, "Efficiency for each signal point at the working points", selections)
+
+
+def _with_and_without_cuts(curve: Curve) -> dict[str, Curve]:
+    """By what the column "Other cuts" says of each."""
+    n_minus_one = with_other_cuts(curve)
+    return {"none": curve, "applied": n_minus_one} if n_minus_one else {"none": curve}
 
 
 def _point_cells(curve: Curve, condition: str) -> Cells:
     point = curve.working_points[condition]
     if point is None:
         return {"Threshold": "none meets it"}
-    return {"Threshold": _cut_text(curve, point.threshold), **cost_and_gain(point.row)}
+    return {"Threshold": _cut_text(curve, point), **cost_and_gain(point.row)}
 
 
-def _cut_text(curve: Curve, threshold: float) -> str:
-    # In full: rounded, it could fall on the other side of many equal values.
-    return f"{curve.variable} {curve.operator} {threshold!r}".removesuffix(".0")
+def _cut_text(curve: Curve, point: Point) -> NumberInWords:
+    """It is never rounded here: only the sweep knows whether that would pass over many equal values."""
+
+    def cut_at(threshold: float) -> str:
+        return f"{curve.variable} {curve.operator} {threshold!r}".removesuffix(".0")
+
+    short = point.threshold if point.short_threshold is None else point.short_threshold
+    return NumberInWords.of(cut_at(short), point.threshold, in_full=cut_at(point.threshold))
+
+
+@data_tables_of.register(Curves)
+def curves_data(curves: Mapping[str, Curve]) -> DataTables:
+    return gathered(({"Curve": name}, curve_data(curve)) for name, curve in curves.items())
+
+
+@data_tables_of.register
+def curve_data(curve: Curve) -> DataTables:
+    """Of the curve alone, and with the other cuts applied."""
+    versions = _with_and_without_cuts(curve)
+    return gathered(({"Other cuts": other_cuts}, _own_data(own)) for other_cuts, own in versions.items())
+
+
+def _own_data(curve: Curve) -> DataTables:
+    summary = _summary_row(curve.name, curve)
+    del summary["Curve"]
+    at_points = []
+    for condition, point in curve.working_points.items():
+        if point is not None:
+            labels: Cells = {"Asked for": condition, "Threshold": point.threshold}
+            at_points.append((labels, performance_data("working_points", point.row)))
+    tables = ready_made([Table.of("curves", "Curves", [summary])])
+    return {**tables, "curve_points": partial(curve_points, curve), **gathered(at_points)}
 
 
 @data_table_of.register

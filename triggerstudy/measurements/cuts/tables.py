@@ -1,12 +1,23 @@
 """Tables of cuts."""
 
-from triggerstudy.display.shown import tables_of
-from triggerstudy.display.table import Table
+from triggerstudy.display.data_tables import DataTables, gathered
+from triggerstudy.display.numbers import Quantity
+from triggerstudy.display.shown import data_table_of, data_tables_of, tables_of
+from triggerstudy.display.table import Cells, Table, filled, joined
 from triggerstudy.measurements.cuts.result import VIEWS, Cut, Cuts
 from triggerstudy.measurements.cuts.yields import yields_by_sample, yields_table
-from triggerstudy.measurements.shared.cells import FURTHER, cells, confusion_cells, yield_figures
+from triggerstudy.measurements.shared.cells import (
+    FURTHER,
+    LABELS,
+    MAIN,
+    cells,
+    confusion_cells,
+    quantity,
+    yield_figures,
+)
 from triggerstudy.measurements.shared.context import context_of
-from triggerstudy.measurements.shared.tables import by_sample
+from triggerstudy.measurements.shared.point_tables import by_signal_point, pooling_notes
+from triggerstudy.measurements.shared.tables import by_sample, every_figure, performance_data, sample_parts
 
 _VIEW_TITLES = {
     "cumulative": "Cutflow: each cut with those before it",
@@ -25,8 +36,49 @@ def cut_tables(cut: Cut) -> list[Table]:
 
 @tables_of.register
 def cuts_tables(cuts: Cuts) -> list[Table]:
-    """The main tables, and with them the yields of each sample."""
-    return [*cutflow_tables(cuts), yields_by_sample(cuts)] if has_yields(cuts) else cutflow_tables(cuts)
+    """The main tables, and with them the yields of each sample and the efficiency for each signal point."""
+    tables = cutflow_tables(cuts)
+    if has_yields(cuts):
+        tables.append(yields_by_sample(cuts))
+    return tables + filled(cutflow_by_point(cuts))
+
+
+def cutflow_by_point(cuts: Cuts) -> Table:
+    """A line for each signal point, and a column for each cut."""
+    steps = {name: cut.cumulative for name, cut in cuts.items()}
+    table = by_signal_point("cuts_by_signal_point", "Cutflow of each signal point", steps)
+    return table.with_priorities(is_series=True, minor=list(cuts)[:-1])
+
+
+@data_table_of.register
+def every_view(cuts: Cuts) -> Table:
+    """A line for each cut: every figure of the cutflow, the main ones of the other views, and each sample's own."""
+    rows = []
+    for name, cut in cuts.items():
+        row = {"Cut": name, **every_figure(cut.cumulative)}
+        for view in VIEWS[1:]:
+            row |= {f"{view} {figure}": quantity(figure, getattr(getattr(cut, view), figure)) for figure in MAIN}
+        samples: Cells = {}
+        for sample, part in sample_parts(cut.cumulative).items():
+            samples[f"Passed in {sample}"] = part.passed
+            samples[f"Efficiency in {sample}"] = Quantity(part.efficiency, "%")
+            samples[f"Yield in {sample}"] = Quantity(part.yield_)
+        rows.append(joined(row, samples))
+    return Table.of("cuts", "Cuts", rows, pooling_notes(cuts))
+
+
+@data_tables_of.register
+def _cut_data(cut: Cut) -> DataTables:
+    return gathered(({"View": view}, performance_data("cuts", getattr(cut, view))) for view in VIEWS)
+
+
+@data_tables_of.register
+def _cuts_data(cuts: Cuts) -> DataTables:
+    """All the views in one table, and each in a table of its own."""
+    tables = gathered(({"Cut": name}, _cut_data(cut)) for name, cut in cuts.items())
+    for view in VIEWS:
+        tables |= gathered(({"Cut": name}, performance_data(view, getattr(cut, view))) for name, cut in cuts.items())
+    return tables
 
 
 def cutflow_tables(cuts: Cuts) -> list[Table]:
@@ -52,9 +104,9 @@ def main_views(cuts: Cuts) -> list[str]:
 def view_table(cuts: Cuts, view: str) -> Table:
     """The main figures of each cut, in one view."""
     rows = [{"Cut": name, **cells(getattr(cut, view))} for name, cut in cuts.items()]
-    points = len(context_of(cuts).signal_points)
-    notes = [f"The efficiency and the purity here pool the {points} signal points."] if points > 1 else []
-    return Table.of(f"cuts_{view}", _title(cuts, view), rows, notes)
+    table = Table.of(f"cuts_{view}", _title(cuts, view), rows, pooling_notes(cuts))
+    minor = [LABELS["rejection"], LABELS["rejection_factor"]]
+    return table.with_priorities(keeps_last_row=view == "cumulative", minor=minor)
 
 
 def further_table(cuts: Cuts, view: str) -> Table:

@@ -21,7 +21,8 @@ def yields_table(cuts: Cuts) -> Table:
         step = cut.cumulative
         merits = {LABELS[figure]: quantity(figure, getattr(step, figure)) for figure in figures}
         rows.append({"Cut": name, **_totals(step), **merits})
-    return Table.of("yields", "Yields after each cut", rows)
+    table = Table.of("yields", "Yields after each cut", rows)
+    return table.with_priorities(keeps_last_row=True, minor=[LABELS["efficiency_purity"], LABELS["significance"]])
 
 
 def yields_by_sample(cuts: Cuts) -> Table:
@@ -32,7 +33,9 @@ def yields_by_sample(cuts: Cuts) -> Table:
         for sample, part in sample_parts(cut.cumulative).items():
             samples[sample] = Quantity(part.rate, "Hz") if part.rate.known else Quantity(part.yield_)
         rows.append(joined({"Cut": name}, samples, _totals(cut.cumulative)))
-    return Table.of("yields_by_sample", "Yields of each sample after each cut", rows)
+    return Table.of("yields_by_sample", "Yields of each sample after each cut", rows).with_priorities(
+        keeps_last_row=True
+    )
 
 
 def _totals(step: Performance) -> Cells:

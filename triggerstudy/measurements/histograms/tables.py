@@ -1,15 +1,21 @@
 """Tables of histograms."""
 
 import math
+from functools import partial
 
+from triggerstudy.display.data_tables import DataTables, gathered
 from triggerstudy.display.numbers import Quantity
-from triggerstudy.display.shown import data_table_of, tables_of
+from triggerstudy.display.shown import data_table_of, data_tables_of, tables_of
 from triggerstudy.display.table import Cell, Cells, Table, joined
 from triggerstudy.measurements.histograms.result import Histogram, Histograms, SampleHistogram
 
 
 @tables_of.register
 def histogram_tables(histogram: Histogram) -> list[Table]:
+    return [_yields_table(histogram)]
+
+
+def _yields_table(histogram: Histogram) -> Table:
     """A line for each bin, with each sample's yield, and the sum of each role that has several samples."""
     bands = {name: (part.yield_, part.unit) for name, part in histogram.parts().items()}
     for role, total in (("signal", histogram.signal), ("background", histogram.background), ("data", histogram.data)):
@@ -25,7 +31,8 @@ def histogram_tables(histogram: Histogram) -> list[Table]:
     title = f"{histogram.name}: yields in bins of {histogram.x_label}"
     if histogram.selection:
         title += f" ({histogram.selection})"
-    return [Table.of(f"histogram_{histogram.name}_yields", title, rows, _notes_on_flow(histogram))]
+    table = Table.of(f"histogram_{histogram.name}_yields", title, rows, _notes_on_flow(histogram))
+    return table.with_priorities(is_series=True).with_users_names(histogram.samples)
 
 
 def _shown_unit(unit: str) -> str:
@@ -85,3 +92,13 @@ def histograms_tables(histograms: Histograms) -> list[Table]:
             }
         )
     return [Table.of("histograms", "Histograms", rows)]
+
+
+@data_tables_of.register
+def _histogram_data(histogram: Histogram) -> DataTables:
+    return {"histograms": partial(histogram_bins, histogram), "histogram_yields": partial(_yields_table, histogram)}
+
+
+@data_tables_of.register
+def _histograms_data(histograms: Histograms) -> DataTables:
+    return gathered(({"Histogram": name}, _histogram_data(histogram)) for name, histogram in histograms.items())

@@ -1,12 +1,19 @@
 """Tables of a comparison."""
 
+from functools import partial
+
+from triggerstudy.display.data_tables import DataTables, gathered
 from triggerstudy.display.numbers import Quantity
-from triggerstudy.display.shown import tables_of
+from triggerstudy.display.shown import data_tables_of, summary_of, tables_of
+from triggerstudy.display.summary import Summary
 from triggerstudy.display.table import Cells, Table, filled
 from triggerstudy.measurements.menus.changes import COMPARED
 from triggerstudy.measurements.menus.comparison import Comparison
 from triggerstudy.measurements.menus.profile_tables import compared_profiles_table
 from triggerstudy.measurements.shared.cells import LABELS, cost_and_gain, quantity
+from triggerstudy.measurements.shared.context import context_of
+from triggerstudy.measurements.shared.point_tables import by_signal, pooling_notes
+from triggerstudy.measurements.shared.tables import performance_data
 
 _PAIRED = "Errors are paired: both saw the same events."
 _UNPAIRED = (
@@ -23,10 +30,42 @@ _RAW_EVENTS = (
 def comparison_tables(comparison: Comparison) -> list[Table]:
     """The selections side by side, and how each differs from the first: in figures, by sample and in its text."""
     rows = [{"Selection": name, **cost_and_gain(each.total)} for name, each in comparison.entrants.items()]
+    totals = {name: each.total for name, each in comparison.entrants.items()}
     side_by_side = Table.of("comparison", "Side by side", rows)
+    points: dict[str, dict[str, float]] = {}
+    for run in comparison.runs.values():
+        if pooling_notes(run):
+            points |= context_of(run).signal_points
+            side_by_side = side_by_side.with_notes(pooling_notes(run))
+    by_point = by_signal("comparison_by_signal_point", "Efficiency for each signal point", totals, points)
     profiles = [compared_profiles_table(axis, each) for axis, each in comparison.profiles().items()]
     changes = change_tables(comparison)
-    return filled(side_by_side, *changes, _columns_table(comparison), *profiles, _definitions_table(comparison))
+    return filled(
+        side_by_side, *changes, by_point, _columns_table(comparison), *profiles, _definitions_table(comparison)
+    )
+
+
+@summary_of.register
+def _comparison_summary(comparison: Comparison) -> Summary:
+    """What was changed says more than each sample's counts do, so those go last."""
+    tables = comparison_tables(comparison)
+    return Summary(sorted(tables, key=lambda table: table.name == "comparison_samples"))
+
+
+@data_tables_of.register
+def _comparison_data(comparison: Comparison) -> DataTables:
+    parts = []
+    for name, each in comparison.entrants.items():
+        tables = performance_data("selections", each.total)
+        tables |= gathered(({"Path": path}, performance_data("paths", row)) for path, row in each.rows.items())
+        columns = each.columns.items()
+        tables |= gathered(({"Column": heading}, performance_data("columns", total)) for heading, total in columns)
+        parts.append(({"Selection": name}, tables))
+    return gathered(parts) | changes_data(comparison)
+
+
+def changes_data(comparison: Comparison) -> DataTables:
+    return {"changes": partial(_figures_table, comparison), "changes_by_sample": partial(_samples_table, comparison)}
 
 
 def _columns_table(comparison: Comparison) -> Table:
@@ -58,10 +97,13 @@ def _figures_table(comparison: Comparison) -> Table:
                 continue
             row: Cells = {"Compared": name, "Figure": LABELS[figure], "Change": quantity(figure, estimate, change=True)}
             if change.paired:
-                row["Gained"] = quantity(figure, change.gained[figure])
-                row["Lost"] = quantity(figure, change.lost[figure])
+                unit = "Hz" if figure == "rate" else "points"
+                row["Gained"] = Quantity(change.gained[figure], unit)
+                row["Lost"] = Quantity(change.lost[figure], unit)
             rows.append(row)
-    return Table.of("comparison_changes", f"Changes from {comparison.reference}", rows)
+    return Table.of("comparison_changes", f"Changes from {comparison.reference}", rows).with_priorities(
+        minor=[("Gained", "Lost")]
+    )
 
 
 def _samples_table(comparison: Comparison) -> Table:
@@ -78,6 +120,7 @@ def _samples_table(comparison: Comparison) -> Table:
                 }
             )
     table = Table.of("comparison_samples", f"Changes from {comparison.reference}, by sample", rows)
+    table = table.with_priorities(largest=["Change in efficiency"], minor=[("Raw events gained", "Raw events lost")])
     return table.with_notes([_RAW_EVENTS]) if "Raw events gained" in table.columns else table
 
 

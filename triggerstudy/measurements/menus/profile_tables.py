@@ -1,9 +1,12 @@
 """Tables of a menu's rates in bins, and of their extrapolation."""
 
 from collections.abc import Mapping
+from functools import partial
 from itertools import pairwise
 
-from triggerstudy.display.shown import tables_of
+from triggerstudy.display.data_tables import DataTables
+from triggerstudy.display.numbers import label_as_number
+from triggerstudy.display.shown import data_tables_of, tables_of
 from triggerstudy.display.table import Cells, Table, filled, joined
 from triggerstudy.measurements.menus.result import WHOLE_MENU, RateFit, RateProfile
 from triggerstudy.measurements.shared.cells import LABELS, quantity
@@ -22,13 +25,22 @@ def _bins_table(profile: RateProfile, name: str) -> Table:
     """A line for each bin, with a column for the whole menu and one for each path."""
     headings: list[Cells] = [{"From": low, "To": high} for low, high in pairwise(profile.edges.tolist())]
     if profile.values is not None:
-        headings = [{profile.x_label: value} for value in profile.values]
+        headings = [{profile.x_label: label_as_number(value)} for value in profile.values]
     bands = joined({WHOLE_MENU: profile.total}, profile.paths)
     rows = []
     for index, heading in enumerate(headings):
         figures = {path: quantity(profile.quantity, band[index]) for path, band in bands.items() if band}
         rows.append(joined(heading, figures))
-    return Table.of(name, f"{LABELS[profile.quantity]} against {profile.x_label}", rows)
+    table = Table.of(name, f"{LABELS[profile.quantity]} against {profile.x_label}", rows)
+    return table.with_priorities(is_series=True).with_users_names([profile.x_label, *profile.paths])
+
+
+@data_tables_of.register
+def _profile_data(profile: RateProfile) -> DataTables:
+    tables: DataTables = {"rate_vs": partial(_bins_table, profile, "rate_vs")}
+    if profile.fit:
+        tables["extrapolated"] = partial(extrapolation_table, profile, "rate_vs")
+    return tables
 
 
 def extrapolation_table(profile: RateProfile, stem: str) -> Table:

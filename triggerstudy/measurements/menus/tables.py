@@ -1,41 +1,118 @@
 """Tables of menus and of their overlaps."""
 
 import math
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
+from triggerstudy.display.data_tables import DataTables, gathered
 from triggerstudy.display.numbers import Marked, Quantity
-from triggerstudy.display.shown import tables_of
-from triggerstudy.display.table import Cells, Table, filled, joined
+from triggerstudy.display.shown import data_tables_of, summary_of, tables_of
+from triggerstudy.display.summary import Summary
+from triggerstudy.display.table import Cell, Cells, Table, filled, joined
 from triggerstudy.measurements.curves.result import Curve
-from triggerstudy.measurements.curves.tables import working_points
+from triggerstudy.measurements.curves.tables import working_points, working_points_by_point
 from triggerstudy.measurements.menus.column_views import column_totals
 from triggerstudy.measurements.menus.level1.tables import import_tables
 from triggerstudy.measurements.menus.profile_tables import extrapolation_table
-from triggerstudy.measurements.menus.result import WHOLE_MENU, Menu, Menus, Overlaps, PathResult, Share
-from triggerstudy.measurements.shared.cells import LABELS, cells, cost_and_gain
+from triggerstudy.measurements.menus.result import WHOLE_MENU, Column, Columns, Menu, Menus, Overlaps, PathResult, Share
+from triggerstudy.measurements.shared.cells import (
+    LABELS,
+    cells,
+    cost_and_gain,
+)
+from triggerstudy.measurements.shared.context import context_of
 from triggerstudy.measurements.shared.performance import Performance
-from triggerstudy.measurements.shared.tables import by_sample
+from triggerstudy.measurements.shared.point_tables import by_signal_point, pooling_notes
+from triggerstudy.measurements.shared.tables import by_sample, every_figure, performance_data
 
 
 @tables_of.register
 def menus_tables(menus: Menus) -> list[Table]:
     """A line for each menu."""
     rows = [{"Menu": name, "Paths": len(menu.paths), **cost_and_gain(menu.total)} for name, menu in menus.items()]
-    notes = [f"{name}: {note}" for name, menu in menus.items() for note in menu.notes]
-    return [Table.of("menus", "Menus", rows, notes)]
+    return [Table.of("menus", "Menus", rows, [*menus_notes(menus), *pooling_notes(menus)])]
+
+
+def menus_notes(menus: Menus) -> list[str]:
+    """What a reader must know of each menu, such as the seeds that it leaves out."""
+    return [f"{name}: {note}" for name, menu in menus.items() for note in menu.notes]
+
+
+@summary_of.register
+def _menus_summary(menus: Menus) -> Summary:
+    totals = {name: menu.total for name, menu in menus.items()}
+    by_point = by_signal_point("menus_by_signal_point", "Efficiency for each signal point", totals)
+    return Summary([*menus_tables(menus), by_point], menus_notes(menus))
+
+
+@summary_of.register
+def _menu_summary(menu: Menu) -> Summary:
+    paths, *others = menu_tables(menu)
+    return Summary([paths, *menu_by_point(menu), *others], menu.notes)
+
+
+def menu_by_point(menu: Menu) -> list[Table]:
+    """The efficiency for each signal point: of each path, in each prescale column, and at each working point."""
+    stem = f"menu_{menu.name}"
+    title = f"Efficiency of {menu.name} for each signal point"
+    columns = {heading: column.total for heading, column in menu.columns.items()}
+    return filled(
+        by_signal_point(f"{stem}_by_signal_point", title, joined({WHOLE_MENU: menu.total}, menu.paths)),
+        by_signal_point(f"{stem}_columns_by_signal_point", f"{title}, by prescale column", columns),
+        working_points_by_point(path_curves(menu), f"{stem}_thresholds_by_signal_point"),
+    )
+
+
+@data_tables_of.register
+def _menus_data(menus: Menus) -> DataTables:
+    return gathered(({"Menu": name}, _menu_data(menu)) for name, menu in menus.items())
+
+
+@data_tables_of.register
+def _menu_data(menu: Menu) -> DataTables:
+    tables = performance_data("menus", menu.total)
+    paths = []
+    for name, path in menu.paths.items():
+        labels = {"Path": name, "Prescale": path.prescale, **_offline_cells(path)}
+        paths.append((labels, performance_data("paths", path)))
+    tables |= gathered(paths)
+    tables |= gathered(({"Group": name}, performance_data("groups", group)) for name, group in menu.groups.items())
+    tables |= gathered(({"Axis": name}, data_tables_of(profile)) for name, profile in menu.rate_vs.items())
+    of_curves = gathered(({"Path": name}, data_tables_of(curve)) for name, curve in path_curves(menu).items())
+    tables |= {f"path_{name}": make for name, make in of_curves.items()}
+    return tables | _columns_data(menu.columns)
+
+
+@data_tables_of.register
+def _columns_data(columns: Columns) -> DataTables:
+    parts = []
+    for heading, column in columns.items():
+        tables = performance_data("columns", column.total)
+        tables["paths_by_column"] = partial(_paths_in_column, column)
+        groups = column.groups.items()
+        tables |= gathered(({"Group": name}, performance_data("groups_by_column", group)) for name, group in groups)
+        parts.append(({"Column": heading}, tables))
+    return gathered(parts)
+
+
+def _paths_in_column(column: Column) -> Table:
+    rows = [{"Path": name, "Prescale": path.prescale, **every_figure(path)} for name, path in column.paths.items()]
+    return Table.of("paths", "Paths", rows)
 
 
 @tables_of.register
 def menu_tables(menu: Menu) -> list[Table]:
     """The paths, the groups, and the working points that were asked for."""
     groups = [{"Group": name, **_share_cells(group)} for name, group in menu.groups.items()]
+    thresholds = working_points(path_curves(menu), f"menu_{menu.name}_thresholds", "Path")
     return filled(
         _paths_table(menu),
         *([column_totals(menu.columns, menu.name)] if menu.columns else []),
         *[extrapolation_table(profile, f"menu_{menu.name}_rate_vs_{name}") for name, profile in menu.rate_vs.items()],
         *import_tables(menu.name, menu.agreement, menu.not_emulated, menu.paths),
-        Table.of(f"menu_{menu.name}_groups", f"Groups of {menu.name}", groups),
-        working_points(path_curves(menu), f"menu_{menu.name}_thresholds", "Path"),
+        _costliest_first(Table.of(f"menu_{menu.name}_groups", f"Groups of {menu.name}", groups), has_total=False),
+        replace(thresholds, title=f"Working points of {menu.name}"),
     )
 
 
@@ -57,14 +134,25 @@ def _paths_table(menu: Menu) -> Table:
         rows[name] = {**_offline_cells(path), **prescale, **_share_cells(path)}
     total = cells(menu.total, ("rate", "efficiency", *_in_place_of_rate(menu.total)))
     lines = [{"Path": name, **row} for name, row in joined(rows, {WHOLE_MENU: total}).items()]
-    return Table.of(f"menu_{menu.name}", title_of(menu), lines, menu.notes)
+    table = Table.of(f"menu_{menu.name}", title_of(menu), lines, [*menu.notes, *pooling_notes(menu)])
+    return _costliest_first(table, has_total=True)
+
+
+def _costliest_first(table: Table, has_total: bool) -> Table:
+    """Of many paths or groups, those to print are the ones that use most of the budget."""
+    minor = ["Proportional rate", "Efficiency only it brings", "Online threshold", "Pure rate"]
+    return table.with_priorities(largest=["Rate", "Efficiency"], keeps_last_row=has_total, minor=minor)
 
 
 def _offline_cells(path: PathResult) -> Cells:
     offline = path.offline
     if offline is None:
         return {}
-    value = Marked(offline.value, offline.note) if math.isfinite(offline.value) else offline.note
+    value: Cell = offline.note
+    if offline.estimate.known:
+        value = Quantity(offline.estimate)
+    elif math.isfinite(offline.value):  # a saved result may have no interval
+        value = Marked(offline.value, offline.note)
     return {"Online threshold": offline.online, f"Offline threshold ({offline.point})": value}
 
 
@@ -97,19 +185,17 @@ def rejection_table(menu: Menu) -> Table:
 
 def signal_table(menu: Menu) -> Table:
     """The efficiency of each path and group for each signal sample."""
+    points = context_of(menu).signal_points
     rows: list[Cells] = []
     for name, part in _paths_and_groups(menu).items():
         for signal, pure_efficiency in part.pure_efficiencies.items():
             sample = part.samples[signal]
             efficiency = sample.signal.efficiency if sample.signal else sample.efficiency
-            rows.append(
-                {
-                    "Path": name,
-                    "Signal": signal,
-                    "Efficiency": Quantity(efficiency, "%"),
-                    "Efficiency only it brings": Quantity(pure_efficiency, "%"),
-                }
-            )
+            figures = {
+                "Efficiency": Quantity(efficiency, "%"),
+                "Efficiency only it brings": Quantity(pure_efficiency, "%"),
+            }
+            rows.append(joined({"Path": name, "Signal": signal}, points.get(signal, {}), figures))
     return Table.of(f"menu_{menu.name}_signals", f"Efficiency of {menu.name} for each signal", rows)
 
 
@@ -126,4 +212,4 @@ def overlap_tables(overlaps: Overlaps) -> list[Table]:
     if overlaps.both:
         columns = joined(columns, dict(zip(overlaps.paths, overlaps.both.value.tolist())))
     figure = "Rate in Hz" if overlaps.quantity == "rate" else LABELS[overlaps.quantity]
-    return [Table("overlaps", f"{figure} of the events that both paths accept", columns)]
+    return [Table("overlaps", f"{figure} of the events that both paths accept", columns, users_names=overlaps.paths)]

@@ -1,6 +1,9 @@
 """The table of a study's samples."""
 
+from collections.abc import Sequence
+
 from triggerstudy.display.shown import tables_of
+from triggerstudy.display.summary import Summary
 from triggerstudy.display.table import Cells, Table
 from triggerstudy.measurements.shared.context import context_of
 from triggerstudy.measurements.shared.record import Record
@@ -40,3 +43,8 @@ def inputs_table(record: Record) -> Table:
     """The table of samples, with all that a reader must know of the inputs under it."""
     (samples,) = sample_tables(record.samples)
     return samples.with_notes([*record.notes, method_note(record)])
+
+
+def record_summary(record: Record, tables: list[Table], caveats: Sequence[str] = (), verdict: str = "") -> Summary:
+    """These tables, and last that of the samples. The notes on the inputs are said even where that is not shown."""
+    return Summary([*tables, *sample_tables(record.samples)], [*caveats, *record.notes, method_note(record)], verdict)

@@ -1,13 +1,24 @@
 """Tables of one selection's figures, and of selections sample by sample."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 
+from triggerstudy.display.data_tables import DataTables
 from triggerstudy.display.numbers import Quantity
-from triggerstudy.display.shown import tables_of
+from triggerstudy.display.shown import data_tables_of, tables_of
 from triggerstudy.display.table import Cells, Table, joined
-from triggerstudy.measurements.shared.cells import FURTHER, MAIN, cells, yield_figures
+from triggerstudy.measurements.shared.cells import (
+    FURTHER,
+    LABELS,
+    MAIN,
+    cells,
+    unit_of,
+    yield_figures,
+)
 from triggerstudy.measurements.shared.context import context_of
 from triggerstudy.measurements.shared.performance import Performance, SamplePerformance
+from triggerstudy.measurements.shared.point_tables import pooling_notes
+from triggerstudy.stats.estimate import Estimate
 
 
 @tables_of.register
@@ -20,7 +31,40 @@ def performance_tables(row: Performance) -> list[Table]:
     ]
     # A row does not know whether prescales were in it, so its heading has to hold either way.
     samples = _sample_rows(row, "Passed (raw)")
-    return [Table.of("figures", "Figures", figures), Table.of("samples", "By sample", samples, [_counts_note(row)])]
+    return [
+        Table.of("figures", "Figures", figures, pooling_notes(row)),
+        Table.of("samples", "By sample", samples, [_counts_note(row)]),
+    ]
+
+
+def every_figure(row: object) -> Cells:
+    """A cell for each figure that a selection has, such as a path's pure rate, in the order of the main tables."""
+    own = {name: value for name, value in vars(row).items() if isinstance(value, Estimate)}
+    found: Cells = {}
+    main_first = [name for name in MAIN if name in own] + [name for name in own if name not in MAIN]
+    for name in main_first:
+        unit = "Hz" if name in ("pure_rate", "proportional_rate") else unit_of(name)
+        found[LABELS.get(name, name.replace("_", " ").capitalize())] = Quantity(own[name], unit)
+    return found
+
+
+def performance_data(name: str, row: Performance) -> DataTables:
+    """The tables `name`, of one line with every figure, and `name_by_sample`."""
+    return {name: partial(_figures_line, row), f"{name}_by_sample": partial(_sample_lines, row)}
+
+
+@data_tables_of.register
+def _own_data(row: Performance) -> DataTables:
+    return performance_data("figures", row)
+
+
+def _figures_line(row: Performance) -> Table:
+    return Table.of("figures", "Figures", [every_figure(row)], pooling_notes(row))
+
+
+def _sample_lines(row: Performance) -> Table:
+    samples = Table.of("samples", "By sample", _sample_rows(row, "Passed", with_every_yield=True), [_counts_note(row)])
+    return samples.with_users_names({number for point in context_of(row).signal_points.values() for number in point})
 
 
 def by_sample(name: str, title: str, label: str, rows: Mapping[str, Performance], of_menu: bool = False) -> Table:
@@ -37,17 +81,22 @@ def _counts_note(row: Performance) -> str:
     return f"{counted} are counted before any weights and prescales. Efficiencies and rates are after them."
 
 
-def _sample_rows(row: Performance, passed_heading: str) -> Iterator[Cells]:
-    has_yields = bool(yield_figures(row))
+def _sample_rows(row: Performance, passed_heading: str, with_every_yield: bool = False) -> Iterator[Cells]:
+    has_yields = with_every_yield or bool(yield_figures(row))
+    points = context_of(row).signal_points
+    no_point = dict.fromkeys(number for point in points.values() for number in point)
     for name, part in sample_parts(row).items():
-        yield {
-            "Sample": name,
+        figures: Cells = {
             passed_heading: part.passed,
             "Total": part.total,
             "Efficiency": Quantity(part.efficiency, "%"),
             "Rate": Quantity(part.rate, "Hz"),
             "Yield": Quantity(part.yield_) if has_yields else None,
         }
+        if points:
+            point = points.get(name) or points.get(name.removesuffix(" (signal)"), {})
+            figures = joined(figures, no_point | point)
+        yield {"Sample": name, **figures}
 
 
 def sample_parts(row: Performance) -> dict[str, SamplePerformance]:

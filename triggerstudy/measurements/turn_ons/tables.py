@@ -1,13 +1,18 @@
 """Tables of turn-ons."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import pairwise
 
-from triggerstudy.display.numbers import Marked, Quantity
-from triggerstudy.display.shown import tables_of
+from triggerstudy.display.data_tables import DataTables, gathered, ready_made
+from triggerstudy.display.numbers import Marked, Quantity, label_as_number
+from triggerstudy.display.shown import data_tables_of, summary_of, tables_of
+from triggerstudy.display.summary import Summary
 from triggerstudy.display.table import Cells, Table, filled
 from triggerstudy.measurements.turn_ons.result import Fit, Peak, TurnOn, TurnOns
 from triggerstudy.stats.estimate import Estimate
+
+_COUNTS = ("Passed", "Total")
 
 
 @tables_of.register(TurnOns)
@@ -18,8 +23,11 @@ def turn_ons_tables(turn_ons: Mapping[str, TurnOn]) -> list[Table]:
     for turn_on in turn_ons.values():
         fits += _fit_rows(turn_on)
         lines += _scaling_rows(turn_on)
+    minor: list[str | tuple[str, ...]] = [_COUNTS, "Floor", ("Fit", "p-value")]
+    if any("x50" in row for row in fits):
+        minor.append("Integrated")
     return filled(
-        Table.of("turn_ons", "Turn-ons", fits),
+        Table.of("turn_ons", "Turn-ons", fits).with_priorities(minor=minor),
         Table.of("scaling", "Scaling: offline value = slope × threshold + offset", lines),
     )
 
@@ -28,6 +36,50 @@ def turn_ons_tables(turn_ons: Mapping[str, TurnOn]) -> list[Table]:
 def turn_on_tables(turn_on: TurnOn) -> list[Table]:
     """One turn-on bin by bin, and then its fits."""
     return [*bin_tables(turn_on), *turn_ons_tables({turn_on.name: turn_on})]
+
+
+@summary_of.register(TurnOns)
+def _turn_ons_summary(turn_ons: TurnOns) -> Summary:
+    return Summary(turn_ons_tables(turn_ons), failed_fits(turn_ons))
+
+
+@summary_of.register
+def _turn_on_summary(turn_on: TurnOn) -> Summary:
+    """Its fits are the answer, and so go before its bins."""
+    own = {turn_on.name: turn_on}
+    return Summary([*turn_ons_tables(own), *bin_tables(turn_on)], failed_fits(own))
+
+
+def failed_fits(turn_ons: Mapping[str, TurnOn]) -> list[str]:
+    """A sentence for each, since the column that says so may not be shown."""
+    sentences = []
+    for turn_on in turn_ons.values():
+        for variant in turn_on.variants().values():
+            for sample, binned in variant.samples.items():
+                if binned.fit and binned.fit.failure:
+                    sentences.append(f"{variant.name} in {sample}: no fit: {binned.fit.failure}")
+    return sentences
+
+
+@data_tables_of.register
+def _turn_ons_data(turn_ons: TurnOns) -> DataTables:
+    by_bin = gathered(({"Turn-on": name}, _bins_data(turn_on)) for name, turn_on in turn_ons.items())
+    return by_bin | _fits_data(turn_ons)
+
+
+@data_tables_of.register
+def _turn_on_data(turn_on: TurnOn) -> DataTables:
+    return _bins_data(turn_on) | _fits_data({turn_on.name: turn_on})
+
+
+def _bins_data(turn_on: TurnOn) -> DataTables:
+    names = ("turn_ons", "scale_factors")
+    return ready_made(replace(table, name=name) for name, table in zip(names, bin_tables(turn_on)))
+
+
+def _fits_data(turn_ons: Mapping[str, TurnOn]) -> DataTables:
+    tables = turn_ons_tables(turn_ons)
+    return ready_made(replace(table, name="fits") if table.name == "turn_ons" else table for table in tables)
 
 
 def fit_cells(fit: Fit) -> Cells:
@@ -49,7 +101,9 @@ def _fit_rows(turn_on: TurnOn) -> Iterator[Cells]:
                 row |= fit_cells(fit)
                 if fit.floor.known:
                     row["Floor"] = Quantity(fit.floor, "%")
-                row["Fit"] = f"{fit.model}, p = {fit.p_value:.2g}" if fit.degrees_of_freedom else fit.model
+                row["Fit"] = fit.model
+                if fit.degrees_of_freedom:
+                    row["p-value"] = Marked(fit.p_value, None, digits=2)
             yield row
 
 
@@ -68,7 +122,7 @@ def _scaling_rows(turn_on: TurnOn) -> Iterator[Cells]:
 
 def _line_cell(estimate: Estimate, value: float, note: str | None) -> Quantity | Marked:
     """A saved line may have no errors."""
-    return Quantity(estimate) if estimate.known else Marked(float(f"{value:.4g}"), note)
+    return Quantity(estimate) if estimate.known else Marked(value, note)
 
 
 @tables_of.register
@@ -89,7 +143,7 @@ def bin_tables(turn_on: TurnOn) -> list[Table]:
         labels: Cells = {}
         if turn_on.regions:
             labels["Region"] = region or "(all)"
-        labels["Threshold"] = threshold
+        labels["Threshold"] = label_as_number(threshold)
         for sample, binned in variant.samples.items():
             for number, edges in enumerate(bins):
                 figures: Cells = {"Passed": binned.passed[number], "Total": binned.total[number]}
@@ -101,10 +155,11 @@ def bin_tables(turn_on: TurnOn) -> list[Table]:
             heading = f"{variant.ratio.numerator} / {variant.ratio.denominator}"
             for edges, scale_factor in zip(bins, variant.ratio.values):
                 scale_factors.append({**labels, **edges, heading: Quantity(scale_factor)})
-    return filled(
+    tables = filled(
         Table.of(f"turn_on_{turn_on.name}", f"{turn_on.name} against {turn_on.x_label}", efficiencies),
         Table.of(f"turn_on_{turn_on.name}_ratio", f"Scale factors of {turn_on.name}", scale_factors),
     )
+    return [table.with_priorities(is_series=True, minor=[_COUNTS]) for table in tables]
 
 
 def _bin_edges(turn_on: TurnOn) -> list[Cells]:
