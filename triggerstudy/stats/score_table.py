@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from triggerstudy.base.columns import Array, take
+from triggerstudy.base.columns import Array, offsets_from_lengths, owners, take
 from triggerstudy.stats.accumulator import Accumulator
 from triggerstudy.stats.sums import Sums
 
@@ -56,16 +56,27 @@ def _starts(ordered: Array) -> Array:
     return np.flatnonzero(_changes(ordered))
 
 
-def _order(scores: Array) -> Array:
-    """The positions that sort the scores."""
-    if scores.dtype != np.float32:
-        return scores.argsort()
-    # Sorting the bits with each position packed below them is several times faster than argsort.
-    bits = scores.view(np.int32)
-    rising_bits = bits ^ ((bits >> 31) & 0x7FFFFFFF)
-    packed = (rising_bits.astype(np.int64) << 32) | np.arange(len(scores))
+def _sorted_with_order(scores: Array) -> tuple[Array, Array]:
+    """The scores in order, and the positions that sort them.
+
+    Each score's lowest bits make way for its position, and plain integers are sorted. That is several times faster than
+    argsort, above all where many scores tie.
+    """
+    positions = np.flatnonzero(scores > -np.inf)  # the missing ones, which may be most, need no sorting
+    position_bits = (1 << len(scores).bit_length()) - 1
+    packed = take(scores, positions).astype(float, copy=False).view(np.int64)
+    if packed.min(initial=0) < 0:
+        packed ^= (packed >> 63) & np.iinfo(np.int64).max  # the bits of negative numbers run backwards
+    packed &= ~position_bits
+    packed |= positions
     packed.sort()
-    return packed & 0xFFFFFFFF
+    packed &= position_bits
+    order = np.concatenate([np.flatnonzero(scores == -np.inf), packed])
+    ordered = take(scores, order)
+    if (ordered[1:] < ordered[:-1]).any():  # two differ only in the bits that made way
+        correction = ordered.argsort(kind="stable")
+        return take(ordered, correction), take(order, correction)
+    return ordered, order
 
 
 def _rounded(keys: Array, dropped_bits: int, strict: bool) -> Array:
@@ -146,8 +157,7 @@ class ScoreCells:
         scores = np.fmax(scores, -np.inf)  # missing scores tie last
         order = None
         if with_order:
-            order = _order(scores)
-            scores = take(scores, order)
+            scores, order = _sorted_with_order(scores)
         else:
             scores.sort()
         first_of_score = _starts(scores)
@@ -160,7 +170,7 @@ class ScoreCells:
         """The cell of each score, in the order in which they were given."""
         assert self.order is not None
         labels = np.empty(len(self.order), np.intp)
-        labels[self.order] = np.repeat(np.arange(len(self.counts)), self.counts.astype(np.intp))
+        labels[self.order] = owners(offsets_from_lengths(self.counts))
         return labels
 
     def table_of(self, sums: Sums) -> ScoreTable:
