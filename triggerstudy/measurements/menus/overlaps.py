@@ -125,7 +125,7 @@ def _sparse_product(matrix: _Matrix) -> Array:
 
 def _dense_product(matrix: _Matrix, patterns: Array) -> Array:
     total = np.zeros((matrix.paths, matrix.paths))
-    step = max(_BLOCK_VALUES // matrix.paths, 1)
+    step = _BLOCK_VALUES // (matrix.paths + 1) + 1
     for start in range(0, len(patterns), step):
         block = matrix.only(patterns[start : start + step])
         # A matrix times itself takes half the time, so the weights go in as square roots, with their signs apart.
