@@ -7,10 +7,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from triggerstudy.base.columns import Array
+from triggerstudy.base.columns import Array, take
 from triggerstudy.run.class_counting import sums_by_with_classes
 from triggerstudy.run.entries import Entries
-from triggerstudy.stats.prescales import dense_labels
 from triggerstudy.stats.sums import Sums
 
 _BYTES_IN_A_NUMBER = 4  # of a pattern, which together with its bin must fit 64 bits
@@ -51,11 +50,13 @@ class Patterns:
         first_byte, skipped = divmod(decisions.start, 8)
         packed = np.ascontiguousarray(self.packed[block, first_byte : (decisions.stop + 7) // 8])
         places = np.flatnonzero(packed != 0)
-        bits = np.flatnonzero(np.unpackbits(packed.ravel().take(places)).view(bool))
-        pattern, byte = np.divmod(places, max(packed.shape[1], 1))
-        owner = bits >> 3
-        pattern = pattern.take(owner)
-        decision = (byte * 8 - skipped).take(owner) + (bits & 7)
+        bits = np.flatnonzero(np.unpackbits(take(packed.ravel(), places)).view(bool))
+        # From the bit's place among the bytes that are not zero, to its place among all.
+        bits += take(8 * (places - np.arange(len(places))), bits >> 3)
+        width = 8 * max(packed.shape[1], 1)
+        pattern = bits // width
+        decision = bits - pattern * width
+        decision -= skipped
         if len(decisions) == self.decisions:
             return pattern, decision
         is_wanted = (decision >= 0) & (decision < len(decisions))
@@ -127,8 +128,7 @@ def _numbered(packed: Array, bins: Array) -> Array:
     keys = bins
     for byte in packed:
         keys = (keys << 8) | byte
-    _, numbers = dense_labels(keys)
-    return numbers
+    return _numbered_by_hash([keys.view(np.uint64)])
 
 
 def _words(packed: Array) -> list[Array]:
@@ -143,16 +143,28 @@ def _words(packed: Array) -> list[Array]:
 
 
 def _numbered_by_hash(words: list[Array]) -> Array:
-    """As `_numbered`, with one sort for any number of words. An entry that only shares a hash gets its own number."""
-    hashes = np.zeros(len(words[0]), np.uint64)
-    for word in words:
-        hashes ^= word
-        hashes *= _MIXER
-        hashes ^= hashes >> np.uint64(32)
-    distinct, numbers = np.unique(hashes, return_inverse=True)
-    example = _examples(numbers).take(numbers)
-    differs = np.zeros(len(numbers), bool)
-    for word in words:
-        differs |= word != word.take(example)
-    numbers[differs] = len(distinct) + np.arange(np.count_nonzero(differs))
-    return numbers
+    """As `_numbered`, for any number of words.
+
+    Each entry writes itself into a table, at the place of its hash. The one that stays there stands for all that equal
+    it, and the others try again with a new hash. That is several times faster than sorting.
+    """
+    entries = np.arange(len(words[0]))
+    stand_in = entries.copy()
+    waiting = entries
+    hashes = np.zeros(len(entries), np.uint64)
+    while len(waiting):
+        for word in words:
+            hashes ^= word
+            hashes *= _MIXER
+            hashes ^= hashes >> np.uint64(32)
+        table_bits = len(waiting).bit_length() + 1
+        places = (hashes >> np.uint64(64 - table_bits)).view(np.int64)
+        table = np.empty(1 << table_bits, np.intp)
+        table[places] = np.arange(len(waiting))
+        found = take(table, places)
+        stand_in[waiting] = take(waiting, found)
+        differs = np.flatnonzero(np.logical_or.reduce([word != take(word, found) for word in words]))
+        waiting = take(waiting, differs)
+        hashes = take(hashes, differs)
+        words = [take(word, differs) for word in words]
+    return take(np.cumsum(stand_in == entries) - 1, stand_in)
