@@ -10,6 +10,7 @@ import subprocess
 from dataclasses import replace
 from html import unescape
 
+import awkward as ak
 import numpy as np
 import pytest
 from helpers import two_samples
@@ -69,6 +70,14 @@ def test_an_expression_stands_between_its_name_and_its_figures(tmp_path):
     expected = f"energy shifted > least least = 30; offset = 1; shifted = met + offset {efficiency} "
     assert expected in words_of(results.save(tmp_path))
     assert "shifted = met + offset; seed: first; seed cut: x > 0" in words_of(study(MENUS).run().save(tmp_path))
+
+
+def test_a_menu_with_a_prescale_table_leads_with_the_rate_of_each_column(tmp_path):
+    (tmp_path / "table.csv").write_text("Name,low,high\np,1,4\n")
+    samples = {"b": {"role": "background", "events": ak.Array({"met": [1.0, 50.0] * 500}), "rate": "800 Hz"}}
+    menu = {"paths": {"p": "met > 30"}, "prescales": str(tmp_path / "table.csv")}
+    words = words_of(Study({"samples": samples, "menus": {"m": menu}}).run().save(tmp_path / "out"))
+    assert re.search(r"Rate of m, by prescale column low 400 ± \d+ Hz high 100.0 ± [\d.]+ Hz Intervals", words)
 
 
 def test_a_long_define_is_listed_once(tmp_path):

@@ -42,6 +42,8 @@ def _selection_section(name: str, selection: Selection) -> Section:
     paths = {path_name: row for path_name, row in selection.rows.items() if isinstance(row, PathResult)}
     heading = "Path" if paths else "Cut"
     title = f"Paths of {name}" if paths else f"Cuts of {name}, each alone"
+    if selection.columns:
+        title += ", before its table's prescales"
     rows = [{heading: row_name, **cost_and_gain(row)} for row_name, row in selection.rows.items()]
     table = Table.of(f"comparison_of_{name}", title, rows)
     expressions = expressions_of({row_name: selection.definitions[row_name] for row_name in selection.rows})

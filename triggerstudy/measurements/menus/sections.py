@@ -12,7 +12,7 @@ from triggerstudy.display.section import (
     sections_of,
 )
 from triggerstudy.display.shown import data_table_of
-from triggerstudy.display.table import filled
+from triggerstudy.display.table import Cells, filled
 from triggerstudy.measurements.curves.result import same_score
 from triggerstudy.measurements.curves.sections import some_curves
 from triggerstudy.measurements.curves.sliders import curve_sliders
@@ -28,15 +28,22 @@ from triggerstudy.measurements.menus.tables import (
     signal_table,
     title_of,
 )
-from triggerstudy.measurements.shared.cells import cost_and_gain
+from triggerstudy.measurements.shared.cells import cost_and_gain, quantity
 from triggerstudy.measurements.shared.sections import expressions_of
 
 _MOST_RATE_CURVES = 24
+_MOST_COLUMNS_IN_ANSWER = 30
 
 
 @answers_of.register
 def _menus_answers(menus: Menus) -> list[Answer]:
-    return [Answer(title_of(menu), cost_and_gain(menu.total)) for menu in menus.values()]
+    answers = []
+    for menu in menus.values():
+        answers.append(Answer(title_of(menu), cost_and_gain(menu.total)))
+        if 0 < len(menu.columns) <= _MOST_COLUMNS_IN_ANSWER:
+            rates: Cells = {name: quantity("rate", column.total.rate) for name, column in menu.columns.items()}
+            answers.append(Answer(f"Rate of {menu.name}, by prescale column", rates))
+    return answers
 
 
 @sections_of.register
