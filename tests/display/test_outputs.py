@@ -148,5 +148,5 @@ def test_the_report_of_many_samples_or_cuts_takes_little_memory(tmp_path, monkey
     page = results.save(tmp_path)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert peak < 50e6 and page.stat().st_size < 2e6
+    assert peak < 50e6 and page.stat().st_size < 4e6  # half of it the sliders of 200 cuts
     assert (tmp_path / "tables/cuts_by_sample.csv").read_text(encoding="utf-8").count("\n") == 1 + samples * cuts
