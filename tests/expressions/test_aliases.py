@@ -120,6 +120,11 @@ def test_an_entry_is_needed_through_any_number_of_aliases():
     assert values("a", aliases) == pytest.approx([0, NAN, NAN, 0], nan_ok=True)
 
 
+def test_aliases_that_each_use_the_one_before_twice_are_followed_once():
+    aliases = {"a0": "v[1]"} | {f"a{number + 1}": f"a{number}+a{number}" for number in range(25)}
+    assert values("a25", aliases) == pytest.approx([2**26, NAN, NAN, 6 * 2**25], nan_ok=True)
+
+
 def test_an_alias_may_join_many_entries():
     assert values("a", {"a": "||".join(["v[0]>3"] * 300)}) == pytest.approx([0, 1, NAN, 1], nan_ok=True)
 

@@ -49,12 +49,13 @@ def _is_literal(tree: Syntax) -> bool:
 
 
 class _Rewriter:
-    """Rewrites one formula. `within` are the aliases that have led to it."""
+    """Rewrites one formula. Unless it `follows_aliases`, it only lists those that the formula names."""
 
-    def __init__(self, alias: Alias, stored: BranchLookup, within: tuple[str, ...] = ()) -> None:
+    def __init__(self, alias: Alias, stored: BranchLookup, follows_aliases: bool = True) -> None:
         self._alias = alias
         self._prefix = (alias.friend,) if alias.friend else ()
-        self._within = (*within, alias.name)
+        self._follows_aliases = follows_aliases
+        self._named_aliases: list[Alias] = []
         self._stored = stored
         self._needed: list[Syntax] = []  # tests that entries exist, without which ROOT gives the formula no value
         self._has_computed_index = False
@@ -97,14 +98,28 @@ class _Rewriter:
     def _name(self, tree: forms.Name) -> Syntax:
         name = replace(tree, parts=(*self._prefix, *tree.parts))
         inner_alias = self._stored.aliases.get(name.dotted)
-        if inner_alias is None or inner_alias.name in self._within:
+        if inner_alias is None:
             return name
-        inner = _Rewriter(inner_alias, self._stored, self._within)
-        with suppress(Misuse, StudyError):  # it is refused where it is compiled, unless a define replaces it
-            inner.whole(parse(Text(inner_alias.formula)))
-            if inner._needed:
-                self._needed.append(forms.Call(tree.span, "(has value)", (name, *inner._needed)))
+        self._named_aliases.append(inner_alias)
+        needed = self._needed_through(inner_alias) if self._follows_aliases else []
+        if needed:
+            self._needed.append(forms.Call(tree.span, "(has value)", (name, *needed)))
         return name
+
+    def _needed_through(self, alias: Alias) -> list[Syntax]:
+        """The tests that entries exist, of this alias and of all that it leads to."""
+        needed = []
+        pending = [alias]
+        seen = {alias}
+        while pending:
+            current = pending.pop()
+            inner = _Rewriter(current, self._stored, follows_aliases=False)
+            with suppress(Misuse, StudyError):  # it is refused where it is compiled, unless a define replaces it
+                inner.whole(parse(Text(current.formula)))
+                needed += inner._needed
+                pending += sorted(set(inner._named_aliases) - seen)
+                seen.update(inner._named_aliases)
+        return needed
 
     def _index(self, tree: forms.Index) -> Syntax:
         if isinstance(tree.content, forms.Unary) and _is_literal(tree.content):

@@ -175,7 +175,7 @@ class Problem(Measurement[Normalised]):
         if uneven:
             message = (
                 f"only one of {self._first_files} and {booking.branches.source} has {listed(uneven)}. To optimise the "
-                "menu, set each to null under `paths`, or give it a cut there and a value under the sample's `defaults`."
+                "menu, set each to null under `paths`, or give it a cut and the sample a value under `defaults`."
             )
             raise StudyError(message, self.place)
         return replace(menu, paths={name: menu.paths[name] for name in self.paths})

@@ -37,7 +37,7 @@ def bounds_of(op: Op, arguments: Sequence[Bounds]) -> Bounds:
         return if_false if condition == FALSE else _any_of([if_true, if_false])
     if op in (ops.HIGHER, ops.HIGHER_PRESENT):
         return _any_of(arguments)
-    if op.is_check:
+    if op in (ops.SIGNED, ops.FLAG, ops.ALIGNED, ops.AFTER_CHECK):  # they hand on what they check
         return arguments[0]
     return _arithmetic(op, arguments)
 

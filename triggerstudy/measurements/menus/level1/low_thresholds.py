@@ -56,9 +56,8 @@ class LowThresholds:
         )
         if self._booking.shift is not None:
             problem += " under a variation"
-        lowest = [
-            f"{name} goes down to {self._ranges[name].low:g}" for name in sorted(passes.parameters & {*self._ranges})
-        ]
+        parameters = [name for name in self._ranges if name in passes.parameters]
+        lowest = [f"{name} goes down to {self._ranges[name].low:g}" for name in parameters]
         if lowest:
             problem += f" ({', '.join(lowest)})"
         kept = f"{dropped.kind}[it.{dropped.field} >= {dropped.lowest_kept:g}]"
