@@ -34,9 +34,14 @@ def test_placeholders_neither_set_a_range_nor_pass_a_cut(tmp_path, placeholder, 
     write("b.root", pt=spread(*background, placeholder, dtype))
     study = load(tmp_path, starter_study("s.root", "b.root"))
     cut = study.config.parameters["cut_pt"]
-    assert 19 <= cut.min <= 21 and 79 <= cut.max <= 81 and cut.step == 1
+    assert 18 <= cut.min <= 21 and 79 <= cut.max <= 82 and cut.step == 1
     # The cut is meant to keep 80 % of the three quarters that have a value.
     assert study.run().cuts.selection.efficiency.value == pytest.approx(0.6, abs=0.02)
+    # Only its loosest value switches it off, and it still has a curve.
+    ends = study.scan(cut_pt=[cut.min, cut.min + 1, cut.max - 1, cut.max])
+    assert sorted(ends["efficiency"].value)[-2:] == pytest.approx([0.75, 1], abs=0.02)
+    assert ends["efficiency"].value.max() == ends["background_efficiency"].value.max() == 1
+    assert "pt" in study.run().scans
 
 
 def test_a_placeholder_does_not_hide_the_leading_object(tmp_path):

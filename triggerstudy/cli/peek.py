@@ -44,6 +44,23 @@ class Variable:
     placeholders: list[float]
     separation: float  # from 0 to 0.5: how far the area under its ROC curve is from a guess's
 
+    @property
+    def off(self) -> float | None:
+        """For a branch with placeholders, the threshold that switches its cut off. It is a step beyond the range.
+
+        No threshold among its real values could, since the events with a placeholder would still fail.
+        """
+        if not self.placeholders or self.branch.lists:
+            return None
+        return self.grid.min - self.grid.step if self.keep_above else self.grid.max + self.grid.step
+
+    @property
+    def whole_grid(self) -> Grid:
+        """With the threshold that switches the cut off, if it needs one."""
+        if self.off is None:
+            return self.grid
+        return self.grid._replace(min=self.off) if self.keep_above else self.grid._replace(max=self.off)
+
 
 def spelling(branch: Branch) -> str:
     """The branch as a physicist would write it in an expression."""

@@ -45,7 +45,8 @@ def starter_study(
     """The text of a commented study that runs on these files, as `triggerstudy init` writes it.
 
     From a look at some events, it cuts on the three branches that best tell signal from background, and makes a menu
-    of the stored trigger bits that do. Placeholders such as -999 neither set a cut's range nor pass the cut.
+    of the stored trigger bits that do. Placeholders such as -999 neither set a cut's range nor pass the cut,
+    but for the loosest value of that range, which switches the cut off.
 
     Args:
         signal: The signal's files: a path, pattern or URL, or a list of them, each with an optional `:tree`.

@@ -22,6 +22,7 @@ _LABEL_HINT = "    # is_signal: EXPRESSION       # in place of role, if the file
 _SAMPLES_WITH_YIELDS = (
     "samples:                          # weights are taken as yields; if not, add cross_section or scale"
 )
+_MIRRORED = {">": "<", ">=": "<=", "<": ">", "<=": ">="}
 _EVENT_ID_REMARK = "entries are candidates; an event passes if one of them does"
 
 
@@ -87,8 +88,9 @@ class Starter:
             return []
         lines = ["parameters:                       # those with a range can be optimised"]
         for name, variable in self._by_parameter().items():
-            grid = {key: f"{number:.15g}" for key, number in variable.grid._asdict().items()}
-            lines.append(f"  {name}: {on_one_line(grid)}")
+            grid = {key: f"{number:.15g}" for key, number in variable.whole_grid._asdict().items()}
+            remark = "" if variable.off is None else f"  # {variable.off:.15g} switches its cut off"
+            lines.append(f"  {name}: {on_one_line(grid)}{remark}")
         return lines
 
     def _cuts(self) -> list[str]:
@@ -139,7 +141,14 @@ def _cut(variable: Variable, parameter: str) -> str:
         misleading = [value for value in variable.placeholders if value <= variable.grid.max]
     is_real = [f"{name} != {str(value).removesuffix('.0')}" for value in misleading]
     if not variable.branch.lists:
-        return " and ".join([f"{name} {operator} {parameter}", *is_real])
+        cut = " and ".join([f"{name} {operator} {parameter}", *is_real])
+        if variable.off is None:
+            return cut
+        # With the same operator, the cut still has one threshold, and so its curves.
+        loosest = variable.grid.min if variable.keep_above else variable.grid.max
+        bound = loosest if is_float(variable.branch) else variable.off
+        first_part = f"({cut})" if is_real else cut
+        return f"{first_part} or {parameter} {_MIRRORED[operator]} {bound:.15g}"
     values = f"{name}[{' and '.join(is_real)}]" if is_real else name
     reduction = "any" if variable.keep_above else "all"
     return f"{reduction}({values} {operator} {parameter})"
