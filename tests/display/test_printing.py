@@ -61,9 +61,11 @@ def test_a_large_result_and_each_of_its_parts_fit_two_screens(large, width, monk
         assert "m100: only 95 of 100 events were read" in text
         assert "19 more samples were read only in part" in text or text.count("events were read") == 21
         assert part._repr_html_().count("<tr>") <= SCREENS
-        assert all(caveat in part.text() for caveat in part.caveats)
+        everything = part.text()
+        assert all(caveat in everything for caveat in part.caveats)
     assert repr(large).startswith("Result\n") and repr(large).endswith("print(result.text()) prints everything.")
-    assert all(name in large.text() for name in (*menu.paths, *large.cuts, *large.samples))
+    everything = large.text()
+    assert all(name in everything for name in (*menu.paths, *large.cuts, *large.samples))
 
 
 def numbered(count):

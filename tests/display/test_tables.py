@@ -159,7 +159,11 @@ def cuts_tables(results):
         rows = {name: getattr(cut, view) for name, cut in results.cuts.items()}
         tables[f"cuts_{view}"] = [{"Cut": name, **main(row)} for name, row in rows.items()]
         tables[f"cuts_{view}_further"] = [
-            {"Cut": name, **further(row), **{key.upper(): value for key, value in vars(row.confusion).items()}}
+            {
+                "Cut": name,
+                **further(row),
+                **{key.upper(): Marked(value, None) for key, value in vars(row.confusion).items()},
+            }
             for name, row in rows.items()
         ]
     for name, cut in results.cuts.items():

@@ -51,7 +51,8 @@ def verdict(objective: Objective, best: Measured, start: Measured, goals: dict[s
     if not goals["start"].known or goals["test"].value > goals["start"].value:
         return ""
 
-    sentence = f"{_NO_BETTER}: the goal is {goals['test'].value:.4g}, against {goals['start'].value:.4g} at the start."
+    at_best = replace(goals["test"], note=None)  # the table gives the note
+    sentence = f"{_NO_BETTER}: the goal is {at_best}, against {goals['start']} at the start."
     if not objective.is_eligible(start.train)[0]:
         return f"{sentence} But the start keeps too few background events to be chosen."
     unsafe = objective.broken(start.train, with_margin=True)

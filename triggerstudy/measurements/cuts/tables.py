@@ -1,9 +1,9 @@
 """Tables of cuts."""
 
 from triggerstudy.display.data_tables import DataTables, gathered
-from triggerstudy.display.numbers import Quantity
+from triggerstudy.display.numbers import Marked, Quantity
 from triggerstudy.display.shown import data_table_of, data_tables_of, tables_of
-from triggerstudy.display.table import Cells, Table, filled, joined
+from triggerstudy.display.table import Cell, Cells, Table, filled, joined
 from triggerstudy.measurements.cuts.result import VIEWS, Cut, Cuts
 from triggerstudy.measurements.cuts.yields import yields_by_sample, yields_table
 from triggerstudy.measurements.shared.cells import (
@@ -114,8 +114,14 @@ def further_table(cuts: Cuts, view: str) -> Table:
     rows = []
     for name, cut in cuts.items():
         performance = getattr(cut, view)
-        rows.append({"Cut": name, **cells(performance, FURTHER), **confusion_cells(performance)})
+        confusion = {heading: _without_error(cell) for heading, cell in confusion_cells(performance).items()}
+        rows.append({"Cut": name, **cells(performance, FURTHER), **confusion})
     return Table.of(f"cuts_{view}_further", f"{_title(cuts, view)} (further figures)", rows)
+
+
+def _without_error(cell: Cell) -> Cell:
+    """A count is exact. A yield gets the few digits that it usually bears."""
+    return Marked(cell, None) if isinstance(cell, float) and not cell.is_integer() else cell
 
 
 def cutflow_by_sample(cuts: Cuts) -> Table:

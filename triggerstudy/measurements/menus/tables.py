@@ -213,3 +213,13 @@ def overlap_tables(overlaps: Overlaps) -> list[Table]:
         columns = joined(columns, dict(zip(overlaps.paths, overlaps.both.value.tolist())))
     figure = "Rate in Hz" if overlaps.quantity == "rate" else LABELS[overlaps.quantity]
     return [Table("overlaps", f"{figure} of the events that both paths accept", columns, users_names=overlaps.paths)]
+
+
+@summary_of.register
+def _overlaps_summary(overlaps: Overlaps) -> Summary:
+    """The table has no errors, and is printed with few digits."""
+    (table,) = overlap_tables(overlaps)
+    columns: dict[str, list[Cell]] = {}
+    for heading, own in table.columns.items():
+        columns[heading] = [Marked(cell, None, digits=3) if isinstance(cell, float) else cell for cell in own]
+    return Summary([replace(table, columns=columns)])

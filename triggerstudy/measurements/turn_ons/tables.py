@@ -149,7 +149,7 @@ def bin_tables(turn_on: TurnOn) -> list[Table]:
                 figures: Cells = {"Passed": binned.passed[number], "Total": binned.total[number]}
                 figures["Efficiency"] = Quantity(binned.efficiency[number], "%")
                 if binned.peaks and binned.efficiency[number].known:
-                    figures["Of which shape [%]"] = float(f"{100 * binned.peaks[number].shape_error:.2g}")
+                    figures["Of which shape [%]"] = Marked(100 * binned.peaks[number].shape_error, None, digits=2)
                 efficiencies.append({"Sample": sample, **labels, **edges, **figures})
         if variant.ratio:
             heading = f"{variant.ratio.numerator} / {variant.ratio.denominator}"
