@@ -139,9 +139,9 @@ def test_a_line_and_a_map_with_rate_contours(study):
 
     scan = study.scan(a=range(0, 100, 10), b=[0, 0.5, 1, 1.5])
     ax = scan.plot(ax=Figure().add_subplot())
-    mesh, contours = ax.collections
+    mesh, _contours = ax.collections
     assert np.array_equal(mesh.get_array(), scan["efficiency"].value.T)
-    assert "10 kHz" in [label.get_text() for label in contours.labelTexts]
+    assert "10 kHz" in [label.get_text() for label in ax.texts]
     assert len(scan.plot("rate", Figure().add_subplot(), contours=None).collections) == 1
 
 

@@ -100,7 +100,7 @@ def test_separate_results_stand_side_by_side():
     assert [cell.estimate for cell in table.columns["At 70"]] == [
         each.menus["m"].rate_vs["v"].extrapolated[0] for each in runs.values()
     ]
-    assert comparison.plot("rate_vs_v").get_legend_handles_labels()[1] == list(runs)
+    assert [text.get_text() for text in comparison.plot("rate_vs_v").get_legend().texts] == [*runs, "Extrapolated"]
 
 
 @pytest.mark.parametrize(

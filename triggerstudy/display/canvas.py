@@ -81,7 +81,7 @@ class Canvas:
         self.labels = Labels(style, options)
         self.series: dict[str, Look] = {}  # the looks that this drawing has asked for
         self._options = options or PlotOptions()
-        self._subject = subject
+        self.subject = subject
         self._only_series = only_series
         self._views: dict[str, View] = {}
         self._legend: LegendRequest | None = None
@@ -154,9 +154,9 @@ class Canvas:
             unit = None
         else:
             label, unit = self.labels.of_variable(name)
-            if axis == "x" and self._subject is not None:  # a cut's unit and range are those of its variable
-                names.append(self._subject)
-                unit = self.labels.get(self._subject, "unit") or unit
+            if axis == "x" and self.subject is not None:  # a cut's unit and range are those of its variable
+                names.append(self.subject)
+                unit = self.labels.get(self.subject, "unit") or unit
         text = template.replace("{}", label, 1) + (f" [{unit}]" if unit else "")
         self._axis(axis).set_label_text(wrapped(text, _LINE_LENGTHS[axis]))
         view = View()
@@ -228,7 +228,7 @@ class Canvas:
         earlier = self._earlier
         self.set_views()
         self._set_axis_labels()
-        own_text = self.labels.get(self._subject, "text") if self._subject else None
+        own_text = self.labels.get(self.subject, "text") if self.subject else None
         earlier.text = self._options.text or earlier.text or own_text or self.style.text
         earlier.looks += self.series.values()
         earlier.views = {name: self.view(name) for name in "xy"}

@@ -6,17 +6,23 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from triggerstudy.base.columns import Array
-from triggerstudy.display.canvas import HEIGHT, RATE_LABEL, WIDTH, Canvas
+from triggerstudy.display.canvas import HEIGHT, WIDTH, Canvas
 from triggerstudy.display.drawing import Kinds
+from triggerstudy.display.labels import wrapped
 from triggerstudy.display.marks import BAND, middles
 from triggerstudy.display.shown import plots_of
-from triggerstudy.display.style import plain
-from triggerstudy.grid_scan.figures import label_of, unit_for
+from triggerstudy.grid_scan.figures import unit_for
+from triggerstudy.grid_scan.request import CUTS
 from triggerstudy.grid_scan.result import GridScan, shown_figures
+from triggerstudy.measurements.shared.context import ALL_CUTS, context_of
+from triggerstudy.measurements.shared.figure_axes import colour_scale, figure_text
 from triggerstudy.measurements.shared.formulas import split_name
+from triggerstudy.measurements.shared.planes import Limit, draw_limits
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.path import Path
+    from matplotlib.transforms import Bbox
 
 # These fall steeply with a threshold, so they go on a logarithmic scale once they span this factor.
 _STEEP_FIGURES = ("rate", "background_efficiency", "false_alarm_rate", "rejection_factor", "background_yield", "yield")
@@ -25,6 +31,9 @@ _MOST_DOTTED_VALUES = 30
 _MOST_LABELLED_VALUES = 8  # up to here, an axis has a tick at each value
 _MOST_VECTOR_CELLS = 400  # more would make a PDF slow
 _MOST_CONTOURS = 8
+_MOST_LINES = 20
+_BUDGET_COLOUR = "#ff7f66"
+_LABEL_CLEARANCE = 0.05  # inches
 
 
 @plots_of.register
@@ -39,18 +48,47 @@ def scan_plots(scan: GridScan, contours: str | None = "rate") -> Kinds:
 
 
 def draw_line(scan: GridScan, figure: str, canvas: Canvas) -> None:
+    """Signal points are alternatives, so each has a line of its own for the efficiency."""
     ax = canvas.ax
-    band = scan[figure]
     ((parameter, values),) = scan.parameters.items()
-    dots = "o" if len(values) <= _MOST_DOTTED_VALUES else ""
-    # The axes' own cycle of colours tells apart several scans that are drawn on them.
-    (line,) = ax.plot(values, band.value, marker=dots, markersize=4, label=plain(scan.selection))
-    ax.fill_between(values, band.low, band.high, color=line.get_color(), **BAND)
-    if _is_logarithmic(figure, band.value):
-        ax.set_yscale("log", nonpositive="mask" if (band.low > 0).all() else "clip")
-    ax.set(xlabel=plain(parameter), ylabel=_axis_label(scan, figure))
+    points = list(context_of(scan).signal_points)
+    # A scan has the efficiency of a labelled sample only with its background in it.
+    are_pure = all(scan.samples[name].role == "signal" for name in points)
+    is_by_point = figure == "efficiency" and are_pure and 1 < len(points) <= _MOST_LINES
+    if is_by_point:
+        bands = {name: scan.figures.get(f"efficiency({name})") for name in points}
+    else:
+        bands = {scan.selection: scan[figure]}
+    for number, (name, band) in enumerate(bands.items()):
+        if band is not None:
+            look = canvas.look(name.split("/", 1)[-1], number)  # a path has its own
+            marker = look.marker if len(values) <= _MOST_DOTTED_VALUES else ""
+            label = canvas.label(name) if is_by_point else _selection_text(scan, canvas)
+            ax.plot(values, band.value, color=look.colour, ls=look.dashes, marker=marker, markersize=4, label=label)
+            ax.fill_between(values, band.low, band.high, color=look.colour, **BAND)
+
+    canvas.x_shows(parameter)
+    canvas.y_shows(figure, _figure_text(scan, figure, canvas), pooled=not is_by_point)
+    if canvas.is_log("y", usual=_is_logarithmic(figure, scan[figure].value)):
+        ax.set_yscale("log", nonpositive="mask" if (scan[figure].low > 0).all() else "clip")
+    draw_limits(ax, _limits_of(scan), y=figure)
     ax.margins(x=0.02)
-    canvas.legend("best")
+    canvas.legend("upper right", _selection_text(scan, canvas) if is_by_point else None)
+
+
+def _selection_text(scan: GridScan, canvas: Canvas) -> str:
+    if scan.selection == CUTS:
+        return canvas.label(CUTS, usual=ALL_CUTS)
+    return ": ".join(canvas.label(name) for name in scan.selection.split("/", 1))
+
+
+def _limits_of(scan: GridScan) -> list[Limit]:
+    """The budgets of the first selection. A path's is that on `rate(PATH)`."""
+    menu, _, path = scan.selection.partition("/")
+    limits = context_of(scan).of_menu(None if scan.selection == CUTS else menu).limits
+    if path:
+        return [limit._replace(figure="rate") for limit in limits if limit.figure == f"rate({path})"]
+    return limits
 
 
 def draw_map(scan: GridScan, figure: str, contours: str | None, canvas: Canvas) -> None:
@@ -58,52 +96,84 @@ def draw_map(scan: GridScan, figure: str, contours: str | None, canvas: Canvas) 
     ax = canvas.ax
     (x_name, x), (y_name, y) = scan.parameters.items()
     values = scan[figure].value
+    scale = colour_scale(canvas, figure, values, is_log=_is_logarithmic(figure, values))
+    is_log = scale["norm"] == "log"
     mesh = ax.pcolormesh(
         _cell_edges(x),
         _cell_edges(y),
         values.T,
         cmap="viridis",
-        norm="log" if _is_logarithmic(figure, values) else None,
         rasterized=values.size > _MOST_VECTOR_CELLS,
+        **scale,
     )
-    ax.figure.colorbar(mesh, ax=ax, pad=0.02).set_label(_axis_label(scan, figure), size=11.5)
-    ax.set(xlabel=plain(x_name), ylabel=plain(y_name))
+    canvas.x_shows(x_name)
+    canvas.y_shows(y_name)
     for axis, ticks in ((ax.xaxis, x), (ax.yaxis, y)):
-        if len(ticks) <= _MOST_LABELLED_VALUES:
+        if len(ticks) <= _MOST_LABELLED_VALUES and np.diff(ticks).min(initial=np.inf) > np.ptp(ticks) / 10:
             axis.set_ticks(ticks)
             axis.set_ticks([], minor=True)
-    caption = f"Selection: {plain(scan.selection, 30)}."
+    canvas.resize(WIDTH + 1.4, HEIGHT)
+    canvas.set_views()  # the contours' labels are placed for them
+
+    lines = [f"{_selection_text(scan, canvas)}: {canvas.axis_label(figure, _figure_text(scan, figure, canvas))}"]
     if contours is not None and _draw_contours(ax, scan, contours):
-        caption += f" Contours: {plain(label_of(contours), 30)}."
-    if np.ma.is_masked(mesh.norm(np.ma.masked_invalid(values))):
-        caption += " Blank: zero or undefined."
-    ax.annotate(caption, (0.5, -0.3), xycoords=ax.xaxis.label, ha="center", va="top", size=9.5)
-    canvas.resize(WIDTH + 1, HEIGHT)
+        lines.append(f"Contours: {canvas.axis_label(contours, figure_text(canvas, contours)).removesuffix(' [Hz]')}")
+    if np.isnan(values).any() or (is_log and not values.all()):
+        lines.append("Blank: zero or undefined" if is_log else "Blank: undefined")
+    label = "\n".join(wrapped(line, 48) for line in lines)
+    ax.figure.colorbar(mesh, ax=ax, pad=0.02).set_label(label, size=11, loc="center")
 
 
 def _draw_contours(ax: "Axes", scan: GridScan, figure: str) -> bool:
-    """Says whether there were any to draw."""
+    """At round numbers, and in red at each budget. It says whether there were any to draw."""
     from matplotlib.patheffects import withStroke
 
     x, y = scan.parameters.values()
     values = scan[figure].value.T
-    levels = _round_levels(figure, values)
-    if min(values.shape) < 2 or not len(levels):
+    if min(values.shape) < 2:
         return False
-    heights = levels
+    unit = unit_for(figure, scan.samples)
+    texts = {level: _level_text(level, unit) for level in _round_levels(figure, values).tolist()}
+    budgets = {}
+    for limit in _limits_of(scan):
+        if limit.figure == figure and np.nanmin(values) < limit.value < np.nanmax(values):
+            budgets[limit.value] = limit.text
+    texts |= budgets
+    levels = sorted(texts)
+    if not levels:
+        return False
+    heights = np.array(levels)
     if _is_logarithmic(figure, values):
         # Between two points, such a figure is nearer to an exponential than to a line. Zero lies below every level.
         lowest = values[values > 0].min() / 2
         values = np.log(np.maximum(values, lowest))
-        heights = np.log(levels)
-    lines = ax.contour(x, y, values, heights, colors="white", linewidths=1.1, linestyles="solid")
-    unit = unit_for(figure, scan.samples)
-    texts = {height: _level_text(level, unit) for height, level in zip(heights, levels)}
+        heights = np.log(heights)
+    colours = [_BUDGET_COLOUR if level in budgets else "white" for level in levels]
+    lines = ax.contour(x, y, values, heights, colors=colours, linewidths=1.5, linestyles="solid")
     # Outlined, so that they show on both ends of the colour scale.
-    lines.set_path_effects([withStroke(linewidth=2.2, foreground="black")])
-    for label in ax.clabel(lines, fmt=texts, fontsize=10):
-        label.set_path_effects([withStroke(linewidth=2, foreground="black")])
+    lines.set_path_effects([withStroke(linewidth=2.5, foreground="black")])
+    by_importance = sorted(range(len(levels)), key=lambda number: levels[number] not in budgets)
+    _label_contours(ax, [(lines.get_paths()[each], texts[levels[each]], colours[each]) for each in by_importance])
     return True
+
+
+def _label_contours(ax: "Axes", contours: list[tuple["Path", str, str]]) -> None:
+    """Each as near to its middle as it is clear of the frame and of the others, which `clabel` does not see to."""
+    taken: list[Bbox] = []
+    for path, text, colour in contours:
+        box = {"facecolor": colour, "edgecolor": "black", "linewidth": 0.5, "boxstyle": "round,pad=0.15"}
+        label = ax.text(0, 0, text, ha="center", va="center", size=9, bbox=box, gid="contour")
+        points = np.asarray(path.interpolated(4).vertices)
+        from_middle = np.argsort(np.abs(np.arange(len(points)) - len(points) / 2))
+        for point in points[from_middle]:
+            label.set_position(point)
+            extent = label.get_window_extent().padded(_LABEL_CLEARANCE * ax.figure.dpi)
+            is_inside = ax.bbox.contains(*extent.min) and ax.bbox.contains(*extent.max)
+            if is_inside and not extent.count_overlaps(taken):
+                taken.append(extent)
+                break
+        else:
+            label.remove()
 
 
 def _round_levels(figure: str, values: Array) -> Array:
@@ -140,11 +210,10 @@ def _is_logarithmic(figure: str, values: Array) -> bool:
     return bool(positive.max() > _LOGARITHMIC_SPAN * positive.min())
 
 
-def _axis_label(scan: GridScan, figure: str) -> str:
-    if figure == "rate":
-        return RATE_LABEL
-    label = plain(label_of(figure), 48)
-    return f"{label} [Hz]" if unit_for(figure, scan.samples) == "Hz" else label
+def _figure_text(scan: GridScan, figure: str, canvas: Canvas) -> str:
+    text = figure_text(canvas, figure)
+    is_yield_in_hertz = figure != "rate" and unit_for(figure, scan.samples) == "Hz"
+    return f"{text} [Hz]" if is_yield_in_hertz else text
 
 
 def _cell_edges(values: Array) -> Array:

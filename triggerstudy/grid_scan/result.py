@@ -1,5 +1,6 @@
 """What a grid scan gives."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -8,8 +9,9 @@ import numpy as np
 from triggerstudy.base.columns import Array
 from triggerstudy.base.equality import ComparedByContent
 from triggerstudy.base.errors import StudyError, suggest
+from triggerstudy.config.labels import Ends
 from triggerstudy.display import saving
-from triggerstudy.display.drawing import draw
+from triggerstudy.display.drawing import draw, plot_options
 from triggerstudy.display.marks import intervals_of
 from triggerstudy.display.shown import plots_of
 from triggerstudy.grid_scan.figures import estimate_of, figure_name, figure_names
@@ -147,10 +149,27 @@ class GridScan(Record):
         further_keys = len(self.parameters) if len(self.selections) > 1 else len(self.parameters) - 1
         return frame.set_index(list(frame.columns[:further_keys]), append=True) if further_keys else frame
 
-    def plot(self, figure: str | None = None, ax: "Axes | None" = None, contours: str | None = "rate") -> "Axes":
+    def plot(
+        self,
+        figure: str | None = None,
+        ax: "Axes | None" = None,
+        contours: str | None = "rate",
+        *,
+        label: str | None = None,
+        colour: Any = None,
+        labels: Mapping[str, str | Mapping[str, Any]] | None = None,
+        text: str | None = None,
+        x_label: str | None = None,
+        y_label: str | None = None,
+        x_range: Ends | None = None,
+        y_range: Ends | None = None,
+        x_log: bool | None = None,
+        y_log: bool | None = None,
+    ) -> "Axes":
         """Draws one figure, and returns its matplotlib axes.
 
-        Along one parameter it is a line with its error band, and over two a heat map.
+        Along one parameter it is a line with its error band, and over two a heat map. The arguments from `label` on
+        are those of any result's `plot`.
 
         Args:
             figure: Which one. By default it is the first that the tables show, which is usually "efficiency".
@@ -162,7 +181,10 @@ class GridScan(Record):
         if contours not in (None, "rate"):
             contours = self._known(contours)
         scan_plots = plots_of.dispatch(GridScan)  # which, unlike those of other results, takes the contours
-        return draw(self, scan_plots(self, contours), name, ax)
+        of_names = {"label": label, "colour": colour, "labels": labels, "text": text}
+        of_x = {"x_label": x_label, "x_range": x_range, "x_log": x_log}
+        of_y = {"y_label": y_label, "y_range": y_range, "y_log": y_log}
+        return draw(self, scan_plots(self, contours), name, ax, plot_options(**of_names, **of_x, **of_y))
 
     def _known(self, figure: str) -> str:
         name = figure_name(figure, figure_names(self.samples))

@@ -82,7 +82,14 @@ def optimized(
     goals["all_events"] = goal_estimate(objective.goal, best_on_all)
     at_start = _performance(start.test)
     at_best = _performance(best.test)
-    front = [_front_point(problem, setup, point) for point in answer.front]
+    front = Front(
+        goal=problem.front_goal.text,
+        points=[_front_point(problem, setup, point) for point in answer.front],
+        optimum=at_best,
+        start=at_start,
+        goal_at_optimum=goal_estimate(problem.front_goal.formula, best.test),
+        goal_at_start=goal_estimate(problem.front_goal.formula, start.test),
+    )
     grid_points = size_of({name: grid.allowed for name, grid in setup.grids.items()})
     record = record_fields(sums, definition)
     record["notes"] += remarks.notes(problem, objective, setup.grids, best, start)
@@ -101,7 +108,7 @@ def optimized(
         start=at_start,
         all_events=_performance(best_on_all),
         path_rates=_path_rates(problem, setup, best.point),
-        front=Front(problem.front_goal.text, front, at_best, at_start),
+        front=front,
         profiles=_profiles(problem, objective, setup, best.point),
         verdict=remarks.verdict(objective, best, start, goals),
         goal_estimates=goals,
@@ -160,8 +167,9 @@ def _values_of(goal: Formula, points: GridPoints) -> Any:
 
 def _front_point(problem: Problem, setup: _Setup, point: Indices) -> FrontPoint:
     measured = setup.measured(point)
-    goal = float(_values_of(problem.front_goal.formula, measured.test)[0])
-    return FrontPoint(values_at(setup.grids, point), goal, _performance(measured.train), _performance(measured.test))
+    goal = goal_estimate(problem.front_goal.formula, measured.test)
+    parameters = values_at(setup.grids, point)
+    return FrontPoint(parameters, goal.value, _performance(measured.train), _performance(measured.test), goal)
 
 
 def _path_rates(problem: Problem, setup: _Setup, best: Indices) -> dict[str, dict[str, Estimate]]:
@@ -179,6 +187,7 @@ def _profiles(problem: Problem, objective: Objective, setup: _Setup, best: Indic
     """The goal along each parameter that is in use, with the others at the best point."""
     setup.train.move(best)
     setup.test.move(best)
+    variables = {end: str(window.variable) for window in setup.windows for end in (window.lower, window.upper)}
     profiles = {}
     for name, best_value in values_at(setup.grids, best).items():
         grid = setup.grids[name]
@@ -196,5 +205,6 @@ def _profiles(problem: Problem, objective: Objective, setup: _Setup, best: Indic
             train=_values_of(objective.goal, train),
             test=_values_of(objective.goal, test),
             feasible=is_feasible.tolist(),
+            variable=variables.get(name),
         )
     return profiles

@@ -1,5 +1,6 @@
 """Plots of an optimisation: its trade-off, and its goal along each parameter."""
 
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -7,16 +8,20 @@ import numpy as np
 
 from triggerstudy.display.canvas import Canvas, NothingToDraw
 from triggerstudy.display.drawing import Kinds
-from triggerstudy.display.marks import BLUE, CUT_LINE, GREY, ORANGE, middles
+from triggerstudy.display.marks import BLUE, CUT_LINE, GREY, KEY_ENTRY, ORANGE, middles
 from triggerstudy.display.shown import plots_of
-from triggerstudy.display.style import plain
-from triggerstudy.measurements.shared.planes import Series, plane_plots
+from triggerstudy.measurements.shared.context import context_of
+from triggerstudy.measurements.shared.figure_axes import figure_text
+from triggerstudy.measurements.shared.performance import Performance
+from triggerstudy.measurements.shared.planes import PLANES, Series, draw_plane
 from triggerstudy.optimize.result import Front, Optimization, Profile
+from triggerstudy.stats.estimate import Estimate
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_DOTTED_VALUES = 12
+_MEAN_EFFICIENCY = "mean signal efficiency"
 
 
 @plots_of.register
@@ -26,12 +31,32 @@ def optimization_plots(optimization: Optimization) -> Kinds:
 
 @plots_of.register
 def front_plots(front: Front) -> Kinds:
+    return {kind: partial(draw_front, front, kind) for kind in ("rate", *PLANES)}
+
+
+def draw_front(front: Front, kind: str, canvas: Canvas) -> None:
+    """The goal takes the place of the efficiency, which pools the signals by their yields.
+
+    A saved result that lacks the goal's intervals is drawn with that efficiency.
+    """
+    goal = None
+    if front.goal != "efficiency" and front.goal_at_optimum is not None:
+        goal = _goal_text(canvas, front.goal)
     series = [
-        Series(f"Best {plain(front.goal, 32)} found", line=[point.test for point in front.points]),
-        Series("Start", mark=front.start),
-        Series("Optimum", mark=front.optimum),
+        Series("Best found", line=[_holding(point.goal_estimate, point.test) for point in front.points]),
+        Series("Start", mark=_holding(front.goal_at_start, front.start)),
+        Series("Optimum", mark=_holding(front.goal_at_optimum, front.optimum)),
     ]
-    return plane_plots(series, first="rate", zoom=True)
+    limits = context_of(front).limits
+    draw_plane(kind, series, True, canvas, title="On the test half", limits=limits, goal=goal)
+
+
+def _holding(goal: Estimate | None, selection: Performance) -> Performance:
+    return selection if goal is None else replace(selection, efficiency=goal)
+
+
+def _goal_text(canvas: Canvas, goal: str) -> str:
+    return goal.capitalize() if goal == _MEAN_EFFICIENCY else figure_text(canvas, goal)
 
 
 @plots_of.register
@@ -40,25 +65,38 @@ def profile_plots(profile: Profile) -> Kinds:
 
 
 def draw_profile(profile: Profile, canvas: Canvas) -> None:
-    known_values = np.isfinite(profile.train).sum()
-    if not known_values:
+    is_known = np.isfinite(profile.train) & np.isfinite(profile.values)
+    if not is_known.any():
         raise NothingToDraw("the goal is undefined along this parameter.")
     ax = canvas.ax
-    dots = "." if known_values <= _MOST_DOTTED_VALUES else ""  # a single value makes no line
+    dots = "." if is_known.sum() <= _MOST_DOTTED_VALUES else ""  # a single value makes no line
     ax.plot(profile.values, profile.train, marker=dots, color=BLUE, label="Training half")
     ax.plot(profile.values, profile.test, marker=dots, color=ORANGE, linestyle="--", label="Test half")
-    ax.axvline(profile.best, label=f"Best: {profile.best:.6g}", **CUT_LINE)
+    if np.isfinite(profile.best):
+        ax.axvline(profile.best, label=f"Best: {profile.best:.6g}", gid=KEY_ENTRY, **CUT_LINE)
+    else:
+        ax.plot([], [], linestyle="none", label="Best: no cut", gid=KEY_ENTRY)
     if not all(profile.feasible):
         _shade_infeasible(ax, profile)
-    ax.set(xlabel=plain(profile.parameter), ylabel=plain(profile.goal, 48))
-    ax.margins(x=0.01)
-    canvas.legend("best")
+    if profile.variable is None:
+        canvas.x_shows(profile.parameter)
+    else:
+        end = "Lower" if profile.parameter.endswith("_min") else "Upper"
+        canvas.x_shows(profile.variable, template=f"{end} cut on {{}}")
+    canvas.y_shows(profile.goal, _goal_text(canvas, profile.goal))
+    shown = profile.values[is_known]
+    if len(shown) > 1:
+        margin = 0.01 * np.ptp(shown)
+        ax.set_xlim(shown.min() - margin, shown.max() + margin)
+    canvas.legend("upper right")
 
 
 def _shade_infeasible(ax: "Axes", profile: Profile) -> None:
     """Over the axes' whole height, and half-way to each neighbouring value."""
-    edges = np.concatenate([profile.values[:1], middles(profile.values), profile.values[-1:]])
-    heights = [0 if is_feasible else 1 for is_feasible in profile.feasible]
+    is_finite = np.isfinite(profile.values)
+    values = profile.values[is_finite]
+    edges = np.concatenate([values[:1], middles(values), values[-1:]])
+    heights = np.where(profile.feasible, 0, 1)[is_finite]
     ax.fill_between(
         edges,
         [*heights, 0],

@@ -22,12 +22,14 @@ class FrontPoint(ComparedByContent):
         goal: The front's goal, on the test half.
         train: Every figure on the training half, where it was chosen.
         test: Every figure on the test half.
+        goal_estimate: The `goal` with its interval.
     """
 
     parameters: dict[str, Real]
     goal: Real
     train: Performance
     test: Performance
+    goal_estimate: Estimate | None = None  # a saved file may lack it
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,12 +41,16 @@ class Front(Shown):
         points: Each has `parameters`, `goal`, `train` and `test`. The tightest comes first.
         optimum: The optimisation's best point, on the test half.
         start: Its starting point, on the test half.
+        goal_at_optimum: The front's goal there; `goal_at_start` is that at the start.
     """
 
     goal: str
     points: list[FrontPoint]
     optimum: Performance
     start: Performance
+    # A saved file may lack these two.
+    goal_at_optimum: Estimate | None = None
+    goal_at_start: Estimate | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -59,6 +65,7 @@ class Profile(Shown):
         train: An array of the goal at each value, on the training half.
         test: The same on the test half.
         feasible: Whether each value could be chosen: it meets the constraints, and keeps enough background events.
+        variable: If the parameter is an end of a cut that was found for one of `variables`, that variable.
     """
 
     parameter: str
@@ -68,6 +75,7 @@ class Profile(Shown):
     train: Reals
     test: Reals
     feasible: list[bool]
+    variable: str | None = None
 
 
 @dataclass(frozen=True, repr=False)

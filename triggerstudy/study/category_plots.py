@@ -1,39 +1,38 @@
 """Efficiencies, purity and rate across categories."""
 
-import math
 from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from triggerstudy.base.columns import Array
 from triggerstudy.display.canvas import RATE_LABEL, Canvas, NothingToDraw
 from triggerstudy.display.drawing import Kinds
-from triggerstudy.display.marks import draw_estimates, look_of, middles
+from triggerstudy.display.marks import BLACK_LOOK, draw_estimates, look_of, middles
+from triggerstudy.display.named_axes import name_columns, shifts_within
 from triggerstudy.display.shown import plots_of
-from triggerstudy.display.style import plain
-from triggerstudy.measurements.shared.context import context_of
+from triggerstudy.measurements.shared.context import ALL_CUTS
 from triggerstudy.measurements.shared.planes import AXIS_LABELS
 from triggerstudy.stats.estimate import Estimate
-from triggerstudy.study.category_tables import Split, members_of
+from triggerstudy.study.category_tables import members_of
 from triggerstudy.study.selections import COMPARED_FIGURES, selections_of
+from triggerstudy.study.signal_points import unpooled
 from triggerstudy.study.slices import BinnedCategory, Categories, CategoryByValue, Measured
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 FIGURES = (*COMPARED_FIGURES, "data_efficiency")
 _Y_LABELS = {**AXIS_LABELS, "rate": f"{RATE_LABEL} from each category"}
-_MOST_SERIES = 10
-_MOST_TICKS = 16
-_LEVEL_CHARACTERS = 44  # of tick labels, side by side
-_SPREAD = 0.4  # of the space between two categories, over which their series stand
+_MOST_SERIES = 20
 
 
-@plots_of.register(BinnedCategory)
-@plots_of.register(CategoryByValue)
-def split_plots(split: Split) -> Kinds:
-    return {figure: partial(_draw_split, split, figure) for figure in FIGURES}
+@plots_of.register
+def binned_category_plots(category: BinnedCategory) -> Kinds:
+    return {figure: partial(_draw_bins, category, figure) for figure in FIGURES}
+
+
+@plots_of.register
+def category_by_value_plots(category: CategoryByValue) -> Kinds:
+    return {figure: partial(_draw_side_by_side, category.values, category.x_label, figure) for figure in FIGURES}
 
 
 @plots_of.register
@@ -42,7 +41,7 @@ def categories_plots(categories: Categories) -> Kinds:
     named = named_categories(categories)
     if categories and not named:
         return plots_of(next(iter(categories.values())))
-    return {figure: partial(_draw_side_by_side, named, figure) for figure in FIGURES}
+    return {figure: partial(_draw_side_by_side, named, None, figure) for figure in FIGURES}
 
 
 def named_categories(categories: Categories) -> dict[str, Measured]:
@@ -50,70 +49,66 @@ def named_categories(categories: Categories) -> dict[str, Measured]:
     return {name: category for name, category in categories.items() if isinstance(category, Measured)}
 
 
-def _draw_split(split: Split, figure: str, canvas: Canvas) -> None:
-    if isinstance(split, CategoryByValue):
-        _draw_side_by_side(split.values, figure, canvas)
-    else:
-        series = _series(members_of(split), figure)
-        x = middles(split.edges)
-        half_widths = np.diff(split.edges) / 2
-        for number, (label, estimates) in enumerate(list(series.items())[:_MOST_SERIES]):
-            draw_estimates(canvas.ax, x, estimates, look_of(number), _highest(figure), xerr=half_widths, label=label)
-        canvas.ax.set_xlim(split.edges[0], split.edges[-1])
-        _finish(canvas, figure, len(series))
-    canvas.ax.set_xlabel(canvas.axis_label(split.x_label))
+class _Name(NamedTuple):
+    """That of a series: a selection, in one sample or in all."""
+
+    selection: str
+    sample: str  # empty for all
 
 
-def _draw_side_by_side(members: Mapping[str, Measured], figure: str, canvas: Canvas) -> None:
+def _draw_bins(category: BinnedCategory, figure: str, canvas: Canvas) -> None:
+    series = _series(members_of(category), figure)
+    places = [middles(category.edges)] * len(series)
+    _draw_series(canvas, series, figure, places, xerr=np.diff(category.edges) / 2)
+    canvas.x_shows(category.x_label)
+    canvas.ax.set_xlim(category.edges[0], category.edges[-1])
+
+
+def _draw_side_by_side(members: Mapping[str, Measured], variable: str | None, figure: str, canvas: Canvas) -> None:
     """Evenly spaced, since run numbers come in clumps with long gaps between them."""
     series = _series(members, figure)
-    shown = list(series.items())[:_MOST_SERIES]
-    for number, (label, estimates) in enumerate(shown):
-        x = np.arange(len(members)) + _SPREAD * ((number + 0.5) / len(shown) - 0.5)
-        draw_estimates(canvas.ax, x, estimates, look_of(number), _highest(figure), label=label)
-    _name_ticks(canvas.ax, [plain(label, 24) for label in members])
-    _finish(canvas, figure, len(series))
+    places = [np.arange(len(members)) + shift for shift in shifts_within(min(len(series), _MOST_SERIES))]
+    _draw_series(canvas, series, figure, places)
+    name_columns(canvas, [canvas.label(name, 24) for name in members], variable)
 
 
-def _series(members: Mapping[str, Measured], figure: str) -> dict[str, list[Estimate]]:
+def _series(members: Mapping[str, Measured], figure: str) -> dict[_Name, list[Estimate]]:
     """The figure in each member, for each selection that has it anywhere."""
-    series: dict[str, list[Estimate]] = {}
+    series: dict[_Name, list[Estimate]] = {}
     for measured in members.values():
-        for label, estimate in _estimates(measured, figure).items():
-            series.setdefault(label, []).append(estimate)
-    known = {plain(label): own for label, own in series.items() if any(estimate.known for estimate in own)}
+        for selection, performance in selections_of(measured).items():
+            for sample, estimate in unpooled(performance, figure).items():
+                series.setdefault(_Name(selection, sample), []).append(estimate)
+    known = {name: own for name, own in series.items() if any(estimate.known for estimate in own)}
     if not known:
         raise NothingToDraw(f"this plot needs cuts or a menu, and their {figure.replace('_', ' ')} in a category.")
     return known
 
 
-def _estimates(measured: Measured, figure: str) -> dict[str, Estimate]:
-    selections = selections_of(measured)
-    if figure != "data_efficiency":
-        return {name: getattr(selection, figure) for name, selection in selections.items()}
-    estimates = {}
-    for name, selection in selections.items():
-        for sample in context_of(measured).with_role("data"):
-            estimates[f"{name}, {sample}"] = selection.samples[sample].efficiency
-    return estimates
+def _draw_series(
+    canvas: Canvas, series: dict[_Name, list[Estimate]], figure: str, places: list[Array], **style: Any
+) -> None:
+    """Of several samples, the colour tells the sample and the marker the selection."""
+    ax = canvas.ax
+    shown = list(series)[:_MOST_SERIES]
+    selections = list(dict.fromkeys(name.selection for name in shown))
+    samples = list(dict.fromkeys(name.sample for name in shown))
+    highest = np.inf if figure == "rate" else 1
+    for name, x in zip(shown, places):
+        number = selections.index(name.selection)
+        label = canvas.label(name.selection)
+        if name.sample:
+            label += f", {canvas.label(name.sample)}"
+        if name.sample and len(samples) > 1:
+            look = canvas.look(name.sample, samples.index(name.sample))._replace(marker=look_of(number).marker)
+        elif name.selection == ALL_CUTS:
+            look = look_of(BLACK_LOOK)
+        else:
+            look = canvas.look(name.selection, number)
+        draw_estimates(ax, x, series[name], look, highest, label=label, **style)
 
-
-def _highest(figure: str) -> float:
-    return np.inf if figure == "rate" else 1
-
-
-def _name_ticks(ax: "Axes", labels: list[str]) -> None:
-    places = range(0, len(labels), math.ceil(len(labels) / _MOST_TICKS))
-    shown = [labels[place] for place in places]
-    ax.set_xticks(places, shown)
-    if len(shown) * max(map(len, shown)) > _LEVEL_CHARACTERS:
-        ax.set_xticks(places, shown, rotation=45, ha="right", rotation_mode="anchor", size=10)
-    ax.tick_params(axis="x", which="minor", length=0)
-    margin = max(0.5, 0.02 * len(labels))
-    ax.set_xlim(-margin, len(labels) - 1 + margin)
-
-
-def _finish(canvas: Canvas, figure: str, series: int) -> None:
-    _, top = canvas.ax.get_ylim()
-    canvas.ax.set(ylabel=_Y_LABELS[figure], ylim=(0, 1.2 * top))  # with room for the legend
-    canvas.legend("best", f"The first {_MOST_SERIES} of {series}" if series > _MOST_SERIES else None)
+    canvas.y_shows(figure, _Y_LABELS[figure], pooled=not any(samples))
+    _, top = ax.get_ylim()
+    ax.set_ylim(0, min(top, 1.05 * highest))
+    title = f"The first {len(shown)} of {len(series)}" if len(shown) < len(series) else None
+    canvas.legend("upper right", title)

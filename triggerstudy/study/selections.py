@@ -8,7 +8,7 @@ from triggerstudy.measurements.shared.cells import cells, yield_figures
 from triggerstudy.measurements.shared.context import ALL_CUTS, Context, record_context
 from triggerstudy.measurements.shared.performance import Performance
 from triggerstudy.study.results import Results
-from triggerstudy.study.slices import Measured
+from triggerstudy.study.slices import Categories, Measured
 
 COMPARED_FIGURES = ("efficiency", "background_efficiency", "purity", "rate")
 
@@ -29,6 +29,12 @@ def compared_cells(selection: Performance) -> Cells:
 def _measured_context(measured: Measured, outer: Context) -> Context:
     all_cuts = measured.cuts.selection if measured.cuts else None
     return replace(outer, cut_names=tuple(measured.cuts), all_cuts=all_cuts, selections=selections_of(measured))
+
+
+@context_within.register
+def _categories_context(categories: Categories, outer: Context) -> Context:
+    """A budget is for all the events, and a category has only its share of the rate."""
+    return replace(outer, budgets=())
 
 
 @context_within.register

@@ -2,28 +2,42 @@
 
 from collections.abc import Mapping
 from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from triggerstudy.display.canvas import HEIGHT, WIDTH, Canvas, NothingToDraw
+from triggerstudy.display.canvas import Canvas, NothingToDraw
 from triggerstudy.display.drawing import Kinds
-from triggerstudy.display.marks import BLUE, CUT_LINE, ORANGE, error_bars, intervals_of
-from triggerstudy.display.numbers import Quantity
+from triggerstudy.display.labels import wrapped
+from triggerstudy.display.marks import CUT_LINE, GREY, error_bars, intervals_of
+from triggerstudy.display.named_axes import name_rows
 from triggerstudy.display.shown import Shown, plots_of
-from triggerstudy.display.style import plain
-from triggerstudy.measurements.shared.cells import LABELS, YIELDS
-from triggerstudy.measurements.shared.context import context_of
-from triggerstudy.study.selections import COMPARED_FIGURES
+from triggerstudy.measurements.shared.cells import YIELDS, unit_of, yield_figures
+from triggerstudy.measurements.shared.context import Context, context_of
+from triggerstudy.measurements.shared.figure_axes import figure_text
+from triggerstudy.stats.estimate import Estimate
+from triggerstudy.study.selections import COMPARED_FIGURES, selections_of
+from triggerstudy.study.signal_points import unpooled
 from triggerstudy.study.slices import Variation, Variations
-from triggerstudy.study.variation_tables import directions_of, shifts_of
+from triggerstudy.study.variation_tables import directions_of, shift_between
 
-_COLOURS = {"up": BLUE, "down": ORANGE}
+_OF_YIELDS = (*YIELDS, "asimov")
 _OFFSETS = {"up": -0.19, "down": 0.19}  # from the middle of a row
 _BAR_HEIGHT = 0.36
 _MOST_ROWS = 30
-_INCHES_PER_ROW = 0.36
+_INCHES_PER_ROW = 0.42
+_UNIT_TEXTS = {"%": " [percentage points]", "Hz": " [Hz]", "": ""}
 
-Row = dict[str, Quantity]  # the shift in each direction
+
+class _Row(NamedTuple):
+    """The names of what one row shows. Each is empty if there is no choice."""
+
+    variation: str
+    selection: str
+    sample: str
+
+
+_Shifts = dict[str, Estimate]  # in each direction
 
 
 @plots_of.register
@@ -42,51 +56,69 @@ def _kinds(owner: Shown, variations: Mapping[str, Variation]) -> Kinds:
     if not context.selections:
         first = next(iter(variations.values()))
         return plots_of(next(iter(directions_of(first).values())))
-    labels = {figure: LABELS[figure] for figure in (*COMPARED_FIGURES, *YIELDS, "asimov")}
-    data = context.with_role("data")
-    if data:
-        labels["data_efficiency"] = f"Efficiency in {data[0]}"
-    return {figure: partial(_draw_shifts, variations, label) for figure, label in labels.items()}
+    figures = [*COMPARED_FIGURES, *_OF_YIELDS]
+    if context.with_role("data"):
+        figures.append("data_efficiency")
+    return {figure: partial(_draw_shifts, variations, context, figure) for figure in figures}
 
 
-def _draw_shifts(variations: Mapping[str, Variation], figure_label: str, canvas: Canvas) -> None:
+def _draw_shifts(variations: Mapping[str, Variation], context: Context, figure: str, canvas: Canvas) -> None:
     """A row for each variation and selection, with the largest shift at the top."""
     ax = canvas.ax
-    rows = _rows(variations, figure_label)
-    if not rows:
-        raise NothingToDraw(f"this study gives no shifts of the figure {figure_label!r}.")
-    names = sorted(rows, key=lambda name: _size(rows[name]), reverse=True)[:_MOST_ROWS]
-    unit = next(iter(rows[names[0]].values())).unit
-    for direction, colour in _COLOURS.items():
-        places = [place for place, name in enumerate(names) if direction in rows[name]]
+    all_shifts = _shifts(variations, context, figure)
+    is_meaningful = figure not in _OF_YIELDS or yield_figures(next(iter(context.selections.values())))
+    if not all_shifts or not is_meaningful:
+        raise NothingToDraw(f"this study gives no shifts of the figure {figure!r}.")
+    rows = sorted(all_shifts, key=lambda row: _size(all_shifts[row]), reverse=True)[:_MOST_ROWS]
+    unit = unit_of(figure)
+    colours = {name: canvas.look(name, number).colour for number, name in enumerate(variations)}
+    has_both = any(len(all_shifts[row]) > 1 for row in rows)
+    for direction, offset in _OFFSETS.items():
+        places = [place for place, row in enumerate(rows) if direction in all_shifts[row]]
         if places:
-            shifts = intervals_of([rows[names[place]][direction].estimate for place in places])
+            shifts = intervals_of([all_shifts[rows[place]][direction] for place in places])
             shifts = shifts.scaled(100 if unit == "%" else 1)
-            y = np.array(places) + _OFFSETS[direction]
-            ax.barh(y, shifts.value, _BAR_HEIGHT, xerr=error_bars(shifts), color=colour, label=direction.capitalize())
+            style = _bar_style(direction, [colours[rows[place].variation] for place in places])
+            y = np.array(places) + (offset if has_both else 0)
+            ax.barh(y, shifts.value, _BAR_HEIGHT, xerr=error_bars(shifts), **style)
+            ax.fill([], [], label=direction.capitalize(), **_bar_style(direction, GREY))
     ax.axvline(0, **CUT_LINE)
 
-    label = plain(f"Δ {figure_label}") + {"%": " [percentage points]", "Hz": " [Hz]", "": ""}[unit]
-    if len(names) < len(rows):
-        label += f"\n(the largest {len(names)} of {len(rows)})"
-    reach = 1.05 * max(map(abs, ax.get_xlim()))
-    ax.set(xlabel=label, xlim=(-reach, reach), ylim=(len(names) - 0.4, -1.2))  # the top is left for the legend
-    ax.set_yticks(range(len(names)), [plain(name, 30) for name in names])
-    ax.tick_params(axis="y", which="both", length=0)
-    ax.legend(loc="upper left", ncols=2)
-    canvas.resize(WIDTH + 0.6, max(HEIGHT - 1.5, 1.6 + _INCHES_PER_ROW * len(names)))
+    is_pooled = not any(row.sample for row in rows)
+    text = canvas.axis_label(figure, figure_text(canvas, figure).removesuffix(" [Hz]"), is_pooled)
+    label = f"Δ {text}{_UNIT_TEXTS[unit]}"
+    if len(rows) < len(all_shifts):
+        label += f"\n(the largest {len(rows)} of {len(all_shifts)})"
+    reach = 1.05 * max(abs(end) for end in ax.get_xlim())
+    ax.set(xlabel=wrapped(label, 52), xlim=(-reach, reach))  # the figure's own range is not that of its shifts
+    name_rows(canvas, [_row_label(canvas, row) for row in rows], _INCHES_PER_ROW)
+    canvas.legend("lower right")
 
 
-def _rows(variations: Mapping[str, Variation], figure_label: str) -> dict[str, Row]:
-    rows: dict[str, Row] = {}
+def _bar_style(direction: str, colour: Any) -> dict[str, Any]:
+    if direction == "up":
+        return {"facecolor": colour, "edgecolor": colour}
+    return {"facecolor": "white", "edgecolor": colour, "hatch": "////"}
+
+
+def _row_label(canvas: Canvas, row: _Row) -> str:
+    measured_in = ", ".join(canvas.label(name, 30) for name in (row.selection, row.sample) if name)
+    return ": ".join(label for label in (canvas.label(row.variation, 30), measured_in) if label)
+
+
+def _shifts(variations: Mapping[str, Variation], context: Context, figure: str) -> dict[_Row, _Shifts]:
+    shifts: dict[_Row, _Shifts] = {}
     for name, variation in variations.items():
-        for shifts in shifts_of(variation):
-            shift = shifts.figures.get(figure_label)
-            if shift is not None and shift.known:
-                label = ": ".join(part for part in (name, shifts.selection) if part)
-                rows.setdefault(label, {})[shifts.direction] = shift
-    return rows
+        for direction, measured in directions_of(variation).items():
+            for selection, varied in selections_of(measured).items():
+                nominal = unpooled(context.selections[selection], figure)
+                for sample, estimate in unpooled(varied, figure).items():
+                    shift = shift_between(nominal[sample], estimate)
+                    if shift.known:
+                        row = _Row(name, selection if len(context.selections) > 1 else "", sample)
+                        shifts.setdefault(row, {})[direction] = shift
+    return shifts
 
 
-def _size(row: Row) -> float:
-    return max(abs(shift.estimate.value) for shift in row.values())
+def _size(shifts: _Shifts) -> float:
+    return max(abs(shift.value) for shift in shifts.values())

@@ -50,11 +50,11 @@ def _shifted_figures(nominal: Performance, varied: Performance) -> dict[str, Qua
     for label, before in compared_cells(nominal).items():
         after = varied_cells.get(label)
         if isinstance(before, Quantity) and isinstance(after, Quantity):
-            figures[label] = Quantity(_shift(before.estimate, after.estimate), before.unit, change=True)
+            figures[label] = Quantity(shift_between(before.estimate, after.estimate), before.unit, change=True)
     return figures
 
 
-def _shift(nominal: Estimate, varied: Estimate) -> Estimate:
+def shift_between(nominal: Estimate, varied: Estimate) -> Estimate:
     """A constant factor on the weights shifts some figures exactly, and others not at all, but for rounding."""
     shift = varied.value - nominal.value
     error = math.nan if varied.shift_error is None else varied.shift_error

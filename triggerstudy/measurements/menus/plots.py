@@ -1,18 +1,31 @@
 """The kinds of plot that menus, their parts and their comparisons have."""
 
+from collections.abc import Iterable
 from functools import partial
 
 from triggerstudy.display.drawing import Kinds
-from triggerstudy.display.shown import plots_of
+from triggerstudy.display.shown import context_within, plots_of
 from triggerstudy.measurements.curves.plots import curve_plots
 from triggerstudy.measurements.curves.threshold_plots import draw_rate_vs_threshold
-from triggerstudy.measurements.menus.column_views import draw_columns
 from triggerstudy.measurements.menus.comparison import Comparison
-from triggerstudy.measurements.menus.path_plots import draw_overlaps, draw_path_changes, draw_rates
+from triggerstudy.measurements.menus.overlap_plot import draw_overlaps
+from triggerstudy.measurements.menus.path_plots import draw_columns, draw_path_changes, draw_rates
 from triggerstudy.measurements.menus.profile_plots import draw_compared_profiles, draw_path_fits, draw_rate_profile
 from triggerstudy.measurements.menus.result import Columns, Menu, Menus, Overlaps, PathResult, RateProfile
-from triggerstudy.measurements.shared.planes import selection_plots
+from triggerstudy.measurements.shared.context import Context, context_of
+from triggerstudy.measurements.shared.performance import Performance
+from triggerstudy.measurements.shared.planes import Limit, selection_plots
 from triggerstudy.measurements.shared.plots import performance_plots
+
+
+@context_within.register
+def _menu_context(menu: Menu, outer: Context) -> Context:
+    return outer.of_menu(menu.name)
+
+
+def _limits_on_any(totals: Iterable[Performance]) -> list[Limit]:
+    """Selections that stand side by side are all held against the budget that one of them has."""
+    return list(dict.fromkeys(limit for total in totals for limit in context_of(total).limits))
 
 
 @plots_of.register
@@ -38,7 +51,7 @@ def menus_plots(menus: Menus) -> Kinds:
         return {}
     totals = {name: menu.total for name, menu in menus.items()}
     first = next(iter(menus.values()))
-    return {**selection_plots(totals), **menu_plots(first)}
+    return {**selection_plots(totals, _limits_on_any(totals.values())), **menu_plots(first)}
 
 
 @plots_of.register
@@ -66,8 +79,9 @@ def rate_profile_plots(profile: RateProfile) -> Kinds:
 @plots_of.register
 def comparison_plots(comparison: Comparison) -> Kinds:
     totals = {name: selection.total for name, selection in comparison.entrants.items()}
-    return {
-        **selection_plots(totals),
-        "paths": partial(draw_path_changes, comparison),
-        **{f"rate_vs_{axis}": partial(draw_compared_profiles, each) for axis, each in comparison.profiles().items()},
-    }
+    limits = _limits_on_any(totals.values())
+    kinds = selection_plots(totals, limits)
+    kinds["paths"] = partial(draw_path_changes, comparison)
+    for axis, profiles in comparison.profiles().items():
+        kinds[f"rate_vs_{axis}"] = partial(draw_compared_profiles, profiles, limits)
+    return kinds

@@ -1,9 +1,11 @@
 """What a part of a result knows of the whole, so that it can be shown alone."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from triggerstudy.display.shown import Shown, context_within
+from triggerstudy.measurements.shared.budgets import Budget, budgets_in
 from triggerstudy.measurements.shared.performance import Performance
+from triggerstudy.measurements.shared.planes import Limit
 from triggerstudy.measurements.shared.record import Record
 from triggerstudy.run.sample_records import SampleRecord
 
@@ -20,6 +22,8 @@ class Context:
         cut_names: Those of the study's cuts.
         all_cuts: The figures of the whole selection that the part belongs to, if there are cuts.
         selections: Those, and the figures of each menu, by the names to show.
+        budgets: The limits that the study puts on the selection that it optimises.
+        turn_on: The name of the turn-on that the part belongs to, without any region or threshold.
     """
 
     counted: str = "events"
@@ -27,10 +31,21 @@ class Context:
     cut_names: tuple[str, ...] = ()
     all_cuts: Performance | None = None
     selections: dict[str, Performance] = field(default_factory=dict)
+    budgets: tuple[Budget, ...] = ()
+    turn_on: str | None = None
 
     def with_role(self, *roles: str) -> list[str]:
         """The names of the samples that have one of these roles."""
         return [name for name, sample in self.samples.items() if sample.role in roles]
+
+    @property
+    def limits(self) -> list[Limit]:
+        """The budgets, as plots draw them."""
+        return [budget.limit for budget in self.budgets]
+
+    def of_menu(self, name: str | None) -> "Context":
+        """With only the budgets of this menu, or with None of the cuts."""
+        return replace(self, budgets=tuple(budget for budget in self.budgets if budget.menu == name))
 
     @property
     def yields_are_rates(self) -> bool:
@@ -54,4 +69,5 @@ def context_of(part: Shown) -> Context:
 
 @context_within.register
 def record_context(record: Record, outer: object = None) -> Context:
-    return Context("objects" if record.definition.get("for") else "events", dict(record.samples))
+    counted = "objects" if record.definition.get("for") else "events"
+    return Context(counted, dict(record.samples), budgets=budgets_in(record.definition))

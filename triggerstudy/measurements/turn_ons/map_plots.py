@@ -1,26 +1,41 @@
 """Efficiencies, and their ratios, in bins of two variables."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
 from triggerstudy.display.canvas import HEIGHT, WIDTH, Canvas, NothingToDraw
+from triggerstudy.display.labels import wrapped
 from triggerstudy.display.marks import error_bars, intervals_of, middles, total_intervals_of
-from triggerstudy.display.style import plain
-from triggerstudy.measurements.turn_ons.plot_parts import bin_axis_label, visible_edges
+from triggerstudy.display.views import View
+from triggerstudy.measurements.shared.figure_axes import colour_scale
+from triggerstudy.measurements.turn_ons.plot_parts import (
+    distance_from_one,
+    last_bin_remark,
+    own_name,
+    title_of,
+    visible_edges,
+)
 from triggerstudy.measurements.turn_ons.result import TurnOn
+from triggerstudy.stats.digits import digits_of
 from triggerstudy.stats.estimate import Estimate
+from triggerstudy.stats.intervals import Interval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.collections import QuadMesh
 
 _MOST_NUMBERED_CELLS = 150
+_MOST_NUMBERED_BINS = 20  # of one variable
 _MOST_VECTOR_CELLS = 400  # more would make a PDF slow
-_NARROW_CELL = 0.085  # of the map's width: its text is turned upright
-_FLAT_CELL = 0.08  # of the map's height: its text takes one line
+_LARGEST_ERROR = 0.5  # an efficiency or a ratio that is known less well tells nothing, as with one entry of one
+_CELL_WIDTH = 0.62  # inches, that a value and its errors need
+_CELL_HEIGHT = 0.46
+_BESIDE_CELLS = 2.2  # inches, for the y axis and the colour bar
+_ABOVE_AND_BELOW_CELLS = 1.6
 _BRIGHTNESS_OF_RGBA = (0.3, 0.59, 0.11, 0)
 
 
@@ -29,16 +44,20 @@ def draw_map(turn_on: TurnOn, canvas: Canvas) -> None:
     if turn_on.y_edges is None or not turn_on.samples:
         raise NothingToDraw("a map needs y and y_bins, and one threshold.")
     sample, binned = next(iter(turn_on.samples.items()))
-    label = f"Efficiency of {turn_on.name} in {sample}"
-    _draw_cells(canvas, turn_on, binned.efficiency, label, "neither", cmap="viridis", vmin=0, vmax=1)
+    label = f"{canvas.axis_label('efficiency', 'Efficiency', pooled=False)} in {canvas.label(sample)}"
+    scale = colour_scale(canvas, "efficiency", intervals_of(binned.efficiency).value, ends=(0, 1))
+    open_ends = "min" if scale["vmin"] else "neither"
+    _draw_cells(canvas, turn_on, binned.efficiency, label, open_ends, cmap="viridis", **scale)
 
 
 def draw_ratio_map(turn_on: TurnOn, canvas: Canvas) -> None:
+    """The middle of its colours is grey, so that a ratio of 1 is not taken for a blank."""
     ratio = turn_on.ratio
     if turn_on.y_edges is None or ratio is None:
         raise NothingToDraw("this map needs y, y_bins and a ratio.")
-    label = f"{ratio.numerator} / {ratio.denominator}"
-    _draw_cells(canvas, turn_on, ratio.values, label, "both", cmap="RdBu_r", vmin=0.7, vmax=1.3)
+    label = f"{canvas.label(ratio.numerator)} / {canvas.label(ratio.denominator)}"
+    reach = min(distance_from_one(ratio.values), 1)
+    _draw_cells(canvas, turn_on, ratio.values, label, "both", cmap="coolwarm", vmin=1 - reach, vmax=1 + reach)
 
 
 def _draw_cells(
@@ -49,35 +68,84 @@ def _draw_cells(
         raise NothingToDraw("no entry lies in these bins.")
     assert turn_on.y_edges is not None
     ax = canvas.ax
-    x_edges = visible_edges(turn_on.edges)
-    y_edges = visible_edges(turn_on.y_edges)
-    intervals = intervals_of(estimates)
-    values = intervals.value.reshape(len(x_edges) - 1, len(y_edges) - 1)
+    shape = (len(turn_on.edges) - 1, len(turn_on.y_edges) - 1)
+    is_numbered = len(estimates) <= _MOST_NUMBERED_CELLS and max(shape) <= _MOST_NUMBERED_BINS
+    intervals = total_intervals_of(estimates) or intervals_of(estimates)
+    is_vague = error_bars(intervals).max(axis=0) > _LARGEST_ERROR * np.fmax(intervals.value, 1)
+    values = np.where(is_vague, np.nan, intervals.value).reshape(shape)
 
+    canvas.subject = own_name(turn_on)
+    canvas.x_shows(turn_on.x_label)
+    canvas.y_shows(turn_on.y_label or "")
+    x_edges = _set_axis(canvas, "x", turn_on.edges, is_numbered)
+    y_edges = _set_axis(canvas, "y", turn_on.y_edges, is_numbered)
     mesh = ax.pcolormesh(x_edges, y_edges, values.T, rasterized=values.size > _MOST_VECTOR_CELLS, **colours)
-    ax.figure.colorbar(mesh, ax=ax, pad=0.02, extend=open_ends).set_label(plain(label), size=11.5)
-    if values.size <= _MOST_NUMBERED_CELLS:
-        errors = error_bars(total_intervals_of(estimates) or intervals).max(axis=0).reshape(values.shape)
-        _number_cells(ax, mesh, x_edges, y_edges, values, errors)
-    ax.set_xlabel(bin_axis_label(canvas, turn_on.x_label, turn_on.edges))
-    ax.set_ylabel(bin_axis_label(canvas, turn_on.y_label or "", turn_on.y_edges))
-    canvas.resize(WIDTH + 1, HEIGHT)
+    lines = [wrapped(text, 48) for text in (title_of(canvas, turn_on, turn_on.name), label)]
+    if np.isnan(values).any():
+        lines.append(f"(blank: empty, or an error above {_LARGEST_ERROR})" if is_vague.any() else "(blank: empty)")
+    ax.figure.colorbar(mesh, ax=ax, pad=0.02, extend=open_ends).set_label("\n".join(lines), size=11, loc="center")
+
+    canvas.resize(WIDTH + 1.4, HEIGHT)
+    if is_numbered:
+        columns, rows = shape
+        width = max(WIDTH + 1.4, _BESIDE_CELLS + 1.1 * _CELL_WIDTH * columns)
+        canvas.resize(width, max(HEIGHT, _ABOVE_AND_BELOW_CELLS + 1.1 * _CELL_HEIGHT * rows))
+        canvas.set_views()
+        _number_cells(canvas, mesh, x_edges, y_edges, values, intervals)
 
 
-def _number_cells(ax: "Axes", mesh: "QuadMesh", x_edges: Array, y_edges: Array, values: Array, errors: Array) -> None:
-    is_narrow = np.diff(x_edges) / np.ptp(x_edges) < _NARROW_CELL
-    is_flat = np.diff(y_edges) / np.ptp(y_edges) < _FLAT_CELL
-    for column, row in np.argwhere(np.isfinite(values)):
-        value = values[column, row]
-        separator = "" if is_narrow[column] or is_flat[row] else "\n"
-        is_dark = np.dot(mesh.to_rgba(value), _BRIGHTNESS_OF_RGBA) < 0.5
-        ax.text(
-            middles(x_edges)[column],
-            middles(y_edges)[row],
-            f"{value:.2f}{separator}±{errors[column, row]:.2f}",
-            ha="center",
-            va="center",
-            size=7.5 if is_narrow[column] else 9,
-            rotation=90 if is_narrow[column] else 0,
-            color="white" if is_dark else "black",
-        )
+def _set_axis(canvas: Canvas, name: str, edges: Array, is_numbered: bool) -> Array:
+    """Gives the edges to draw. Bins that hold numbers are all as wide, unless the user has a wish for the axis."""
+    ax = canvas.ax
+    axis = ax.xaxis if name == "x" else ax.yaxis
+    if not is_numbered or canvas.view(name) != View():
+        axis.set_label_text(axis.get_label_text() + last_bin_remark(edges))
+        return visible_edges(edges)
+    numbers = np.arange(len(edges))
+    to_numbers = partial(np.interp, xp=edges, fp=numbers)
+    to_values = partial(np.interp, xp=numbers, fp=edges)
+    set_scale = ax.set_xscale if name == "x" else ax.set_yscale
+    set_scale("function", functions=(to_numbers, to_values))
+    axis.set_ticks(edges, [f"{edge:g}".replace("-", "−") for edge in edges], size=11)
+    axis.set_ticks([], minor=True)
+    axis.set_tick_params(length=0)
+    return edges
+
+
+def _number_cells(
+    canvas: Canvas, mesh: "QuadMesh", x_edges: Array, y_edges: Array, values: Array, intervals: Interval
+) -> None:
+    """Each whose visible part has room for it."""
+    ax = canvas.ax
+    width, height = _inches_for_cells(canvas)
+    x = _fractions_of_axes(ax, np.column_stack([x_edges, np.full(len(x_edges), y_edges[-1])]))[:, 0]
+    y = _fractions_of_axes(ax, np.column_stack([np.full(len(y_edges), x_edges[-1]), y_edges]))[:, 1]
+    is_wide = np.diff(x) * width >= _CELL_WIDTH
+    is_high = np.diff(y) * height >= _CELL_HEIGHT
+    for column, row in np.argwhere(np.isfinite(values) & np.outer(is_wide, is_high)):
+        number = np.ravel_multi_index((column, row), values.shape)
+        is_dark = np.dot(mesh.to_rgba(values[column, row]), _BRIGHTNESS_OF_RGBA) < 0.5
+        middle = ax.transAxes.transform((middles(x)[column], middles(y)[row]))
+        x_middle, y_middle = ax.transData.inverted().transform(middle)
+        text = _cell_text(intervals.at(number))
+        ax.text(x_middle, y_middle, text, ha="center", va="center", size=8.5, color="white" if is_dark else "black")
+
+
+def _inches_for_cells(canvas: Canvas) -> Array:
+    """The width and the height that the axes will have, at least."""
+    if canvas.own_figure:
+        return canvas.own_figure.get_size_inches() - (_BESIDE_CELLS, _ABOVE_AND_BELOW_CELLS)
+    return np.array(canvas.ax.bbox.size) / canvas.ax.figure.dpi
+
+
+def _fractions_of_axes(ax: "Axes", points: Array) -> Array:
+    """Those beyond the axes are brought to their frame."""
+    ax.get_xlim()  # which settles limits that are still to be chosen
+    return np.clip(ax.transAxes.inverted().transform(ax.transData.transform(points)), 0, 1)
+
+
+def _cell_text(interval: Interval) -> str:
+    """The value above its error, or above its two errors."""
+    digits = digits_of(float(interval.value), float(interval.low), float(interval.high))
+    errors = [str(error).replace("± ", "±").replace(" ", "\n") for error in digits.errors]
+    return "\n".join([digits.value, *errors])

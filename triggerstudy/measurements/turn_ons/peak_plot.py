@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from triggerstudy.display.canvas import HEIGHT, Canvas, NothingToDraw
-from triggerstudy.display.marks import BLUE, GUIDE_LINE, RED, middles
-from triggerstudy.display.numbers import Quantity
-from triggerstudy.display.style import plain
+from triggerstudy.display.marks import BLUE, GUIDE_LINE, KEY_ENTRY, RED, middles
+from triggerstudy.display.views import fit_heights
+from triggerstudy.measurements.shared.figure_axes import number_text
+from triggerstudy.measurements.turn_ons.plot_parts import title_of
 from triggerstudy.measurements.turn_ons.result import MassHistogram, Peak
 
 if TYPE_CHECKING:
@@ -28,26 +29,36 @@ def draw_peak(peak: Peak, canvas: Canvas) -> None:
     ax.tick_params(labelbottom=False)
     canvas.resize(height=HEIGHT + 1)
 
-    _draw_masses(ax, peak, peak.passing, "Passing")
-    _draw_masses(lower, peak, peak.failing, "Failing")
-    lower.set(xlabel=canvas.axis_label(peak.mass_label), xlim=(peak.edges[0], peak.edges[-1]))
-    lines = [plain(part, 34) for part in peak.labels]
+    canvas.x_shows(peak.mass_label)
+    lower.set(xlabel=ax.get_xlabel(), xlim=(peak.edges[0], peak.edges[-1]))
+    ax.set_xlabel("")
+    is_log = canvas.is_log("y")
+    _draw_masses(ax, peak, peak.passing, "Passing", is_log)
+    _draw_masses(lower, peak, peak.failing, "Failing", is_log)
+    canvas.legend("upper left", _title(peak, canvas), most_inside=0)
+
+
+def _title(peak: Peak, canvas: Canvas) -> str:
+    turn_on, sample, *ranges = peak.labels
+    lines = [title_of(canvas, peak, turn_on), canvas.label(sample)]
+    lines += [canvas.labels.of_variable(each)[0] for each in ranges]  # which puts in the variable's label
     if peak.efficiency.known:
-        lines.append(f"Efficiency: {Quantity(peak.efficiency, '%').text()}")
-    ax.text(0.03, 0.94, "\n".join(lines), transform=ax.transAxes, va="top", size=9)
-    ax.legend(loc="upper right", fontsize=9)
+        lines.append(f"Efficiency: {number_text(peak.efficiency, '%')}")
+    return "\n".join(lines)
 
 
-def _draw_masses(ax: "Axes", peak: Peak, histogram: MassHistogram, name: str) -> None:
+def _draw_masses(ax: "Axes", peak: Peak, histogram: MassHistogram, name: str, is_log: bool) -> None:
     masses = middles(peak.edges)
     errors = np.sqrt(histogram.variances)
     ax.errorbar(masses, histogram.values, errors, fmt="o", color="black", markersize=3, linewidth=0.8, label="Entries")
     is_fitted = np.isfinite(histogram.fit).any()
     if is_fitted:
-        ax.plot(masses, histogram.fit, color=BLUE, label="Fit")
+        ax.plot(masses, histogram.fit, color=BLUE, label="Fit", gid=KEY_ENTRY)
     if histogram.background.any():
-        ax.plot(masses, histogram.background, "--", color=RED, label="Background" if is_fitted else "Sideband cubic")
-    for end in peak.window:
-        ax.axvline(end, **GUIDE_LINE)
-    top = (histogram.values + errors).max()
-    ax.set(ylabel=name, ylim=(min(histogram.values.min(), 0), 1.45 * top if top > 0 else 1))  # room for the text
+        label = "Background" if is_fitted else "Cubic through the sidebands"
+        ax.plot(masses, histogram.background, "--", color=RED, label=label, gid=KEY_ENTRY)
+    start, end = peak.window
+    ax.axvline(start, label="Mass window", gid=KEY_ENTRY, **GUIDE_LINE)
+    ax.axvline(end, **GUIDE_LINE)
+    ax.set_ylabel(f"{name} entries / bin")
+    fit_heights(ax, np.append(histogram.values, histogram.values + errors), is_log)

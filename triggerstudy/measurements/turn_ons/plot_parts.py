@@ -1,13 +1,21 @@
-"""What a turn-on's plots share: the axis of its bins, and which of its samples they show."""
+"""What a turn-on's plots share: its title, the axis of its bins, and which of its samples they show."""
+
+import re
+from collections.abc import Sequence
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
 from triggerstudy.display.canvas import Canvas
-from triggerstudy.display.style import plain
+from triggerstudy.display.shown import Shown
+from triggerstudy.measurements.shared.context import context_of
 from triggerstudy.measurements.turn_ons.result import TurnOn
+from triggerstudy.stats.estimate import Estimate
 
 DOUBTFUL_DASHES = ":"
+_THRESHOLD = re.compile(r" > [-+.e\d]+$")
+_TITLE_LENGTH = 40
+_PRECISE_RATIO = 0.3  # the widest interval that a scale of ratios is made to show
 
 
 def visible_edges(edges: Array) -> Array:
@@ -19,12 +27,9 @@ def visible_edges(edges: Array) -> Array:
     return edges
 
 
-def bin_axis_label(canvas: Canvas, text: str, edges: Array) -> str:
-    """The user's label, and where the last bin ends if it is cut short."""
-    label = canvas.axis_label(text)
-    if visible_edges(edges)[-1] < edges[-1]:
-        label += f"  (last bin to {edges[-1]:g})"
-    return label
+def last_bin_remark(edges: Array) -> str:
+    """Says where the last bin ends, if it is cut short."""
+    return f"  (last bin to {edges[-1]:g})" if visible_edges(edges)[-1] < edges[-1] else ""
 
 
 def leading_samples(variant: TurnOn, most: int) -> list[str]:
@@ -35,9 +40,29 @@ def leading_samples(variant: TurnOn, most: int) -> list[str]:
     return [name for name in variant.samples if name in by_importance[:most]]
 
 
-def legend_title(turn_on: TurnOn, shown: int, total: int, what: str) -> str:
-    """The turn-on's name, and how many of its curves or samples are `shown` if that is not all."""
-    title = plain(turn_on.name, 40)
-    if shown < total:
-        title += f"\n({shown} of {total} {what})"
-    return title
+def own_name(turn_on: TurnOn) -> str:
+    """The name that the study gives it. That of a region or a threshold goes on, as in "jet, barrel > 60"."""
+    return context_of(turn_on).turn_on or turn_on.name
+
+
+def title_of(canvas: Canvas, part: Shown, name: str) -> str:
+    """The label of the turn-on that a part belongs to, and of the region and threshold that follow in `name`."""
+    own = context_of(part).turn_on or name
+    rest = name.removeprefix(own)
+    threshold = _THRESHOLD.search(rest)
+    region = rest[: threshold.start() if threshold else None].removeprefix(", ")
+    labels = [canvas.label(each, _TITLE_LENGTH) for each in (own, region) if each]
+    return ", ".join(labels) + (threshold[0] if threshold else "")
+
+
+def count_remark(shown: int, total: int, what: str) -> str:
+    """A further line for a legend's title, if not all the curves or samples are shown."""
+    return f"\n({shown} of {total} {what})" if shown < total else ""
+
+
+def distance_from_one(ratios: Sequence[Estimate]) -> float:
+    """How far the precise ratios reach with their errors; if none is precise, how far any ratio lies."""
+    precise = [each for each in ratios if 0 < each.high - each.low < _PRECISE_RATIO]
+    if precise:
+        return max(0.05, *(abs(each.value - 1) + each.total_interval.up for each in precise))
+    return max([0.9, *(each.value - 1 for each in ratios if each.known)])

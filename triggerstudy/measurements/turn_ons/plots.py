@@ -1,14 +1,21 @@
 """The kinds of plot that turn-ons have."""
 
+from dataclasses import replace
 from functools import partial
 
 from triggerstudy.display.drawing import Kinds
-from triggerstudy.display.shown import plots_of
+from triggerstudy.display.shown import context_within, plots_of
+from triggerstudy.measurements.shared.context import Context
 from triggerstudy.measurements.turn_ons.curve_plots import draw_efficiency, draw_regions
 from triggerstudy.measurements.turn_ons.map_plots import draw_map, draw_ratio_map
 from triggerstudy.measurements.turn_ons.peak_plot import draw_peak
 from triggerstudy.measurements.turn_ons.result import Peak, TurnOn, TurnOns
 from triggerstudy.measurements.turn_ons.scaling_plot import draw_scaling
+
+
+@context_within.register
+def _turn_on_context(turn_on: TurnOn, outer: Context) -> Context:
+    return replace(outer, turn_on=outer.turn_on or turn_on.name)
 
 
 @plots_of.register

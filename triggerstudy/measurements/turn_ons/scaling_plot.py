@@ -7,8 +7,14 @@ import numpy as np
 from triggerstudy.base.columns import Array
 from triggerstudy.display.canvas import Canvas, NothingToDraw
 from triggerstudy.display.marks import Look, draw_outer_bars, error_bars, intervals_of, look_of, total_intervals_of
-from triggerstudy.display.style import plain
-from triggerstudy.measurements.turn_ons.plot_parts import DOUBTFUL_DASHES, leading_samples, legend_title
+from triggerstudy.measurements.shared.figure_axes import number_text
+from triggerstudy.measurements.turn_ons.plot_parts import (
+    DOUBTFUL_DASHES,
+    count_remark,
+    leading_samples,
+    own_name,
+    title_of,
+)
 from triggerstudy.measurements.turn_ons.result import Line, TurnOn
 from triggerstudy.stats.estimate import Estimate
 
@@ -31,25 +37,30 @@ def draw_scaling(turn_on: TurnOn, canvas: Canvas) -> None:
     samples = [name for name in leading_samples(variants[0], most) if name in turn_on.scaling]
     samples = samples or list(turn_on.scaling)[:most]  # if the leading ones have no fits
 
-    number = 0
-    for sample in samples:
+    for number, sample in enumerate(samples):
+        colour = canvas.look(sample, number).colour
         for rank, (point, line) in enumerate(reversed(turn_on.scaling[sample].items())):
-            look = look_of(number)
+            look = look_of(rank)._replace(colour=colour)
             estimates = _points_of(turn_on, sample, point)
-            label = f"{plain(sample, 20)}, {point.removeprefix('x')} %: {_formula(line)}"
+            label = f"{point.removeprefix('x')} %: {_formula(line)}"
+            if len(samples) > 1:
+                label = f"{canvas.label(sample)}, {label}"
             is_doubtful = line.note or any(estimate.note for estimate in estimates)  # a saved line may lack its note
             if is_doubtful:
                 label += " (doubtful)"
             _draw_fitted_points(ax, thresholds, estimates, look, label)
-            linestyle = DOUBTFUL_DASHES if is_doubtful else look_of(rank).dashes
+            linestyle = DOUBTFUL_DASHES if is_doubtful else look.dashes
             offline = line.slope * ends + line.offset
-            ax.plot(ends, offline, color=look.colour, linewidth=1.3, linestyle=linestyle, gid="fit")
-            number += 1
+            ax.plot(ends, offline, color=colour, linewidth=1.3, linestyle=linestyle, gid="fit")
 
-    ax.set(xlabel="Threshold", ylabel=canvas.axis_label(turn_on.x_label), xlim=tuple(ends))
-    bottom, top = ax.get_ylim()
-    ax.set_ylim(bottom, top + 0.2 * (top - bottom))  # room for the legend
-    canvas.legend("upper left", legend_title(turn_on, len(samples), len(turn_on.scaling), "samples"))
+    canvas.subject = own_name(turn_on)
+    canvas.x_shows("threshold", "Threshold", template="{} t")
+    canvas.y_shows(turn_on.x_label)
+    ax.set_xlim(*ends)
+    title = title_of(canvas, turn_on, turn_on.name)
+    if len(samples) == 1:
+        title += f"\n{canvas.label(samples[0])}"
+    canvas.legend("upper left", title + count_remark(len(samples), len(turn_on.scaling), "samples"))
 
 
 def _points_of(turn_on: TurnOn, sample: str, point: str) -> list[Estimate]:
@@ -61,8 +72,10 @@ def _points_of(turn_on: TurnOn, sample: str, point: str) -> list[Estimate]:
 
 
 def _formula(line: Line) -> str:
-    sign = "+" if line.offset >= 0 else "−"
-    return f"{line.slope:.3g} × threshold {sign} {abs(line.offset):.3g}"
+    """Of the threshold t. A saved line may lack its errors."""
+    if not line.slope_estimate.known:
+        return f"{line.slope:.3g} t + ({line.offset:.3g})"
+    return f"({number_text(line.slope_estimate)}) t + ({number_text(line.offset_estimate)})"
 
 
 def _draw_fitted_points(ax: "Axes", thresholds: Array, estimates: list[Estimate], look: Look, label: str) -> None:

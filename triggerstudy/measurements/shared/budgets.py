@@ -1,0 +1,78 @@
+"""The limits of a study's `optimize.subject_to` that a plot can draw as a line."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from triggerstudy.base.errors import StudyError, Text
+from triggerstudy.config import units
+from triggerstudy.display.numbers import Quantity
+from triggerstudy.expressions import forms
+from triggerstudy.expressions.syntax import Syntax, inequalities, parse
+from triggerstudy.measurements.shared.formulas import split_name
+from triggerstudy.measurements.shared.planes import Limit
+from triggerstudy.stats.estimate import Estimate
+
+_SAME_AS = {"false_alarm_rate": "background_efficiency", "S": "signal_yield", "B": "background_yield"}
+
+
+class Budget(NamedTuple):
+    """A limit on one figure of the `menu` that is optimised, or with None of the cuts."""
+
+    menu: str | None
+    limit: Limit  # its figure may also be "rate(PATH)" or "efficiency(SAMPLE)"
+
+
+def budgets_in(definition: Mapping[str, Any]) -> tuple[Budget, ...]:
+    """Those of a study as results record it."""
+    optimize = definition.get("optimize") or {}
+    constraints = optimize.get("subject_to")
+    if not constraints:
+        return ()
+    if isinstance(constraints, str):
+        constraints = [constraints]
+    menu = optimize.get("menu")
+    parameters = _parameters_of(definition, menu)
+    return tuple(Budget(menu, limit) for text in constraints for limit in limits_in(text, parameters))
+
+
+def limits_in(constraint: str, parameters: Mapping[str, float]) -> list[Limit]:
+    """One for each comparison of a figure with a number or a parameter. Any other is no line in a plot."""
+    try:
+        tree = parse(Text(constraint), units.RATES, labelled=("efficiency", "rate"))
+    except StudyError:
+        return []  # only the optimiser needs it to be valid, and it says what is wrong
+    limits = []
+    for test in tree.conjuncts():
+        for inequality in inequalities(test):
+            greater, lesser = inequality.margin.children
+            for figure, bound, sign in ((lesser, greater, "≤"), (greater, lesser, "≥")):
+                value = _value_of(bound, parameters)
+                if isinstance(figure, forms.Name) and value is not None:
+                    limits.append(_limit(_SAME_AS.get(figure.head, figure.head), sign, value))
+    return limits
+
+
+def _limit(figure: str, sign: str, value: float) -> Limit:
+    is_rate = split_name(figure).figure == "rate"
+    amount = Quantity(Estimate(value, value, value), "Hz" if is_rate else "").text()
+    if is_rate and sign == "≤":
+        return Limit(figure, value, f"Budget: {amount}")
+    return Limit(figure, value, f"Required: {sign} {amount}")
+
+
+def _value_of(side: Syntax, parameters: Mapping[str, float]) -> float | None:
+    if isinstance(side, forms.Number):
+        return side.value
+    return parameters.get(side.head) if isinstance(side, forms.Name) else None
+
+
+def _parameters_of(definition: Mapping[str, Any], menu: str | None) -> dict[str, float]:
+    """The study's, with those of the menu and of the menus that it extends over them."""
+    written: dict[str, Any] = {}
+    menus = dict(definition.get("menus") or {})
+    while menu in menus:
+        keys = menus.pop(menu)
+        written = (keys.get("parameters") or {}) | written
+        menu = keys.get("extends")
+    written = (definition.get("parameters") or {}) | written
+    return {name: float(each["value"] if isinstance(each, dict) else each) for name, each in written.items()}
