@@ -80,6 +80,17 @@ def test_a_menu_with_a_prescale_table_leads_with_the_rate_of_each_column(tmp_pat
     assert re.search(r"Rate of m, by prescale column low 400 ± \d+ Hz high 100.0 ± [\d.]+ Hz Intervals", words)
 
 
+def test_each_table_by_signal_point_is_in_the_page_once(tmp_path):
+    background = two_samples(300)["b"]
+    signals = {f"m{mass}": {**background, "role": "signal", "point": {"mass": mass}} for mass in (1, 2)}
+    keys = {**MENUS, "cuts": CUTS["cuts"], "categories": {"high": "x > 1", "low": "x <= 1"}}
+    page = Study({"samples": {"b": background, **signals}, **keys}).run().save(tmp_path)
+    names = re.findall(r'id="table-(\w*by_signal_point\w*)"', page.read_text(encoding="utf-8"))
+    assert {name.partition("_")[0] for name in names} >= {"cuts", "menu", "categories"}
+    assert not any(name.endswith("_2") for name in names)
+    assert "energy (signal points pooled), alone" in sliders_of(page)
+
+
 def test_a_long_define_is_listed_once(tmp_path):
     long_sum = " + ".join(["met"] * 20)
     paths = {f"p{number}": f"total > {number}" for number in range(3)}

@@ -8,6 +8,7 @@ from triggerstudy.display.slider import Slider, Stop
 from triggerstudy.measurements.curves.n_minus_one import with_other_cuts
 from triggerstudy.measurements.curves.result import Curve, Point
 from triggerstudy.measurements.shared.cells import LABELS, quantity
+from triggerstudy.measurements.shared.point_tables import pooling_notes
 from triggerstudy.stats.estimate import Estimate
 from triggerstudy.stats.placeholders import is_placeholder
 
@@ -19,6 +20,8 @@ _LARGEST_RELATIVE_ERROR = 0.3
 def curve_sliders(curves: Mapping[str, Curve]) -> Iterator[Slider]:
     """One for each curve. N−1 comes first where there are other cuts, since that is how cuts are tuned."""
     for name, curve in curves.items():
+        if pooling_notes(curve):
+            name = f"{name} (signal points pooled)"
         view = _view(curve)
         n_minus_one = with_other_cuts(curve)
         if n_minus_one:
@@ -36,7 +39,7 @@ def _stops(curve: Curve) -> list[Stop]:
         if point.threshold in stops:
             name = f"{stops[point.threshold].name} / {name}"
         estimates = {figure: getattr(point.row, figure) for figure in bands}
-        stops[point.threshold] = _stop(curve, point.threshold, estimates, name)
+        stops[point.threshold] = _stop(curve, point.threshold, estimates, name, point.short_threshold)
     for number, threshold in enumerate(curve.thresholds.tolist()):
         if threshold not in stops:
             stops[threshold] = _stop(curve, threshold, {figure: band[number] for figure, band in bands.items()})
@@ -48,9 +51,12 @@ def _named_points(curve: Curve) -> dict[str, Point]:
     return {name: point for name, point in points.items() if point}
 
 
-def _stop(curve: Curve, threshold: float, estimates: dict[str, Estimate], name: str = "") -> Stop:
+def _stop(
+    curve: Curve, threshold: float, estimates: dict[str, Estimate], name: str = "", short: float | None = None
+) -> Stop:
+    """`short` is the threshold as tables print it, if they do."""
     # A rounded threshold could fall on the other side of many equal values, so the exact one goes with it.
-    rounded = f"{threshold:.{_THRESHOLD_DIGITS}g}"
+    rounded = f"{threshold:.{_THRESHOLD_DIGITS}g}" if short is None else repr(short).removesuffix(".0")
     remark = "" if float(rounded) == threshold else f"exactly {threshold!r}"
     figures = {LABELS[figure]: quantity(figure, estimate) for figure, estimate in estimates.items()}
     return Stop(threshold, f"{curve.variable} {curve.operator} {rounded}", figures, remark, name)
