@@ -1,10 +1,11 @@
 """The tables that `to_pandas` gives by name. They are long and complete, and each is made only when it is asked for."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
-from triggerstudy.display.table import Cells, Table, joined
+from triggerstudy.display.table import Cell, Table, joined
 
+Labels = Mapping[str, Cell]  # what says which part some rows are of, such as {"Cut": "muon"}
 TableMaker = Callable[[], Table]
 DataTables = dict[str, TableMaker]
 
@@ -14,9 +15,9 @@ def ready_made(tables: Iterable[Table]) -> DataTables:
     return {table.name: partial(_unchanged, table) for table in tables}
 
 
-def gathered(parts: Iterable[tuple[Cells, DataTables]]) -> DataTables:
+def gathered(parts: Iterable[tuple[Labels, DataTables]]) -> DataTables:
     """The parts' tables of one name as one table. Each part has labels, which go before its rows."""
-    by_name: dict[str, list[tuple[Cells, TableMaker]]] = {}
+    by_name: dict[str, list[tuple[Labels, TableMaker]]] = {}
     for labels, tables in parts:
         for name, make in tables.items():
             by_name.setdefault(name, []).append((labels, make))
@@ -27,7 +28,7 @@ def _unchanged(table: Table) -> Table:
     return table
 
 
-def _one_table(name: str, makers: list[tuple[Cells, TableMaker]]) -> Table:
+def _one_table(name: str, makers: list[tuple[Labels, TableMaker]]) -> Table:
     # Every row gets every label, so that the labels' columns come first.
     no_labels = dict.fromkeys(heading for labels, _ in makers for heading in labels)
     rows = []
@@ -35,7 +36,7 @@ def _one_table(name: str, makers: list[tuple[Cells, TableMaker]]) -> Table:
     users_names: set[str] = set()
     for labels, make in makers:
         table = make()
-        rows += [joined(no_labels | labels, row) for row in table.rows()]
+        rows += [joined({**no_labels, **labels}, row) for row in table.rows()]
         notes += table.notes
         users_names.update(table.users_names)
     return Table.of(name, name, rows).with_notes(notes).with_users_names(users_names)

@@ -15,7 +15,7 @@ _MOST_LINES = 56  # a command adds a few of its own, and stays within 60
 _LINES_ABOUT_THE_REST = 3
 _NOTEBOOK_WIDTH = 200  # in characters; a notebook's tables scroll sideways
 # The rows that the first table, the second, and each of the others get before any of them gets more.
-_FIRST_SHARES = (12, 10, 6)
+_FIRST_SHARES = (12, 18, 6)
 _FEWEST_ROWS = 3
 _FEWEST_ROWS_LEFT_OUT = 3  # a table that is only a row or two over its share is shown whole
 

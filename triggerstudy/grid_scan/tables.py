@@ -73,7 +73,8 @@ def _scan_summary(scan: GridScan) -> Summary:
         usual = [figure for own in selections for figure in shown_figures(own)]
         for figure in dict.fromkeys(scan.shown or [*_FIRST_MAPS, *usual]):
             tables += [_map_table(own, figure) for own in selections if figure in shown_figures(own)]
-    return record_summary(scan, [*tables, *map(_by_signal_point, selections)])
+    answer, *others = tables
+    return record_summary(scan, [answer, *map(_by_signal_point, selections), *others])
 
 
 def _extremes_table(selections: list[GridScan]) -> Table:

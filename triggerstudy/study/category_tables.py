@@ -7,6 +7,7 @@ from triggerstudy.display.data_tables import DataTables, gathered
 from triggerstudy.display.numbers import label_as_number
 from triggerstudy.display.shown import data_table_of, data_tables_of, tables_of
 from triggerstudy.display.table import Cells, Table, filled, joined, stacked
+from triggerstudy.measurements.shared.cells import LABELS
 from triggerstudy.measurements.shared.context import context_of
 from triggerstudy.measurements.shared.performance import Performance
 from triggerstudy.measurements.shared.point_tables import by_signal_point, pooling_notes
@@ -17,6 +18,7 @@ from triggerstudy.study.slices import BinnedCategory, Categories, Category, Cate
 Split = BinnedCategory | CategoryByValue
 
 MOST_MEMBERS_LISTED = 12  # more bins or values than this are left to their own table
+_MINOR = [LABELS["background_efficiency"], (LABELS["signal_yield"], LABELS["background_yield"]), LABELS["purity"]]
 
 
 def members_of(split: Split) -> dict[str, Measured]:
@@ -58,7 +60,8 @@ def summary_table(categories: Categories, most_members: int | None = MOST_MEMBER
     if not rows and context_of(categories).selections:
         rows = [{"Category": name, "Bins or values": count} for name, count in left_out.items()]
     notes = [f"The {count:,} categories of {name} are in a table of their own." for name, count in left_out.items()]
-    return Table.of("categories", "Categories", rows, [_shares_note(categories), *notes, *pooling_notes(categories)])
+    table = Table.of("categories", "Categories", rows, [_shares_note(categories), *notes, *pooling_notes(categories)])
+    return table.with_priorities(minor=_MINOR)
 
 
 def split_table(split: Split) -> Table:
@@ -71,7 +74,7 @@ def split_table(split: Split) -> Table:
         for value, measured in split.values.items():
             rows += _rows({split.x_label: label_as_number(value)}, measured)
     table = Table.of("summary", f"Against {split.x_label}", rows, [_shares_note(split), *pooling_notes(split)])
-    return table.with_priorities(is_series=True).with_users_names([split.x_label])
+    return table.with_priorities(is_series=True, minor=_MINOR).with_users_names([split.x_label])
 
 
 def of_category(name: str, tables: list[Table]) -> list[Table]:

@@ -11,7 +11,7 @@ from triggerstudy.measurements.curves.tables import working_points_by_point
 from triggerstudy.measurements.cuts.tables import cutflow_by_point, every_view, view_table
 from triggerstudy.measurements.menus.comparison_tables import change_tables, changes_data
 from triggerstudy.measurements.menus.tables import menu_by_point, menus_notes, title_of
-from triggerstudy.measurements.shared.cells import SIGNIFICANCES, cells, yield_figures
+from triggerstudy.measurements.shared.cells import LABELS, SIGNIFICANCES, cells, yield_figures
 from triggerstudy.measurements.shared.context import ALL_CUTS, context_of
 from triggerstudy.measurements.shared.input_tables import inputs_table, record_summary
 from triggerstudy.measurements.shared.point_tables import Points, by_signal, pooling_notes
@@ -111,9 +111,9 @@ def _answer(measured: Measured) -> Table:
     for name, selection in selections.items():
         figures = ["rate", "efficiency", "purity", *(yield_figures(selection) or ["rejection_factor"])]
         if pooling_notes(measured):
-            figures = [figure for figure in figures if figure not in _POOLED]
+            figures = [figure for figure in figures if figure not in _POOLED] + ["rejection_factor"]
         rows.append({"Selection": name, **cells(selection, figures)})
-    return Table.of("answer", "Result", rows)
+    return Table.of("answer", "Result", rows).with_priorities(minor=[LABELS["significance"]])
 
 
 def _each_signal(measured: Measured) -> Table:

@@ -84,7 +84,7 @@ def shifts_table(variations: Mapping[str, Variation]) -> Table:
 
 def variations_by_point(variations: Variations) -> Table:
     """A line for each signal point, with its nominal efficiency and that under each variation."""
-    members = {}
+    members: dict[str, Measured] = {}
     for name, variation in variations.items():
         members |= {f"{name} {direction}": measured for direction, measured in directions_of(variation).items()}
     nominal = context_of(variations).selections if members else {}

@@ -21,8 +21,13 @@ def yields_table(cuts: Cuts) -> Table:
         step = cut.cumulative
         merits = {LABELS[figure]: quantity(figure, getattr(step, figure)) for figure in figures}
         rows.append({"Cut": name, **_totals(step), **merits})
-    table = Table.of("yields", "Yields after each cut", rows)
+    table = Table.of("yields", "Yields after each cut", rows, _pooling_notes(cuts))
     return table.with_priorities(keeps_last_row=True, minor=[LABELS["efficiency_purity"], LABELS["significance"]])
+
+
+def _pooling_notes(cuts: Cuts) -> list[str]:
+    count = len(context_of(cuts).signal_points)
+    return [f"The signal here is the sum of the {count} signal points."] if count > 1 else []
 
 
 def yields_by_sample(cuts: Cuts) -> Table:
