@@ -6,9 +6,10 @@ import math
 import os
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+import pydantic_core
 from pydantic import TypeAdapter, ValidationError
 
 from triggerstudy.base.errors import Place, StudyError
@@ -25,40 +26,54 @@ def kind_of(result_type: type) -> str:
 def to_json(result: Any) -> str:
     """The result as one line of JSON, with null for what is undefined or infinite."""
     content = {"format": FORMAT} | plain(result)
-    return json.dumps(content, allow_nan=False, separators=(",", ":")) + "\n"
+    try:
+        return pydantic_core.to_json(content).decode() + "\n"  # five times faster than `json` at writing floats
+    except pydantic_core.PydanticSerializationError:  # a file's name, or a text in it, may not be valid UTF-8
+        return json.dumps(content, allow_nan=False, separators=(",", ":")) + "\n"
 
 
 def plain(value: Any) -> Any:
     """The value as the dicts, lists and numbers that JSON has."""
     if isinstance(value, float):
         return value if math.isfinite(value) else None
-    if value is None or isinstance(value, int | str):
-        return value
+    if hasattr(value, "__dataclass_fields__"):
+        return _plain_fields(value)
     if isinstance(value, np.ndarray):
-        return np.where(np.isfinite(value), value, None).tolist()  # type: ignore[call-overload]
+        is_finite = np.isfinite(value)
+        if is_finite.all():
+            return value.tolist()
+        return np.where(is_finite, value, None).tolist()  # type: ignore[call-overload]
     if isinstance(value, dict):
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
-    if dataclasses.is_dataclass(value):
-        return _plain_fields(value)
     return value
 
 
 def _plain_fields(value: Any) -> dict[str, Any]:
     content = {}
-    for field in _saved_fields(value.__class__):
-        item = getattr(value, field.name)
-        is_unset = item is None and field.default is None
-        if not is_unset:
-            content[field.name.removesuffix("_")] = plain(item)  # `yield` cannot be a name in Python
+    for name, key, is_optional in _saved_fields(value.__class__):
+        item = getattr(value, name)
+        if item is not None or not is_optional:
+            content[key] = plain(item)
     return content
 
 
+class _SavedField(NamedTuple):
+    name: str
+    key: str  # in JSON
+    is_optional: bool  # whether it is left out where it is None
+
+
 @cache
-def _saved_fields(result_type: Any) -> list[dataclasses.Field[Any]]:
+def _saved_fields(result_type: Any) -> list[_SavedField]:
     """A field with `compare=False` is no part of what was measured, and is not saved."""
-    return [field for field in dataclasses.fields(result_type) if field.compare]
+    saved = []
+    for field in dataclasses.fields(result_type):
+        if field.compare:
+            key = field.name.removesuffix("_")  # `yield` cannot be a name in Python
+            saved.append(_SavedField(field.name, key, is_optional=field.default is None))
+    return saved
 
 
 def from_json(result_type: type[T], path: str | os.PathLike[str]) -> T:

@@ -1,6 +1,7 @@
 """What a measurement is: something that is booked, counted in one pass with the others, and finished."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 from triggerstudy.base.errors import Text, suggest
@@ -41,6 +42,10 @@ class Measurement(ABC, Generic[Result]):
     @abstractmethod
     def finish(self, sums: Normalised) -> Result:
         """Turns the tallies of its counters into its result."""
+
+    def finish_shifts(self, shifts: Sequence[Normalised]) -> list[Result]:
+        """The same for several shifts of one category, or of all events. It may be faster to take them together."""
+        return [self.finish(sums) for sums in shifts]
 
     def repeats(self, booking: Booking) -> dict[str, ShiftSpec]:
         """Other values of parameters, by any keys, with which the sample is to be counted afresh in the same pass.

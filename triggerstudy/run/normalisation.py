@@ -69,6 +69,11 @@ class Normalised:
         shift = self.slice.shift
         return shift is not None and self.settings.variations[Text(shift.variation)].applies_to(Text(sample))
 
+    @property
+    def gives_only_shifts(self) -> bool:
+        """As a category under a variation does. Its intervals would never be looked at."""
+        return self.slice.shift is not None and self.slice.category is not None
+
     def keys_of(self, category: str) -> set[str]:
         """The keys of those of a category's members that any sample has."""
         return {key for each in self.read for key in self._variant(each).categories[category] if key != NO_EVENTS}
@@ -104,11 +109,9 @@ class Normalised:
             for role, tally in roles.items():
                 strata.append(Stratum(name, role, tally.total, whole, record.scale, record.unit, len(roles) > 1))
         statistics = self.settings.statistics
-        # A category under a variation only gives shifts, so its intervals would never be looked at.
-        gives_only_shifts = self.slice.shift is not None and self.slice.category is not None
         return Population(
             strata=tuple(strata),
-            method=VALUES_ONLY if gives_only_shifts else Method(statistics.interval, statistics.confidence),
+            method=VALUES_ONLY if self.gives_only_shifts else Method(statistics.interval, statistics.confidence),
             beta=statistics.beta,
             background_uncertainty=statistics.background_uncertainty or 0.0,
             counts_objects=self.settings.loops is not None,

@@ -6,7 +6,7 @@ and without the variation. For an efficiency it is Σ (d' − d)², with d = w (
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -34,6 +34,21 @@ class Products(Accumulator):
     varied_passes: Array  # and it is counted without
     both_count: Array
 
+    @classmethod
+    def of_unvaried(cls, passed: Sums, total: Sums) -> "Products":
+        """Of a stratum that the variation leaves as it is."""
+        return cls(passed.w2, passed.w2, passed.w2, total.w2)
+
+    @classmethod
+    def zeros(cls, selections: int) -> "Products":
+        """Of a stratum that has no event both with and without the variation."""
+        return cls(*np.zeros((len(fields(cls)), selections)))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Products"]) -> "Products":
+        """With the selections of all the parts, one after another."""
+        return cls(*[np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)])
+
 
 class _Slopes(NamedTuple):
     passed: Any
@@ -44,27 +59,17 @@ class _Slopes(NamedTuple):
 
 
 class PairedShift:
-    """`nominal` and `varied` hold the same selections, each with its own denominator.
+    """`nominal` and `varied` hold the same selections, each with its own denominator. `products` are by stratum."""
 
-    For each stratum, `products` is None if it shares no event between the two, and `is_varied` is false if the
-    variation leaves it as it is.
-    """
-
-    def __init__(
-        self, nominal: Metrics, varied: Metrics, products: Sequence[Products | None], is_varied: Sequence[bool]
-    ) -> None:
+    def __init__(self, nominal: Metrics, varied: Metrics, products: Sequence[Products]) -> None:
         self.population = nominal.population
         self._nominal = nominal
-        self._varied = varied
-        self._products = []
-        for passed, total, own, changes in zip(nominal.passed, nominal.totals, products, is_varied):
-            if not changes:
-                own = Products(passed.w2, passed.w2, passed.w2, total.w2)
-            self._products.append(own or Products(*np.zeros((4, *nominal.shape))))
+        self.varied = varied
+        self._products = products
 
     @cached_property
     def _nudged(self) -> tuple["_Nudged", "_Nudged"]:
-        return _Nudged(self._nominal), _Nudged(self._varied)
+        return _Nudged(self._nominal), _Nudged(self.varied)
 
     @quiet
     def of_figure(self, name: str) -> Array:
@@ -92,14 +97,14 @@ class PairedShift:
             return _Slopes(1 / total, -passed / total**2)
 
         old = slopes(self._nominal)
-        new = slopes(self._varied)
+        new = slopes(self.varied)
         return _root(sum(self._variance(number, old, new) for number in members))
 
     @quiet
     def of_yield(self, members: Sequence[int]) -> Array:
         """The same for their yield."""
         before = sum(self._nominal.passed[number].w for number in members)
-        after = sum(self._varied.passed[number].w for number in members)
+        after = sum(self.varied.passed[number].w for number in members)
         new = _Slopes(self.population.strata[members[0]].scale, 0)
         old = new.scaled(_ratio(after, before))
         return _root(sum(self._variance(number, old, new) for number in members))
@@ -113,7 +118,7 @@ class PairedShift:
         products = self._products[number]
         shared = old.passed * (new.passed * products.both_pass + new.total * products.nominal_passes)
         shared = shared + old.total * (new.passed * products.varied_passes + new.total * products.both_count)
-        if_unpaired = own(self._nominal, old) + own(self._varied, new)
+        if_unpaired = own(self._nominal, old) + own(self.varied, new)
         variance = if_unpaired - 2 * shared
         return np.where(variance > _ROUNDING * if_unpaired, variance, 0)
 

@@ -1,7 +1,9 @@
 """Systematic errors, from the same results under each variation."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import fields, is_dataclass, replace
+from operator import attrgetter, itemgetter, methodcaller
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,62 +19,66 @@ def with_systematics(nominal: Result, sources: Sequence[Sequence[Any]]) -> Resul
 
     Each source of error gives the same result under its directions: up, down, or both.
     """
-    found: Any = nominal
+    varied = [result for source in sources for result in source]
+    source_numbers = [number for number, source in enumerate(sources) for _ in source]
+    return _with_systematics(nominal, varied, source_numbers)
+
+
+def _with_systematics(nominal: Any, varied: list[Any], sources: list[int]) -> Any:
+    """`varied` has the same part of each varied result, or None where that lacks it. `sources` has their numbers."""
+    if all(part is None for part in varied):
+        return nominal
     if isinstance(nominal, Estimate):
-        found = _estimate(nominal, sources)
-    elif isinstance(nominal, Band):
-        found = _band(nominal, sources)
-    elif isinstance(nominal, dict):
-        found = type(nominal)((key, with_systematics(part, _parts(sources, key))) for key, part in nominal.items())
-    elif isinstance(nominal, list) and nominal and is_dataclass(nominal[0]):
-        found = [with_systematics(part, _parts(sources, number)) for number, part in enumerate(nominal)]
-    elif is_dataclass(nominal) and not isinstance(nominal, type):
+        return _estimate(nominal, varied, sources)
+    if isinstance(nominal, Band):
+        return _band(nominal, varied, sources)
+
+    def of_part(own: Any, pick: Callable[[Any], Any]) -> Any:
+        return _with_systematics(own, [None if whole is None else pick(whole) for whole in varied], sources)
+
+    if isinstance(nominal, dict):
+        return type(nominal)((key, of_part(part, methodcaller("get", key))) for key, part in nominal.items())
+    if isinstance(nominal, list) and nominal and is_dataclass(nominal[0]):
+        return [of_part(part, itemgetter(number)) for number, part in enumerate(nominal)]
+    if is_dataclass(nominal) and not isinstance(nominal, type):
         names = [field.name for field in fields(nominal) if _has_parts(getattr(nominal, field.name))]
-        parts = {name: with_systematics(getattr(nominal, name), _parts(sources, name)) for name in names}
-        found = replace(nominal, **parts)
-    return found
+        return replace(nominal, **{name: of_part(getattr(nominal, name), attrgetter(name)) for name in names})
+    return nominal
 
 
 def _has_parts(value: Any) -> bool:
     return isinstance(value, dict | list) or is_dataclass(value)
 
 
-def _parts(sources: Sequence[Sequence[Any]], key: Any) -> list[list[Any]]:
-    """The same part of each varied result that has it."""
-
-    def part_of(result: Any) -> Any:
-        if isinstance(result, dict):
-            return result.get(key)
-        return result[key] if isinstance(result, list) else getattr(result, key)
-
-    all_parts = [[part_of(result) for result in source] for source in sources]
-    return [[part for part in parts if part is not None] for parts in all_parts]
-
-
-def _estimate(nominal: Estimate, sources: Sequence[Sequence[Estimate]]) -> Estimate:
+def _estimate(nominal: Estimate, varied: Sequence[Estimate | None], sources: list[int]) -> Estimate:
     """On each side, every source adds its largest shift that way in quadrature, less the noise of that shift."""
-    if not nominal.known or not any(sources):
+    if not nominal.known:
         return nominal
-    sizes = []
-    for side in (-1, 1):
-        squares = 0.0
-        for source in sources:
-            towards = [varied for varied in source if side * (varied.value - nominal.value) > 0]
-            if towards:
-                furthest = max(towards, key=lambda varied: abs(varied.value - nominal.value))
-                squares += (furthest.value - nominal.value) ** 2 - (furthest.shift_error or 0) ** 2
-        sizes.append(max(squares, 0) ** 0.5)
-    down, up = sizes
-    return replace(nominal, systematic=Systematic(down, up))
+    lowest: dict[int, Estimate] = {}  # by source, of those that lie below the nominal value
+    highest: dict[int, Estimate] = {}
+    for source, estimate in zip(sources, varied):
+        if estimate is None:
+            continue
+        if estimate.value < lowest.get(source, nominal).value:
+            lowest[source] = estimate
+        elif estimate.value > highest.get(source, nominal).value:
+            highest[source] = estimate
+
+    def size(furthest: dict[int, Estimate]) -> float:
+        squares = [(each.value - nominal.value) ** 2 - (each.shift_error or 0) ** 2 for each in furthest.values()]
+        return math.sqrt(max(sum(squares), 0))
+
+    return replace(nominal, systematic=Systematic(size(lowest), size(highest)))
 
 
-def _band(nominal: Band, sources: Sequence[Sequence[Band]]) -> Band:
+def _band(nominal: Band, varied: Sequence[Band | None], sources: list[int]) -> Band:
     """As for an estimate, at each point. The noise of these shifts is not known."""
-    shifts = [np.nan_to_num([varied.value - nominal.value for varied in source]) for source in sources if source]
-    if not shifts:
-        return nominal
+    values = np.array([nominal.value if band is None else band.value for band in varied])
+    shifts = np.nan_to_num(values - nominal.value)
+    first_of_each_source = np.flatnonzero(np.diff(sources, prepend=-1))
 
-    def size(side: int) -> Array:
-        return np.sqrt(sum(np.max(side * source, axis=0, initial=0) ** 2 for source in shifts))
+    def size(towards_side: Array) -> Array:
+        largest = np.maximum.reduceat(np.maximum(towards_side, 0), first_of_each_source)
+        return np.sqrt(np.square(largest).sum(axis=0))
 
-    return replace(nominal, systematic=BandSystematic(size(-1), size(1)))
+    return replace(nominal, systematic=BandSystematic(size(-shifts), size(shifts)))

@@ -228,7 +228,7 @@ class Study:
         )
         measurements = self.config.measurements()
         sums = self._read_whole_study([*measurements], options)
-        return results_of(measurements, sums, loading.recorded(self._written.data))
+        return results_of(measurements, sums, loading.recorded(self._written.data), options.workers)
 
     @_reads_events
     def optimize(

@@ -1,6 +1,6 @@
 """A study's cuts, as a measurement."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -20,13 +20,12 @@ from triggerstudy.measurements.shared import definitions
 from triggerstudy.measurements.shared.goals import GoalCompiler
 from triggerstudy.measurements.shared.performance import Performance, performances
 from triggerstudy.measurements.shared.record import Sections
-from triggerstudy.measurements.shared.shift_errors import with_shift_errors
+from triggerstudy.measurements.shared.shift_errors import ShiftedSelections, paired, with_shift_errors
 from triggerstudy.run.booking import Booking, on_one_line
 from triggerstudy.run.measurement import Measurement
 from triggerstudy.run.normalisation import Normalised
 from triggerstudy.run.slices import Slice
 from triggerstudy.stats.metrics import Metrics
-from triggerstudy.stats.shifts import PairedShift
 from triggerstudy.stats.sums import Sums
 
 
@@ -50,9 +49,28 @@ class CutMeasurement(Measurement[Sections]):
         return counter
 
     def finish(self, sums: Normalised) -> Sections:
+        return self._sections(sums, self._figures(sums))
+
+    def finish_shifts(self, shifts: Sequence[Normalised]) -> list[Sections]:
+        first = shifts[0]
+        if first.population.counts_objects:
+            return super().finish_shifts(shifts)
+        selections = []
+        for sums in shifts:
+            products = [tally.products for tally in sums.tallies(self.name)]
+            selections.append(ShiftedSelections(sums, self._metrics(sums), products))
+        pairs = paired(self._metrics(first.in_slice(Slice(None, first.slice.category))), selections)
+        if first.gives_only_shifts:
+            figures = performances(pairs.varied)
+        else:
+            figures = [each for sums in shifts for each in self._figures(sums)]
+        figures = with_shift_errors(figures, pairs)
+        size = len(figures) // len(shifts)
+        return [self._sections(sums, figures[i * size : (i + 1) * size]) for i, sums in enumerate(shifts)]
+
+    def _sections(self, sums: Normalised, figures: list[Performance]) -> Sections:
         tallies: list[CutTally] = sums.tallies(self.name)
         counters: list[CutCounter] = sums.counters(self.name)
-        figures = self._figures(sums)
         count = len(self._cuts)
         alone, cumulative, n_minus_one, relative = (figures[view * count : (view + 1) * count] for view in range(4))
 
@@ -83,13 +101,7 @@ class CutMeasurement(Measurement[Sections]):
         if count > 1:
             totals = [total[among_some] for total in everything.totals]
             figures += performances(Metrics(sums.population, [each[among_some] for each in everything.passed], totals))
-        if sums.slice.shift is None or sums.population.counts_objects:
-            return figures
-
-        nominal = self._metrics(sums.in_slice(Slice(None, sums.slice.category)))
-        products = [tally.products for tally in sums.tallies(self.name)]
-        is_varied = [sums.is_varied(stratum.sample) for stratum in sums.population.strata]
-        return with_shift_errors(figures, PairedShift(nominal, everything, products, is_varied))
+        return figures
 
     def _metrics(self, sums: Normalised) -> Metrics:
         count = len(self._cuts)

@@ -2,12 +2,47 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from triggerstudy.measurements.shared.performance import Performance, SamplePerformance
+from triggerstudy.run.normalisation import Normalised
 from triggerstudy.stats.estimate import Estimate
-from triggerstudy.stats.metrics import FIGURES, YIELD_FIGURES
-from triggerstudy.stats.shifts import PairedShift
+from triggerstudy.stats.metrics import FIGURES, YIELD_FIGURES, Metrics
+from triggerstudy.stats.shifts import PairedShift, Products
+from triggerstudy.stats.sums import Sums
+
+
+class ShiftedSelections(NamedTuple):
+    """Some selections under one shift."""
+
+    sums: Normalised
+    metrics: Metrics  # with a denominator for each selection
+    products: Sequence[Products | None]  # of each stratum; None where nothing was paired
+
+
+def paired(nominal: Metrics, shifts: Sequence[ShiftedSelections]) -> PairedShift:
+    """The selections of all the shifts, one after another, since numpy takes no longer for many than for a few."""
+    products = []
+    for number, stratum in enumerate(nominal.population.strata):
+        of_shifts = []
+        for shift in shifts:
+            if not shift.sums.is_varied(stratum.sample):
+                of_shifts.append(Products.of_unvaried(nominal.passed[number], nominal.totals[number]))
+            else:
+                of_shifts.append(shift.products[number] or Products.zeros(*nominal.shape))
+        products.append(Products.joined(of_shifts))
+    before = _joined([nominal] * len(shifts))
+    return PairedShift(before, _joined([shift.metrics for shift in shifts]), products)
+
+
+def _joined(parts: Sequence[Metrics]) -> Metrics:
+    """Without intervals. The values need nothing of a population that a variation changes."""
+    population = parts[0].population.values_only()
+    passed = [Sums.combined(np.concatenate, own) for own in zip(*[part.passed for part in parts])]
+    totals = [Sums.combined(np.concatenate, own) for own in zip(*[part.totals for part in parts])]
+    return Metrics(population, passed, totals)
 
 
 def with_shift_errors(varied: Sequence[Performance], shift: PairedShift) -> list[Performance]:
