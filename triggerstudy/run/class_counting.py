@@ -17,12 +17,7 @@ def classes_of(entries: Entries) -> WeightClasses | None:
     units = entries.units
     if not isinstance(units.weights, np.ndarray):
         return WeightClasses.of(units.weights, len(units))
-    key = ("weight classes", id(units.weights))
-    if key not in units.derived:
-        # While the weights are kept, no other array can take their id.
-        units.derived[key] = (WeightClasses.of(units.weight, len(units)), units.weights)
-    classes, _ = units.derived[key]
-    return classes
+    return units.remembered_for_weights("weight classes", lambda: WeightClasses.of(units.weight, len(units)))
 
 
 def sums_with_classes(entries: Entries) -> Sums:

@@ -15,7 +15,8 @@ from triggerstudy.run.measurement import Measurement
 from triggerstudy.run.plan import Plan
 from triggerstudy.run.sample_booking import book_events, book_rows, book_weight, event_id_program
 from triggerstudy.run.slices import BinnedCategories, Binning, CategoriesByValue, Category, OneCategory, Shift
-from triggerstudy.run.variants import Variant, Weight
+from triggerstudy.run.variants import Variant
+from triggerstudy.run.weights import Weight
 
 
 def compile_sample(

@@ -1,20 +1,22 @@
 """The rows of a chunk that one tally counts, with their weights."""
 
 import enum
-from collections.abc import Callable, Hashable, Mapping
+from collections import ChainMap
+from collections.abc import Callable, Hashable, Mapping, MutableMapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from triggerstudy.base.columns import Array
+from triggerstudy.base.columns import Array, take
+from triggerstudy.run.groupings import Grouping, KeptGroupings, weights_and_squares
 from triggerstudy.stats.score_table import ScoreCells, ScoreTable
 from triggerstudy.stats.sums import Sums
 
 T = TypeVar("T")
 
-_MOST_DERIVED_ROWS = 6_000_000  # beyond these, hundreds of cuts are sorted again for each variation, to save memory
+TOTALS = "totals"  # the key under which `share_totals` is remembered
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,20 @@ class Detail(enum.Enum):
     NO_CURVES = enum.auto()  # in a category under a variation
 
 
+class InCategory(NamedTuple):
+    """How the rows of a category lie among those of all categories."""
+
+    inclusive: "Entries"
+    holds: Array  # for each combination of categories, whether this category is in it
+
+
+class Combinations(NamedTuple):
+    """Numbers that tell which categories a row is in. Rows with the same number are in the same categories."""
+
+    of_rows: Array  # for all the chunk's rows
+    size: int
+
+
 @dataclass(frozen=True, kw_only=True)
 class Entries:
     """Some of a chunk's rows, which are independent of each other: events, as a rule.
@@ -50,14 +66,39 @@ class Entries:
     detail: Detail = Detail.FULL
     nominal: Any = None  # under a variation, the same slice without it
     is_varied: bool = False  # whether variations will count these rows again
-    memory: dict[Hashable, Any] = field(default_factory=dict)
-    derived: dict[Hashable, Any] = field(default_factory=dict)
+    combinations: Combinations | None = None  # where the study has categories
+    category: InCategory | None = None  # in a category
+    kept_groupings: KeptGroupings | None = None  # where shifts of the weight will need the groupings of these rows
+    memory: MutableMapping[Hashable, Any] = field(default_factory=dict)
+
+    # Doing things once
 
     def remembered(self, key: Hashable, make: Callable[[], T]) -> T:
-        """What `make` gives, made once for these rows and all their reweightings. It must not depend on weights."""
+        """What `make` gives, made once for these rows, and shared with each variation that counts the same rows.
+
+        The key must name the values that it is made from, as their slots do. It must not depend on weights.
+        """
         if key not in self.memory:
             self.memory[key] = make()
         return self.memory[key]
+
+    def remembered_for_weights(self, key: Hashable, make: Callable[[], T]) -> T:
+        """The same for what depends on the weights too."""
+        return self._remembered_for([self._weighing], key, make)
+
+    def _remembered_for(self, inputs: list[Any], key: Hashable, make: Callable[[], T]) -> T:
+        """The same for what depends on these very objects. While they are kept, no other can take one's id."""
+        found, _ = self.remembered((key, *map(id, inputs)), lambda: (make(), inputs))
+        return found
+
+    @property
+    def _weighing(self) -> object:
+        """What the sums of these rows are weighted with."""
+        return self.weights
+
+    def with_own_memory(self) -> Self:
+        """The same rows. They know all that these remember, and what they add to it goes when they do."""
+        return replace(self, memory=ChainMap({}, self.memory))
 
     # Choosing rows
 
@@ -65,6 +106,11 @@ class Entries:
     def whole(self) -> Self:
         """The sample's rows before `where`, of any role and category."""
         return self if self.before_where is None else self.before_where
+
+    @property
+    def inclusive(self) -> "Entries":
+        """The rows of all categories. What is counted for those by their combinations serves every category."""
+        return self if self.category is None else self.category.inclusive
 
     @property
     def rows(self) -> Array | None:
@@ -77,22 +123,26 @@ class Entries:
 
     def pick(self, values: Array) -> Array:
         """Of values for all the chunk's rows, those of the rows that count."""
-        return values if self.rows is None else values.take(self.rows)
+        return values if self.rows is None else take(values, self.rows)
 
     @cached_property
     def weight(self) -> Array | float:
         """The weights of the rows that count."""
         return self.pick(self.weights) if isinstance(self.weights, np.ndarray) else self.weights
 
+    def weights_at(self, rows: Array) -> Array:
+        """Those of any of the chunk's rows, by their numbers."""
+        return np.broadcast_to(self.weights, self.size)[rows]
+
     def where(self, mask: Array) -> Self:
         """Those of these rows for which a mask over the whole chunk holds."""
         both = mask if self.mask is None else mask & self.mask
-        return replace(self, mask=both, before_where=self.whole, memory={}, derived={})
+        return replace(self, mask=both, before_where=self.whole, category=None, memory={})
 
     def reweighted(self, weights: Array | float) -> Self:
         """The same rows with other weights."""
         before_where = None if self.before_where is None else self.before_where.reweighted(weights)
-        return replace(self, weights=weights, before_where=before_where)
+        return replace(self, weights=weights, before_where=before_where, category=None)
 
     def repeated(self, row: Array) -> "Entries":
         """An independent row for each of these row numbers, such as one for each of an event's objects."""
@@ -100,6 +150,11 @@ class Entries:
         return Entries(size=len(row), weights=weights, mask=None if self.mask is None else self.mask.take(row))
 
     # From rows to what passes or fails as one. These are the same, except for candidates.
+
+    @property
+    def are_independent(self) -> bool:
+        """Whether no event has several rows."""
+        return True
 
     @property
     def units(self) -> "Entries":
@@ -124,62 +179,92 @@ class Entries:
     # Counting
 
     def sums(self) -> Sums:
-        return self._sums
+        def add_up() -> Sums:
+            if not isinstance(self.weight, np.ndarray):
+                return Sums.of_equal_weights(len(self), self.weight)
+            total = self._weights_and_squares.sum()
+            return Sums.counted(np.float64(len(self)), total.real, total.imag)
+
+        return self.remembered_for_weights("sums", add_up)
 
     @cached_property
-    def _sums(self) -> Sums:
-        if not isinstance(self.weight, np.ndarray):
-            return Sums.of_equal_weights(len(self), self.weight)
-        total = self._weight_and_square.sum()
-        return Sums.counted(np.float64(len(self)), total.real, total.imag)
-
-    @cached_property
-    def _weight_and_square(self) -> Array:
-        """As the two parts of a complex number, since numpy then adds up both in the time that one takes."""
-        pairs = np.empty(len(self), complex)
-        pairs.real = self.weight
-        np.square(self.weight, out=pairs.imag)
-        return pairs
+    def _weights_and_squares(self) -> Array:
+        return weights_and_squares(np.asarray(self.weight))
 
     def sums_by(self, labels: Array, size: int, n: Array | None = None) -> Sums:
         """The sums for each of `size` labels, given a label for each row that counts. `n` may be known already."""
         if n is None:
             n = np.bincount(labels, minlength=size).astype(float)
-        if not isinstance(self.weight, np.ndarray):
-            return Sums.of_equal_weights(n, self.weight)
-        totals = np.zeros(size, complex)
-        np.add.at(totals, labels, self._weight_and_square)
-        return Sums.counted(n, totals.real.copy(), totals.imag.copy())
+        return self.sums_of(Grouping(self.rows, labels, n))
+
+    def grouping(self, rows: Array | None, labels: Array | None, counts: Array, times: Array | None = None) -> Grouping:
+        """One that the caller remembers, so that the shifts of the weight will ask for its sums too."""
+        grouping = Grouping(rows, labels, counts, times)
+        if self.kept_groupings is not None and self.nominal is None:
+            self.kept_groupings.add(grouping)
+        return grouping
+
+    def share_totals(self, grouping: Grouping, combination: Array) -> None:
+        """Tells of a grouping of these rows in which each group has one combination of categories.
+
+        The shifts of the weight then take every category's total from it, which spares each of them a pass.
+        """
+        self.memory.setdefault(TOTALS, (grouping, combination))
+
+    def sums_of(self, grouping: Grouping) -> Sums:
+        """The sums in each group, with its rows taken as independent."""
+        if not isinstance(self.weights, np.ndarray):
+            sums = Sums.of_equal_weights(grouping.of_ones(), self.weights)
+            return sums if grouping.times is None else replace(sums, n=grouping.counts)
+        if grouping.rows is self.rows:
+            pairs = self._weights_and_squares
+        else:
+            pairs = weights_and_squares(self.weights if grouping.rows is None else take(self.weights, grouping.rows))
+        totals = replace(grouping, rows=None).add_up(pairs)
+        return Sums.counted(grouping.counts, totals.real.copy(), totals.imag.copy())
 
     def score_table(self, scores: Array, strict: bool, most_cells: int, needs: Array | None = None) -> ScoreTable:
         """These rows by their scores. Those that fail `needs` are in the table too, but pass no threshold."""
-        if needs is not None:
-            able_to_pass = self._derived_from(needs, "where", lambda: self._apart(needs))
-            table = able_to_pass.reweighted(self.weights).score_table(scores, strict, most_cells)
-            return table.filled_up_to(self.sums())
 
-        is_weighted = isinstance(self.weights, np.ndarray)
+        def chosen() -> Scored:
+            if needs is None:
+                return Scored(self.rows, self.pick(scores))
+            rows = np.flatnonzero(needs if self.mask is None else needs & self.mask)
+            return Scored(rows, take(scores, rows))
 
-        def sort() -> tuple[ScoreCells, Array | None]:
-            cells = ScoreCells.of(self.pick(scores), strict, most_cells, with_order=is_weighted)
-            return replace(cells, order=None), cells.labels() if is_weighted else None
+        def count() -> ScoreTable:
+            table = self.table_of([scores, needs], chosen, strict, most_cells, self.detail is Detail.FULL)
+            return table if needs is None else table.filled_up_to(self.sums())
 
-        cells, labels = self._derived_from(scores, (strict, most_cells, is_weighted), sort)
-        if labels is None:
-            return cells.table_of(Sums.of_equal_weights(cells.counts, float(self.weights)))
-        return cells.table_of(self.sums_by(labels, len(cells.counts), cells.counts))
+        if not self.is_varied:
+            return count()
+        return self._remembered_for([scores, needs, self._weighing], ("table", strict, most_cells), count)
 
-    def _apart(self, mask: Array) -> Self:
-        """As `where`, without links to other rows. Those would form a circle, which keeps a chunk in memory."""
-        return replace(self.where(mask), before_where=None, nominal=None)
+    def table_of(
+        self, inputs: list[Any], chosen: Callable[[], "Scored"], strict: bool, most_cells: int, is_varied: bool
+    ) -> ScoreTable:
+        """Of any rows, which `chosen` makes from `inputs`. `is_varied` is whether variations have this table too."""
+        kept = self.kept_groupings if is_varied else None
+        with_labels = kept is not None or isinstance(self.weights, np.ndarray)
+        key = ("cells", strict, most_cells, with_labels, *map(id, inputs))
+        if key in self.memory:
+            cells, grouping, _ = self.memory[key]
+            return cells.table_of(self.sums_of(grouping))
 
-    def _derived_from(self, values: Array, how: Hashable, make: Callable[[], T]) -> T:
-        """Like `remembered`, but shared with every variation that leaves these rows and values as they are."""
-        key = (id(values), how)
-        if key in self.derived:
-            found, _ = self.derived[key]
-            return found
-        found = make()
-        if self.is_varied and len(self.derived) * self.size < _MOST_DERIVED_ROWS:
-            self.derived[key] = (found, values)  # while the values are kept, no other array can take their id
-        return found
+        rows, scores = chosen()
+        cells = ScoreCells.of(scores, strict, most_cells, with_order=with_labels)
+        grouping = Grouping(rows, cells.labels() if with_labels else None, cells.counts)
+        cells = replace(cells, order=None)
+        if kept is not None and kept.has_room and self.nominal is None:
+            kept.add(grouping)
+            self.memory[key] = (cells, grouping, inputs)
+        elif self.is_varied and not with_labels:
+            self.memory[key] = (cells, replace(grouping, rows=None), inputs)  # which is small
+        return cells.table_of(self.sums_of(grouping))
+
+
+class Scored(NamedTuple):
+    """Some of a chunk's rows, with a score for each."""
+
+    rows: Array | None  # their numbers, which may repeat; None for all
+    scores: Array

@@ -36,6 +36,10 @@ class ObjectEntries(Entries):
             event=event,
         )
 
+    @property
+    def are_independent(self) -> bool:
+        return False
+
     def event_numbers(self) -> Array:
         return self.event
 
@@ -102,7 +106,7 @@ class CandidateEntries(Entries):
             return Entries(size=len(self.first_rows), mask=mask, origin=self.origin, detail=self.detail)
 
         weights = self.weights.take(self._first_held_rows()) if isinstance(self.weights, np.ndarray) else self.weights
-        return self.remembered("events", make).reweighted(weights)
+        return self.remembered("events", make).reweighted(weights).with_own_memory()
 
     def _first_held_rows(self) -> Array:
         """Of each event. A candidate that `only` drops is as if it were not in the file, and has no weight."""
@@ -120,6 +124,10 @@ class CandidateEntries(Entries):
 
     def of_units(self, values: Array) -> Array:
         return values.take(self.first_rows)
+
+    @property
+    def are_independent(self) -> bool:
+        return False
 
     def event_numbers(self) -> Array:
         return np.repeat(np.arange(len(self.first_rows)), np.diff(self.first_rows, append=self.size))

@@ -14,7 +14,7 @@ from triggerstudy.run.generator_sums import GeneratedSum, stated_sum
 from triggerstudy.run.inputs import SampleInputs
 from triggerstudy.run.plan import Tally
 from triggerstudy.run.sample_records import FileRecord, SampleRecord, Samples, caveats
-from triggerstudy.run.slices import NO_EVENTS, Slice
+from triggerstudy.run.slices import NO_EVENTS, Shift, Slice
 from triggerstudy.run.variants import RoleTally, VariantTally
 from triggerstudy.stats.intervals import VALUES_ONLY, Method
 from triggerstudy.stats.population import Population, Stratum
@@ -25,6 +25,13 @@ from triggerstudy.stats.sums import total_of
 class SampleTally:
     inputs: SampleInputs
     tally: Tally
+    _by_shift: dict[Shift | None, VariantTally] = field(default_factory=dict)
+
+    def under(self, shift: Shift | None) -> VariantTally:
+        """What was counted under a shift, once the pass is over."""
+        if shift not in self._by_shift:
+            self._by_shift[shift] = self.inputs.compiled.plan.tally_under(shift, self.tally)
+        return self._by_shift[shift]
 
     @property
     def share_read(self) -> float:
@@ -79,10 +86,7 @@ class Normalised:
         return {key for each in self.read for key in self._variant(each).categories[category] if key != NO_EVENTS}
 
     def _variant(self, sample: SampleTally) -> VariantTally:
-        shift = self.slice.shift
-        if shift is None or shift.variation not in sample.tally.varied:
-            return sample.tally.nominal
-        return sample.tally.varied[shift.variation][shift.direction]
+        return sample.under(self.slice.shift)
 
     def _roles(self, sample: SampleTally) -> dict[str, RoleTally]:
         variant = self._variant(sample)

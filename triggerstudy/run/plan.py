@@ -11,7 +11,8 @@ from triggerstudy.run.event_ids import EventIds
 from triggerstudy.run.grouped_entries import CandidateEntries
 from triggerstudy.run.requirements import Requirements
 from triggerstudy.run.slices import Shift
-from triggerstudy.run.variants import Variant, VariantTally, Weight
+from triggerstudy.run.variants import Counter, Variant, VariantTally
+from triggerstudy.run.weights import Weight
 from triggerstudy.stats.accumulator import Accumulator
 from triggerstudy.stats.sums import Sums
 
@@ -26,6 +27,8 @@ class Tally(Accumulator):
     generated_before_only: float
     nominal: VariantTally
     varied: dict[str, dict[str, VariantTally]]  # by variation and direction
+    # Under all the shifts of the weight at once, from the counters that can do so. `varied` has the other counters'.
+    reweighted: VariantTally | None = None
     nans: dict[str, int] = field(default_factory=dict)  # by branch
     repeats: dict[str, "Tally"] = field(default_factory=dict)
     requirements_met: dict[str, int] = field(default_factory=dict)
@@ -75,24 +78,49 @@ class Plan:
         varied = None if shift is None else self.variations.get(shift)
         return varied if isinstance(varied, Variant) else self.nominal
 
+    @property
+    def weight_shifts(self) -> dict[Shift, Weight]:
+        """The shifts that change nothing but the weight."""
+        return {shift: change for shift, change in self.variations.items() if isinstance(change, Weight)}
+
+    def tally_under(self, shift: Shift | None, tally: Tally) -> VariantTally:
+        """The part of one of its tallies that was counted under a shift; the nominal one if that does not apply."""
+        if shift is None or shift not in self.variations:
+            return tally.nominal
+        if tally.reweighted is None or shift not in self.weight_shifts:
+            return tally.varied[shift.variation][shift.direction]
+        own = tally.reweighted.for_weight(list(self.weight_shifts).index(shift))
+        if shift.variation in tally.varied and shift.direction in tally.varied[shift.variation]:
+            return own.with_measurements_of(tally.varied[shift.variation][shift.direction])
+        return own
+
     def _tally(self, values: Values, entries: Entries) -> Tally:
         slots = self.slots
         certified = entries if slots.certified is None else entries.where(values[slots.certified])
         events = certified if slots.only is None else certified.where(values[slots.only])
         events = replace(events, before_where=None, is_varied=bool(self.variations))  # as if there were no others
 
-        nominal_rows = self.nominal.split(values, events, self.roles)
+        weight_shifts = list(self.weight_shifts.values())
+        nominal_rows = self.nominal.split(values, events, self.roles, weight_shifts)
         self.requirements.check_rows(values, nominal_rows.parts.values())
         nominal = self.nominal.count(values, nominal_rows)
+
+        are_independent = nominal_rows.whole.are_independent
+        together = self.nominal.only(lambda counter: are_independent and _counts_shifts_together(counter))
+        one_by_one = self.nominal.only(lambda counter: not (are_independent and _counts_shifts_together(counter)))
+        reweighted = None
+        if weight_shifts and together.counters:
+            reweighted = together.count(values, nominal_rows.under_all(weight_shifts, values))
+
         varied: dict[str, dict[str, VariantTally]] = {}
         for shift, change in self.variations.items():
-            if isinstance(change, Weight):
-                rows = nominal_rows.reweighted(change.of(values, nominal_rows.whole))
-            elif change.splits_like(self.nominal):
-                rows = nominal_rows.for_other_counters()
+            if isinstance(change, Variant):
+                rows = nominal_rows if change.splits_like(self.nominal) else change.split(values, events, self.roles)
+                tally = change.count(values, rows.paired_with(nominal_rows))
+            elif reweighted is None or one_by_one.counters:
+                tally = one_by_one.count(values, nominal_rows.reweighted(change.shifted(values, nominal_rows.whole)))
             else:
-                rows = change.split(values, events, self.roles)
-            tally = self.variant(shift).count(values, rows.paired_with(nominal_rows))
+                continue
             varied.setdefault(shift.variation, {})[shift.direction] = tally
 
         whole = nominal.whole
@@ -103,7 +131,15 @@ class Plan:
         repeats = {key: plan._tally(values, entries) for key, plan in self.repeats.items()}
         met = self.requirements.times_met(values)
         return Tally(
-            entries.size, whole, generated, before_only, nominal, varied, repeats=repeats, requirements_met=met
+            entries.size,
+            whole,
+            generated,
+            before_only,
+            nominal,
+            varied,
+            reweighted,
+            repeats=repeats,
+            requirements_met=met,
         )
 
     def _generated(self, values: Values, entries: Entries) -> float:
@@ -115,6 +151,10 @@ class Plan:
         weights = entries.units.pick(entries.of_units(values[slot]))
         # Only the weights of the events that `only` keeps have to be finite.
         return float(weights.sum(dtype=float, where=True if self.slots.only is None else np.isfinite(weights)))
+
+
+def _counts_shifts_together(counter: Counter) -> bool:
+    return getattr(counter, "counts_shifts_together", False)
 
 
 def _entries_of(piece: Chunk, origin: Origin) -> Entries:

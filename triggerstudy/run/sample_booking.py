@@ -10,7 +10,8 @@ from triggerstudy.expressions.program import ProgramBuilder, Slot
 from triggerstudy.run.booking import Booking
 from triggerstudy.run.event_ids import EventIds, usual_event_id
 from triggerstudy.run.plan import EventSlots
-from triggerstudy.run.variants import RowSlots, Weight
+from triggerstudy.run.variants import RowSlots
+from triggerstudy.run.weights import Weight
 
 GENERATOR_WEIGHT = "genWeight"
 

@@ -1,7 +1,7 @@
 """The one place where entries are split: into bins of variables, regions, and categories."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -11,8 +11,11 @@ from triggerstudy.base import limits
 from triggerstudy.base.columns import Array, in_blocks, take
 from triggerstudy.base.errors import Place, StudyError
 from triggerstudy.expressions.program import Slot, Values
-from triggerstudy.run.entries import Entries
+from triggerstudy.run.entries import Combinations, Entries
+from triggerstudy.stats.prescales import dense_labels
 from triggerstudy.stats.sums import Sums
+
+_MOST_COMBINATIONS_OF_ALL_KINDS = 64  # of categories; beyond these, only those that some row has get a number
 
 
 @dataclass(frozen=True)
@@ -161,6 +164,27 @@ class CategoriesByValue:
         if self.quoted_texts is None:
             return _as_key(value)
         return (self.quoted_texts | dict(entries.origin.texts)).get(value.item(), NO_EVENTS)
+
+
+def combinations_of(masks: Mapping[str, Mapping[str, Array]], rows: int) -> tuple[Combinations, dict[Member, Array]]:
+    """From the rows of each member, by name and key; and for each member, which of the combinations it is in."""
+    of_rows = np.zeros(rows, np.uint16)
+    size = 1
+    holds: dict[Member, Array] = {}
+    for name, members in masks.items():
+        # No row is in two members of one name, so its member is one more digit of its number, with 0 for none.
+        base = len(members) + 1
+        of_rows = of_rows.astype(np.min_scalar_type(size * base)) * base
+        for digit, mask in enumerate(members.values(), 1):
+            of_rows += np.multiply(mask, digit, dtype=of_rows.dtype)
+        numbers = np.arange(size * base)
+        if size * base > _MOST_COMBINATIONS_OF_ALL_KINDS:
+            numbers, of_rows = dense_labels(of_rows.astype(np.intp))
+        earlier, digits = np.divmod(numbers, base)
+        holds = {member: own.take(earlier) for member, own in holds.items()}
+        holds |= {Member(name, key): digits == digit for digit, key in enumerate(members, 1)}
+        size = max(len(numbers), 1)
+    return Combinations(of_rows, len(numbers)), holds
 
 
 def sorted_keys(keys: Collection[str]) -> list[str]:

@@ -1,24 +1,27 @@
 """A study as it is, or under one variation: which rows it counts, in which categories, and with which counters."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
-import numpy as np
-
-from triggerstudy.base import limits
 from triggerstudy.base.columns import Array
-from triggerstudy.base.errors import Place, StudyError
 from triggerstudy.expressions.program import Slot, Values
 from triggerstudy.run.class_counting import sums_with_classes
-from triggerstudy.run.entries import Detail, Entries
+from triggerstudy.run.entries import Detail, Entries, InCategory
 from triggerstudy.run.grouped_entries import CandidateEntries, ObjectEntries
-from triggerstudy.run.slices import Category, Member
+from triggerstudy.run.groupings import KeptGroupings
+from triggerstudy.run.slices import Category, Member, combinations_of
+from triggerstudy.run.weights import ShiftedEntries, ShiftedWeights, Weight, are_all_equal, totals_of
 from triggerstudy.stats.accumulator import Accumulator
 from triggerstudy.stats.sums import Sums
 
 
 class Counter(Protocol):
-    """Counts one measurement's share of a chunk. It holds the slots of the values that it needs, and pickles."""
+    """Counts one measurement's share of a chunk. It holds the slots of the values that it needs, and pickles.
+
+    One that takes all its sums from groupings may also count `ShiftedEntries`, and says so with the attribute
+    `counts_shifts_together = True`. Any other is called once for each shift of the weight.
+    """
 
     def count(self, values: Values, entries: Entries) -> Accumulator: ...
 
@@ -37,41 +40,18 @@ class VariantTally(Accumulator):
     inclusive: dict[str, RoleTally]  # by role
     categories: dict[str, dict[str, dict[str, RoleTally]]]  # by name, key and role
 
+    def with_measurements_of(self, other: "VariantTally") -> "VariantTally":
+        """With what other counters made of the same rows and weights."""
 
-@dataclass(frozen=True)
-class Weight:
-    """The product of some values."""
+        def joined(own: dict[str, RoleTally], others: dict[str, RoleTally]) -> dict[str, RoleTally]:
+            return {
+                role: RoleTally(own[role].total, own[role].measurements | others[role].measurements) for role in own
+            }
 
-    factors: tuple[Slot, ...]
-    place: Place
-
-    def of(self, values: Values, rows: Entries) -> Array | float:
-        """The weight of each of the chunk's rows, or one number if they are all equal."""
-        if not rows.size:
-            return 1.0
-        weights = values[self.factors[0]]
-        with np.errstate(all="ignore"):
-            for factor in self.factors[1:]:
-                weights = np.multiply(weights, values[factor], dtype=float)
-        if rows.mask is not None:
-            weights = np.where(rows.mask, weights, 0)
-        lowest = float(weights.min())
-        highest = float(weights.max())
-        largest = np.maximum(-lowest, highest)
-        # The squares of weights, and of their sums, must fit a float.
-        if not (largest == 0 or 1 / limits.WEIGHT < largest < limits.WEIGHT):
-            raise self._error(weights, rows)
-        return lowest if lowest == highest else weights.astype(float, copy=False)
-
-    def _error(self, weights: Array, rows: Entries) -> StudyError:
-        row = int(np.abs(weights).argmax())
-        problem = f"it must lie within {1 / limits.WEIGHT:g} and {limits.WEIGHT:g}"
-        if not np.isfinite(weights[row]):
-            problem = "it must be finite"
-        entry = rows.entry_numbers()[row]
-        return StudyError(
-            f"the weight is {weights[row]} in entry {entry} of {rows.origin.file}; {problem}.", self.place
-        )
+        categories = {}
+        for name, members in self.categories.items():
+            categories[name] = {key: joined(roles, other.categories[name][key]) for key, roles in members.items()}
+        return VariantTally(self.whole, joined(self.inclusive, other.inclusive), categories)
 
 
 @dataclass(frozen=True)
@@ -94,23 +74,31 @@ class SplitRows:
     """A chunk's rows, split by category and role."""
 
     whole: Entries
-    parts: dict[_Part, Entries]
+    parts: dict[_Part, Entries]  # those of all categories come first
 
     def reweighted(self, weights: Array | float) -> "SplitRows":
-        parts = {part: entries.reweighted(weights) for part, entries in self.parts.items()}
-        return SplitRows(self.whole.reweighted(weights), parts)
+        """Under one shift of the weight."""
+        return self._as_variation(self, lambda entries: entries.reweighted(weights))
 
-    def for_other_counters(self) -> "SplitRows":
-        """The same rows, without what the counters of another variant have remembered."""
-        return SplitRows(self.whole, {part: replace(entries, memory={}) for part, entries in self.parts.items()})
+    def under_all(self, shifts: Sequence[Weight], values: Values) -> "SplitRows":
+        """Under all these shifts of the weight at once."""
+        for entries in (*self.parts.values(), self.whole):
+            totals_of(entries.inclusive)  # now, so that they are filled with all the other groupings
+        shifted = ShiftedWeights(shifts, values, self.whole)
+        return self._as_variation(self, lambda entries: ShiftedEntries.of(entries, shifted))
 
     def paired_with(self, nominal: "SplitRows") -> "SplitRows":
-        """These rows as those of a variation."""
-        parts = {}
+        """These rows as those of a variation that changes values. They may be the nominal ones."""
+        return self._as_variation(nominal, lambda entries: replace(entries, kept_groupings=None))
+
+    def _as_variation(self, nominal: "SplitRows", change: Callable[[Entries], Entries]) -> "SplitRows":
+        parts: dict[_Part, Entries] = {}
         for part, entries in self.parts.items():
+            category = entries.category and InCategory(parts[_Part(None, part.role)], entries.category.holds)
             detail = Detail.FULL if part.category is None else Detail.NO_CURVES
-            parts[part] = replace(entries, detail=detail, nominal=nominal.parts.get(part))
-        return SplitRows(self.whole, parts)
+            changed = change(entries).with_own_memory()
+            parts[part] = replace(changed, detail=detail, nominal=nominal.parts.get(part), category=category)
+        return SplitRows(change(self.whole).with_own_memory(), parts)
 
 
 @dataclass(frozen=True)
@@ -123,12 +111,28 @@ class Variant:
         """Whether both count the same rows, with the same weights and in the same categories."""
         return self.rows == other.rows and self.categories == other.categories
 
-    def split(self, values: Values, events: Entries, roles: tuple[str, ...]) -> SplitRows:
-        """`events` are those that the sample holds, after its lumi mask and `only`."""
+    def only(self, is_wanted: Callable[[Counter], bool]) -> "Variant":
+        """With some of its counters."""
+        return replace(self, counters={name: each for name, each in self.counters.items() if is_wanted(each)})
+
+    def split(
+        self, values: Values, events: Entries, roles: tuple[str, ...], shifts: Sequence[Weight] = ()
+    ) -> SplitRows:
+        """`events` are those that the sample holds, after its lumi mask and `only`. `shifts` will count them again."""
         slots = self.rows
         whole = events if slots.event is None else ObjectEntries.within(events, values[slots.event])
         whole = whole.reweighted(1.0 if slots.weight is None else slots.weight.of(values, whole))
+        needs_groupings = bool(shifts) and not are_all_equal(shifts, values, whole)
+        # It gets a memory of its own, since `events` serves every variant.
+        whole = replace(whole, kept_groupings=KeptGroupings() if needs_groupings else None, memory={})
         counted = whole if slots.where is None else whole.where(values[slots.where])
+
+        masks = {name: each.masks(values, counted) for name, each in self.categories.items()}
+        holds: dict[Member, Array] = {}
+        if masks and counted.are_independent:
+            combinations, holds = combinations_of(masks, counted.size)
+            counted = replace(counted, combinations=combinations)
+
         by_role = {roles[0]: counted}
         if slots.is_signal is not None:
             is_signal = values[slots.is_signal]
@@ -136,12 +140,13 @@ class Variant:
                 is_signal = counted.any_passes(is_signal).take(counted.event_numbers())
             by_role = {"signal": counted.where(is_signal), "background": counted.where(~is_signal)}
 
-        # Each gets a memory of its own, since `events` serves every variant.
-        parts = {_Part(None, role): replace(entries, memory={}) for role, entries in by_role.items()}
-        for name, category in self.categories.items():
-            for key, mask in category.masks(values, counted).items():
+        parts = {_Part(None, role): entries for role, entries in by_role.items()}
+        for name, members in masks.items():
+            for key, mask in members.items():
+                member = Member(name, key)
                 for role, entries in by_role.items():
-                    parts[_Part(Member(name, key), role)] = replace(entries.where(mask), detail=Detail.COARSE)
+                    category = InCategory(entries, holds[member]) if holds else None
+                    parts[_Part(member, role)] = replace(entries.where(mask), detail=Detail.COARSE, category=category)
         return SplitRows(whole, parts)
 
     def count(self, values: Values, rows: SplitRows) -> VariantTally:

@@ -1,7 +1,7 @@
 """Tallies that merge with `+`, so that chunks, files and workers can be counted apart."""
 
 import json
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -17,11 +17,21 @@ class Accumulator:
     several places, such as the score table of several paths, is added once and stays shared.
     """
 
+    # The fields that get one more axis, at the end, where all the shifts of the weight are counted at once.
+    weighted_fields: ClassVar[tuple[str, ...]] = ()
+
     def __init_subclass__(cls) -> None:
         _CLASSES[cls.__name__] = cls
 
     def __add__(self, other: Self) -> Self:
         return _Adder().add(self, other)
+
+    def for_weight(self, number: int) -> Self:
+        """Of a tally of all the shifts of the weight, that of one of them."""
+        parts = {}
+        for name, part in _parts_of(self).items():
+            parts[name] = np.take(part, number, axis=-1) if name in self.weighted_fields else _for_weight(part, number)
+        return type(self)(**parts)
 
     def to_arrays(self) -> list[Array]:
         """Its content as plain arrays. A cache may be shared, and a pickle from there could run code."""
@@ -48,6 +58,12 @@ class Accumulator:
 
 def _parts_of(accumulator: Any) -> dict[str, Any]:
     return {name: getattr(accumulator, name) for name in accumulator.__dataclass_fields__}
+
+
+def _for_weight(part: Any, number: int) -> Any:
+    if isinstance(part, dict):
+        return {key: _for_weight(each, number) for key, each in part.items()}
+    return part.for_weight(number) if isinstance(part, Accumulator) else part
 
 
 class _Adder:

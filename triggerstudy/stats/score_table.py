@@ -117,15 +117,14 @@ class ScoreTable(Accumulator):
 
     def filled_up_to(self, total: Sums) -> "ScoreTable":
         """With the entries that it lacks of a total, as entries without a score."""
-        rest = total - self.sums.mapped(np.sum)
+        rest = total - self.sums.mapped(lambda values: values.sum(axis=0))
         if not rest.n:
             return self
+        rest = rest[np.newaxis]
         if len(self.keys) and self.keys[0] == _KEY_OF_MISSING:
-            sums = Sums.combined(np.hstack, [self.sums[0] + rest, self.sums[1:]])
-            return replace(self, sums=sums)
-        return replace(
-            self, keys=np.hstack([_KEY_OF_MISSING, self.keys]), sums=Sums.combined(np.hstack, [rest, self.sums])
-        )
+            return replace(self, sums=Sums.combined(np.concatenate, [self.sums[:1] + rest, self.sums[1:]]))
+        keys = np.concatenate([[_KEY_OF_MISSING], self.keys])
+        return replace(self, keys=keys, sums=Sums.combined(np.concatenate, [rest, self.sums]))
 
     def __add__(self, other: "ScoreTable") -> "ScoreTable":
         dropped_bits = max(self.dropped_bits, other.dropped_bits)

@@ -34,6 +34,8 @@ class Products(Accumulator):
     varied_passes: Array  # and it is counted without
     both_count: Array
 
+    weighted_fields = ("both_pass", "nominal_passes", "varied_passes", "both_count")
+
     @classmethod
     def of_unvaried(cls, passed: Sums, total: Sums) -> "Products":
         """Of a stratum that the variation leaves as it is."""

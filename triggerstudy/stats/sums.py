@@ -27,6 +27,8 @@ class Sums(Accumulator):
     # The events by the size of their weight, where they were counted so. Sums that are mapped or scaled lose it.
     by_class: ClassCounts | None = None
 
+    weighted_fields = ("w", "w2", "w2x2")
+
     @classmethod
     def counted(cls, n: Any, w: Any, w2: Any) -> "Sums":
         """Of events that are all accepted."""
@@ -133,7 +135,16 @@ class Sums(Accumulator):
 
     def grouped(self, labels: Array, size: int) -> "Sums":
         """The sums of the entries that share each of `size` labels."""
-        return self.mapped(lambda values: np.bincount(labels, values, size).astype(float, copy=False))
+        return self.mapped(lambda values: _sums_by_label(values, labels, size))
+
+
+def _sums_by_label(values: Array, labels: Array, size: int) -> Array:
+    """Along the first axis. There is a second where all the shifts of the weight are counted at once."""
+    if np.ndim(values) < 2:
+        return np.bincount(labels, values, size).astype(float, copy=False)
+    shifts = values.shape[1]
+    places = np.add.outer(labels * shifts, np.arange(shifts))
+    return _sums_by_label(values.ravel(), places.ravel(), size * shifts).reshape(size, shifts)
 
 
 def total_of(parts: Sequence[Sums]) -> Sums:

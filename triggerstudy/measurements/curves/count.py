@@ -144,6 +144,8 @@ class ScanCounter:
     curves: dict[str, BookedCurve]
     all_cuts: Slot | None
 
+    counts_shifts_together = True
+
     def count(self, values: Values, entries: Entries) -> CurveTally:
         scores = ScoreCounter(values, entries)
         after_cuts = {}

@@ -1,7 +1,7 @@
 """Fills histograms from a chunk's rows."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,21 +12,12 @@ from triggerstudy.expressions.program import Slot, Values
 from triggerstudy.measurements.cuts.views import others_pass
 from triggerstudy.measurements.histograms.shared_events import KeptEvents
 from triggerstudy.measurements.histograms.spectrum import CutVariable, Spectrum
-from triggerstudy.run.entries import Detail, Entries
-from triggerstudy.run.grouped_entries import CandidateEntries, ObjectEntries
+from triggerstudy.run.entries import Detail, Entries, Scored
+from triggerstudy.run.grouped_entries import ObjectEntries
+from triggerstudy.run.groupings import Grouping
 from triggerstudy.run.slices import Binning
 from triggerstudy.stats.accumulator import Accumulator
 from triggerstudy.stats.sums import Sums
-
-
-def _shares_events(entries: Entries) -> bool:
-    return isinstance(entries, ObjectEntries | CandidateEntries)
-
-
-def _weights_of(owners: Entries, rows: Array | None) -> Array | float:
-    """Of some rows, or with None of all."""
-    weights = owners.weights
-    return take(weights, rows) if isinstance(weights, np.ndarray) and rows is not None else weights
 
 
 @dataclass(frozen=True)
@@ -36,18 +27,10 @@ class Filling:
     x: Array
     rows: Array | None  # the row that each value belongs to; None if each of the chunk's rows has one
     events: Array | None  # each value's event, rising; None if no event has several
-    memory: dict[Hashable, Any] = field(default_factory=dict)
 
-    def as_independent(self, owners: Entries) -> Entries:
-        """An entry for each value, with the weight of its row."""
-        return Entries(size=len(self.x), weights=_weights_of(owners, self.rows), memory=self.memory)
-
-    def entries(self, owners: Entries) -> Entries:
-        """The same, with variances that are summed by event."""
-        entries = self.as_independent(owners)
-        if self.events is None:
-            return entries
-        return ObjectEntries(size=entries.size, weights=entries.weights, event=self.events)
+    def rows_at(self, positions: Array) -> Array:
+        """The rows of some of the values."""
+        return positions if self.rows is None else take(self.rows, positions)
 
 
 @dataclass(frozen=True)
@@ -67,7 +50,8 @@ class Requirements:
         if self.left_out is None:
             masks += passes
         else:
-            masks.append(entries.remembered(("all but one", self.cuts), lambda: others_pass(passes))[self.left_out])
+            others = entries.inclusive.remembered(("all but one", self.cuts), lambda: others_pass(passes))
+            masks.append(others[self.left_out])
         return np.logical_and.reduce(masks) if masks else None
 
 
@@ -92,7 +76,7 @@ class Variable:
             positions = np.flatnonzero(is_filled)
             x = take(x, positions)
             rows = positions if owner is None else take(owner, positions)
-        if _shares_events(entries):
+        if not entries.are_independent:
             events = entries.event_numbers()
             return Filling(x, rows, events if rows is None else events.take(rows))
         return Filling(x, rows, None if owner is None else rows)
@@ -110,59 +94,67 @@ class GivenBins:
         binned = entries.remembered(self, lambda: self._binned(values, entries))
         return binned.sums(entries)
 
-    def _binned(self, values: Values, entries: Entries) -> "_BinnedValues | _BinnedLists":
+    def _binned(self, values: Values, entries: Entries) -> "_BinnedValues | _BinnedObjects":
         filling = self.variable.filling(values, entries)
         size = len(self.edges) + 1
         bins = Binning(self.variable.x, self.edges).numbers({self.variable.x: filling.x})
         bins += 1  # the underflow comes first
-        counts = np.bincount(bins, minlength=size).astype(float)
-        binned = _BinnedValues(filling, bins, counts)
-        if filling.events is None or _shares_events(entries):
-            return binned
-        return _BinnedLists.of(binned, filling.events)
+        if not entries.are_independent:
+            return _BinnedObjects(filling, bins, size)
+        grouping = entries.grouping(filling.rows, bins, np.bincount(bins, minlength=size).astype(float))
+        repeats = None if filling.events is None else _repeats(bins, size, filling.events, entries)
+        return _BinnedValues(grouping, repeats)
+
+
+@dataclass(frozen=True)
+class _BinnedObjects:
+    """The values of objects or candidates, whose weights may differ within an event."""
+
+    filling: Filling
+    bins: Array  # of each value
+    size: int
+
+    def sums(self, owners: Entries) -> Sums:
+        rows = self.filling.rows
+        weights = owners.weights
+        if isinstance(weights, np.ndarray) and rows is not None:
+            weights = take(weights, rows)
+        assert self.filling.events is not None
+        return ObjectEntries(size=len(self.bins), weights=weights, event=self.filling.events).sums_by(
+            self.bins, self.size
+        )
 
 
 @dataclass(frozen=True)
 class _BinnedValues:
-    filling: Filling
-    bins: Array  # of each value
-    counts: Array  # of each bin
-
-    def sums(self, owners: Entries) -> Sums:
-        return self.filling.entries(owners).sums_by(self.bins, len(self.counts), self.counts)
-
-
-@dataclass(frozen=True)
-class _BinnedLists:
-    """The values of an event's list share its weight w, so m of them in one bin have the variance (m w)².
+    """The values of events. Those of an event's list share its weight w, so m in one bin have the variance (m w)².
 
     They are summed as if they were independent, which gives m w², and the few with m > 1 then get the rest. That is
-    much faster than the sums of `ObjectEntries`, whose weights may all differ.
+    much faster than the sums of `ObjectEntries`.
     """
 
-    values: _BinnedValues
-    events: Array  # of each group of several values in one event and one bin, as are the next two
-    bins: Array
-    multiplicities: Array
+    values: Grouping
+    repeats: Grouping | None  # for a list: each event with m > 1 in a bin, with the factor m (m − 1)
 
-    @classmethod
-    def of(cls, values: _BinnedValues, events: Array) -> "_BinnedLists":
-        size = len(values.counts)
-        is_small = len(events) == 0 or (int(events[-1]) + 1) * size < 2**31
-        keys: Array = events.astype(np.int32 if is_small else np.int64)  # int32 sorts twice as fast
-        keys *= size
-        keys += values.bins.astype(keys.dtype)
-        keys.sort()
-        repeated_keys = take(keys, np.flatnonzero(keys[1:] == keys[:-1]))
-        groups, repeats = np.unique(repeated_keys, return_counts=True)
-        return cls(values, groups // size, groups % size, repeats + 1.0)
+    def sums(self, events: Entries) -> Sums:
+        independent = events.sums_of(self.values)
+        if self.repeats is None:
+            return independent
+        return Sums.counted(independent.n, independent.w, independent.w2 + events.sums_of(self.repeats).w2)
 
-    def sums(self, owners: Entries) -> Sums:
-        values = self.values
-        size = len(values.counts)
-        independent = values.filling.as_independent(owners).sums_by(values.bins, size, values.counts)
-        rest = self.multiplicities * (self.multiplicities - 1) * np.square(_weights_of(owners, self.events))
-        return Sums.counted(values.counts, independent.w, independent.w2 + np.bincount(self.bins, rest, size))
+
+def _repeats(bins: Array, size: int, events: Array, entries: Entries) -> Grouping:
+    """`bins` and `events` have an entry for each value."""
+    is_small = len(events) == 0 or (int(events[-1]) + 1) * size < 2**31
+    keys: Array = events.astype(np.int32 if is_small else np.int64)  # int32 sorts twice as fast
+    keys *= size
+    keys += bins.astype(keys.dtype)
+    keys.sort()
+    repeated_keys = take(keys, np.flatnonzero(keys[1:] == keys[:-1]))
+    groups, further_values = np.unique(repeated_keys, return_counts=True)
+    rows, labels = np.divmod(groups.astype(np.intp), size)
+    counts = np.bincount(labels, minlength=size).astype(float)
+    return entries.grouping(rows, labels, counts, times=further_values * (further_values + 1.0))
 
 
 @dataclass(frozen=True)
@@ -177,30 +169,36 @@ class OpenBins:
 
     def count(self, values: Values, entries: Entries) -> Spectrum:
         filling = entries.remembered(self.variable, lambda: self.variable.filling(values, entries))
-        filled = filling.as_independent(entries)
         cells = self.most_cells if entries.detail is Detail.FULL else self.most_cells_in_a_category
+        table = entries.table_of([filling], lambda: Scored(filling.rows, filling.x), self.strict, cells, is_varied=True)
         above = {}
         for number, bound in enumerate(self.thresholds):
-            is_above = filling.x > bound.threshold if bound.tie_lies_below else filling.x >= bound.threshold
-            above[str(number)] = filled.where(is_above).sums()
-        return Spectrum(filled.score_table(filling.x, self.strict, cells), above, _kept_events(filling, entries, cells))
+            grouping = entries.remembered((self.variable, bound), partial(_above, bound, filling, entries))
+            above[str(number)] = entries.sums_of(grouping)[0]
+        return Spectrum(table, above, _kept_events(filling, entries, cells))
+
+
+def _above(bound: Bound, filling: Filling, entries: Entries) -> Grouping:
+    """The values above a threshold, as one group."""
+    is_above = filling.x > bound.threshold if bound.tie_lies_below else filling.x >= bound.threshold
+    rows = filling.rows_at(np.flatnonzero(is_above))
+    return entries.grouping(rows, None, np.full(1, float(len(rows))))
 
 
 def _kept_events(filling: Filling, owners: Entries, most_entries: int) -> KeptEvents | None:
     events = filling.events
     if events is None:
         return None
-    rows = np.arange(len(events)) if filling.rows is None else filling.rows
 
     def choose() -> tuple[KeptEvents, Array]:
         starts = np.flatnonzero(np.diff(events, prepend=-1))
-        numbers = owners.entry_numbers().take(rows.take(starts)) + 1
+        numbers = owners.entry_numbers().take(filling.rows_at(starts)) + 1
         lengths = np.diff(starts, append=len(events))
         unweighted = np.broadcast_to(1.0, len(events))
         return KeptEvents(numbers, lengths, filling.x, unweighted, 1, most_entries).thinned()
 
-    kept, positions = owners.remembered(("kept events", id(filling)), choose)
-    return replace(kept, weights=np.broadcast_to(owners.weights, owners.size)[rows.take(positions)])
+    kept, positions = owners.remembered(("kept events", id(filling), most_entries), choose)
+    return replace(kept, weights=owners.weights_at(filling.rows_at(positions)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -217,8 +215,14 @@ class HistogramCounter:
     unasked: dict[str, OpenBins]  # those that the cuts' own N−1 curves do not give
     windows: dict[str, CutVariable]
 
+    counts_shifts_together = True
+
     def count(self, values: Values, entries: Entries) -> HistogramTally:
-        asked = {name: each.count(values, entries) for name, each in self.asked.items()}
+        def counted(histogram: GivenBins | OpenBins) -> Any:
+            """A variation that leaves a histogram's values alone gets the nominal tally."""
+            return entries.remembered_for_weights(histogram, lambda: histogram.count(values, entries))
+
+        asked = {name: counted(each) for name, each in self.asked.items()}
         is_category = entries.detail is not Detail.FULL
-        unasked = {} if is_category else {name: each.count(values, entries) for name, each in self.unasked.items()}
+        unasked = {} if is_category else {name: counted(each) for name, each in self.unasked.items()}
         return HistogramTally(asked, unasked)

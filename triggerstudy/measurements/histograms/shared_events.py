@@ -26,6 +26,8 @@ class KeptEvents(Accumulator):
     stride: int
     most_entries: int
 
+    weighted_fields = ("weights",)
+
     def thinned(self) -> tuple["KeptEvents", Array]:
         """With the least stride, from its own up, at which the entries fit; and the positions of those entries."""
         stride = self.stride

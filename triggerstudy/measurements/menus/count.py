@@ -86,7 +86,7 @@ class MenuCounter:
             prescales = [each for menu in menus for each in menu.routes.prescale_values(values, entries)]
             return patterns_of(decisions, entries.units, numbers=prescales)
 
-        patterns = entries.remembered("menus", find_patterns)
+        patterns = entries.remembered(("menus", id(self)), find_patterns)
         counted = CountedPatterns.of(patterns, entries.units)
         lists_pairs = any(menu.chances_vary for menu in self.menus.values())
         blocks = patterns.blocks(FIRINGS_AT_ONCE // _PAIRS_FOR_A_FIRING if lists_pairs else FIRINGS_AT_ONCE)
