@@ -13,6 +13,8 @@ from triggerstudy.stats.estimate import Band, BandSystematic, Estimate, Systemat
 
 Result = TypeVar("Result")
 
+_ROUNDING = 1e-12  # a relative shift below this comes from the order of a sum, and lies on neither side
+
 
 def with_systematics(nominal: Result, sources: Sequence[Sequence[Any]]) -> Result:
     """The result with a systematic error on each estimate and band in it, however deep.
@@ -57,7 +59,7 @@ def _estimate(nominal: Estimate, varied: Sequence[Estimate | None], sources: lis
     lowest: dict[int, Estimate] = {}  # by source, of those that lie below the nominal value
     highest: dict[int, Estimate] = {}
     for source, estimate in zip(sources, varied):
-        if estimate is None:
+        if estimate is None or abs(estimate.value - nominal.value) <= _ROUNDING * abs(nominal.value):
             continue
         if estimate.value < lowest.get(source, nominal).value:
             lowest[source] = estimate

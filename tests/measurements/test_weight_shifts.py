@@ -1,0 +1,125 @@
+"""Shifts of the weight are counted together, and categories by one pattern. Each must equal the plain way."""
+
+import os
+
+import awkward as ak
+import numpy as np
+import pytest
+from helpers import assert_same, error_of, random_events
+
+from triggerstudy import Study
+from triggerstudy.base.forked_jobs import results_of_jobs
+from triggerstudy.base.workers import can_fork
+from triggerstudy.measurements.curves.count import ScanCounter
+from triggerstudy.measurements.cuts.count import CutCounter
+from triggerstudy.measurements.histograms.count import HistogramCounter
+from triggerstudy.run import groupings
+from triggerstudy.study import finishing
+
+EVENTS = {"s": random_events(1, 900, 2), "b": random_events(2, 1400)}
+CUTS = {"met": "met > 15", "jet": "any(Jet.pt > 20)", "window": "0 < x < 2.5"}
+FACTORS = {"slope": "1 + 0.25 * n", "flat": "1.5", "some lost": "2.0 * (x > 1)"}
+SHIFTS = {name: {"up": {"weight": factor}} for name, factor in FACTORS.items()}
+JETS = {"jets": {"up": {"define": {"Jet_pt": "1.25 * Jet_pt"}}}}
+MEASURED = {
+    "cuts": CUTS,
+    "scans": {"muons": "count(Mu)"},
+    "histograms": {
+        "given": {"x": "x", "bins": [0, 1, 2], "after": "all"},
+        "given list": {"x": "Jet.pt", "bins": [0, 30, 90]},
+        "open": {"x": "met"},
+        "open list": {"x": "Jet.eta"},
+    },
+    "menus": {"m": {"paths": {"P": "any(Jet.pt > 50)", "Q": {"cut": "met > 20", "prescale": 2}}}},
+}
+CATEGORIES = {"jets": "count(Jet[pt > 25]) > 0", "x": {"x": "x", "bins": [0, 1, 3]}}
+SAMPLES = {
+    "equal weights": {},
+    "weights": {"weight": "w"},
+    "where and only": {"weight": "w", "where": "n > 0", "only": "met > 2"},
+    "labelled": {"role": None, "is_signal": "n > 2", "only": "met > 2"},
+}
+
+
+def study(sample, **keys):
+    roles = {"s": "signal", "b": "background"}
+    samples = {name: {"role": role, "events": ak.Array(EVENTS[name])} | sample for name, role in roles.items()}
+    return Study({"samples": samples, **keys})
+
+
+@pytest.mark.parametrize("sample", [{}, {"weight": "w"}])
+def test_each_shift_has_the_sums_of_an_event_loop(sample):
+    histograms = {"jets": {"x": "Jet.pt", "bins": [0, 30, 90]}}
+    results = study(sample, cuts=CUTS, histograms=histograms, variations=SHIFTS).run(chunk_size=500)
+    events = EVENTS["s"]
+    factors = {"slope": 1 + 0.25 * events["n"], "flat": np.full(900, 1.5), "some lost": 2.0 * (events["x"] > 1)}
+    others_pass = ak.to_numpy(ak.any(events["Jet"].pt > 20, axis=1)) & (events["x"] > 0) & (events["x"] < 2.5)
+    soft_jets = ak.to_numpy(ak.sum(events["Jet"].pt < 30, axis=1))
+    for name, factor in factors.items():
+        weights = factor * (events["w"] if sample else 1)
+        varied = results.variations[name].up
+        curve = varied.scans["met"].n_minus_one
+        passed = [weights[others_pass & (events["met"] > threshold)].sum() for threshold in curve.thresholds]
+        assert curve.efficiency.value == pytest.approx(np.array(passed) / weights.sum())
+        jets = varied.histograms["jets"].samples["s"]
+        assert jets.yield_.value[0] == pytest.approx((weights * soft_jets).sum())
+        assert jets.variances[1] == pytest.approx(np.square(weights * soft_jets).sum())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("sample", "measured"),
+    [
+        ("equal weights", MEASURED),
+        ("where and only", MEASURED),
+        ("labelled", {"cuts": CUTS}),
+        ("weights", {"histograms": {"open list": {"x": "Jet.eta"}}}),
+    ],
+)
+def test_shifts_counted_together_equal_those_counted_one_by_one(sample, measured, monkeypatch):
+    def run():
+        return study(SAMPLES[sample], **measured, categories={"x": CATEGORIES["x"]}, variations=SHIFTS).run(
+            chunk_size=800
+        )
+
+    together = run()
+    monkeypatch.setattr(groupings, "_MOST_KEPT_ROWS", 0)
+    assert_same(run(), together)
+    for counter in (CutCounter, ScanCounter, HistogramCounter):
+        monkeypatch.setattr(counter, "counts_shifts_together", False)
+    assert_same(run(), together)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("cuts", "others"), [(3, {}), (8, {f"n > {n}": f"n > {n}" for n in range(4)})])
+def test_a_category_has_the_figures_and_systematic_errors_of_its_events_alone(cuts, others):
+    more_cuts = {f"c{number}": f"x + 0.1 * n > {number / 10 - 1}" for number in range(cuts - len(CUTS))}
+    keys = {"cuts": CUTS | more_cuts, "variations": {"slope": SHIFTS["slope"]} | JETS}
+    category = study({"weight": "w"}, **keys, categories=others | CATEGORIES).run(chunk_size=800).categories["jets"]
+    alone = study({"weight": "w", "where": CATEGORIES["jets"]}, **keys).run()
+    for name in keys["cuts"]:
+        for view in ("relative", "n_minus_one"):
+            found = getattr(category.cuts[name], view).efficiency
+            expected = getattr(alone.cuts[name], view).efficiency
+            assert found.interval == pytest.approx(expected.interval)
+            assert found.total_interval == pytest.approx(expected.total_interval)
+
+
+def test_a_shift_that_is_not_finite_is_refused():
+    variations = {"bad": {"up": {"weight": "1 / n"}}}
+    assert "it must be finite" in error_of(study({}, cuts=CUTS, variations=variations).run)
+
+
+@pytest.mark.slow
+def test_slices_finished_in_other_processes_are_the_same(monkeypatch):
+    varied = study({"weight": "w"}, **MEASURED, categories={"busy": "n > 3"}, variations=SHIFTS | JETS)
+    here = varied.run(workers=1)
+    monkeypatch.setattr(finishing, "_SLICES_PER_FORK", 1)
+    assert_same(varied.run(), here)
+
+
+def test_forked_jobs_need_not_pickle_and_keep_their_order():
+    was_forked = can_fork()
+    found = results_of_jobs([lambda number=number: (number, os.getpid()) for number in range(5)], forks=2)
+    assert [number for number, _ in found] == list(range(5))
+    assert all((process != os.getpid()) == was_forked for _, process in found)
