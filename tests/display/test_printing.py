@@ -53,7 +53,17 @@ def large():
 def test_a_large_result_and_each_of_its_parts_fit_two_screens(large, width, monkeypatch):
     monkeypatch.setenv("COLUMNS", str(width))
     menu = large.menus["first"]
-    parts = [large, large.cuts, menu, menu.overlaps, menu.total, large.samples, large.categories, large.variations]
+    parts = [
+        large,
+        large.cuts,
+        menu,
+        menu.paths,
+        menu.overlaps,
+        menu.total,
+        large.samples,
+        large.categories,
+        large.variations,
+    ]
     for part in (*parts, large.compare(), large.categories["each"], large.categories["each"].values["0"]):
         text = repr(part)
         assert screen_lines(text, width) <= SCREENS - 3, type(part)

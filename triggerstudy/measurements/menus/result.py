@@ -72,6 +72,14 @@ class PathResult(Share):
     offline: OfflineThreshold | None = None
 
 
+class Paths(Named[PathResult]):
+    """A menu's paths, by name."""
+
+
+class Groups(Named[Share]):
+    """A menu's groups of paths, by name."""
+
+
 @dataclass(frozen=True)
 class BareValues(ComparedByContent):
     """An array `value` of a figure, without intervals."""
@@ -184,6 +192,11 @@ class Menu(Shown):
     notes: list[str] = field(default_factory=list)
     agreement: Agreement | None = None
     not_emulated: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        # As plain dicts they would print the tables of every path, one after another.
+        object.__setattr__(self, "paths", Paths(self.paths))
+        object.__setattr__(self, "groups", Groups(self.groups))
 
 
 class Menus(Named[Menu]):

@@ -1,6 +1,7 @@
 """Tables of menus and of their overlaps."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -15,7 +16,18 @@ from triggerstudy.measurements.curves.tables import working_points, working_poin
 from triggerstudy.measurements.menus.column_views import column_totals
 from triggerstudy.measurements.menus.level1.tables import import_tables
 from triggerstudy.measurements.menus.profile_tables import extrapolation_table
-from triggerstudy.measurements.menus.result import WHOLE_MENU, Column, Columns, Menu, Menus, Overlaps, PathResult, Share
+from triggerstudy.measurements.menus.result import (
+    WHOLE_MENU,
+    Column,
+    Columns,
+    Groups,
+    Menu,
+    Menus,
+    Overlaps,
+    PathResult,
+    Paths,
+    Share,
+)
 from triggerstudy.measurements.shared.cells import (
     LABELS,
     cells,
@@ -104,14 +116,13 @@ def _paths_in_column(column: Column) -> Table:
 @tables_of.register
 def menu_tables(menu: Menu) -> list[Table]:
     """The paths, the groups, and the working points that were asked for."""
-    groups = [{"Group": name, **_share_cells(group)} for name, group in menu.groups.items()]
     thresholds = working_points(path_curves(menu), f"menu_{menu.name}_thresholds", "Path")
     return filled(
         _paths_table(menu),
         *([column_totals(menu.columns, menu.name)] if menu.columns else []),
         *[extrapolation_table(profile, f"menu_{menu.name}_rate_vs_{name}") for name, profile in menu.rate_vs.items()],
         *import_tables(menu.name, menu.agreement, menu.not_emulated, menu.paths),
-        _costliest_first(Table.of(f"menu_{menu.name}_groups", f"Groups of {menu.name}", groups), has_total=False),
+        _groups_table(menu.groups, f"menu_{menu.name}_groups", f"Groups of {menu.name}"),
         replace(thresholds, title=f"Working points of {menu.name}"),
     )
 
@@ -125,13 +136,34 @@ def path_curves(menu: Menu) -> dict[str, Curve]:
     return {name: path.curve for name, path in menu.paths.items() if path.curve}
 
 
-def _paths_table(menu: Menu) -> Table:
-    has_prescales = any(path.prescale != 1 for path in menu.paths.values())
+@tables_of.register
+def _paths_tables(paths: Paths) -> list[Table]:
+    rows = [{"Path": name, **row} for name, row in _path_rows(paths).items()]
+    return [_costliest_first(Table.of("paths", "Paths", rows, pooling_notes(paths)), has_total=False)]
+
+
+@tables_of.register
+def _groups_tables(groups: Groups) -> list[Table]:
+    return [_groups_table(groups, "groups", "Groups")]
+
+
+def _groups_table(groups: Mapping[str, Share], name: str, title: str) -> Table:
+    rows = [{"Group": group, **_share_cells(share)} for group, share in groups.items()]
+    return _costliest_first(Table.of(name, title, rows), has_total=False)
+
+
+def _path_rows(paths: Mapping[str, PathResult]) -> dict[str, Cells]:
+    has_prescales = any(path.prescale != 1 for path in paths.values())
     rows = {}
-    for name, path in menu.paths.items():
+    for name, path in paths.items():
         is_read = math.isnan(path.prescale)
         prescale = {"Prescale": path.definition["prescale"] if is_read else path.prescale} if has_prescales else {}
         rows[name] = {**_offline_cells(path), **prescale, **_share_cells(path)}
+    return rows
+
+
+def _paths_table(menu: Menu) -> Table:
+    rows = _path_rows(menu.paths)
     total = cells(menu.total, ("rate", "efficiency", *_in_place_of_rate(menu.total)))
     lines = [{"Path": name, **row} for name, row in joined(rows, {WHOLE_MENU: total}).items()]
     table = Table.of(f"menu_{menu.name}", title_of(menu), lines, [*menu.notes, *pooling_notes(menu)])
