@@ -13,7 +13,7 @@ from triggerstudy.measurements.cuts.result import VIEWS
 
 LABELS = {"cut", "view", "sample", "curve", "other_cuts", "asked_for", "histogram", "role", "unit", "menu", "path"}
 LABELS |= {"group", "axis", "column", "turn_on", "compared", "figure", "normalisation", "category", "selection"}
-LABELS |= {"variation", "direction", "point", "parameter", "feasible", "fit"}
+LABELS |= {"variation", "direction", "point", "parameter", "feasible", "fit", "ratio"}
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +22,13 @@ def study(tmp_path_factory):
     table.write_text("Name,high,low\nA,4,1\nB,1,1\n")
     paths = {"A": {"cut": "met > 40", "group": "g", "at": "rate <= 100 Hz"}, "B": "x > 2"}
     menu = {"paths": paths, "prescales": {"file": str(table)}, "rate_vs": {"n": {"by": "n"}}}
-    turn_on = {"x": "met", "score": "met + 9 * x", "thresholds": [35, 50], "bins": [0, 20, 40, 60, 99], "samples": "b"}
+    turn_on = {
+        "x": "met",
+        "score": "met + 9 * x",
+        "thresholds": [35, 50],
+        "bins": [0, 20, 40, 60, 99],
+        "ratio": ["s", "b"],
+    }
     return Study(
         {
             "samples": two_samples(300, signal={"rate": "5 Hz"}, background={"rate": "1 kHz"}),
@@ -99,6 +105,8 @@ def test_thresholds_are_numbers_with_all_their_digits(results):
     printed = results.scans.tables()[-1].to_pandas()
     assert printed.threshold.iloc[0] == point.threshold and printed.threshold_text.iloc[-1] == "none meets it"
     assert sorted(set(results.to_pandas("turn_ons").threshold)) == [35, 50]
+    factors = results.to_pandas("scale_factors").query("threshold == 35")
+    assert factors.scale_factor.iloc[-1] == results.turn_ons["t"].thresholds["35"].ratio.values[-1].value
 
 
 def test_names_that_would_clash_stay_apart_and_parameters_keep_their_spelling(study):

@@ -18,7 +18,11 @@ from triggerstudy.study.slices import BinnedCategory, Categories, Category, Cate
 Split = BinnedCategory | CategoryByValue
 
 MOST_MEMBERS_LISTED = 12  # more bins or values than this are left to their own table
-_MINOR = [LABELS["background_efficiency"], (LABELS["signal_yield"], LABELS["background_yield"]), LABELS["purity"]]
+_MINOR: list[str | tuple[str, ...]] = [
+    LABELS["background_efficiency"],
+    (LABELS["signal_yield"], LABELS["background_yield"]),
+    LABELS["purity"],
+]
 
 
 def members_of(split: Split) -> dict[str, Measured]:

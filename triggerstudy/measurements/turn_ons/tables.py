@@ -73,8 +73,17 @@ def _turn_on_data(turn_on: TurnOn) -> DataTables:
 
 
 def _bins_data(turn_on: TurnOn) -> DataTables:
-    names = ("turn_ons", "scale_factors")
-    return ready_made(replace(table, name=name) for name, table in zip(names, bin_tables(turn_on)))
+    tables = []
+    for table in bin_tables(turn_on):
+        if table.name == f"turn_on_{turn_on.name}":
+            tables.append(replace(table, name="turn_ons"))
+        else:
+            # The last heading names the two samples, which may differ between turn-ons.
+            columns = dict(table.columns)
+            samples, factors = columns.popitem()
+            columns |= {"Ratio": [samples] * len(factors), "Scale factor": factors}
+            tables.append(replace(table, name="scale_factors", columns=columns))
+    return ready_made(tables)
 
 
 def _fits_data(turn_ons: Mapping[str, TurnOn]) -> DataTables:
