@@ -10,6 +10,7 @@ from helpers import assert_same, error_of, random_events, study_of
 from triggerstudy import Study
 from triggerstudy.base.garbage import seldom_collecting
 from triggerstudy.expressions.compiler import Compiler
+from triggerstudy.expressions.steps import Program
 from triggerstudy.run import kept_decisions
 
 X = np.arange(10.0)
@@ -100,13 +101,13 @@ def few_events_are_kept(monkeypatch):
 def decisions_found(monkeypatch, few_events_are_kept):
     """How many were known for each piece."""
     found = []
-    with_known = kept_decisions._with_known
+    only = Program.only
 
-    def counting(program, known):
-        found.append(len(known))
-        return with_known(program, known)
+    def counting(program, slots):
+        found.append(len(program.outputs) - len(slots))
+        return only(program, slots)
 
-    monkeypatch.setattr(kept_decisions, "_with_known", counting)
+    monkeypatch.setattr(Program, "only", counting)
     return found
 
 
@@ -129,6 +130,7 @@ def test_edits_give_the_numbers_of_a_study_without_memory(decisions_found):
         afresh = afresh.replace(**edit)
         assert_same(kept.run(chunk_size=400), afresh.run(chunk_size=400))
     assert decisions_found[:4] == [0, 0, len(PATHS), len(PATHS)]
+    assert decisions_found[4:6] == [len(PATHS), len(PATHS)]  # the new path, and all old ones but that with the edit
 
 
 def test_events_that_are_changed_in_place_are_evaluated_again(decisions_found):

@@ -140,6 +140,8 @@ class Compiler:
 
     def is_constant(self, tree: Syntax, context: Context) -> bool:
         """Whether it is made of numbers and parameters alone."""
+        if isinstance(tree, forms.Number):
+            return True
         if not all(self._may_be_constant(piece, context.view) for piece in tree.walk()):
             return False
         term = self._term(tree, context)

@@ -9,6 +9,8 @@ from weakref import WeakValueDictionary
 from triggerstudy.expressions import ops
 from triggerstudy.expressions.ops import Op, Shape
 
+_NO_PARAMETERS: frozenset[str] = frozenset()
+
 
 class Kind(enum.Enum):
     """A node's type. The value is the dtype that arithmetic on it gives; stored integers may be narrower."""
@@ -20,6 +22,8 @@ class Kind(enum.Enum):
     DOUBLE = "float64"
     TEXT = "i8"  # each text is held as its code; this is int64 again, by a name of its own
     LIST = "list"  # inside another list; never evaluated
+
+    __hash__ = object.__hash__  # Enum's own is slow, and every node is looked up by its kind
 
     @property
     def floating(self) -> bool:
@@ -40,11 +44,17 @@ class Node:
         self.args = args
         self.kind = kind
         self.data = data  # a branch's name, a constant's value, or whatever else the kernel needs
-        self.constant: bool = op.shape is not Shape.SOURCE and all(arg.constant for arg in args)
+        self.constant: bool = op.shape is not Shape.SOURCE
         # Whether it depends on a function to which some values are an error.
-        self.can_refuse: bool = not self.constant and (op.can_refuse or any(arg.can_refuse for arg in args))
+        self.can_refuse: bool = op.can_refuse
         # The names of the parameters that it depends on.
-        self.parameters: frozenset[str] = frozenset().union(*(arg.parameters for arg in args))
+        self.parameters: frozenset[str] = _NO_PARAMETERS
+        for arg in args:
+            self.constant &= arg.constant
+            self.can_refuse |= arg.can_refuse
+            if arg.parameters:
+                self.parameters |= arg.parameters
+        self.can_refuse &= not self.constant
         if op is ops.PARAMETER:
             name, _ = data
             self.parameters = frozenset([name])
@@ -68,15 +78,19 @@ def node(op: Op, *args: Node, kind: Kind = Kind.INT, data: Any = None) -> Node:
 def in_order(roots: Iterable[Node], skip: Callable[[Node], bool] = lambda _: False) -> Iterator[Node]:
     """Each node once, after its arguments. It uses no recursion, since a long sum is a deep graph."""
     seen: set[Node] = set()
-    pending = [(root, False) for root in reversed(list(roots))]
-    while pending:
-        current, arguments_are_done = pending.pop()
-        if arguments_are_done:
-            yield current
-        elif current not in seen and not skip(current):
-            seen.add(current)
-            pending.append((current, True))
-            pending.extend((arg, False) for arg in reversed(current.args))
+    # The nodes that are being visited, each with those of its arguments that are still to come.
+    path: list[tuple[Node | None, Iterator[Node]]] = [(None, iter(list(roots)))]
+    while path:
+        current, arguments = path[-1]
+        for argument in arguments:
+            if argument not in seen and not skip(argument):
+                seen.add(argument)
+                path.append((argument, iter(argument.args)))
+                break
+        else:
+            path.pop()
+            if current is not None:
+                yield current
 
 
 def rewritten(root: Node, change: Callable[[Node], Node], skip: Callable[[Node], bool] = lambda _: False) -> Node:

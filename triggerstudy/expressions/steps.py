@@ -79,6 +79,22 @@ class Program:
             columns[column.name] = Column(np.empty(0, column.dtype), offsets)
         return Chunk(columns, 0, 0)
 
+    def only(self, slots: Sequence[Slot]) -> "Program":
+        """With just the steps that these slots need. They become its slots 0, 1, 2 and so on."""
+        needed = set()
+        waiting = [self.outputs[slot] for slot in slots]
+        while waiting:
+            number = waiting.pop()
+            if number not in needed:
+                needed.add(number)
+                waiting += self.steps[number].args
+        new_number = {old: new for new, old in enumerate(sorted(needed))}
+        outputs = tuple(new_number[self.outputs[slot]] for slot in slots)
+        arguments = [tuple(new_number[arg] for arg in self.steps[old].args) for old in new_number]
+        expired = _expired_after_each_step(arguments, set(outputs))
+        steps = [self.steps[old]._replace(args=arguments[new], expired=expired[new]) for old, new in new_number.items()]
+        return Program(tuple(steps), self.inputs, outputs)
+
     def run(self, chunk: Chunk) -> Values:
         """Evaluates the chunk at once, however much memory that takes."""
         return self.run_piece(chunk, can_split=False)

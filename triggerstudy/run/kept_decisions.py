@@ -11,15 +11,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import xxhash
 
-from triggerstudy.base.columns import Array, Chunk
-from triggerstudy.expressions import ops
-from triggerstudy.expressions.steps import Program, Values
+from triggerstudy.base.columns import Chunk
+from triggerstudy.expressions.steps import Program, Slot, Values
 from triggerstudy.files.cache import MemoryCache
 from triggerstudy.run.plan import Plan
 
 # With fewer of either, looking up costs about as much as evaluating.
 _FEWEST_DECISIONS = 32
 _FEWEST_EVENTS = 10_000
+_MOST_EVALUATED_APART = 10  # more decisions than this are faster if they share their work
 
 
 class KeptDecisions:
@@ -39,39 +39,47 @@ class KeptDecisions:
 
 @dataclass(frozen=True, kw_only=True)
 class _KeepingProgram(Program):
-    """A program that skips the steps which lead only to decisions that are in the memory."""
+    """A program that takes from the memory the decisions that are there, and evaluates only its other slots."""
 
     memory: MemoryCache
-    digests: Mapping[int, str]  # of the decisions, by the numbers of their steps
+    as_written: Program  # in which each path has steps of its own
+    digests: Mapping[Slot, str]  # of the decisions
 
     def run_piece(self, chunk: Chunk, can_split: bool) -> Values:
-        if len(chunk) < _FEWEST_EVENTS:
+        if len(chunk) < _FEWEST_EVENTS or not can_split:  # one crowded event may need the `unshared` program
             return super().run_piece(chunk, can_split)
         events = _digest_of_events(chunk)
-        keys = {number: f"decision {digest} {events}" for number, digest in self.digests.items()}
-        known = {}
-        for number, key in keys.items():
+        keys = {slot: f"decision {digest} {events}" for slot, digest in self.digests.items()}
+        values = {}
+        for slot, key in keys.items():
             kept = self.memory.get(key)
             if kept is not None:
                 bits, size = kept
-                known[number] = np.unpackbits(bits, count=size.item()).view(bool)
+                values[slot] = np.unpackbits(bits, count=size.item()).view(bool)
 
-        values = _with_known(self, known).run_piece(chunk, can_split)
-        for slot, number in enumerate(self.outputs):
-            if number in keys and number not in known and _is_mask(values[slot]):
-                self.memory.put(keys[number], [np.packbits(values[slot]), np.array(len(values[slot]))])
+        slots = [slot for slot in range(len(self.outputs)) if slot not in values]
+        program = self if len(keys) - len(values) > _MOST_EVALUATED_APART else self.as_written
+        evaluated = program.only(slots).run_piece(chunk, can_split)
+        for position, slot in enumerate(slots):
+            values[slot] = evaluated[position]
+            if slot in keys and _is_mask(values[slot]):
+                self.memory.put(keys[slot], [np.packbits(values[slot]), np.array(len(values[slot]))])
         return values
 
 
 def _keeping(program: Program, memory: MemoryCache, most_decisions: int) -> Program:
     steps = program.steps
     # Stored bits and constants take no evaluating.
-    decisions = [number for number in program.outputs if steps[number].dtype == "bool" and steps[number].args]
+    decisions = [slot for slot, last in enumerate(program.outputs) if steps[last].dtype == "bool" and steps[last].args]
     if not _FEWEST_DECISIONS <= len(decisions) <= most_decisions:
         return program
-    digests = _digests_of_steps(program)
-    kept = {number: digests[number] for number in decisions}
-    return _KeepingProgram(steps, program.inputs, program.outputs, program.unshared, memory=memory, digests=kept)
+    # Where paths share their steps, a new threshold in one would change the digests of all.
+    as_written = program if program.unshared is None else program.unshared.program()
+    of_steps = _digests_of_steps(as_written)
+    digests = {slot: of_steps[as_written.outputs[slot]] for slot in decisions}
+    return _KeepingProgram(
+        steps, program.inputs, program.outputs, program.unshared, memory=memory, as_written=as_written, digests=digests
+    )
 
 
 def _digests_of_steps(program: Program) -> list[str]:
@@ -94,19 +102,6 @@ def _digest_of_events(chunk: Chunk) -> str:
             digest.update(repr((name, array.dtype.str, array.shape)).encode())
             digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()
-
-
-def _with_known(program: Program, known: Mapping[int, Array]) -> Program:
-    """The program with these steps' values given. Each step keeps its number, and one that is not needed gives 0."""
-    needed = set(program.outputs)
-    steps = list(program.steps)
-    for number in reversed(range(len(steps))):
-        step = steps[number]
-        if number in needed and number not in known:
-            needed.update(step.args)
-        else:
-            steps[number] = step._replace(op=ops.CONSTANT, args=(), data=known.get(number, 0), constant=False)
-    return Program(tuple(steps), program.inputs, program.outputs, program.unshared)
 
 
 def _is_mask(value: object) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from triggerstudy.expressions import graph, ops
-from triggerstudy.expressions.graph import Node
+from triggerstudy.expressions.graph import Kind, Node
 from triggerstudy.expressions.scores import count_test
 from triggerstudy.expressions.sharing.families import Family, bits_of, family_of
 from triggerstudy.expressions.sharing.requirements import Leg, Requirement, are_distinct, requirement_of
@@ -45,24 +45,28 @@ def with_shared_work(roots: Sequence[Node]) -> list[Node]:
     if not bits:
         return list(roots)
 
-    new: dict[Node, Node] = {}
+    new: dict[Node, Node] = {}  # for the nodes that depend on a requirement
 
     def replacement(use: _Use) -> Node:
         reading = readings.get(use)
         if reading is None or reading.requirement not in bits:
-            return new[use.node]
+            return new.get(use.node, use.node)
         bit = bits[reading.requirement]
         return graph.negation(bit) if reading.is_negated else bit
 
+    users = {use.user for use in readings}
     for node in nodes:
-        args = tuple(replacement(_Use(arg, node)) for arg in node.args)
-        new[node] = node if args == node.args else graph.node(node.op, *args, kind=node.kind, data=node.data)
+        if node in users or not new.keys().isdisjoint(node.args):
+            args = [replacement(_Use(arg, node)) for arg in node.args]
+            new[node] = graph.node(node.op, *args, kind=node.kind, data=node.data)
     return [replacement(_Use(root, None)) for root in roots]
 
 
 def _readings_of_uses(roots: Sequence[Node], nodes: list[Node]) -> dict[_Use, _Reading]:
     of_nodes = {}
     for node in nodes:
+        if node.kind is not Kind.BOOL:
+            continue
         reading = _known_readings.get(node) or _reading_of(node)
         if reading is not None:
             _known_readings[node] = reading
