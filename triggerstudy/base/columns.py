@@ -21,6 +21,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 _ROWS_PER_BLOCK = 16_384
+_BITS_FOR_AN_OBJECT = 10
 _CODE_BITS = 53  # which a float64 holds exactly
 
 
@@ -139,9 +140,16 @@ class Chunk:
         return texts
 
     def most_objects(self) -> int:
-        """How many entries the lists of its fullest column hold together."""
-        all_offsets = [column.offsets for column in self.columns.values() if column.offsets is not None]
-        return max((int(offsets[self.stop] - offsets[self.start]) for offsets in all_offsets), default=0)
+        """How many entries the lists of its fullest column hold together.
+
+        Truth values count for less. An event has hundreds as trigger bits, which are picked and seldom computed with.
+        """
+        most = 0
+        for values, offsets, _ in self.columns.values():
+            if offsets is not None:
+                entries = int(offsets[self.stop] - offsets[self.start])
+                most = max(most, entries // _BITS_FOR_AN_OBJECT if values.dtype == bool else entries)
+        return most
 
     def values(self, name: str) -> Array:
         """A column's values in these events, flat."""

@@ -167,8 +167,7 @@ def _in_one_part(edges: list[int], first_entry: int, second_entry: int) -> bool:
 
 def _with_few_objects(chunk: Chunk, rows: Span) -> list[Span]:
     """Halves some of a chunk's rows until no part has too many objects."""
-    all_offsets = [column.offsets for column in chunk.columns.values() if column.offsets is not None]
-    objects = max((offsets[rows.stop] - offsets[rows.start] for offsets in all_offsets), default=0)
+    objects = Chunk(chunk.columns, rows.start, rows.stop).most_objects()
     if rows.entries <= 1 or objects <= MOST_PIECE_OBJECTS:
         return [rows]
     first_half = _with_few_objects(chunk, Span(rows.start, rows.middle))
