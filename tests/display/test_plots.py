@@ -162,7 +162,7 @@ def test_the_heading_has_the_energy_and_the_luminosity():
     cuts = run(cuts={"c": "met > 9"}, style={"energy": "13 TeV"}).cuts
     assert "13 TeV" in texts(cuts.plot())
     cuts.style = dataclasses.replace(cuts.style, luminosity="59.8 /fb")
-    assert r"59.8 fb$\mathdefault{^{-1}}$ (13 TeV)" in texts(cuts.plot())
+    assert "59.8 fb⁻¹ (13 TeV)" in texts(cuts.plot())
 
 
 @pytest.mark.parametrize(("is_math", "shown"), [(True, "$p_T$"), (False, r"\$p_T\$")])

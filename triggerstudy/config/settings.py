@@ -172,7 +172,7 @@ class Settings(Keys):
 
     def series_names(self) -> list[list[str]]:
         """Each group of names, other than samples, that plots show side by side and so give different colours."""
-        return [list(self.categories), list(self.variations)]
+        return [list(self.variations)]
 
     def scope(self, menu: Scope | None = None, sample: Sample | None = None, shift: ShiftSpec | None = None) -> Scope:
         """What names mean: the study's, replaced by a menu's own, then by a sample's own, and then varied."""

@@ -11,14 +11,16 @@ if TYPE_CHECKING:
     from matplotlib.lines import Line2D
 
 OFF_PANEL = "off panel"
-_INSET = 5  # points, from the frame to the middle of an arrow
+_ARROW = np.array([(0, 1), (0.62, 0), (0.18, 0), (0.18, -1), (-0.18, -1), (-0.18, 0), (-0.62, 0), (0, 1)])  # upwards
+_DEGREES = {"above": 0, "left": 90, "below": 180, "right": 270}
+_INSET = 6  # points, from the frame to the middle of an arrow
 _ROUNDING = 1e-9  # of the axis's length
 
 
 def draw_off_panel_arrows(ax: "Axes") -> None:
     """For every marker above or below the axes, and for a lone one to their left or right."""
     for line in list(ax.lines):
-        if line.get_gid() == OFF_PANEL:  # the view may have changed since
+        if str(line.get_gid()).startswith(OFF_PANEL):  # the view may have changed since
             line.remove()
     for line in _points_on(ax):
         x = _fractions(ax.xaxis, line.get_xdata(orig=False))
@@ -27,13 +29,13 @@ def draw_off_panel_arrows(ax: "Axes") -> None:
         is_left = is_known & (x < -_ROUNDING)
         is_right = is_known & (x > 1 + _ROUNDING)
         is_between = is_known & ~is_left & ~is_right
-        sides = {"^": is_between & (y > 1 + _ROUNDING), "v": is_between & (y < -_ROUNDING)}
+        sides = {"above": is_between & (y > 1 + _ROUNDING), "below": is_between & (y < -_ROUNDING)}
         # A row of points plainly goes on beyond the sides, unless it is one of several that each have their own row.
         if len(x) == 1 or (len(np.unique(y)) == len(y) and ax.yaxis_inverted()):
-            sides |= {"<": is_left, ">": is_right}
-        for marker, is_off in sides.items():
+            sides |= {"left": is_left, "right": is_right}
+        for side, is_off in sides.items():
             if is_off.any():
-                _draw_arrows(ax, x[is_off], y[is_off], marker, line.get_color())
+                _draw_arrows(ax, x[is_off], y[is_off], side, line.get_color())
 
 
 def _points_on(ax: "Axes") -> list["Line2D"]:
@@ -56,14 +58,17 @@ def _fractions(axis: Any, values: Any) -> Array:
     return (scale.transform(np.asarray(values, float)) - start) / (end - start)
 
 
-def _draw_arrows(ax: "Axes", x: Array, y: Array, marker: str, colour: Any) -> None:
+def _draw_arrows(ax: "Axes", x: Array, y: Array, side: str, colour: Any) -> None:
     from matplotlib.lines import Line2D
-    from matplotlib.transforms import ScaledTranslation
+    from matplotlib.path import Path
+    from matplotlib.transforms import Affine2D, ScaledTranslation
 
-    right, up = {"^": (0, -_INSET), "v": (0, _INSET), "<": (_INSET, 0), ">": (-_INSET, 0)}[marker]
-    inwards = ScaledTranslation(right / 72, up / 72, ax.figure.dpi_scale_trans)
-    symbol = {"^": r"$\uparrow$", "v": r"$\downarrow$", "<": r"$\leftarrow$", ">": r"$\rightarrow$"}[marker]
-    arrows = Line2D(np.clip(x, 0, 1), np.clip(y, 0, 1), marker=symbol, markersize=2 * _INSET, linestyle="none")
-    arrows.set(color=colour, transform=ax.transAxes + inwards, gid=OFF_PANEL, zorder=6, in_layout=False)
+    turn = Affine2D().rotate_deg(_DEGREES[side])
+    right, up = turn.transform([0, -_INSET / 72])
+    inwards = ScaledTranslation(right, up, ax.figure.dpi_scale_trans)
+    shape = Path(turn.transform(_ARROW), closed=True)
+    arrows = Line2D(np.clip(x, 0, 1), np.clip(y, 0, 1), marker=shape, markersize=2 * _INSET, linestyle="none")
+    arrows.set(color=colour, markeredgecolor="white", markeredgewidth=0.4)
+    arrows.set(transform=ax.transAxes + inwards, gid=f"{OFF_PANEL} {side}", zorder=6, in_layout=False)
     ax.add_artist(arrows)
     arrows.set_clip_on(False)

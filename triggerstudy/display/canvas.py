@@ -158,7 +158,7 @@ class Canvas:
                 names.append(self.subject)
                 unit = self.labels.get(self.subject, "unit") or unit
         text = template.replace("{}", label, 1) + (f" [{unit}]" if unit else "")
-        self._axis(axis).set_label_text(wrapped(text, _LINE_LENGTHS[axis]))
+        _set_label(self.ax, axis, text)
         view = View()
         for each in names:
             view = View(self.labels.get(each, "range"), self.labels.get(each, "log")).over(view)
@@ -216,7 +216,7 @@ class Canvas:
     def legend_entries(self) -> list[Any]:
         """The series come first. That of the systematic errors is last, since it speaks of all the others."""
         handles, _ = self.ax.get_legend_handles_labels()
-        keys = [line for line in self.ax.lines if line.get_gid() == KEY_ENTRY]
+        keys = [each for each in (*self.ax.lines, *self.ax.patches) if each.get_gid() == KEY_ENTRY]
         return sorted(handles, key=lambda handle: (handle.get_label() == OUTER_LABEL, handle in keys))
 
     def legend(self, location: str = "best", title: str | None = None, most_inside: int = MOST_INSIDE) -> None:
@@ -248,8 +248,13 @@ class Canvas:
     def _set_axis_labels(self) -> None:
         """Those from `.plot()`, which stay when another result is drawn on the axes."""
         lowest = (self._ratio_panels() or [self.ax])[0]
-        for name, axis in (("x", lowest.xaxis), ("y", self.ax.yaxis)):
+        for name, ax in (("x", lowest), ("y", self.ax)):
             label = getattr(self._options, f"{name}_label") or self._earlier.axis_labels.get(name)
             if label:
                 self._earlier.axis_labels[name] = label
-                axis.set_label_text(wrapped(label, _LINE_LENGTHS[name]))
+                _set_label(ax, name, label)
+
+
+def _set_label(ax: "Axes", axis: str, text: str) -> None:
+    set_label = ax.set_xlabel if axis == "x" else ax.set_ylabel
+    set_label(wrapped(text, _LINE_LENGTHS[axis]))

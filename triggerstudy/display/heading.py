@@ -1,9 +1,11 @@
 """What stands above the axes: the experiment's name and label on the left, the luminosity and energy on the right."""
 
 import re
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from triggerstudy.config import units
+from triggerstudy.display.fonts import raised
 from triggerstudy.display.legend import least_size
 from triggerstudy.display.style import PlotStyle, plain
 
@@ -16,6 +18,7 @@ _SIZES = (18, 13, 12.5, 12.5)  # in points: the name, the label, the luminosity,
 _TEXT_SIZE = 11
 _GAP = 6  # points, above the frame and between the parts
 _ROW = 18
+_POWER = re.compile(r"\^(-?\d+)")
 
 
 def draw_heading(ax: "Axes", style: PlotStyle, text: str | None = None) -> None:
@@ -37,13 +40,9 @@ def draw_heading(ax: "Axes", style: PlotStyle, text: str | None = None) -> None:
 def _mplhep_texts(ax: "Axes", experiment: str, label: str, conditions: str) -> list[Any]:
     """The experiment's name, the label and the conditions, as mplhep's own artists."""
     import mplhep
-    from matplotlib.figure import Figure
 
     name_slant = "italic" if experiment == "ATLAS" else "normal"
     label_slant = "normal" if experiment in ("ATLAS", "LHCb", "ALICE") else "italic"
-    # mplhep draws the whole figure to measure its texts, and knows no subfigures. So it gets an empty one.
-    spare = Figure((1, 1))
-    spare.set_visible(False)
     texts = mplhep.label.exp_label(
         exp=plain(experiment, 30),
         llabel=label,
@@ -51,12 +50,22 @@ def _mplhep_texts(ax: "Axes", experiment: str, label: str, conditions: str) -> l
         fontsize=_SIZES,
         fontstyle=(name_slant, label_slant, "normal", "normal"),
         scilocator_adjust=False,
-        ax=spare.add_subplot(),
+        ax=_spare_axes(),
     )[:3]
     for text in texts:
         text.remove()
         ax.add_artist(text)
     return list(texts)
+
+
+@cache
+def _spare_axes() -> "Axes":
+    """mplhep draws the whole figure to measure its texts, and knows no subfigures. So it writes on an empty one."""
+    from matplotlib.figure import Figure
+
+    figure = Figure((1, 1))
+    figure.set_visible(False)
+    return figure.add_subplot()
 
 
 def _arrange(ax: "Axes", name: "Text", label: "Text", conditions: "Text", height: float) -> None:
@@ -104,14 +113,17 @@ def _conditions(style: PlotStyle) -> str:
     energy = plain(style.energy)
     if not style.luminosity:
         return energy
-    amount = _typeset_amount(style.luminosity)
+    amount = _typeset_amount(style.luminosity, has_superscripts=not style.experiment)
     return f"{amount} ({energy})" if energy else amount
 
 
-def _typeset_amount(written: str) -> str:
-    """A luminosity or an exposure, with its powers raised."""
+def _typeset_amount(written: str, has_superscripts: bool) -> str:
+    """A luminosity or an exposure, with its powers raised: as mathematics, if the font has no superscripts."""
     number, unit = units.in_usual_units(written)
     digits, _, power = f"{number:.6g}".partition("e")
     if power:
-        digits = rf"{digits}$\mathdefault{{\times}}$10^{int(power)}"
-    return re.sub(r"\^(-?\d+)", r"$\\mathdefault{^{\1}}$", f"{digits} {plain(unit)}")
+        digits += f"×10^{int(power)}"
+    text = f"{digits} {plain(unit)}"
+    if has_superscripts:
+        return _POWER.sub(lambda found: raised(found[1]), text)
+    return _POWER.sub(r"$\\mathdefault{^{\1}}$", text)

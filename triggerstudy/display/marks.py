@@ -1,11 +1,14 @@
 """The colours, markers and error bars that plots share."""
 
-from collections.abc import Collection, Sequence
+import math
+from collections.abc import Collection, Iterator, Sequence
+from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.display.numbers import Quantity
 from triggerstudy.stats.estimate import Band, Estimate
 from triggerstudy.stats.intervals import Interval
 
@@ -24,6 +27,7 @@ _DARK = ("#00246b", "#e0218a", "#007a3d", "#5c3a00", "#008b9a", "#6b8e00", "#4b0
 _COLOURS = _LIGHT + _DARK
 FIRST_DARK_LOOK = len(_LIGHT)
 BLACK_LOOK = -1  # that of data
+_ALIKE = 100  # colours nearer than this in red, green and blue, each up to 255, are hard to tell apart
 _MARKERS = "osD^vP<X>h"
 _DASHES = ("-", "--", "-.", (0, (5, 1)), (0, (3, 1, 1, 1, 1, 1)))
 
@@ -71,6 +75,18 @@ def look_of(number: int) -> Look:
     )
 
 
+def look_numbers(first: int, avoided: Collection[str]) -> Iterator[int]:
+    """From `first` on. Those whose colours resemble the `avoided` ones, which a user has given out, come last."""
+    numbers = range(first, first + len(_COLOURS))
+    yield from sorted(numbers, key=lambda number: any(_resemble(look_of(number).colour, each) for each in avoided))
+    yield from count(numbers.stop)
+
+
+def _resemble(first: str, second: str) -> bool:
+    """Of two colours such as "#3f90da"."""
+    return math.dist(bytes.fromhex(first[1:]), bytes.fromhex(second[1:])) < _ALIKE
+
+
 def unused_look(taken: Collection[Look]) -> Look:
     """The first whose colour none of these has, or if there is no such colour the next in turn."""
     colours = {look.colour for look in taken}
@@ -102,6 +118,12 @@ def total_intervals_of(values: Band | Sequence[Estimate]) -> Interval | None:
     if total is None or np.allclose(total, intervals_of(values), rtol=1e-12, atol=0, equal_nan=True):
         return None
     return total
+
+
+def percent_text(estimate: Estimate) -> str:
+    """A fraction with one error, which holds any systematic one too, as an outer bar does."""
+    total = Interval(*np.clip(estimate.total_interval, 0, 1)) if estimate.systematic else estimate.interval
+    return Quantity(Estimate(*map(float, total), note=estimate.note), "%").text()
 
 
 def draw_estimates(

@@ -65,7 +65,7 @@ class StudyConfig(Settings):
             labelled.GROUP: dict.fromkeys(group for spec in self.menus.values() for group in _groups_of(spec)),
             labelled.TURN_ON: self.turn_ons,
             labelled.REGION: dict.fromkeys(region for turn_on in turn_ons for region in turn_on.regions),
-            labelled.CATEGORY: self.categories,
+            labelled.CATEGORY: [name for name, category in self.categories.items() if category.where is not None],
             labelled.VARIATION: self.variations,
             labelled.PARAMETER: [*self.parameters, *(key for sample in self.samples.values() for key in sample.point)],
         }

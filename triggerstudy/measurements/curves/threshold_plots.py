@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _FIGURE_COLOURS = {"efficiency": BLUE, "background_efficiency": ORANGE, "purity": RED, "f1": PURPLE}
+_ABOVE_ONE = 1.04
 _MOST_DISCRETE_VALUES = 60
 _MOST_RATE_CURVES = 8
 _MOST_NAMED_POINTS = 36
@@ -62,7 +63,7 @@ def draw_figures_vs_threshold(curve: Curve, canvas: Canvas, y_template: str = "{
         _set_threshold_range(ax, curve.thresholds[_is_real_threshold(curve, efficiency)])
     _name_threshold_axis(canvas, curve)
     canvas.y_shows("fraction", "Fraction", y_template)
-    ax.set_ylim(0, 1.04)
+    ax.set_ylim(0, _ABOVE_ONE)
     canvas.set_views()  # a threshold outside them is given in the legend
     if curve.chosen:
         _draw_threshold(ax, curve.chosen.threshold, "Cut", CUT_LINE)
@@ -119,7 +120,7 @@ def draw_rate_vs_threshold(curves: Mapping[str, Curve], canvas: Canvas) -> None:
     positive = [value for value in values_in_view if value > 0]
     if positive:
         ax.set_yscale("log")
-        ax.set_ylim(bottom=min(positive) / 3)
+        ax.set_ylim(min(positive) / 3, None if figure == "rate" else _ABOVE_ONE)
     _set_threshold_range(ax, np.array(thresholds_in_view))
     first = curves[groups[0][0]]
     if len(groups) == 1:

@@ -12,10 +12,10 @@ from triggerstudy.display.marks import (
     draw_outer_bars,
     error_bars,
     intervals_of,
+    percent_text,
     total_intervals_of,
     values_or_limits,
 )
-from triggerstudy.display.numbers import Quantity
 from triggerstudy.display.shown import plots_of
 from triggerstudy.measurements.cuts.result import Cut, Cuts
 from triggerstudy.measurements.shared.context import context_of
@@ -32,7 +32,6 @@ _ROW_FILL = 0.8  # the part of a cut's row that its bars take
 _INCHES_PER_BAR = 0.21
 _LOG_BELOW = 0.02  # an efficiency that a linear axis would not show
 _ROOM_FOR_TEXT = 0.42  # to the right of the bars, as a fraction of their range
-_ROOM_FOR_TWO_ERRORS = 0.7
 
 
 @plots_of.register
@@ -118,19 +117,18 @@ def _draw_bars(ax: "Axes", estimates: list[Estimate], positions: Array, height: 
     total = total_intervals_of(estimates)
     draw_outer_bars(ax, positions, total and total.clipped(), "black", horizontal=True)
     for estimate, end, position in zip(estimates, (total or values).clipped().high, positions):
-        text = Quantity(estimate, "%").text()
+        text = percent_text(estimate)
         ax.annotate(text, (end, position), (4, 0), textcoords="offset points", va="center", size=9)
 
 
 def _set_efficiency_axis(canvas: Canvas, estimates: list[Estimate]) -> None:
     ax = canvas.ax
     sizes = values_or_limits(intervals_of(estimates).clipped())
-    room = _ROOM_FOR_TWO_ERRORS if any(estimate.systematic for estimate in estimates) else _ROOM_FOR_TEXT
     smallest = np.min(sizes, initial=1, where=sizes > 0)
     if canvas.is_log("x", smallest < _LOG_BELOW):
         left = smallest / 3
-        ax.set(xscale="log", xlim=(left, (1 / left) ** room))
+        ax.set(xscale="log", xlim=(left, (1 / left) ** _ROOM_FOR_TEXT))
     else:
         left = 0
-        ax.set_xlim(left, 1 + room)
+        ax.set_xlim(left, 1 + _ROOM_FOR_TEXT)
     ax.set_xticks([tick for tick in ax.get_xticks() if left <= tick <= 1.001])

@@ -17,6 +17,9 @@ from triggerstudy.stats.sums import Sums
 
 _MOST_SHIFT = 0.02  # of a bin's width: an edge that must move further makes the bins visibly unequal
 _FEWEST_BINS = 8
+_BINS_ALWAYS_ALLOWED = 10
+_COUNTS_ALWAYS_APART = 20  # so many integers get a bin each, however few the entries
+_ROUND_WIDTHS = (1, 2, 2.5, 4, 5, 10)
 _MOST_INTEGERS = 80  # that still get a bin each
 _FINEST_WIDTH = 1e-13  # relative to the values, whose precision ends soon after
 _REACH = 1.0  # bins are extended to a threshold that lies within this many times their range
@@ -66,6 +69,7 @@ def chosen_bins(
     if edges[1] - edges[0] < finest_width:
         edges = _round_edges_between(edges[0] - 20 * finest_width, edges[-1] + 20 * finest_width)
     are_integers = bool(np.all(values % 1 == 0))
+    edges = _coarsened(edges, _most_bins(cells, roles, values), are_integers)
     has_one_integer_each = are_integers and edges[1] - edges[0] == 1
 
     reach = _REACH * (edges[-1] - edges[0])
@@ -91,6 +95,27 @@ def _real_values(cells: Sequence[Cells], roles: Sequence[str]) -> tuple[Array, l
     is_real = np.isfinite(values) & ~is_placeholder(values, np.bincount(position, counts, len(values)))
     of_roles = [np.bincount(position, counts * (role_of_cell == role), len(values))[is_real] for role in set(roles)]
     return values[is_real], [own for own in of_roles if own.any()]
+
+
+def _most_bins(cells: Sequence[Cells], roles: Sequence[str], values: Array) -> float:
+    """The square root of the entries, of the background or the data if there are any: theirs are the errors drawn."""
+    entries = dict.fromkeys(roles, 0.0)
+    for each, role in zip(cells, roles):
+        entries[role] += each.sums.n[(values.min() <= each.x) & (each.x <= values.max())].sum()
+    others = max((number for role, number in entries.items() if role != "signal"), default=0)
+    return max(math.sqrt(others or sum(entries.values())), _BINS_ALWAYS_ALLOWED)
+
+
+def _coarsened(edges: Array, most: float, are_integers: bool) -> Array:
+    """Round bins over the same range, if these are more than `most`, since bins of a few entries show only noise."""
+    bins = len(edges) - 1
+    has_one_integer_each = are_integers and edges[1] - edges[0] == 1
+    if bins <= most or (has_one_integer_each and bins <= _COUNTS_ALWAYS_APART):
+        return edges
+    least_width = (edges[-1] - edges[0]) / most
+    power_of_ten = 10.0 ** math.floor(math.log10(least_width))
+    width = next(step * power_of_ten for step in _ROUND_WIDTHS if step * power_of_ten >= least_width)
+    return _equal_bins(edges[0], edges[-1], width, origin=edges[0] if has_one_integer_each else 0)
 
 
 def _round_edges_between(low: float, high: float) -> Array:

@@ -10,7 +10,6 @@ from triggerstudy.base.columns import Array
 from triggerstudy.display.canvas import Canvas
 from triggerstudy.display.labels import wrapped
 from triggerstudy.display.marks import CUT_LINE, KEY_ENTRY, comparison_sign, error_bars, middles, shade_rejected
-from triggerstudy.display.style import plain
 from triggerstudy.display.views import fit_heights
 from triggerstudy.measurements.histograms.result import Histogram
 from triggerstudy.measurements.histograms.series import are_equal, whole_roles
@@ -60,13 +59,21 @@ def _name_x_axis(histogram: Histogram, canvas: Canvas) -> None:
 
 
 def _selection(histogram: Histogram, canvas: Canvas) -> list[str]:
-    """The line that says what the entries have passed, with the label of the cut that it names."""
+    """The line that says what the entries have passed, with the labels of the cut and the variables that it names."""
+    if not histogram.selection:
+        return []
     for words in ("all cuts but ", "cuts up to "):
         for cut in context_of(histogram).cut_names:
-            rest = histogram.selection.removeprefix(words + cut)
-            if rest != histogram.selection and rest[:1] in ("", ","):
-                return [f"With {words}{canvas.label(cut, _LINE_LENGTH)}{plain(rest)}"]
-    return [plain(f"With {histogram.selection}", 2 * _LINE_LENGTH)] if histogram.selection else []
+            if f"{histogram.selection},".startswith(f"{words}{cut},"):
+                label = canvas.label(cut, _LINE_LENGTH).replace("\n", " ")
+                condition = histogram.selection.removeprefix(words + cut)
+                return [f"With {words}{label}{_with_labels(condition, canvas)}"]
+    return [f"With {_with_labels(histogram.selection, canvas)}"]
+
+
+def _with_labels(condition: str, canvas: Canvas) -> str:
+    text, _unit = canvas.labels.of_variable(condition)
+    return comparison_sign(text)
 
 
 def _outside(histogram: Histogram) -> list[str]:

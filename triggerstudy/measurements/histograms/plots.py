@@ -9,9 +9,18 @@ import numpy as np
 from triggerstudy.base.columns import Array
 from triggerstudy.display.canvas import RATE_LABEL, Canvas, NothingToDraw
 from triggerstudy.display.drawing import Kinds
-from triggerstudy.display.marks import BAND, FIRST_DARK_LOOK, GREY, intervals_of, look_of, total_intervals_of
+from triggerstudy.display.marks import (
+    BAND,
+    FIRST_DARK_LOOK,
+    GREY,
+    KEY_ENTRY,
+    OUTER_BAND,
+    intervals_of,
+    look_of,
+    total_intervals_of,
+)
 from triggerstudy.display.shown import plots_of
-from triggerstudy.display.views import spans_wide_range as spans_wide_range
+from triggerstudy.display.views import spans_wide_range
 from triggerstudy.measurements.histograms.frame import draw_points, finish_frame
 from triggerstudy.measurements.histograms.result import Histogram, Histograms
 from triggerstudy.measurements.histograms.series import (
@@ -32,6 +41,7 @@ if TYPE_CHECKING:
 _MOST_BACKGROUNDS = 6
 _MOST_SIGNALS = 3
 _MOST_SHAPES = 6
+_MOST_WITH_DARK_BANDS = 3
 _VISIBLE = 0.1  # of the background's height: a signal below this is magnified
 
 
@@ -109,20 +119,21 @@ def _draw_backgrounds(canvas: Canvas, histogram: Histogram, heights: Heights, lo
     edges = histogram.edges
     backgrounds = with_smallest_summed(histogram.parts("background"), _MOST_BACKGROUNDS)
     colours = [series.colour(canvas, number) for number, series in enumerate(backgrounds)]
-    drawn = []
-    total = np.zeros(len(edges) - 1)
-    for series, colour in sorted(zip(backgrounds, colours), key=lambda pair: pair[0].total):
-        own = series.yields.value * heights.factors
+    by_size = sorted(zip(backgrounds, colours), key=lambda pair: pair[0].total, reverse=True)
+    own_heights = [series.yields.value * heights.factors for series, _ in by_size]
+    total = np.sum(own_heights, axis=0)
+    if logarithmic and len(backgrounds) > 1:
+        ax.stairs(total, edges, color="black", linewidth=1.2, label="All background", zorder=2)
+    # The largest is on top, in the stack as in the legend.
+    for number, (series, colour) in enumerate(by_size):
+        own = own_heights[number]
         label = series.label(canvas)
         if logarithmic:
             ax.stairs(own, edges, color=colour, linewidth=1.5, label=label)
-            drawn.append(own)
         else:
-            ax.stairs(total + own, edges, baseline=total, fill=True, color=colour, linewidth=0, label=label)
-        total = total + own
-    if logarithmic and len(backgrounds) > 1:
-        ax.stairs(total, edges, color="black", linewidth=1.2, label="All background")
-    return [*drawn, total]
+            below = sum(own_heights[number + 1 :], np.zeros(len(own)))
+            ax.stairs(below + own, edges, baseline=below, fill=True, color=colour, linewidth=0, label=label)
+    return [*own_heights, total] if logarithmic else [total]
 
 
 def _draw_errors(ax: "Axes", edges: Array, background: Band, factors: Array, is_labelled: bool) -> Array:
@@ -133,11 +144,11 @@ def _draw_errors(ax: "Axes", edges: Array, background: Band, factors: Array, is_
     if total is not None:
         band = total.scaled(factors)
         label = "Stat. and syst." if is_labelled else None
-        ax.stairs(band.high, edges, baseline=band.low, fill=True, color="black", label=label, **BAND)
+        ax.stairs(band.high, edges, baseline=band.low, fill=True, color="black", label=label, gid=KEY_ENTRY, **BAND)
     band = intervals_of(background).scaled(factors)
     label = "Stat. error" if is_labelled else None
     hatching: dict[str, Any] = {"facecolor": "none", "edgecolor": GREY, "hatch": "/////", "linewidth": 0}
-    ax.stairs(band.high, edges, baseline=band.low, fill=True, label=label, **hatching)
+    ax.stairs(band.high, edges, baseline=band.low, fill=True, label=label, gid=KEY_ENTRY, **hatching)
     return np.nan_to_num((total or intervals_of(background)).high * factors)
 
 
@@ -189,6 +200,7 @@ def draw_shapes(histogram: Histogram, canvas: Canvas) -> None:
     reached = [series.yields.value * heights.factors / series.total for series in shapes]
     canvas.y_shows("fraction", "Fraction", f"{{}} {heights.per}")
     is_log = canvas.is_log("y", spans_wide_range(np.concatenate(reached)))
+    band = BAND if len(shapes) <= _MOST_WITH_DARK_BANDS else OUTER_BAND
     has_points = False
     for number, (series, shares) in enumerate(zip(shapes, reached)):
         factors = heights.factors / series.total
@@ -201,5 +213,5 @@ def draw_shapes(histogram: Histogram, canvas: Canvas) -> None:
         errors = np.sqrt(series.variances) * factors
         dashes = "-" if series.role == "signal" else "--"
         ax.stairs(shares, edges, color=colour, linewidth=1.7, linestyle=dashes, label=label)
-        ax.stairs(shares + errors, edges, baseline=shares - errors, fill=True, color=colour, **BAND)
+        ax.stairs(shares + errors, edges, baseline=shares - errors, fill=True, color=colour, **band)
     finish_frame(histogram, canvas, reached, is_log)

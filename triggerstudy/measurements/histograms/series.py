@@ -39,7 +39,7 @@ class Series(NamedTuple):
 
     def label(self, canvas: Canvas) -> str:
         """A half of a sample with `is_signal` has its own label, or else the sample's with its role."""
-        usual = self.usual
+        usual = self.role.capitalize() if self.name == self.role else self.usual
         if self._whole_sample != self.name:
             usual = f"{canvas.label(self._whole_sample, _NAME_LENGTH)} ({self.role})"
         return canvas.label(self.name, _NAME_LENGTH, usual)
@@ -86,7 +86,7 @@ def roles_in(histogram: Histogram) -> list[str]:
 
 def whole_roles(histogram: Histogram) -> list[Series]:
     """The sum of each role's samples."""
-    return [Series.of(role, list(histogram.parts(role).values()), role.capitalize()) for role in roles_in(histogram)]
+    return [Series.of(role, list(histogram.parts(role).values())) for role in roles_in(histogram)]
 
 
 def are_equal(edges: Array) -> bool:

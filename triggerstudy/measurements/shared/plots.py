@@ -8,7 +8,7 @@ import numpy as np
 
 from triggerstudy.display.canvas import Canvas, NothingToDraw
 from triggerstudy.display.drawing import Kinds
-from triggerstudy.display.numbers import Quantity
+from triggerstudy.display.marks import percent_text
 from triggerstudy.display.shown import plots_of
 from triggerstudy.measurements.shared.performance import Performance
 from triggerstudy.stats.estimate import Estimate
@@ -27,7 +27,7 @@ class _Outcome(NamedTuple):
     amount: float
 
     def text(self) -> str:
-        lines = [self.name, Quantity(self.fraction, "%").text()]
+        lines = [self.name, percent_text(self.fraction)]
         if math.isfinite(self.amount):
             rounded = float(f"{self.amount:.4g}")
             lines.append(f"yield {rounded:,.9g}")
@@ -53,4 +53,7 @@ def draw_confusion(selection: Performance, canvas: Canvas) -> None:
     roles = [canvas.label(role, 20, usual=role.capitalize()) for role in ("signal", "background")]
     ax.set_yticks([0, 1], roles, rotation=90, va="center")
     ax.tick_params(which="both", length=0)
-    ax.set(xlabel="Decision (each row sums to 100 %)", ylabel="Truth")
+    has_systematics = any(outcome.fraction.systematic for outcome in outcomes)
+    remark = "errors are stat. and syst." if has_systematics else "each row sums to 100 %"
+    ax.set_xlabel(f"Decision ({remark})", loc="center")
+    ax.set_ylabel("Truth", loc="center")
