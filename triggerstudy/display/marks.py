@@ -21,7 +21,9 @@ ORANGE = "#ffa90e"
 RED = "#bd1f01"
 PURPLE = "#832db6"
 GREY = "#717581"
-_LIGHT = (BLUE, ORANGE, RED, "#94a4a2", PURPLE, "#a96b59", "#e76300", "#b9ac70", GREY, "#92dadd")
+_PALE_GREY = "#94a4a2"
+_GREYS = (_PALE_GREY, GREY)
+_LIGHT = (BLUE, ORANGE, RED, _PALE_GREY, PURPLE, "#a96b59", "#e76300", "#b9ac70", GREY, "#92dadd")
 # Ten more, for long legends and for signals that are drawn over a stack of the others.
 _DARK = ("#00246b", "#e0218a", "#007a3d", "#5c3a00", "#008b9a", "#6b8e00", "#4b0055", "#c08a00", "#5a5fe0", "#20b070")
 _COLOURS = _LIGHT + _DARK
@@ -76,9 +78,14 @@ def look_of(number: int) -> Look:
 
 
 def look_numbers(first: int, avoided: Collection[str]) -> Iterator[int]:
-    """From `first` on. Those whose colours resemble the `avoided` ones, which a user has given out, come last."""
+    """From `first` on. Last come the colours that resemble `avoided` ones, and the greys of guides and error bands."""
+
+    def is_confusable(number: int) -> bool:
+        colour = look_of(number).colour
+        return colour in _GREYS or any(_resemble(colour, each) for each in avoided)
+
     numbers = range(first, first + len(_COLOURS))
-    yield from sorted(numbers, key=lambda number: any(_resemble(look_of(number).colour, each) for each in avoided))
+    yield from sorted(numbers, key=is_confusable)
     yield from count(numbers.stop)
 
 

@@ -1,11 +1,10 @@
 """A study's wishes for its plots, and the fonts that follow from them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from triggerstudy.base.errors import Text
 from triggerstudy.config.labels import Ends
 from triggerstudy.config.settings import STYLED_EXPERIMENTS, Settings
 from triggerstudy.display.marks import BLACK_LOOK, FIRST_DARK_LOOK, look_numbers
@@ -80,23 +79,24 @@ class PlotStyle:
 
 def _numbered_looks(settings: Settings) -> dict[str, int]:
     """Backgrounds get the light colours, signals the dark ones that are seen over them, and the first data black."""
-
-    def numbered(names: Sequence[str], first: int, beside: Iterable[str]) -> Iterator[tuple[str, int]]:
-        given = [settings.labels[Text(name)].colour for name in beside if name in settings.labels]
-        return zip(map(str, names), look_numbers(first, [colour for colour in given if colour]))
-
     looks: dict[str, int] = {}
     for role, first in (("signal", FIRST_DARK_LOOK), ("background", 0)):
-        for name, number in numbered(settings.with_role(role), first, beside=settings.samples):
-            looks.setdefault(name, number)
-            if settings.samples[Text(name)].is_signal is not None:
-                looks[f"{name} ({role})"] = number
-    for number, name in enumerate(settings.with_role("data")):
-        looks[str(name)] = BLACK_LOOK - number  # further ones count back from the last colour
+        numbers = look_numbers(first, _given_colours(settings, settings.samples))
+        unused = (number for number in numbers if number not in looks.values())
+        for sample, number in zip(settings.with_role(role), unused):
+            looks.setdefault(str(sample), number)
+            if settings.samples[sample].is_signal is not None:
+                looks[f"{sample} ({role})"] = number
+    for number, sample in enumerate(settings.with_role("data")):
+        looks[str(sample)] = BLACK_LOOK - number  # further ones count back from the last colour
     for names in settings.series_names():
-        for name, number in numbered(names, 0, beside=names):
-            looks.setdefault(name, number)
+        for name, number in zip(names, look_numbers(0, _given_colours(settings, names))):
+            looks.setdefault(str(name), number)
     return looks
+
+
+def _given_colours(settings: Settings, names: Collection[str]) -> list[str]:
+    return [spec.colour for name, spec in settings.labels.items() if spec.colour and name in names]
 
 
 @contextmanager

@@ -1,12 +1,14 @@
 """A whole study's keys, and the one list of the measurements that they ask for."""
 
 from collections.abc import Collection
+from itertools import product
 from typing import Any
 
 from pydantic import Field
 
 from triggerstudy.base import limits
 from triggerstudy.base.errors import Faults, Place, Text, error_at, suggest
+from triggerstudy.base.schema import Schema
 from triggerstudy.config.keys import Name
 from triggerstudy.config.settings import Settings
 from triggerstudy.config.validation import validated
@@ -19,6 +21,7 @@ from triggerstudy.measurements.histograms.spec import HistogramSpec
 from triggerstudy.measurements.menus.full_menu import FullMenu, full_menu
 from triggerstudy.measurements.menus.measurement import MenuMeasurement
 from triggerstudy.measurements.menus.spec import MenuOrFile, MenuSpec
+from triggerstudy.measurements.menus.stored_bits import stored_bits
 from triggerstudy.measurements.shared.record import Sections
 from triggerstudy.measurements.turn_ons.measurement import TurnOnMeasurement
 from triggerstudy.measurements.turn_ons.spec import TurnOnSpec
@@ -48,9 +51,13 @@ class StudyConfig(Settings):
         kinds = (labelled.MENU, labelled.PATH, labelled.GROUP, labelled.TURN_ON, labelled.REGION)
         return [[*self.cuts, *self.scans], *(list(names[kind]) for kind in kinds), *super().series_names()]
 
-    def labelled(self) -> labelled.Labelled:
-        """All that `labels` can name."""
+    def labelled(self, schemas: Collection[Schema] = ()) -> labelled.Labelled:
+        """All that `labels` can name. With the `schemas` of the files, the paths that patterns pick are known too."""
         menus = [full_menu(self, self.menus, name) for name in self.menus]
+        paths = dict.fromkeys(path for menu in menus for path in menu.paths)
+        for menu, schema in product(menus, schemas):
+            if menu.layers.patterns():
+                paths |= dict.fromkeys(menu.layers.merged(stored_bits(schema)).paths)
         turn_ons = self.turn_ons.values()
         split_samples = [name for name, sample in self.samples.items() if sample.is_signal is not None]
         halves = [f"{name} ({role})" for name in split_samples for role in ("signal", "background")]
@@ -61,7 +68,7 @@ class StudyConfig(Settings):
             labelled.SCAN: self.scans,
             labelled.HISTOGRAM: self.histograms,
             labelled.MENU: self.menus,
-            labelled.PATH: dict.fromkeys(path for menu in menus for path in menu.paths),
+            labelled.PATH: paths,
             labelled.GROUP: dict.fromkeys(group for spec in self.menus.values() for group in _groups_of(spec)),
             labelled.TURN_ON: self.turn_ons,
             labelled.REGION: dict.fromkeys(region for turn_on in turn_ons for region in turn_on.regions),
@@ -69,8 +76,13 @@ class StudyConfig(Settings):
             labelled.VARIATION: self.variations,
             labelled.PARAMETER: [*self.parameters, *(key for sample in self.samples.values() for key in sample.point)],
         }
-        patterns = [pattern for menu in menus for pattern in menu.layers.patterns()]
+        patterns = [] if schemas else [pattern for menu in menus for pattern in menu.layers.patterns()]
         return labelled.Labelled(names, self._expressions_on_axes(menus), patterns)
+
+    def check_labels(self, schemas: Collection[Schema] = ()) -> None:
+        """Refuses labels of what the study lacks. Without `schemas`, any name that a pattern may pick is let pass."""
+        if self.labels:
+            labelled.check_labels(self.labels, self.labelled(schemas))
 
     def _expressions_on_axes(self, menus: list[FullMenu]) -> list[str]:
         found: list[str | None] = [*self.conditions().values()]
@@ -139,6 +151,5 @@ def study_config(data: dict[Any, Any], origin: Place) -> StudyConfig:
     if optimised is not None and optimised not in config.menus:
         faults.add(error_at(optimised, f"there is no menu {optimised}.{suggest(optimised, config.menus)}"))
     faults.raise_any()
-    if config.labels:
-        labelled.check_labels(config.labels, config.labelled())
+    config.check_labels()
     return config

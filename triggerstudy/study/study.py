@@ -395,6 +395,7 @@ class Study:
         config = self._ready(self.config)
         with surveyed(config, measurements, options, self._memory) as survey:
             refuse_without_effect(config, survey.inputs, self._written.set_parameters)
+            config.check_labels([schema for sample in survey.inputs for schema in sample.plans])
             yield survey
 
     def _ready(self, config: StudyConfig) -> StudyConfig:

@@ -7,7 +7,7 @@ import numpy as np
 
 from triggerstudy.base.columns import Array
 from triggerstudy.display.canvas import Canvas, NothingToDraw
-from triggerstudy.display.marks import BAND, CUT_LINE, comparison_sign, middles, shade_rejected
+from triggerstudy.display.marks import BAND, CUT_LINE, KEY_ENTRY, comparison_sign, middles, shade_rejected
 from triggerstudy.display.views import View, fit_heights, spans_wide_range
 from triggerstudy.measurements.curves.distribution import Distribution, Placeholder
 from triggerstudy.measurements.curves.result import Curve
@@ -101,7 +101,7 @@ def _draw_cut(ax: "Axes", comparison: str, threshold: float, edges: Array) -> No
     label = f"Cut: keeps {comparison_sign(comparison)} {threshold:.6g}"
     if edges[0] <= threshold <= edges[-1]:
         position = _between_bins(comparison, threshold, edges)
-        ax.axvline(position, label=label, **CUT_LINE)
+        ax.axvline(position, label=label, gid=KEY_ENTRY, **CUT_LINE)
     else:
         position = np.clip(threshold, edges[0], edges[-1])
         ax.plot([], [], linestyle="none", label=label)

@@ -79,7 +79,7 @@ def draw_figures_vs_threshold(curve: Curve, canvas: Canvas, y_template: str = "{
 def _draw_threshold(ax: "Axes", threshold: float, label: str, style: dict[str, Any]) -> None:
     left, right = ax.get_xlim()
     if not left < threshold < right:
-        label += f" at {threshold:.6g}"
+        label += f" at {threshold:.6g}".replace(" -", " −")
     ax.axvline(threshold, label=label, **style)
 
 

@@ -187,6 +187,8 @@ def draw_plane(
         has_auc = kind == "roc" and np.isfinite(auc)
         if has_auc:
             label += f" (AUC {auc:.3f})"
+        if each.series.look and _is_in_legend(ax, label):
+            label = ""  # the whole selection, which each of the curves brings along
         _draw_series(ax, each, look, label)
         if has_auc:
             is_completed |= _draw_completion(ax, each.line, look)

@@ -1,0 +1,272 @@
+"""Labels, units, colours, ranges and texts, from a study and from `.plot()`."""
+
+import awkward as ak
+import numpy as np
+import pytest
+from helpers import cli, error_of, load, random_events, write
+from matplotlib import pyplot
+from matplotlib.colors import to_hex
+from mplhep.label import ExpLabel, ExpText, LumiText
+
+from triggerstudy import Results, Study
+
+MET = r"$p_T^\mathrm{miss}$"
+KEYS = {
+    "cuts": {"hard": "met > 30", "jets": "max(Jet.pt) > 40", "$few$": "n < 5"},
+    "scans": {"score": {"score": "x", "at": "efficiency >= 0.5"}},
+    "histograms": {"h": {"x": "met", "bins": {"min": 0, "max": 100, "step": 10}, "where": "met >= 1"}},
+}
+LABELS = {
+    "met": {"label": MET, "unit": "GeV"},
+    "Jet_pt": {"label": "$p_T$", "unit": "GeV"},
+    "hard": {"label": r"Hard $\nu$", "colour": "green", "text": "One cut"},
+    "b1": {"label": r"$t\bar{t}$", "colour": "#123456"},
+    "score": {"range": [0.5, 2], "log": True},
+}
+
+
+def study(**keys):
+    roles = {"s": "signal", "b1": "background", "b2": "background", "d": "data"}
+    samples = {
+        name: {"role": role, "events": ak.Array(random_events(seed, 300, 2 if role == "signal" else 1))}
+        for seed, (name, role) in enumerate(roles.items())
+    }
+    return Study({"samples": samples, **KEYS, **keys})
+
+
+@pytest.fixture(scope="module")
+def results():
+    return study(labels=LABELS, style={"text": r"$\mu$ channel"}).run()
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    pyplot.close("all")
+
+
+def legend(ax):
+    """Each entry's colour, by its text less any AUC."""
+    found = {}
+    for text, handle in zip(ax.get_legend().texts, ax.get_legend().legend_handles):
+        colour = handle.get_facecolor() if hasattr(handle, "get_facecolor") else handle.get_color()
+        found[text.get_text().partition(" (AUC")[0]] = to_hex(np.ravel(colour) if np.ndim(colour) else colour)
+    return found
+
+
+def title(ax):
+    return ax.get_legend().get_title().get_text()
+
+
+def test_a_variable_has_its_label_and_unit_on_every_axis(results):
+    assert results.histograms["h"].plot("shapes").get_xlabel() == f"{MET} [GeV]"
+    assert results.scans["hard"].plot("distribution").get_xlabel() == f"{MET} [GeV]"
+    assert results.scans["hard"].plot("thresholds").get_xlabel() == f"Lower threshold on {MET} [GeV]"
+    assert results.scans["jets"].plot("distribution").get_xlabel() == "max($p_T$) [GeV]"
+
+
+def test_a_unit_does_not_pass_to_an_expression_that_may_have_another():
+    histograms = {"h": {"x": "met / 1000 + met_2", "bins": [0, 1, 200]}}
+    run = study(histograms=histograms, define={"met_2": "met"}, labels={"met": LABELS["met"]}).run()
+    assert run.histograms["h"].plot("shapes").get_xlabel() == f"{MET} / 1000 + met_2"
+
+
+def test_names_have_their_labels_and_colours_and_others_stay_plain(results):
+    entries = legend(results.scans.plot("roc"))
+    assert entries[r"Hard $\nu$"] == "#008000"
+    assert r"\$few\$" in entries
+    assert legend(results.histograms["h"].plot("yields"))[r"$t\bar{t}$"] == "#123456"
+    rows = [label.get_text() for label in results.cuts.plot().get_yticklabels()]
+    assert rows == [r"Hard $\nu$", "jets", r"\$few\$"]
+
+
+def test_a_name_keeps_its_colour_in_every_plot(results):
+    together = legend(results.scans.plot("roc"))
+    assert len({together[name] for name in ("jets", "score", r"\$few\$")}) == 3
+    for kind in ("roc", "purity", "n_minus_one_rejection"):
+        assert legend(results.scans["score"].plot(kind))["score"] == together["score"]
+    stacked = legend(results.histograms["h"].plot("yields"))["b2"]
+    for kind in ("log", "shapes"):
+        ax = results.histograms["hard"].plot(kind)
+        (line,) = [patch for patch in ax.patches if patch.get_label() == "b2"]
+        assert to_hex(line.get_edgecolor()) == stacked
+
+
+def test_the_text_is_that_of_the_call_the_name_or_the_study(results):
+    assert title(results.scans.plot("roc")) == r"$\mu$ channel"
+    assert title(results.scans["hard"].plot("roc")) == "One cut"
+    assert title(results.scans["hard"].plot("roc", text="Mine")) == "Mine"
+    assert title(results.histograms["h"].plot()).startswith(f"$\\mu$ channel\nWith {MET} ≥ 1")
+    assert r"$\mu$ channel" in [text.get_text() for text in results.cuts.plot("confusion").texts]
+
+
+def test_ranges_and_scales(results):
+    curve = results.scans["score"]
+    ax = curve.plot("thresholds")
+    assert (ax.get_xscale(), ax.get_xlim()) == ("log", (0.5, 2))
+    ax = curve.plot("thresholds", x_range=(-1, 1), y_range=(0.01, 1), y_log=True)
+    assert (ax.get_xscale(), ax.get_xlim(), ax.get_yscale(), ax.get_ylim()) == ("linear", (-1, 1), "log", (0.01, 1))
+    ax = curve.plot("roc", labels={"background_efficiency": {"log": True, "label": "Mistag rate"}})
+    assert (ax.get_xscale(), ax.get_xlabel()) == ("log", "Mistag rate")
+    ax = curve.plot("rejection", y_log=False, x_range=(0.5, None))
+    assert (ax.get_yscale(), ax.get_xlim()[0]) == ("linear", 0.5)
+
+
+def test_nothing_is_stacked_on_an_axis_that_the_user_makes_logarithmic(results):
+    def filled(ax):
+        return [patch.get_label() for patch in ax.patches if patch.get_fill() and patch.get_label() == "b2"]
+
+    histogram = results.histograms["h"]
+    assert filled(histogram.plot("yields")) == filled(histogram.plot("log", y_log=False)) == ["b2"]
+    assert filled(histogram.plot("yields", y_log=True)) == []
+    assert filled(histogram.plot("yields", labels={"yield": {"log": True}})) == []
+
+
+def test_the_x_label_of_a_plot_with_a_ratio_is_under_the_ratio(results):
+    ax = results.histograms["h"].plot("yields", x_label="$x$", y_label="Events")
+    assert [(each.get_xlabel(), each.get_ylabel()) for each in ax.figure.axes][0] == ("", "Events")
+    assert ax.figure.axes[1].get_xlabel() == "$x$"
+
+
+def test_overlaid_curves_are_renamed_and_told_apart(results):
+    curve = results.scans["score"]
+    ax = curve.plot("roc", label="Run 2", x_range=(0, 0.5), x_label="Fakes")
+    curve.plot("roc", ax=ax, label="Run 3")
+    curve.plot("roc", ax=ax, label="$HL$", colour=(1, 0, 0))
+    entries = legend(ax)
+    assert entries["Run 2"] != entries["Run 3"]
+    assert entries["$HL$"] == "#ff0000"
+    assert (ax.get_xlim(), ax.get_xlabel()) == ((0, 0.5), "Fakes")
+    assert [text.get_text() for text in ax.get_legend().texts].count("All cuts") == 1
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "words"),
+    [
+        ("roc", {"label": "One"}, "this one has 4"),
+        ("roc", {"labels": {"hardd": "A"}}, "does not show hardd. Did you mean hard?"),
+        ("roc", {"labels": {"hard": {"unit": "GeV"}}}, "no use for the unit of hard"),
+        ("roc", {"labels": {"hard": {"color": "red"}}}, "Did you mean colour?"),
+        ("roc", {"colour": "blurple"}, "blurple is no colour"),
+        ("roc", {"text": r"$\nope$"}, "cannot typeset"),
+        ("roc", {"x_range": (1, 0)}, "lower and then its upper"),
+        ("roc", {"x_range": 3}, "its two ends"),
+        ("roc", {"x_range": (5, None)}, "nothing of this plot would lie"),
+        ("roc", {"x_range": (0, 1), "x_log": True}, "must lie above 0"),
+        ("cutflow", {"y_log": True}, "lists names"),
+        ("confusion", {"colour": "red"}, "this plot has none"),
+    ],
+)
+def test_an_argument_without_effect_is_refused_before_the_axes_are_touched(results, kind, options, words):
+    _, ax = pyplot.subplots()
+    part = results.scans if kind == "roc" else results.cuts
+    assert words in error_of(lambda: part.plot(kind, ax, **options))
+    assert not ax.has_data()
+
+
+@pytest.mark.parametrize(
+    ("entry", "words"),
+    [
+        ("mte: A", "is named mte. Did you mean met?"),
+        ("s: {colour: blurple}", "blurple is no colour"),
+        ("s: {colour: none}", "none is no colour"),
+        ("s: {colour: }", "needs quotes"),
+        (r"s: $\mu_{$", "cannot typeset"),
+        ("s: 5 $", "that no other closes"),
+        ("s: {unit: GeV}", "s is a sample, and no plot has a use for its unit"),
+        ("met: {colour: red}", "met is a variable"),
+        ("rate: {unit: kHz}", "rate is a figure"),
+        ("met: {range: [0, 5], log: true}", "must lie above 0"),
+        ("met: {}", "give a label"),
+    ],
+)
+def test_a_bad_label_is_an_error_at_its_line_before_any_file_is_opened(tmp_path, entry, words):
+    text = f"samples: {{s: {{role: signal, files: absent.root}}}}\ncuts: {{c: met > 3}}\nlabels:\n  {entry}\n"
+    message = error_of(lambda: load(tmp_path, text))
+    assert "study.yaml:4" in message
+    assert words in message
+
+
+def test_a_path_from_a_pattern_is_checked_against_the_files(tmp_path):
+    write(tmp_path / "a.root", HLT_Mu=np.array([True, False]))
+    text = "samples: {s: {role: signal, files: a.root}}\nmenus: {m: {paths: {HLT_*: {}}}}\nlabels: {NAME: Muon}\n"
+    load(tmp_path, text.replace("NAME", "HLT_Mu")).check()
+    assert "Did you mean HLT_Mu?" in error_of(load(tmp_path, text.replace("NAME", "HLT_Muu")).check)
+
+
+def test_labels_survive_saving(results, tmp_path):
+    loaded = Results.load(results.save(tmp_path, plots=False))
+    assert loaded.plot_style == results.plot_style
+    assert legend(loaded.scans.plot("roc")) == legend(results.scans.plot("roc"))
+
+
+@pytest.mark.slow
+def test_a_report_of_saved_results_is_drawn_with_their_labels(tmp_path):
+    pypdf = pytest.importorskip("pypdf")
+    study(cuts={"hard": "met > 30"}, scans={}, histograms={}, labels={"hard": "Жёсткий cut"}).run().save(
+        tmp_path, False
+    )
+    cli("report", tmp_path)
+    assert "Жёсткий cut" in pypdf.PdfReader(tmp_path / "plots" / "cutflow.pdf").pages[0].extract_text()
+
+
+@pytest.mark.parametrize(
+    ("keys", "conditions"),
+    [
+        ({"luminosity": "59800 /pb"}, "59.8 fb⁻¹ (13 TeV)"),
+        ({"luminosity": "20 /nb/s"}, "2×10³⁴ cm⁻² s⁻¹ (13 TeV)"),
+        ({"exposure": "6.8e20 protons on target"}, "6.8×10²⁰ POT (13 TeV)"),
+        ({"exposure": "200 days"}, "200 days (13 TeV)"),
+    ],
+)
+def test_the_heading_has_the_luminosity_or_the_exposure(keys, conditions):
+    ax = study(style={"energy": "13 TeV"}, **keys).run().cuts.plot()
+    assert [text.get_text() for text in ax.texts if isinstance(text, LumiText)] == [conditions]
+
+
+@pytest.mark.parametrize(("written", "shown"), [("cms", "CMS"), ("dune", "DUNE"), ("Belle II", "Belle II")])
+def test_any_experiment_heads_a_plot_also_in_a_subfigure(written, shown):
+    cuts = study(style={"experiment": written, "label": "Preliminary"}).run().cuts
+    ax = cuts.plot(ax=pyplot.figure().subfigures(1, 2)[0].subplots())
+    heading = {type(text): text.get_text() for text in ax.texts}
+    assert (heading[ExpLabel], heading[ExpText]) == (shown, "Preliminary")
+
+
+def test_a_curve_that_ends_early_is_completed_as_its_auc_is():
+    scores = {"s": [[3.0], [2.0], [2.5], []], "b": [[2.2], [1.0], [], []]}
+    roles = {"s": "signal", "b": "background"}
+    samples = {name: {"role": roles[name], "events": ak.Array({"v": values})} for name, values in scores.items()}
+    curve = Study({"samples": samples, "scans": {"v": "max(v)"}}).run().scans["v"]
+    ax = curve.plot("roc")
+    (completion,) = [line for line in ax.lines if line.get_gid() == "completion"]
+    x, y = np.vstack([ax.lines[0].get_xydata(), completion.get_xydata()]).T
+    assert np.sum(np.diff(x) * (y[1:] + y[:-1]) / 2) == pytest.approx(curve.auc.value)
+    assert "Straight to the corner, for the AUC" in legend(ax)
+
+
+def test_points_off_a_panel_get_arrows(results):
+    def arrows(ax):
+        gids = {str(line.get_gid()): len(line.get_xdata()) for line in ax.lines}
+        return {gid.removeprefix("off panel "): number for gid, number in gids.items() if gid.startswith("off panel")}
+
+    histogram = results.histograms["h"]
+    assert arrows(histogram.plot("yields")) == {}
+    assert arrows(histogram.plot("yields", y_range=(0, 20))) == {"above": (histogram.data.value > 20).sum()}
+    assert arrows(results.scans["hard"].plot("roc", x_range=(0.9, 1))) == {"left": 1}
+
+
+def test_an_at_is_drawn_as_a_line(results):
+    curve = results.scans["score"]
+    (line,) = [line for line in curve.plot("thresholds").lines if line.get_label().startswith("efficiency ≥ 0.5")]
+    assert line.get_xdata()[0] == curve.working_points["efficiency >= 0.5"].threshold
+    (line,) = [line for line in curve.plot("roc").lines if line.get_label() == "efficiency ≥ 0.5"]
+    assert list(line.get_ydata()) == [0.5, 0.5]
+
+
+@pytest.mark.parametrize(("size", "fewest", "most"), [(100, 5, 12), (5000, 20, 52)])
+def test_few_entries_get_few_bins(size, fewest, most):
+    events = ak.Array({"x": np.random.default_rng(1).normal(50, 10, size)})
+    run = Study({"samples": {"b": {"role": "background", "events": events}}, "cuts": {"c": "x > 47"}}).run()
+    edges = run.histograms["c"].edges
+    assert fewest <= len(edges) - 1 <= most
+    assert 47 in edges

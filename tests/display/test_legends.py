@@ -1,0 +1,96 @@
+"""Nothing overlaps. The boxes are those of the drawn figure, and what lies under a legend is read from its pixels."""
+
+from functools import cache
+from itertools import combinations
+
+import awkward as ak
+import numpy as np
+import pytest
+from matplotlib import pyplot
+
+from triggerstudy import Study
+
+LONG = r"Isolated $\mu$ with $p_T^\mathrm{miss}$ and a rather long explanation, number {}"
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    pyplot.close("all")
+
+
+@cache
+def results_with(curves, experiment, is_long):
+    random = np.random.default_rng(curves)
+
+    def sample(role, size, shift):
+        columns = {f"x{number}": random.normal(shift * (number % 7 - 2) / 3, 1, size) for number in range(curves)}
+        return {"role": role, "events": ak.Array({**columns, "flat": random.random(size)})}
+
+    samples = {f"b{number}": sample("background", 40, 0) for number in range(min(curves, 8))}
+    samples |= {"s": sample("signal", 200, 1), "d": sample("data", 90, 0)}
+    cuts = {f"c{number}": f"x{number} > -2" for number in range(curves)}
+    labels = {name: LONG.replace("{}", name) for name in [*cuts, *samples, "x0"]} if is_long else {}
+    style = {"experiment": experiment, "label": "Work in progress", "energy": "13.6 TeV", "text": "One line of text"}
+    histograms = {"flat": {"x": "flat", "bins": {"min": 0, "max": 1, "step": 0.1}}}
+    keys = {"samples": samples, "cuts": cuts, "histograms": histograms, "labels": labels, "style": style}
+    return Study({**keys, "luminosity": "2e34 cm^-2 s^-1"}).run()
+
+
+def assert_nothing_overlaps(ax):
+    figure = ax.figure
+    figure.canvas.draw()
+    figure.set_layout_engine("none")
+    legend = ax.get_legend()
+    texts = [text for text in (*ax.texts, ax.xaxis.label, ax.yaxis.label) if text.get_text()]
+    boxes = {artist: artist.get_window_extent() for artist in (legend, *texts)}
+    for (first, first_box), (second, second_box) in combinations(boxes.items(), 2):
+        assert not first_box.padded(-0.5).overlaps(second_box.padded(-0.5)), (first, second)
+    for artist, box in boxes.items():
+        assert figure.bbox.padded(1).contains(*box.p0) and figure.bbox.padded(1).contains(*box.p1), artist
+
+    legend.set_visible(False)
+    figure.canvas.draw()
+    left, bottom, right, top = boxes[legend].extents.round().astype(int)
+    under_legend = np.asarray(figure.canvas.buffer_rgba())[::-1][bottom:top, left:right]
+    assert (under_legend == 255).all()
+
+
+PLOTS = {
+    "roc": lambda results: results.scans.plot("roc"),
+    "purity": lambda results: results.scans.plot("n_minus_one_purity"),
+    "rates": lambda results: results.scans.plot("rate_vs_threshold"),
+    "cutflow": lambda results: results.cuts.plot(),
+    "thresholds": lambda results: results.scans["c0"].plot("thresholds"),
+    "distribution": lambda results: results.scans["c0"].plot("distribution"),
+    "flat yields": lambda results: results.histograms["flat"].plot("yields"),
+    "n-1 log": lambda results: results.histograms["c0"].plot("log"),
+    "shapes": lambda results: results.histograms["flat"].plot("shapes"),
+    "fixed range": lambda results: results.histograms["flat"].plot("yields", y_range=(0, 5)),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("plot", PLOTS)
+@pytest.mark.parametrize(
+    ("curves", "experiment", "is_long"),
+    [(2, None, True), (2, "CMS", False), (6, "ATLAS", True), (9, "LHCb", False), (20, None, False), (20, "CMS", True)],
+)
+def test_nothing_overlaps(plot, curves, experiment, is_long):
+    assert_nothing_overlaps(PLOTS[plot](results_with(curves, experiment, is_long)))
+
+
+def test_a_legend_gets_headroom_above_an_error_band():
+    assert_nothing_overlaps(PLOTS["flat yields"](results_with(2, None, False)))
+
+
+@pytest.mark.slow
+def test_curves_that_are_overlaid_one_by_one_take_no_more_room_than_together():
+    scans = results_with(20, None, False).scans
+    ax = None
+    for curve in scans.values():
+        ax = curve.plot("roc", ax)
+    together = scans.plot("roc")
+    assert ax.figure.get_figwidth() == pytest.approx(together.figure.get_figwidth())
+    assert ax.get_ylim() == pytest.approx(together.get_ylim())
+    assert_nothing_overlaps(ax)
