@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from helpers import cli, error_of, load, random_events, write
 from matplotlib import pyplot
-from matplotlib.colors import to_hex
+from matplotlib.colors import to_hex, to_rgba_array
+from matplotlib.patches import Patch
 from mplhep.label import ExpLabel, ExpText, LumiText
 
 from triggerstudy import Results, Study
@@ -49,8 +50,11 @@ def legend(ax):
     """Each entry's colour, by its text less any AUC."""
     found = {}
     for text, handle in zip(ax.get_legend().texts, ax.get_legend().legend_handles):
-        colour = handle.get_facecolor() if hasattr(handle, "get_facecolor") else handle.get_color()
-        found[text.get_text().partition(" (AUC")[0]] = to_hex(np.ravel(colour) if np.ndim(colour) else colour)
+        name, _, _ = text.get_text().partition(" (AUC")
+        if isinstance(handle, Patch):
+            found[name] = to_hex(handle.get_facecolor())
+        else:
+            found[name] = to_hex(to_rgba_array(handle.get_color())[0])
     return found
 
 
@@ -124,7 +128,7 @@ def test_nothing_is_stacked_on_an_axis_that_the_user_makes_logarithmic(results):
 
 def test_the_x_label_of_a_plot_with_a_ratio_is_under_the_ratio(results):
     ax = results.histograms["h"].plot("yields", x_label="$x$", y_label="Events")
-    assert [(each.get_xlabel(), each.get_ylabel()) for each in ax.figure.axes][0] == ("", "Events")
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("", "Events")
     assert ax.figure.axes[1].get_xlabel() == "$x$"
 
 
@@ -252,7 +256,10 @@ def test_points_off_a_panel_get_arrows(results):
     histogram = results.histograms["h"]
     assert arrows(histogram.plot("yields")) == {}
     assert arrows(histogram.plot("yields", y_range=(0, 20))) == {"above": (histogram.data.value > 20).sum()}
-    assert arrows(results.scans["hard"].plot("roc", x_range=(0.9, 1))) == {"left": 1}
+    ax = results.scans["hard"].plot("roc", x_range=(0.9, 1))
+    assert arrows(ax) == {"left": 1}
+    ax.set_xlim(0, 1)
+    assert arrows(ax) == {}
 
 
 def test_an_at_is_drawn_as_a_line(results):

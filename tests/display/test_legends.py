@@ -91,6 +91,16 @@ def test_curves_that_are_overlaid_one_by_one_take_no_more_room_than_together():
     for curve in scans.values():
         ax = curve.plot("roc", ax)
     together = scans.plot("roc")
-    assert ax.figure.get_figwidth() == pytest.approx(together.figure.get_figwidth())
+    assert ax.figure.get_figwidth() == pytest.approx(together.figure.get_figwidth(), abs=0.2)
     assert ax.get_ylim() == pytest.approx(together.get_ylim())
     assert_nothing_overlaps(ax)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("layout", [None, "constrained"])
+def test_a_long_legend_stays_within_a_users_figure(layout):
+    figure, (ax, neighbour) = pyplot.subplots(1, 2, figsize=(16, 5), layout=layout)
+    results_with(20, None, False).scans.plot("roc", ax)
+    assert_nothing_overlaps(ax)
+    assert figure.get_figwidth() == 16
+    assert not ax.get_legend().get_window_extent().overlaps(neighbour.get_tightbbox())

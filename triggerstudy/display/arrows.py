@@ -36,6 +36,8 @@ def draw_off_panel_arrows(ax: "Axes") -> None:
         for side, is_off in sides.items():
             if is_off.any():
                 _draw_arrows(ax, x[is_off], y[is_off], side, line.get_color())
+                for event in ("xlim_changed", "ylim_changed"):  # or they would be wrong once the user zooms out
+                    ax.callbacks.connect(event, draw_off_panel_arrows)
 
 
 def _points_on(ax: "Axes") -> list["Line2D"]:

@@ -11,7 +11,8 @@ from triggerstudy.display.arrows import draw_off_panel_arrows
 from triggerstudy.display.heading import draw_heading
 from triggerstudy.display.labels import Labels, wrapped
 from triggerstudy.display.legend import MOST_INSIDE, LegendRequest, Room, place_legend
-from triggerstudy.display.marks import BLACK_LOOK, GUIDE_LINE, KEY_ENTRY, OUTER_LABEL, Look, look_of, unused_look
+from triggerstudy.display.marks import BLACK_LOOK, KEY_ENTRY, OUTER_LABEL, Look, look_of, unused_look
+from triggerstudy.display.panels import add_ratio_panel, ratio_panels
 from triggerstudy.display.style import PlotStyle, plain
 from triggerstudy.display.views import View, label_ticks_in_full
 
@@ -190,26 +191,13 @@ class Canvas:
     def ratio_panel(self) -> "Axes":
         """The lowest quarter of the axes' place, which takes their x label. Results on the same axes share it."""
         ax = self.ax
-        panels = self._ratio_panels()
-        if panels:
-            panel = panels[0]
-        else:
-            place = ax.get_subplotspec()
-            assert place
-            grid = place.subgridspec(2, 1, height_ratios=[3, 1], hspace=0.04)
-            ax.set_subplotspec(grid[0])
-            panel = ax.figure.add_subplot(grid[1], sharex=ax, gid=f"ratio of {id(ax)}")
-            panel.axhline(1, **GUIDE_LINE)
-            panel.set_ylim(0.99, 1.01)
+        panels = ratio_panels(ax)
+        panel = panels[0] if panels else add_ratio_panel(ax)
         panel.set_xlabel(ax.get_xlabel())
         ax.set_xlabel("")
         ax.tick_params(labelbottom=False)
         self.resize(height=HEIGHT + 1)
         return panel
-
-    def _ratio_panels(self) -> list["Axes"]:
-        siblings = self.ax.get_shared_x_axes().get_siblings(self.ax)
-        return [other for other in siblings if other.get_gid() == f"ratio of {id(self.ax)}"]
 
     # The legend, and the end
 
@@ -239,7 +227,7 @@ class Canvas:
             _, top = self.view("y").range or (None, None)
             place_legend(self.ax, handles, self._legend.under(text), earlier.room, may_raise_top=top is None)
             text = None
-        for ax in (self.ax, *self._ratio_panels()):
+        for ax in (self.ax, *ratio_panels(self.ax)):
             draw_off_panel_arrows(ax)
         label_ticks_in_full(self.ax.xaxis)
         label_ticks_in_full(self.ax.yaxis)
@@ -247,7 +235,7 @@ class Canvas:
 
     def _set_axis_labels(self) -> None:
         """Those from `.plot()`, which stay when another result is drawn on the axes."""
-        lowest = (self._ratio_panels() or [self.ax])[0]
+        lowest = (ratio_panels(self.ax) or [self.ax])[0]
         for name, ax in (("x", lowest), ("y", self.ax)):
             label = getattr(self._options, f"{name}_label") or self._earlier.axis_labels.get(name)
             if label:

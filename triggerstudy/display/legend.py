@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from triggerstudy.display.obstacles import Obstacles, shorten_guides
+from triggerstudy.display.panels import ratio_panels
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -18,6 +19,7 @@ MOST_INSIDE = 12
 _LOCATIONS = ("upper right", "upper left", "lower right", "lower left", "upper center", "center right", "center left")
 _MOST_COLUMNS = 3
 _LEAST_SHARE = 0.55  # of the axes' height, that headroom must leave for what is drawn
+_LEAST_WIDTH = 0.4  # the same of their width, with a legend beside them
 _SHARE_STEP = 0.03
 _FEW_ENTRIES = 4  # more are set in smaller type
 _SMALL_TYPE = 9.5
@@ -46,19 +48,25 @@ class Room:
 
     may_resize: bool = False  # whether the figure is our own
     added_width: float = 0  # inches
+    narrowing: float = 1  # the factor on the axes' width, in a user's figure
     usual_top: float | None = None
     raised_top: float | None = None
     has_fixed_ticks: bool = False
 
     def give_back(self, ax: "Axes") -> None:
         if self.added_width:
-            _widen(ax, -self.added_width, self.may_resize)
+            figure = ax.get_figure(root=True)
+            assert figure
+            figure.set_figwidth(figure.get_figwidth() - self.added_width)
+        if self.narrowing < 1:
+            _scale_width(ax, 1 / self.narrowing)
         if self.has_fixed_ticks:
             ax.set_yscale(ax.get_yscale())  # which brings back its usual ticks
         _, top = ax.get_ylim()
         if top == self.raised_top:
             ax.set_ylim(top=self.usual_top)
         self.added_width = 0
+        self.narrowing = 1
         self.raised_top = None
         self.has_fixed_ticks = False
 
@@ -189,13 +197,18 @@ def _place_beside(ax: "Axes", handles: list[Any], request: LegendRequest, room: 
     columns = math.ceil(legend.get_window_extent().height / ax.bbox.height)
     if columns > 1:
         legend = _legend(ax, handles, request.title, columns, **placing)
-    room.added_width = legend.get_window_extent().width / ax.figure.dpi + _MARGIN / 72
-    _widen(ax, room.added_width, room.may_resize)
-
-
-def _widen(ax: "Axes", inches: float, may_resize: bool) -> None:
-    """Our own figure grows. A user's keeps its size, and its layout, if it has one, makes the axes narrower."""
     figure = ax.get_figure(root=True)
     assert figure
-    if may_resize:
+    inches = legend.get_window_extent().width / figure.dpi + _MARGIN / 72
+    if room.may_resize:
+        room.added_width = inches
         figure.set_figwidth(figure.get_figwidth() + inches)
+    elif figure.get_layout_engine() is None:  # a layout would make the axes narrower by itself
+        room.narrowing = max(1 - inches * figure.dpi / ax.bbox.width, _LEAST_WIDTH)
+        _scale_width(ax, room.narrowing)
+
+
+def _scale_width(ax: "Axes", factor: float) -> None:
+    """Of the axes and their ratio panel."""
+    for each in (ax, *ratio_panels(ax)):
+        each.set_position(each.get_position().shrunk(factor, 1))
