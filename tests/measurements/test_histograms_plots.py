@@ -78,7 +78,7 @@ def test_a_window_is_drawn_with_its_sides_shaded():
     shaded = [
         (patch.get_x(), patch.get_x() + patch.get_width()) for patch in ax.patches if patch.get_gid() == "rejected"
     ]
-    assert shaded == [(0, 2), (7, pytest.approx(ax.get_xlim()[1]))]
+    assert shaded == [(ax.get_xlim()[0], 2), (7, pytest.approx(ax.get_xlim()[1]))]
 
 
 def test_an_empty_histogram_says_so():

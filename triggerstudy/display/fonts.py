@@ -43,7 +43,7 @@ def slim_fonts() -> Iterator[None]:
         try:
             for slant, weight in _FACES:
                 copy = Path(folder, f"{slant}_{weight}.ttf")
-                _write_slim(findfont(FontProperties([_WHOLE], slant, weight=weight)), copy)
+                _write_slim(findfont(FontProperties(family=[_WHOLE], style=slant, weight=weight)), copy)
                 fontManager.addfont(copy)
             with matplotlib.rc_context({"font.family": [_SLIM, _WHOLE]}):
                 yield

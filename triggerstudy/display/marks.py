@@ -25,7 +25,7 @@ _PALE_GREY = "#94a4a2"
 _GREYS = (_PALE_GREY, GREY)
 _LIGHT = (BLUE, ORANGE, RED, _PALE_GREY, PURPLE, "#a96b59", "#e76300", "#b9ac70", GREY, "#92dadd")
 # Ten more, for long legends and for signals that are drawn over a stack of the others.
-_DARK = ("#00246b", "#e0218a", "#007a3d", "#5c3a00", "#008b9a", "#6b8e00", "#4b0055", "#c08a00", "#5a5fe0", "#20b070")
+_DARK = ("#e0218a", "#007a3d", "#1030b0", "#5c3a00", "#008b9a", "#6b8e00", "#4b0055", "#c08a00", "#5a5fe0", "#20b070")
 _COLOURS = _LIGHT + _DARK
 FIRST_DARK_LOOK = len(_LIGHT)
 BLACK_LOOK = -1  # that of data

@@ -6,6 +6,7 @@ from functools import partial
 
 from triggerstudy.display.drawing import Kinds
 from triggerstudy.display.shown import plots_of
+from triggerstudy.measurements.curves.conditions import conditions_of
 from triggerstudy.measurements.curves.distribution_plot import draw_distribution
 from triggerstudy.measurements.curves.n_minus_one import N_MINUS_ONE, with_other_cuts
 from triggerstudy.measurements.curves.result import Curve, Curves
@@ -23,7 +24,7 @@ def curves_plots(curves: Mapping[str, Curve]) -> Kinds:
         chosen = curve.chosen.row if curve.chosen else None
         series.append(Series(name, line=curve, mark=chosen, auc=curve.auc))
     return {
-        **plane_plots(series + _all_cuts_point(curves)),
+        **plane_plots(series + _all_cuts_point(curves), limits=conditions_of(curves.values())),
         "rate_vs_threshold": partial(draw_rate_vs_threshold, curves),
         **_n_minus_one_planes(curves),
     }
@@ -46,7 +47,7 @@ def curve_plots(curve: Curve) -> Kinds:
 
 
 def _n_minus_one_planes(curves: Mapping[str, Curve]) -> Kinds:
-    """The cuts' curves all go through the whole selection."""
+    """The cuts' curves all go through the whole selection, which is what a budget is for."""
     series = []
     for name, curve in curves.items():
         n_minus_one = with_other_cuts(curve)
@@ -55,8 +56,11 @@ def _n_minus_one_planes(curves: Mapping[str, Curve]) -> Kinds:
     if not series:
         return {}
     series += _all_cuts_point(curves)
+    budgets = context_of(next(iter(curves.values()))).of_menu(None).limits
+    limits = conditions_of(curves.values()) + budgets
     return {
-        f"{N_MINUS_ONE}_{kind}": partial(draw_plane, kind, series, True, title=_N_MINUS_ONE_TITLE) for kind in PLANES
+        f"{N_MINUS_ONE}_{kind}": partial(draw_plane, kind, series, True, title=_N_MINUS_ONE_TITLE, limits=limits)
+        for kind in PLANES
     }
 
 

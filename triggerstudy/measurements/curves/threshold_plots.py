@@ -28,9 +28,10 @@ from triggerstudy.display.marks import (
     look_of,
 )
 from triggerstudy.display.style import plain
+from triggerstudy.measurements.curves.conditions import conditions_of
 from triggerstudy.measurements.curves.result import Curve, Point, same_score
 from triggerstudy.measurements.shared.context import context_of
-from triggerstudy.measurements.shared.planes import AXIS_LABELS, figure_of
+from triggerstudy.measurements.shared.planes import AXIS_LABELS, draw_limits, figure_of
 from triggerstudy.stats.intervals import Interval
 from triggerstudy.stats.placeholders import is_placeholder
 
@@ -117,6 +118,9 @@ def draw_rate_vs_threshold(curves: Mapping[str, Curve], canvas: Canvas) -> None:
                 values_in_view.append(height)
                 points += 1
 
+    limits = conditions_of(curves[name] for names in groups[:_MOST_RATE_CURVES] for name in names)
+    draw_limits(ax, limits, y=figure)
+    values_in_view += [limit.value for limit in limits if limit.figure == figure]
     positive = [value for value in values_in_view if value > 0]
     if positive:
         ax.set_yscale("log")
