@@ -126,6 +126,13 @@ def test_nothing_is_stacked_on_an_axis_that_the_user_makes_logarithmic(results):
     assert filled(histogram.plot("yields", labels={"yield": {"log": True}})) == []
 
 
+def test_a_short_logarithmic_axis_has_plain_numbers_under_the_ratio_alone(results):
+    upper, lower = results.histograms["h"].plot("yields", x_log=True, x_range=(10, 100)).figure.axes
+    assert upper.get_xticklabels(which="both") == []
+    assert {"10", "20", "50", "100"} <= {label.get_text() for label in lower.get_xticklabels()}
+    assert not any(label.get_text() for label in lower.get_xticklabels(minor=True))
+
+
 def test_the_x_label_of_a_plot_with_a_ratio_is_under_the_ratio(results):
     ax = results.histograms["h"].plot("yields", x_label="$x$", y_label="Events")
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("", "Events")

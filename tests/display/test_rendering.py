@@ -3,7 +3,12 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+from matplotlib.font_manager import fontManager
+from matplotlib.image import imread
+
+from triggerstudy.display.rendering import render_all
 
 # Run in a fresh process, since one with threads does not fork. The first plot brings the trouble about.
 TROUBLED_RENDERING = """
@@ -52,3 +57,17 @@ def test_trouble_ends_every_worker_without_a_traceback(trouble, message, tmp_pat
     assert "Workers left: 0" in finished.stdout
     assert finished.stderr == ""
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.slow
+def test_slim_fonts_change_no_plot_and_leave_nothing_behind(demo_results, tmp_path):
+    curve = demo_results.scans["muon"]
+    fonts = list(fontManager.ttflist)
+    render_all([(curve, "distribution", tmp_path / "whole")])
+    for run in "ab":
+        render_all([(curve, "distribution", tmp_path / f"{run}{number}") for number in range(3)])
+    assert fontManager.ttflist == fonts
+    assert (tmp_path / "a0.pdf").read_bytes() == (tmp_path / "b0.pdf").read_bytes()
+    assert b"/FontFile2" in (tmp_path / "a0.pdf").read_bytes()
+    difference = np.abs(imread(tmp_path / "a0.png") - imread(tmp_path / "whole.png"))
+    assert difference.mean() < 0.002  # kerning and ligatures may move a letter slightly

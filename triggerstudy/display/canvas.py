@@ -195,7 +195,7 @@ class Canvas:
         panel = panels[0] if panels else add_ratio_panel(ax)
         panel.set_xlabel(ax.get_xlabel())
         ax.set_xlabel("")
-        ax.tick_params(labelbottom=False)
+        ax.tick_params(which="both", labelbottom=False)
         self.resize(height=HEIGHT + 1)
         return panel
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _WHOLE = "DejaVu Sans"
 _SLIM = "DejaVu Sans Slim"
-_FACES = (("normal", "normal"), ("italic", "normal"), ("normal", "bold"))
+_FACES: Any = (("normal", "normal"), ("italic", "normal"), ("normal", "bold"))
 _FAMILY_NAME = 1  # in a font's table of names
 _PREFERRED_FAMILY_NAME = 16
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -52,7 +52,7 @@ def slim_fonts() -> Iterator[None]:
 
 
 def _write_slim(whole: str, copy: Path) -> None:
-    from fontTools import subset
+    from fontTools import subset  # type: ignore[import-untyped]
 
     options = subset.Options(notdef_outline=True, glyph_names=True, name_IDs=["*"])
     options.drop_tables += ["GSUB", "GPOS", "GDEF", "MATH", "FFTM"]  # its kerning is in another table too

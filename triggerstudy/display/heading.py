@@ -34,7 +34,8 @@ def draw_heading(ax: "Axes", style: PlotStyle, text: str | None = None) -> None:
     label = plain(_full_label(style))
     conditions = _conditions(style)
     if style.experiment or label or conditions:
-        _arrange(ax, *_mplhep_texts(ax, style.experiment or "", label, conditions), height)
+        name_text, label_text, conditions_text = _mplhep_texts(ax, style.experiment or "", label, conditions)
+        _arrange(ax, name_text, label_text, conditions_text, height)
 
 
 def _mplhep_texts(ax: "Axes", experiment: str, label: str, conditions: str) -> list[Any]:

@@ -72,7 +72,7 @@ class Room:
 
 
 class _Place(NamedTuple):
-    location: str
+    location: Any  # one of `_LOCATIONS`
     share: float  # of the axes' height, that is left for their present range
 
 
@@ -122,7 +122,7 @@ def _place_inside(ax: "Axes", handles: list[Any], request: LegendRequest, room: 
     return True
 
 
-def _legend(ax: "Axes", handles: list[Any], title: str | None, columns: int, **placing: Any) -> "Legend":
+def _legend(ax: "Axes", handles: list[Any], title: str | None, columns: int, anchor: Any = None) -> "Legend":
     from matplotlib import rcParams
 
     size = rcParams["legend.fontsize"] if len(handles) <= _FEW_ENTRIES else _SMALL_TYPE
@@ -137,7 +137,8 @@ def _legend(ax: "Axes", handles: list[Any], title: str | None, columns: int, **p
         labelspacing=0.4,
         borderpad=0,
         borderaxespad=_MARGIN / size,
-        **({"loc": "upper right"} | placing),
+        loc="upper left",
+        bbox_to_anchor=anchor,
     )
 
 
@@ -192,11 +193,11 @@ def _raise_top(ax: "Axes", share: float, room: Room) -> None:
 
 def _place_beside(ax: "Axes", handles: list[Any], request: LegendRequest, room: Room) -> None:
     """In as many columns as make it no higher than the axes."""
-    placing = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
-    legend = _legend(ax, handles, request.title, 1, **placing)
+    corner = (1, 1)
+    legend = _legend(ax, handles, request.title, 1, corner)
     columns = math.ceil(legend.get_window_extent().height / ax.bbox.height)
     if columns > 1:
-        legend = _legend(ax, handles, request.title, columns, **placing)
+        legend = _legend(ax, handles, request.title, columns, corner)
     figure = ax.get_figure(root=True)
     assert figure
     inches = legend.get_window_extent().width / figure.dpi + _MARGIN / 72

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -129,8 +130,10 @@ def total_intervals_of(values: Band | Sequence[Estimate]) -> Interval | None:
 
 def percent_text(estimate: Estimate) -> str:
     """A fraction with one error, which holds any systematic one too, as an outer bar does."""
-    total = Interval(*np.clip(estimate.total_interval, 0, 1)) if estimate.systematic else estimate.interval
-    return Quantity(Estimate(*map(float, total), note=estimate.note), "%").text()
+    if estimate.systematic:
+        _, low, high = np.clip(estimate.total_interval, 0, 1).tolist()
+        estimate = replace(estimate, low=low, high=high, systematic=None)
+    return Quantity(estimate, "%").text()
 
 
 def draw_estimates(

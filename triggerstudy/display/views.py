@@ -19,6 +19,8 @@ _LARGEST_IN_FULL = 1e6
 _WIDE_RANGE = 80  # of the highest bin to the lower quartile
 _ABOVE_HIGHEST = 0.1  # as a share of the height that the bins take
 _MOST_DECADES = 7  # of a logarithmic axis that is given no lower end
+_FEW_DECADES = 30  # the ratio of its ends up to which its numbers are written out
+_MANY_DIGITS = 4  # the ratio from which only 1, 2 and 5 are
 _BELOW_LOWEST = 1.5  # the factor by which it reaches beyond its lowest value
 
 
@@ -91,6 +93,8 @@ def label_ticks_in_full(axis: "Axis") -> None:
     """Each tick gives its whole value. A common factor in a corner would lie under the heading or the axis label."""
     from matplotlib.ticker import EngFormatter, MaxNLocator, ScalarFormatter
 
+    if axis.get_scale() == "log":
+        _write_out_few_decades(axis)
     formatter = axis.get_major_formatter()
     if type(formatter) is not ScalarFormatter:
         return  # powers of ten, or names
@@ -108,6 +112,21 @@ def label_ticks_in_full(axis: "Axis") -> None:
     locator = axis.get_major_locator()
     if axis is axis.axes.xaxis and isinstance(locator, MaxNLocator):
         locator.set_params(nbins=5)  # these labels are wide
+
+
+def _write_out_few_decades(axis: "Axis") -> None:
+    """Within one decade or so, matplotlib labels most minor ticks as 3×10¹ and the like, which run together."""
+    from matplotlib.ticker import LogFormatterSciNotation, LogLocator, NullFormatter
+
+    low, high = sorted(axis.get_view_interval())
+    is_usual = (
+        isinstance(axis.get_major_formatter(), LogFormatterSciNotation) and type(axis.get_major_locator()) is LogLocator
+    )
+    if is_usual and high <= _FEW_DECADES * low and low >= _SMALLEST_IN_FULL and high < _LARGEST_IN_FULL:
+        digits = (1, 2, 5) if high > _MANY_DIGITS * low else range(1, 10)
+        axis.set_major_locator(LogLocator(subs=digits))
+        axis.set_major_formatter("{x:g}")
+        axis.set_minor_formatter(NullFormatter())
 
 
 def _scientific(value: float, _position: float) -> str:

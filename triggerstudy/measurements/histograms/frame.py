@@ -100,7 +100,7 @@ def _draw_cut(ax: "Axes", histogram: Histogram) -> None:
             ax.axvline(position, gid="cut", zorder=3, **CUT_LINE)
     joining = " and " if cut_edges[0].operator.startswith(">") else " or "
     kept = joining.join(f"{each.operator} {each.threshold:.6g}" for each in cut_edges)
-    ax.plot([], [], label=f"Keeps {comparison_sign(kept)}", gid=KEY_ENTRY, **CUT_LINE)
+    ax.plot([], [], label=f"Keeps {comparison_sign(kept)}".replace(" -", " −"), gid=KEY_ENTRY, **CUT_LINE)
 
     ends = np.clip([left, *positions, right], left, right)
     is_rejected = cut_edges[0].operator.startswith(">")
