@@ -54,7 +54,7 @@ def slim_fonts() -> Iterator[None]:
 def _write_slim(whole: str, copy: Path) -> None:
     from fontTools import subset  # type: ignore[import-untyped]
 
-    options = subset.Options(notdef_outline=True, glyph_names=True, name_IDs=["*"])
+    options = subset.Options(notdef_outline=True, glyph_names=True, legacy_kern=True, name_IDs=["*"])
     options.drop_tables += ["GSUB", "GPOS", "GDEF", "MATH", "FFTM"]  # its kerning is in another table too
     with subset.load_font(whole, options) as font:
         cutter = subset.Subsetter(options)
