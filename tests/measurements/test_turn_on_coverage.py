@@ -75,7 +75,7 @@ def probes(random, size, chance, worse, simulated=False):
     return z_masses(random, size, sigma, shift, tail), fired
 
 
-def peak(toys, template=True, size=2000, efficiency=0.92, background=0.3, worse=False, spread=0.0):
+def peak(toys, template=True, size=2000, efficiency=0.92, background=0.3, worse=False, spread=0.0, simulated=5):
     """`background` is in the window, relative to the signal."""
     random = np.random.default_rng(4)
     mass, fired = probes(random, toys * size, efficiency, worse)
@@ -87,7 +87,7 @@ def peak(toys, template=True, size=2000, efficiency=0.92, background=0.3, worse=
     turn_on = {"pass": "fired", "peak": {"mass": "m", "window": [81, 101]}, "samples": "d", **toys_as_bins(toys)}
     samples = {}
     if template:
-        mass, fired = probes(random, 5 * toys * size, efficiency, worse, simulated=True)
+        mass, fired = probes(random, int(simulated * toys * size), efficiency, worse, simulated=True)
         simulation = ak.Array({"m": mass, "fired": fired, "toy": random.integers(toys, size=len(mass))})
         samples["z"] = {"role": "signal", "events": simulation}
         turn_on["peak"]["template"] = "z"

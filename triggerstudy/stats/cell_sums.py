@@ -42,8 +42,8 @@ class CellPairs(Accumulator):
 class CellSums(Accumulator):
     """W is the weight that one event has in one cell. The arrays' shape is (bin, mass, outcome).
 
-    Without a peak there is one cell of mass. The methods take factors, which broadcast to that shape and say how much
-    each cell counts towards some figure.
+    Without a peak there is one cell of mass; for TIS and TOS, that axis has sub-bins instead. The methods take factors,
+    which broadcast to that shape and say how much each cell counts towards some figure.
     """
 
     n: Array  # the number of entries
@@ -109,7 +109,7 @@ class CellSums(Accumulator):
     def covariance(self, slopes: Sequence[Array]) -> Array:
         """Of figures that draw on all bins, each given by its slopes against the cells' weights."""
         paired = [self._paired_with(each, across_bins=True).ravel() for each in slopes]
-        return np.array([each.ravel() for each in slopes]) @ np.transpose(paired)
+        return np.array([np.broadcast_to(each, self.w.shape).ravel() for each in slopes]) @ np.transpose(paired)
 
     def _paired_with(self, factors: Any, across_bins: bool) -> Array:
         """For each cell, Σ W W' × the factor of W', over events and over all cells W'."""

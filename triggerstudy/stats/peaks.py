@@ -17,9 +17,13 @@ _IN_WIDER_WINDOW = _FROM_MIDDLE < 1.5 * _SIDEBAND / 2
 
 FEWEST_IN_TEMPLATE = 30  # effective entries
 _FEWEST_AT_A_CUT = 20  # entries in one cell, next to cells that have none
+_FEWEST_MISSING = 10  # entries that a few empty cells would have had, were they like those beside them
+_CELLS_BESIDE_A_CUT = 4
 _NARROWEST_SIDEBAND = 8  # cells
 _DEGREES = (3, 5, 7, 9)  # of the background; the last serves only to judge the one before
 _ROUNDS = 5
+_BORROWED_ENTRIES = 10
+_SPREAD_OF_ONE_ENTRY = 2.5  # cells, over which a template's cell with one entry is smoothed; fuller ones get less
 _TAIL_FACTOR = 1.25  # by which the failing template may be wrong outside the window
 
 
@@ -55,7 +59,13 @@ def uncut_cells(cells: CellSums) -> Array:
 
 def _above_lower_cut(entries: Array) -> Array:
     first_filled = int(np.argmax(entries > 0))
-    is_cut = 0 < first_filled <= _SIDEBAND and entries[first_filled + 1] >= _FEWEST_AT_A_CUT
+    if not 0 < first_filled <= _SIDEBAND:
+        return np.ones(MASS_CELLS, bool)
+    beside = entries[first_filled + 1 :][:_CELLS_BESIDE_A_CUT]
+    missing = beside.mean() * min(first_filled, _CELLS_BESIDE_A_CUT)
+    # Less evidence will do where a mistake costs only some empty cells, and not the whole sideband.
+    leaves_a_sideband = first_filled < _SIDEBAND - _NARROWEST_SIDEBAND
+    is_cut = beside[0] >= _FEWEST_AT_A_CUT or (leaves_a_sideband and missing >= _FEWEST_MISSING)
     return np.arange(MASS_CELLS) > (first_filled if is_cut else -1)
 
 
@@ -177,17 +187,32 @@ def _entry_weight(cells: CellSums, outcomes: Array, used: Array) -> Array:
 
 
 def _shapes(template: CellSums, outcomes: Array, used: Array) -> Array:
-    """Each bin's simulated peak. It borrows some entries from the bin's whole peak, since few may fail."""
+    """Each bin's simulated peak, in entries. It borrows some from the bin's whole peak, since few may fail."""
     whole = np.where(has_template(template, used)[:, np.newaxis], template.w.sum(axis=2), IN_WINDOW) * used
     own = (template.w @ outcomes) * used / _entry_weight(template, outcomes, used)
-    return np.maximum(own + FEWEST_IN_TEMPLATE * whole / whole.sum(axis=1, keepdims=True), 0)
+    return _smoothed(np.maximum(own + _BORROWED_ENTRIES * whole / whole.sum(axis=1, keepdims=True), 0), used)
+
+
+def _smoothed(shapes: Array, used: Array) -> Array:
+    """Each cell is spread as a Gaussian, the wider the fewer entries are near it. A fit must not follow their noise."""
+    distance = np.subtract.outer(np.arange(MASS_CELLS), np.arange(MASS_CELLS))
+
+    def spread(width: Array | float) -> Array:
+        """For each cell, the share of it that goes to each other one."""
+        shares = np.exp(-0.5 * (distance / width) ** 2) * used
+        return shares / np.maximum(shares.sum(axis=-1, keepdims=True), np.finfo(float).tiny)
+
+    nearby = np.maximum(shapes @ spread(1.0), 0.1)
+    widths = _SPREAD_OF_ONE_ENTRY / np.cbrt(nearby)
+    return np.array([own @ spread(width[:, np.newaxis]) for own, width in zip(shapes, widths)])
 
 
 def _fitted(cells: CellSums, outcomes: Array, shapes: Array, used: Array) -> tuple[PeakYield, Array]:
-    """The fit with the best degree of background in each bin, and the variance that the choice leaves."""
+    """The fit with the best degree of background in each bin, and the variance that its shapes leave."""
     unit = _entry_weight(cells, outcomes, used)
     counts = (cells.w @ outcomes) * used / unit
-    shapes = shapes / shapes.sum(axis=1, keepdims=True)
+    simulated = shapes.sum(axis=1)
+    shapes = shapes / simulated[:, np.newaxis]
     fits = [_poisson_fit(counts, shapes, _polynomials(degree, used), used) for degree in _DEGREES]
     penalised = [_deviance(counts, fit.model, used) + 2 * degree for fit, degree in zip(fits[:-1], _DEGREES)]
     choice = np.argmin(penalised, axis=0)
@@ -199,6 +224,8 @@ def _fitted(cells: CellSums, outcomes: Array, shapes: Array, used: Array) -> tup
     best = picked(choice)
     higher = picked(choice + 1)
     shape_variance = np.maximum((higher.value - best.value) ** 2 - np.abs(higher.variance - best.variance), 0)
+    # Had one simulated entry fallen elsewhere, the yield would differ by that cell's factor less the mean, which is 1.
+    shape_variance += best.value**2 * (shapes * (best.factors - 1) ** 2).sum(axis=1) / simulated
     scale = unit.ravel()
     found = PeakYield(
         best.value * scale, best.variance * scale**2, best.factors, best.background * unit, best.model * unit

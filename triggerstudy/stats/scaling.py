@@ -8,6 +8,8 @@ from triggerstudy.base.columns import Array
 from triggerstudy.stats.intervals import Interval, quiet
 
 _SMALLEST_ERROR = 1e-12  # the normal interval has no width where all pass or none
+_DOUBT_OF_CORRECTION = 0.3  # relative; a bin's entries are not spread as a Gaussian
+_MOST_SMEARING = 0.25  # of the squared width that is seen, which flat bins twice as wide as the resolution make
 
 
 class Point(NamedTuple):
@@ -15,6 +17,7 @@ class Point(NamedTuple):
 
     interval: Interval
     slopes: Array
+    doubt: str | None = None
 
 
 class StraightLine(NamedTuple):
@@ -23,38 +26,58 @@ class StraightLine(NamedTuple):
     correlation: float
 
 
-def read_off(level: float, x: Array, efficiency: Interval, events: Array) -> Point | None:
+class _Crossing(NamedTuple):
+    """Where some values of the filled bins rise through a level."""
+
+    place: float  # counted in those bins
+    rise: float = 0.0  # from the bin before it to the bin after, in standard deviations of an error function
+
+
+def read_off(level: float, x: Array, x_variance: Array, efficiency: Interval, events: Array) -> Point | None:
     """Where the bins, joined by pieces of error functions, rise through an efficiency; None if they do not.
 
     The interval reaches from where their upper limits do so to where their lower limits do, or else to the last bin.
+    `x` and `x_variance` are the mean and the variance of each bin's entries.
     """
     from scipy.special import ndtri
 
     filled = np.flatnonzero(np.isfinite(efficiency.value) & np.isfinite(x))
     if len(filled) < 2:
         return None
-
-    def crossing(values: Array) -> float:
-        """Counted in filled bins. Of several crossings, the one that best parts the bins below from those above."""
-        excess = values[filled] - level
-        running = np.cumsum(np.append(0, excess * events[filled]))
-        bins_below = int(np.argmin(running))
-        if bins_below in (0, len(filled)):
-            return max(bins_below - 1, 0)
-        # A straight line would cut the curve's corners. No bin is taken as nearer to 0 or 1 than half an event.
-        both = filled[bins_below - 1 : bins_below + 1]
-        margin = np.minimum(0.5 / events[both], min(level, 1 - level) / 2)
-        before, after = ndtri(np.clip(values[both], margin, 1 - margin)) - ndtri(level)
-        return float(bins_below - 1 + before / (before - after))
-
-    place = crossing(efficiency.value)
-    if not 0 < place < len(filled) - 1:
+    central = _crossing(level, efficiency.value[filled], events[filled])
+    if not 0 < central.place < len(filled) - 1:
         return None
+    ends = [_crossing(level, values[filled], events[filled]).place for values in (efficiency.high, efficiency.low)]
     numbers = np.arange(len(filled))
-    places = [place, crossing(efficiency.high), crossing(efficiency.low)]
+    interval = Interval(*np.interp([central.place, *ends], numbers, x[filled]))
     slopes = np.zeros(len(x))
-    slopes[filled] = -np.maximum(1 - np.abs(numbers - place), 0)  # but for a factor, which correlations do not need
-    return Point(Interval(*np.interp(places, numbers, x[filled])), slopes)
+    slopes[filled] = -np.maximum(1 - np.abs(numbers - central.place), 0)  # but for a factor, which is not needed
+
+    # A bin averages the curve over its entries, which adds their variance in x to the curve's squared width.
+    first = int(central.place)
+    width = (x[filled[first + 1]] - x[filled[first]]) / central.rise
+    smearing = np.interp(central.place, numbers, x_variance[filled]) / width**2
+    correction = ndtri(level) * width * (np.sqrt(1 - min(smearing, 1)) - 1)
+    moved = interval.shifted(correction)
+    error = _DOUBT_OF_CORRECTION * abs(correction)
+    interval = Interval(moved.value, moved.value - np.hypot(moved.down, error), moved.value + np.hypot(moved.up, error))
+    doubt = "the bins are too wide to resolve the rise; use narrower ones, or a fit"
+    return Point(interval, slopes, doubt if smearing > _MOST_SMEARING else None)
+
+
+def _crossing(level: float, values: Array, events: Array) -> _Crossing:
+    """Of several crossings, the one that best parts the bins below from those above."""
+    from scipy.special import ndtri
+
+    running = np.cumsum(np.append(0, (values - level) * events))
+    bins_below = int(np.argmin(running))
+    if bins_below in (0, len(values)):
+        return _Crossing(max(bins_below - 1, 0))
+    # A straight line would cut the curve's corners. No bin is taken as nearer to 0 or 1 than half an event.
+    both = slice(bins_below - 1, bins_below + 1)
+    margin = np.minimum(0.5 / events[both], min(level, 1 - level) / 2)
+    before, after = ndtri(np.clip(values[both], margin, 1 - margin)) - ndtri(level)
+    return _Crossing(float(bins_below - 1 + before / (before - after)), float(after - before))
 
 
 @quiet

@@ -32,6 +32,16 @@ class Spectrum(Accumulator):
     def scaled(self, factor: float) -> "Spectrum":
         return Spectrum(self.w * factor, self.abs_w * factor, self.abs_w_x * factor)
 
+    @property
+    def x(self) -> Array:
+        """The mean in each sub-bin; 0 where it is empty."""
+        return self.abs_w_x / np.where(self.abs_w > 0, self.abs_w, 1)
+
+    def mean_of(self, values: Array) -> Array:
+        """In each bin, from a value for each sub-bin."""
+        sizes = self.abs_w.sum(axis=1)
+        return (self.abs_w * values).sum(axis=1) / np.where(sizes > 0, sizes, np.nan)
+
 
 @dataclass(frozen=True, eq=False)
 class BinsTally(Accumulator):
@@ -105,7 +115,7 @@ class _Rows(NamedTuple):
 
     event: Array
     weight: Array | float  # one number if they are equal
-    mass_cell: Array | int
+    part: Array | int  # of its bin: the cell of mass, or for TIS and TOS the sub-bin
     outcome: Array
     prescale: Array | None
     classes: WeightClasses | None
@@ -149,12 +159,14 @@ class BookedTurnOn:
         outcome = np.zeros(len(entries), int)
         for slot in self.passes:
             outcome += entries.pick(values[slot])
+        part: Array | int = 0 if masses is None else entries.pick(masses.numbers)
         if self.tis is not None:
             outcome += 2 * entries.pick(values[self.tis])
+            part = _sub_bins(values, self.binnings, bins, entries)
         rows = _Rows(
             event=entries.pick(entries.event_numbers()),
             weight=entries.weight,
-            mass_cell=0 if masses is None else entries.pick(masses.numbers),
+            part=part,
             outcome=outcome,
             prescale=self.prescale.of(values, entries) if self.prescale else None,
             classes=WeightClasses.of(entries.weight, len(entries)) if with_classes else None,
@@ -165,17 +177,20 @@ class BookedTurnOn:
             denominator = entries if self.tis is None else entries.where(values[self.tis])
             if masses is not None:
                 denominator = denominator.where(IN_WINDOW.take(masses.numbers, mode="clip"))
-            spectrum = _spectrum(values, self.binnings[0], bins, denominator)
+            spectrum = _spectrum(values, self.binnings, bins, denominator)
         by_bin = self._tally(rows, entries.pick(bins.numbers), bins.size)
         overall = None if self._pairs_bins else self._tally(rows, np.zeros(len(entries), int), 1)
         return RegionTally(by_bin, overall, spectrum)
 
     def _tally(self, rows: _Rows, bin_number: Array, bins: int) -> BinsTally:
-        masses = self.mass.size if self.mass else 1
-        outcomes = len(self.passes) + 1 if self.tis is None else 4
-        failing_cell = (bin_number * masses + rows.mass_cell) * outcomes
+        parts = self.mass.size if self.mass else 1
+        outcomes = len(self.passes) + 1
+        if self.tis is not None:
+            parts = SUB_BINS
+            outcomes = 4
+        failing_cell = (bin_number * parts + rows.part) * outcomes
         cell = failing_cell + rows.outcome
-        n = np.bincount(cell, minlength=bins * masses * outcomes).reshape(bins, masses, outcomes)
+        n = np.bincount(cell, minlength=bins * parts * outcomes).reshape(bins, parts, outcomes)
         by_class = rows.classes and _by_class(rows.classes, rows.weight, bin_number, cell, n)
         weight = np.broadcast_to(np.asarray(rows.weight, float), len(cell))
         if rows.prescale is None:
@@ -203,22 +218,30 @@ class TurnOnCounter:
 
 def _by_class(classes: WeightClasses, weight: Array | float, bin_number: Array, cell: Array, n: Array) -> ClassCounts:
     """`n` has the number of entries in each cell."""
-    bins, _, outcomes = n.shape
+    bins = len(n)
     counts = n if classes.labels is None else classes.by_label(cell, n.size)
-    counts = counts.reshape(bins, outcomes, -1).astype(float)
+    counts = counts.reshape(*n.shape, -1).sum(axis=1, dtype=float)
     events = counts.sum(axis=1)
     size = np.abs(weight)
     sizes = classes.by_label(bin_number, bins, size) if isinstance(weight, np.ndarray) else events * size
     return ClassCounts(classes.classes, counts, None, sizes, events)
 
 
-def _spectrum(values: Values, binning: Binning, bins: Bins, entries: Entries) -> Spectrum:
-    x = entries.pick(values[binning.variable]).astype(float)
+def _sub_bins(values: Values, binnings: tuple[Binning, ...], bins: Bins, entries: Entries) -> Array:
+    """For each entry that counts, the part of its bin in x that it lies in."""
+    along_x = binnings[0]
+    x = entries.pick(values[along_x.variable])
     numbers = entries.pick(bins.numbers)
-    through_bin = (x - np.take(binning.edges, numbers)) / np.diff(binning.edges).take(numbers)
+    if len(binnings) > 1:
+        numbers = numbers // binnings[1].size
+    through_bin = (x - np.take(along_x.edges, numbers)) / np.diff(along_x.edges).take(numbers)
     # The square root crowds the sub-bins at each bin's lower edge, where a falling spectrum crowds too.
-    sub_bins = np.minimum(np.sqrt(np.maximum(through_bin, 0)) * SUB_BINS, SUB_BINS - 1).astype(int)
-    cells = numbers * SUB_BINS + sub_bins
+    return np.minimum(np.sqrt(np.maximum(through_bin, 0)) * SUB_BINS, SUB_BINS - 1).astype(int)
+
+
+def _spectrum(values: Values, binnings: tuple[Binning, ...], bins: Bins, entries: Entries) -> Spectrum:
+    x = entries.pick(values[binnings[0].variable]).astype(float)
+    cells = entries.pick(bins.numbers) * SUB_BINS + _sub_bins(values, binnings, bins, entries)
 
     def summed(terms: Array) -> Array:
         return np.bincount(cells, terms, bins.size * SUB_BINS).astype(float).reshape(bins.size, SUB_BINS)

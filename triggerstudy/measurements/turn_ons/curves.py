@@ -30,16 +30,16 @@ class Curve(NamedTuple):
 
 
 def curve_through(efficiencies: Efficiencies, spectrum: Spectrum, spec: TurnOnSpec, method: Method) -> Curve:
-    sizes = spectrum.abs_w.sum(axis=1)
-    mean_x = spectrum.abs_w_x.sum(axis=1) / np.where(sizes > 0, sizes, np.nan)
+    mean_x = spectrum.mean_of(spectrum.x)
     curve = Curve(efficiencies, mean_x)
     if spec.model:
         curve = _with_fit(curve, spec.model, spectrum, spec, method)
     if spec.scaling.method == "fit":
         return curve
+    x_variance = spectrum.mean_of((spectrum.x - mean_x[:, np.newaxis]) ** 2)
     points = {}
     for percentage in spec.scaling.points:
-        point = scaling.read_off(percentage / 100, mean_x, efficiencies.interval, efficiencies.events)
+        point = scaling.read_off(percentage / 100, mean_x, x_variance, efficiencies.interval, efficiencies.events)
         if point:
             points[percentage] = point
     return curve._replace(points=points, doubt=None)
@@ -52,7 +52,7 @@ def _with_fit(curve: Curve, model: str, spectrum: Spectrum, spec: TurnOnSpec, me
         events=efficiencies.events,
         offset=efficiencies.offset,
         scale=efficiencies.scale,
-        x=spectrum.abs_w_x / np.where(spectrum.abs_w > 0, spectrum.abs_w, 1),
+        x=spectrum.x,
         weights=spectrum.w,
         variance_of=efficiencies.variance_of,
     )
@@ -98,7 +98,7 @@ def _line(curves: dict[str, Curve], percentage: float) -> Line:
     slopes = []
     for threshold, curve in curves.items():
         point = curve.points[percentage]
-        points[threshold] = _estimate(point.interval, curve.doubt)
+        points[threshold] = _estimate(point.interval, curve.doubt or point.doubt)
         slopes.append(curve.efficiencies.cell_slopes(point.slopes))
     cells = next(iter(curves.values())).efficiencies.cells  # all thresholds have the same
     offline = Interval(*np.transpose([estimate.interval for estimate in points.values()]))
@@ -106,6 +106,7 @@ def _line(curves: dict[str, Curve], percentage: float) -> Line:
 
     doubtful = [threshold for threshold, curve in curves.items() if curve.doubt]
     note = f"the line goes through poor fits, at {', '.join(doubtful)}" if doubtful else None
+    note = note or next((estimate.note for estimate in points.values() if estimate.note), None)
     return Line(
         slope=float(line.slope.value),
         offset=float(line.offset.value),
