@@ -115,7 +115,7 @@ def test_tis_and_tos_follow_the_formula():
     )
     assert found.efficiency[0].interval == pytest.approx(clopper_pearson(29, 69))
     assert found.integrated.value == pytest.approx(164 / (159 + 40 * 90 / 30))
-    assert found.integrated.note is None
+    assert "too few bins of x" in found.integrated.note
 
 
 @pytest.mark.parametrize(("counts", "words"), [([40, 90, 2, 0], "wider bins"), ([40, 90, 29, 120], "neither")])

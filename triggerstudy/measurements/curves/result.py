@@ -17,11 +17,15 @@ class Point:
 
     `short_threshold` is the one that tables print. It has fewer digits, meets the same conditions, and gives the same
     figures to a small part of their errors.
+
+    A threshold that was chosen on these events flatters the figures at it. `bias` says by how much: for each figure of
+    the curve, by its name, the value in `row` less the one that fresh events are expected to give.
     """
 
     threshold: Real
     row: Performance
     short_threshold: float | None = None
+    bias: dict[str, float] | None = None
 
 
 @dataclass(frozen=True, repr=False)

@@ -5,17 +5,18 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.measurements.curves.choosing import NO_LEVEL, BestF1, Choice, Meeting, Resampler, Rule
 from triggerstudy.measurements.curves.count import CurveLabel
 from triggerstudy.measurements.curves.distribution import Distribution, Weights, distribution_of
 from triggerstudy.measurements.curves.result import BANDS, Curve, Point
 from triggerstudy.measurements.curves.short_thresholds import alike_levels, shortest_threshold
 from triggerstudy.measurements.curves.table import CurveTable
-from triggerstudy.measurements.shared.formulas import OF_SIGNAL, Constraint, figures_of, split_name
+from triggerstudy.measurements.shared.formulas import Constraint
 from triggerstudy.measurements.shared.performance import Performance, performances
 from triggerstudy.stats import roc
 from triggerstudy.stats.estimate import Band, Estimate, estimates
@@ -34,13 +35,6 @@ _VISIBLE_STEP = 1e-3  # of an efficiency
 _FLOAT32_LIMIT = 1e38
 
 WorkingPoints = Mapping[str, Sequence[Constraint]]  # by the text that asks for each
-
-
-class _Choice(NamedTuple):
-    """The level of a point, if there is one, and a mask of all the levels that meet the point's conditions."""
-
-    level: int | None
-    is_met: Array
 
 
 class Sweep:
@@ -76,6 +70,7 @@ class Sweep:
             in_cells_before = sums.mapped(lambda values: np.concatenate([[0], values.cumsum()]))
             self._passed.append(behind_prescale(in_cells_before[at_levels], chance))
         self._values = Metrics(population.values_only(), self._passed)
+        self._resampler = Resampler(population, self._cells.sums, self._passing_cells, chance)
 
     def _finite_levels(self) -> Array:
         """The thresholds on the score, from one that no finite score passes to one that all do."""
@@ -108,9 +103,8 @@ class Sweep:
     ) -> Curve:
         """`chosen` holds the figures at the study's own threshold."""
         wishes = at or {}
-        anywhere = np.ones(len(self._levels), bool)
-        choices = [_Choice(self._best_f1, anywhere), *(self._meeting(wish) for wish in wishes.values())]
-        best_f1, *met = self._points_at(choices, label)
+        best_f1, *met = self._points_by([BestF1(), *(Meeting(wish) for wish in wishes.values())], label)
+        best_f1 = best_f1 and _allowing_for_bias(best_f1)
         return Curve(
             name,
             label.variable,
@@ -158,16 +152,31 @@ class Sweep:
         passed = [sums.mapped(between_edges).limited_to(self._max_acceptance) for sums in self._passed]
         return Metrics(self._population, passed)
 
-    def _points_at(self, choices: list[_Choice], label: CurveLabel) -> list[Point | None]:
-        found = [choice.level for choice in choices if choice.level is not None]
+    def _points_by(self, rules: list[Rule], label: CurveLabel) -> list[Point | None]:
+        choices = [rule.choose(self._everywhere if rule.needs_intervals else self._values) for rule in rules]
+        found = [int(choice.level) for choice in choices if choice.level != NO_LEVEL]
         rows = iter(performances(self._metrics(found)) if found else [])
-        return [None if level is None else self._point(level, is_met, next(rows), label) for level, is_met in choices]
+        points = []
+        for rule, choice in zip(rules, choices):
+            points.append(None if choice.level == NO_LEVEL else self._point(rule, choice, next(rows), label))
+        return points
 
-    def _point(self, level: int, is_met: Array, row: Performance, label: CurveLabel) -> Point:
+    def _point(self, rule: Rule, choice: Choice, row: Performance, label: CurveLabel) -> Point:
+        level = int(choice.level)
         threshold = self._round_threshold(level)
         is_alike = alike_levels(level, self._population, self._passed)
-        short = shortest_threshold(threshold, level, self._levels, is_met & is_alike)
-        return Point(_without_minus_zero(label.sign * threshold), row, _without_minus_zero(label.sign * short))
+        short = shortest_threshold(threshold, level, self._levels, choice.is_met & is_alike)
+        return Point(
+            threshold=_without_minus_zero(label.sign * threshold),
+            row=row,
+            short_threshold=_without_minus_zero(label.sign * short),
+            bias=self._resampler.bias(rule, level),
+        )
+
+    @cached_property
+    def _everywhere(self) -> Metrics:
+        """With intervals at every level."""
+        return self._metrics(slice(None))
 
     def _metrics(self, levels: Any) -> Metrics:
         passed = []
@@ -217,28 +226,6 @@ class Sweep:
     def _bands(self) -> dict[str, Any]:
         return _bands_of(self._metrics(self._shown))
 
-    @cached_property
-    def _best_f1(self) -> int | None:
-        f1 = np.where(self._values.background_yield.value < 0, np.nan, self._values.f1.value)
-        return int(np.nanargmax(f1)) if np.isfinite(f1).any() else None
-
-    def _meeting(self, constraints: Sequence[Constraint]) -> _Choice:
-        """The level of a working point.
-
-        `rate <= 1 kHz` gives the loosest level that meets it. `efficiency >= 0.9` is met by loosening, and so gives
-        the tightest.
-        """
-        needs_intervals = any(constraint.margin.uses_ends for constraint in constraints)
-        figures = figures_of(self._metrics(slice(None)) if needs_intervals else self._values)
-        is_met = np.logical_and.reduce([constraint.holds(constraint.margin(figures)) for constraint in constraints])
-        levels = np.flatnonzero(is_met)
-        if not len(levels):
-            return _Choice(None, is_met)
-        names = [name for constraint in constraints for name in constraint.margin.names]
-        is_about_signal = all(split_name(name).figure in OF_SIGNAL for name in names)
-        is_met_by_loosening = is_about_signal and not is_met[0]
-        return _Choice(int(levels[0] if is_met_by_loosening else levels[-1]), is_met)
-
     def _round_threshold(self, index: int) -> float:
         """A number with few digits that makes the same cut as a level, in float32 too."""
         level = float(self._levels[index])
@@ -266,6 +253,13 @@ class Sweep:
             sums = self._role_sums(role)
             weights[role] = Weights(sums.w, sums.w2)
         return distribution_of(self._cells.edges, weights, label.sign, self._strict, label.chosen)
+
+
+def _allowing_for_bias(best: Point) -> Point:
+    """The highest F1 is also a lucky one, so its lower limit is lowered by its bias."""
+    f1 = best.row.f1
+    bias = max((best.bias or {}).get("f1", 0.0), 0.0)
+    return replace(best, row=replace(best.row, f1=replace(f1, low=max(f1.low - bias, 0.0))))
 
 
 def _clear_of_placeholders(thresholds: Array, label: CurveLabel) -> Array:
