@@ -165,6 +165,16 @@ def test_a_few_toys_cover(toy, toys, options):
     assert min(toy(toys, **options).values()) > 0.68 - 2.5 * noise
 
 
+def test_a_point_from_bins_that_hide_the_rise_is_marked():
+    random = np.random.default_rng(8)
+    x = random.uniform(10, 70, 6000)
+    turn_on = {"score": "online", "thresholds": [28, 32], "x": "x", "scaling": {"points": [90], "method": "bins"}}
+    events = {"x": x, "online": x + random.normal(0, 4, len(x))}
+    narrow, wide = (measure(events, turn_on | {"bins": FIT_BINS | {"step": step}}) for step in (3, 12))
+    assert narrow.scaling["d"]["x90"].note is None
+    assert "too wide" in wide.scaling["d"]["x90"].note
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("toy", "toys", "options"),
@@ -175,8 +185,12 @@ def test_a_few_toys_cover(toy, toys, options):
         (fitted, 80, {"per_event": 8}),
         (peak, 200, {"worse": True}),
         (peak, 200, {"template": False}),
+        (peak, 200, {"background": 0.02, "worse": True, "simulated": 0.2}),
         (fitted_peak, 50, {}),
         (tis_tos, 200, {}),
+        (tis_tos, 200, {"bins": 1}),
+        (tis_tos, 100, {"bins": 1, "size": 100_000}),
+        (scaling, 100, {"method": "bins", "step": 6}),
         (scaling, 50, {}),
         (scaling, 100, {"method": "bins"}),
     ],

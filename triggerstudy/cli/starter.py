@@ -84,7 +84,7 @@ def starter_study(
     variables = peek.best_variables(_likely_variables(branches))
     if not variables and not bits:
         bits = peek.best_flags([branch for branch in branches if branch.dtype == "bool" and not branch.lists])
-    return Starter(samples, variables[:_MOST_CUTS], bits[:_MOST_PATHS]).text(Path(folder))
+    return Starter(samples, variables[:_MOST_CUTS], bits[:_MOST_PATHS], branches).text(Path(folder))
 
 
 def _listed(files: Files) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Any
 from triggerstudy.base.errors import Text
 from triggerstudy.base.schema import Branch
 from triggerstudy.cli.peek import Variable, is_float, is_set, spelling
+from triggerstudy.cli.starter_probes import tag_and_probe
 from triggerstudy.config.writing import seen_from
 from triggerstudy.config.yaml_writer import on_one_line, scalar
 
@@ -33,10 +34,12 @@ class Starter:
     samples: dict[str, dict[str, Any]]
     variables: list[Variable]
     bits: list[Branch]
+    branches: list[Branch]  # all those that every sample has
 
     def text(self, folder: Path) -> str:
         """The study, for a file in `folder`."""
-        sections = [_HEADING, self._samples(folder), self._parameters(), self._cuts(), self._menu(), self._optimize()]
+        sections = [_HEADING, self._samples(folder), self._parameters(), self._cuts(), self._menu()]
+        sections += [self._turn_on(), self._optimize()]
         return "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
 
     def _samples(self, folder: Path) -> list[str]:
@@ -113,6 +116,10 @@ class Starter:
             "    paths:",
         ]
         return lines + [_entry(bit.name, is_set(bit), depth=3) for bit in self.bits]
+
+    def _turn_on(self) -> list[str]:
+        signals = [name for name, sample in self.samples.items() if sample.get("role") == "signal"]
+        return tag_and_probe(self.branches, signals if "data" in self._roles else [])
 
     def _optimize(self) -> list[str]:
         if not self.variables or not self._has_both_roles:

@@ -65,7 +65,9 @@ def _above_lower_cut(entries: Array) -> Array:
     missing = beside.mean() * min(first_filled, _CELLS_BESIDE_A_CUT)
     # Less evidence will do where a mistake costs only some empty cells, and not the whole sideband.
     leaves_a_sideband = first_filled < _SIDEBAND - _NARROWEST_SIDEBAND
-    is_cut = beside[0] >= _FEWEST_AT_A_CUT or (leaves_a_sideband and missing >= _FEWEST_MISSING)
+    nearer, further = np.split(beside, 2)
+    fades_out = 2 * nearer.sum() < further.sum()  # as the tail of a peak does
+    is_cut = beside[0] >= _FEWEST_AT_A_CUT or (leaves_a_sideband and missing >= _FEWEST_MISSING and not fades_out)
     return np.arange(MASS_CELLS) > (first_filled if is_cut else -1)
 
 

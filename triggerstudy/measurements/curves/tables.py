@@ -1,5 +1,6 @@
 """Tables of curves and their working points."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -18,6 +19,8 @@ from triggerstudy.measurements.shared.cells import (
     unit_of,
 )
 from triggerstudy.measurements.shared.point_tables import by_signal_point, pooling_notes
+
+_NOTICEABLE_BIAS = 0.1  # of a figure's error
 from triggerstudy.measurements.shared.tables import performance_data
 
 
@@ -49,7 +52,9 @@ def _summary_row(name: str, curve: Curve) -> Cells:
     row: Cells = {"Curve": name, "AUC": Quantity(curve.auc)}
     if curve.best_f1:
         row["Best F1 at"] = _cut_text(curve, curve.best_f1)
-        row |= cells(curve.best_f1.row, ("f1", "efficiency", "purity"))
+        row |= cells(curve.best_f1.row, ["f1"])
+        row["F1 bias"] = _two_digits((curve.best_f1.bias or {}).get("f1", math.nan))
+        row |= cells(curve.best_f1.row, ("efficiency", "purity"))
     return row
 
 
@@ -92,7 +97,26 @@ def _point_cells(curve: Curve, condition: str) -> Cells:
     point = curve.working_points[condition]
     if point is None:
         return {"Threshold": "none meets it"}
-    return {"Threshold": _cut_text(curve, point), **cost_and_gain(point.row)}
+    return {"Threshold": _cut_text(curve, point), **cost_and_gain(point.row), "Bias": _bias_text(point)}
+
+
+def _bias_text(point: Point) -> str | None:
+    """Names the figures that the choice of the threshold has moved by a noticeable part of their errors."""
+    if point.bias is None:
+        return None
+    cost = "rate" if "rate" in point.bias else "background_efficiency"
+    parts = []
+    for figure in (cost, "efficiency", "purity"):
+        estimate = getattr(point.row, figure)
+        bias = point.bias.get(figure, 0.0)
+        if abs(bias) > _NOTICEABLE_BIAS * (estimate.high - estimate.low) / 2:
+            size = f"{_two_digits(bias):+,g} Hz" if figure == "rate" else f"{_two_digits(100 * bias):+g} points"
+            parts.append(f"{LABELS[figure].lower()} {size}")
+    return ", ".join(parts) or "negligible"
+
+
+def _two_digits(value: float) -> float:
+    return float(f"{value:.2g}")
 
 
 def _cut_text(curve: Curve, point: Point) -> NumberInWords:
