@@ -6,6 +6,7 @@ import io
 import itertools
 import json
 import math
+from unittest.mock import ANY
 
 import awkward as ak
 import pytest
@@ -150,6 +151,7 @@ def working_point(curve, condition, **labels):
         "Asked for": condition,
         "Threshold": f"met {curve.operator} {point.short_threshold}",
         **cost(point.row),
+        "Bias": ANY,  # its wording has a test of its own
     }
 
 
@@ -192,6 +194,7 @@ def curve_summary(name, curve):
         "AUC": Quantity(curve.auc),
         "Best F1 at": f"{curve.variable} {curve.operator} {best.short_threshold}",
         "F1": Quantity(best.row.f1),
+        "F1 bias": float(f"{best.bias['f1']:.2g}"),
         "Efficiency": percent(best.row.efficiency),
         "Purity": percent(best.row.purity),
     }

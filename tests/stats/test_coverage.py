@@ -171,3 +171,17 @@ def test_only_points_that_were_chosen_here_have_a_bias():
     assert all(0.005 < bias < 0.08 for bias in biases)
     _, biases, _ = chosen(3, 200, 2000, "background_efficiency <= 0.01", "background_efficiency")
     assert biases.mean() * 2000 == pytest.approx(-1, abs=0.7)  # the next event lies just beyond the threshold
+
+
+def test_tables_name_a_bias_that_matters():
+    events = {"x": np.random.default_rng(5).normal(size=20_000)}
+    samples = {"b": {"role": "background", "events": ak.Array(events), "rate": "20 kHz"}}
+    curve = (
+        Study({"samples": samples, "cuts": {"c": {"cut": "x > 1", "at": ["rate <= 9 Hz", "rate <= 5 kHz"]}}})
+        .run()
+        .scans["c"]
+    )
+    tight, _ = curve.working_points.values()
+    (table,) = [table for table in curve.tables() if table.name == "working_points"]
+    assert table.columns["Bias"] == [f"rate {tight.bias['rate']:+.2g} Hz", "negligible"]
+    assert curve.chosen.bias is None

@@ -57,16 +57,17 @@ class ClassCounts(Accumulator):
         """The same counts along other classes, among which are all its own."""
         if len(classes) == len(self.classes):
             return self
-        positions = np.searchsorted(classes, self.classes)
+        positions = classes.searchsorted(self.classes)
 
         def spread(values: Array) -> Array:
             wider = np.zeros((*values.shape[:-1], len(classes)), values.dtype)
             wider[..., positions] = values
             return wider
 
-        return replace(self.mapped(spread), classes=classes, weight=spread(self.weight), events=spread(self.events))
+        certain = None if self.certain is None else spread(self.certain)
+        return ClassCounts(classes, spread(self.n), certain, spread(self.weight), spread(self.events))
 
 
 def _union(first: Array, second: Array) -> Array:
     are_equal = first is second or first.tobytes() == second.tobytes()
-    return first if are_equal else np.union1d(first, second)
+    return first if are_equal else np.array(sorted({*first.tolist(), *second.tolist()}))  # np.union1d is slower

@@ -38,22 +38,26 @@ class ExtremeScores(Accumulator):
             if len(own) <= _AT_BOTH_ENDS:
                 kept.append(own)
                 continue
-            # numpy is several times faster with one position at a time.
-            own.partition(_AT_EACH_END)
-            own[_AT_EACH_END:].partition(-_AT_EACH_END)
+            own.sort()  # np.partition is no faster, and thirty times slower where many scores tie
             kept += [own[:_AT_EACH_END], own[-_AT_EACH_END:]]
         return cls(counts, np.concatenate(kept))
 
-    @property
-    def _lengths(self) -> Array:
-        return np.minimum(self.counts.n, _AT_BOTH_ENDS).astype(np.intp)
-
     def __add__(self, other: "ExtremeScores") -> "ExtremeScores":
         counts = self.counts + other.counts
-        classes = np.concatenate([np.repeat(each.counts.classes, each._lengths) for each in (self, other)])
-        scores = np.concatenate([self.scores, other.scores]).take(classes.argsort())
-        lengths = np.bincount(np.searchsorted(counts.classes, classes), minlength=len(counts.classes))
-        return ExtremeScores.of(counts, scores, lengths)
+        both = np.concatenate([self._in_rows(counts.classes), other._in_rows(counts.classes)], axis=1)
+        both.sort()  # the padding goes last
+        lengths = np.count_nonzero(~np.isnan(both), axis=1)[:, np.newaxis]
+        place = np.arange(both.shape[1])
+        is_extreme = (place < lengths) & ((place < _AT_EACH_END) | (place >= lengths - _AT_EACH_END))
+        return ExtremeScores(counts, both[is_extreme])
+
+    def _in_rows(self, classes: Array) -> Array:
+        """A row of scores for each of these classes, among which are all its own, padded with NaN."""
+        lengths = np.zeros(len(classes))
+        lengths[classes.searchsorted(self.counts.classes)] = self.counts.n
+        rows = np.full((len(classes), _AT_BOTH_ENDS), np.nan, self.scores.dtype)
+        rows[np.arange(_AT_BOTH_ENDS) < lengths[:, np.newaxis]] = self.scores
+        return rows
 
     def in_highest_cells(self, cells: Array, edges: Array, strict: bool) -> ClassCounts:
         """The events in the highest so many of the cells with these falling edges, for each number in `cells`.
@@ -65,7 +69,7 @@ class ExtremeScores(Accumulator):
         else:
             cell = np.searchsorted(-edges, -self.scores, "left")
         # One search serves all classes, since each has a range of keys of its own.
-        lengths = self._lengths
+        lengths = np.minimum(self.counts.n, _AT_BOTH_ENDS).astype(np.intp)
         first_keys = np.arange(len(lengths)) * (len(edges) + 1)
         keys = np.sort(np.repeat(first_keys, lengths) + cell)
         passing = np.searchsorted(keys, np.add.outer(cells, first_keys)) - offsets_from_lengths(lengths)[:-1]
@@ -94,13 +98,14 @@ class CurveTable(Accumulator):
         if units is not entries:  # an event has the highest score of its candidates
             scores = _best_of_each_event(scores, entries if needs is None else entries.where(needs))
             needs = None
-        rows = units.remembered(("rows by class", id(classes)), lambda: _rows_by_class(units, classes.order))
+        rows = units.remembered_for_weights("rows by class", lambda: _rows_by_class(units, classes.order))
         lengths = classes.events
         if needs is not None:
             able_to_pass = np.flatnonzero(take(needs, rows))
             rows = take(rows, able_to_pass)
             lengths = np.diff(np.searchsorted(able_to_pass, offsets_from_lengths(lengths))).astype(float)
-        by_class = np.fmax(take(scores, rows), -np.inf)  # missing scores tie last
+        by_class = take(scores, rows)
+        np.fmax(by_class, -np.inf, out=by_class)  # missing scores tie last
         return cls(cells, ExtremeScores.of(classes.counts(lengths), by_class, lengths))
 
     def __add__(self, other: "CurveTable") -> "CurveTable":

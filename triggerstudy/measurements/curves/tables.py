@@ -19,9 +19,9 @@ from triggerstudy.measurements.shared.cells import (
     unit_of,
 )
 from triggerstudy.measurements.shared.point_tables import by_signal_point, pooling_notes
+from triggerstudy.measurements.shared.tables import performance_data
 
 _NOTICEABLE_BIAS = 0.1  # of a figure's error
-from triggerstudy.measurements.shared.tables import performance_data
 
 
 @tables_of.register(Curves)
