@@ -115,7 +115,7 @@ class Tile(NamedTuple):
         return values if wanted.member is None else values[self.layout.positions[wanted.member]]
 
 
-def lowest_in_each_list(_owner: Array, offsets: Array, *arguments: Any) -> Array:
+def lowest_in_each_list(offsets: Array, *arguments: Any) -> Array:
     """The index of each member (rows) in each list (columns), or -1, from the inputs' sources and the `Search`."""
     *sources, search = arguments
     blocks = list(_blocks(offsets, search.size))

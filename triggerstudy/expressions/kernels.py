@@ -144,7 +144,7 @@ def lookup(values: Array, index: Array) -> Array:
     return take(np.concatenate([blank, values]), index + 1)
 
 
-def pick(_owner: Array, offsets: Array, groups: Array, position: Any) -> Array:
+def pick(offsets: Array, groups: Array, position: Any) -> Array:
     """The row at a position in each of `groups`, or -1. Only a constant position counts from the end."""
     starts = take(offsets, groups)
     stops = take(offsets[1:], groups)
@@ -176,7 +176,7 @@ def offsets_of(owner: Array, size: int) -> Array:
     return offsets_from_lengths(np.bincount(owner, minlength=size))
 
 
-def combine(_owner: Array, offsets: Array, groups: Array, after: Array | None = None) -> tuple[Array, Array]:
+def combine(offsets: Array, groups: Array, after: Array | None = None) -> tuple[Array, Array]:
     starts = take(offsets, groups) if after is None else after + 1
     return ranges(starts, take(offsets[1:], groups), limits.COMBINATIONS_PER_EVENT)
 
@@ -210,7 +210,7 @@ def merging_order(*owners_then_offsets: Array) -> Array:
 # One value for each group
 
 
-def lengths(_owner: Array, offsets: Array, _size: int) -> Array:
+def lengths(offsets: Array, _size: int) -> Array:
     return np.diff(offsets)
 
 

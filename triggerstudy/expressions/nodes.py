@@ -3,6 +3,7 @@
 import enum
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from operator import attrgetter
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -75,7 +76,16 @@ def node(op: Op, *args: Node, kind: Kind = Kind.INT, data: Any = None) -> Node:
         return found
 
 
-def in_order(roots: Iterable[Node], skip: Callable[[Node], bool] = lambda _: False) -> Iterator[Node]:
+def evaluated_arguments(of: Node) -> tuple[Node, ...]:
+    """Those that its kernel is given."""
+    return of.args[1:] if of.op.names_lists else of.args
+
+
+def in_order(
+    roots: Iterable[Node],
+    skip: Callable[[Node], bool] = lambda _: False,
+    arguments_of: Callable[[Node], Iterable[Node]] = attrgetter("args"),
+) -> Iterator[Node]:
     """Each node once, after its arguments. It uses no recursion, since a long sum is a deep graph."""
     seen: set[Node] = set()
     # The nodes that are being visited, each with those of its arguments that are still to come.
@@ -85,7 +95,7 @@ def in_order(roots: Iterable[Node], skip: Callable[[Node], bool] = lambda _: Fal
         for argument in arguments:
             if argument not in seen and not skip(argument):
                 seen.add(argument)
-                path.append((argument, iter(argument.args)))
+                path.append((argument, iter(arguments_of(argument))))
                 break
         else:
             path.pop()

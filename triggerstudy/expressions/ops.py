@@ -41,6 +41,8 @@ class Op:
     # If the two halves of its arguments change places: 1 if the result is exactly the same, and -1 if its sign flips.
     symmetry: int = 0
     picks_by_position: bool = False  # whether it picks from the lists of its first argument, an owner, as no mask can
+    # Whether its first argument is an owner that is not evaluated, by which `scores` knows the lists that it works on.
+    names_lists: bool = False
     repeats: bool = False  # whether it gives the indices of objects in combinations
 
 
@@ -134,10 +136,9 @@ OWNER = Op("owner", columns.owners, Shape.STRUCTURE)
 OFFSETS = Op("offsets", kernels.offsets_of, Shape.STRUCTURE)
 OUTER = Op("outer", itemgetter(0), Shape.STRUCTURE, repeats=True)  # the two halves of what COMBINE gives
 INNER = Op("inner", itemgetter(1), Shape.STRUCTURE, repeats=True)
-# These three take an owner that they do not read, by which `scores` knows the lists that they work on.
-PICK = Op("pick", kernels.pick, Shape.STRUCTURE, picks_by_position=True)
-COMBINE = Op("combine", kernels.combine, Shape.STRUCTURE)
-LIST_LENGTHS = Op("list lengths", kernels.lengths, Shape.STRUCTURE)
+PICK = Op("pick", kernels.pick, Shape.STRUCTURE, picks_by_position=True, names_lists=True)
+COMBINE = Op("combine", kernels.combine, Shape.STRUCTURE, names_lists=True)
+LIST_LENGTHS = Op("list lengths", kernels.lengths, Shape.STRUCTURE, names_lists=True)
 
 
 class Ordering(NamedTuple):

@@ -16,7 +16,7 @@ from triggerstudy.expressions.program import ProgramBuilder
 
 _BLOCK_INPUT = Op("block input", getitem, Shape.SOURCE)
 _TILE_INPUT = Op("tile input", Tile.values, Shape.SOURCE)
-_SEARCH = Op("search", lowest_in_each_list, Shape.STRUCTURE, picks_by_position=True)
+_SEARCH = Op("search", lowest_in_each_list, Shape.STRUCTURE, picks_by_position=True, names_lists=True)
 _SEARCH_RESULT = Op("search result", getitem, Shape.STRUCTURE)
 
 

@@ -13,6 +13,7 @@ from triggerstudy.base.columns import Chunk, Column, TooManyRows
 from triggerstudy.base.errors import Place, StudyError
 from triggerstudy.expressions import graph, kernels, ops
 from triggerstudy.expressions.graph import Node
+from triggerstudy.expressions.nodes import evaluated_arguments
 from triggerstudy.expressions.ops import Op, Shape
 
 # The first two size a piece before it is evaluated. The third catches what cannot be foreseen, such as combinations.
@@ -185,11 +186,11 @@ def program_of(outputs: Sequence[Output]) -> Program:
     numbers: dict[Node, int] = {}
     places = []
     for output in outputs:
-        for node in graph.in_order([output.node], skip=numbers.__contains__):
+        for node in graph.in_order([output.node], skip=numbers.__contains__, arguments_of=evaluated_arguments):
             numbers[node] = len(numbers)
             places.append(output.place)
     output_steps = tuple(numbers[output.node] for output in outputs)
-    arguments = [tuple(map(numbers.__getitem__, node.args)) for node in numbers]
+    arguments = [tuple(map(numbers.__getitem__, evaluated_arguments(node))) for node in numbers]
     expired = _expired_after_each_step(arguments, set(output_steps))
 
     steps = []
