@@ -39,7 +39,9 @@ class Home:
             subprocess.run(["micromamba", "create", "-qy", "-p", root, "-c", "conda-forge", "root_base"], check=True)
 
     def program(self, source):
-        target, root = self.folder / "bin" / Path(source).stem, self.folder / "root"
+        """The compiled form of a C++ file, whose path is absolute or starts in this folder."""
+        target = self.folder / "bin" / Path(source).stem
+        root = self.folder / "root"
         if not target.exists():
             target.parent.mkdir(exist_ok=True)
             flags = '$(root-config --cflags --libs) -lROOTNTupleUtil -lGenVector -Wl,-rpath,"$3/lib"'
@@ -55,23 +57,27 @@ class Home:
         if not (folder / "done").exists():
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir()
-            maker, rest = self.program("make_events.cpp"), (CODES[events.codec], events.layout)
-            commands = [[maker, folder / f"signal_{i}.root", events.size // 10, 1, i, *rest] for i in (1, 2)]
-            commands += [
-                [maker, folder / f"background_{i}.root", 4 * events.size // 10, 0, 10 + i, *rest] for i in (1, 2)
-            ]
+            maker = self.program("make_events.cpp")
+            form = [CODES[events.codec], events.layout]
+            commands = []
+            for number in (1, 2):
+                commands.append([maker, folder / f"signal_{number}.root", events.size // 10, 1, number, *form])
+                background = folder / f"background_{number}.root"
+                commands.append([maker, background, 4 * events.size // 10, 0, 10 + number, *form])
             with ThreadPoolExecutor(2) as threads:
-                list(
-                    threads.map(lambda c: subprocess.run(list(map(str, c)), env=self.environment, check=True), commands)
-                )
+                list(threads.map(self._run, commands))
             (folder / "done").touch()
         for name, text in studies().items():
             (folder / f"{name}.yaml").write_text(text)
         return folder
 
+    def _run(self, command):
+        subprocess.run(list(map(str, command)), env=self.environment, check=True)
+
     def copies(self, events, count):
         """The same events many times over. Each copy gets a UUID of its own, or it would be read only once."""
-        source, folder = self.events(events), self.folder / f"{count}-copies-of-{events.size}"
+        source = self.events(events)
+        folder = self.folder / f"{count}-copies-of-{events.size}"
         folder.mkdir(exist_ok=True)
         for path in source.glob("*.yaml"):
             shutil.copy(path, folder)

@@ -2,8 +2,9 @@
 
 usage: python benchmarks/run.py FOLDER [SECTION...]
 
-FOLDER gets ROOT (through micromamba), the compiled peers and about 20 GB of events. The sections are peers,
-systematics, cache, features, optimizer and scale. Whole processes are timed, in turn, on a warm page cache.
+FOLDER gets ROOT (through micromamba), the compiled peers and about 20 GB of events. The sections are peers, wide,
+objects, edits, systematics, cache, features, optimizer and scale. Whole processes are timed, in turn, on a warm page
+cache; `edits` times calls within one process.
 """
 
 import importlib.util
@@ -21,10 +22,15 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+import wide_menu
 from datasets import HERE, Events, Home, flat_table
 
 CORES = len(os.sched_getaffinity(0))
-THOUSAND, MILLION, TEN_MILLION = Events(10**3), Events(10**6), Events(10**7)
+THOUSAND = Events(10**3)
+MILLION = Events(10**6)
+TEN_MILLION = Events(10**7)
+WIDE_SEEDS = (1, 2, 3)
+EDGE_TOLERANCE = 1e-6  # relative; rounding can move a histogram's entry over an edge
 IN_PYTHON = "import sys, triggerstudy; triggerstudy.Study.load(sys.argv[1]).run().save(sys.argv[2], plots=False)"
 
 
@@ -39,7 +45,8 @@ def once(command, status=0, open_files=None, watch_memory=False):
         resource.setrlimit(resource.RLIMIT_NOFILE, (open_files, open_files))
 
     with tempfile.TemporaryFile("w+") as out:
-        start, peak = time.perf_counter(), 0
+        peak = 0
+        start = time.perf_counter()
         options = {"stdout": out, "stderr": subprocess.DEVNULL, "preexec_fn": limit if open_files else None}
         process = subprocess.Popen(list(map(str, command)), env=home.environment, **options)
         while watch_memory and process.poll() is None:
@@ -84,7 +91,8 @@ def heading(*cells):
 
 
 def peers_of(feature, folder):
-    work, name = [CORES, *sorted(folder.glob("*.root"))], "menu" if feature == "compare" else feature
+    work = [CORES, *sorted(folder.glob("*.root"))]
+    name = "menu" if feature == "compare" else feature
     root = [home.program("peers/menu_root.cpp")] if name == "menu" else [home.program("peers/studies_root.cpp"), name]
     found = {"ROOT": [*root, *work], "awkward": [sys.executable, HERE / f"peers/{name}_awkward.py", *work]}
     if feature == "menu" and importlib.util.find_spec("coffea") and "rntuple" not in folder.name:
@@ -97,19 +105,31 @@ def counts(feature):
     results = json.loads((OUT / "results.json").read_text())
     if feature == "turn_on":
         return results["turn_ons"]["Mu20"]["samples"]["data"]["passed"]
+    if feature == "objects":
+        histograms = results["histograms"].values()
+        return [sum(sum(sample["entries"]) for sample in each["samples"].values()) for each in histograms]
     menu = results["menus"].get("benchmark")
     rows = [*menu["paths"].values(), menu["total"]] if menu else [cut["cumulative"] for cut in results["cuts"].values()]
     return [sum(sample["passed"] for sample in each["samples"].values()) for each in rows]
 
 
+def check_counts(feature, peer, timing, tolerance=0):
+    theirs = [int(number) for number in timing.printed.split()]
+    own = counts(feature)
+    if len(own) != len(theirs) or any(abs(a - b) > tolerance * b for a, b in zip(own, theirs)):
+        sys.exit(f"{feature}: {peer} counts {theirs}, and we count {own}")
+
+
 def race(feature, events, *options):
     folder = home.events(events)
-    study, peers = folder / f"{feature}.yaml", peers_of(feature, folder)
+    study = folder / f"{feature}.yaml"
+    peers = peers_of(feature, folder)
     commands = {"command": ours("compare" if feature == "compare" else "run", study, *options)}
-    times = in_turn(peers | commands | ({} if options else {"python": [sys.executable, "-c", IN_PYTHON, study, OUT]}))
+    if not options:
+        commands["python"] = [sys.executable, "-c", IN_PYTHON, study, OUT]
+    times = in_turn(peers | commands)
     for peer in peers:
-        if counts(feature) != [int(n) for n in times[peer].printed.split()]:
-            sys.exit(f"{feature} on {events}: {peer} counts {times[peer].printed}, and we count {counts(feature)}")
+        check_counts(feature, peer, times[peer])
     return times, min(times[peer].seconds for peer in peers) / times["command"].seconds
 
 
@@ -143,6 +163,65 @@ def peers():
         )
 
 
+def beside_root(name, feature, study, peer, tolerance=0):
+    """One row, for a study whose only peer is compiled C++."""
+    times = in_turn({"ROOT": peer, "command": ours("run", study)})
+    check_counts(feature, "ROOT", times["ROOT"], tolerance)
+    own = times["command"]
+    row(name, own.seconds, round(own.megabytes), times["ROOT"].seconds, f"{times['ROOT'].seconds / own.seconds:.1f}")
+
+
+def wide():
+    folder = home.events(TEN_MILLION)
+    heading("300 paths on 5 million events", "Command", "MB", "ROOT", "Speed-up")
+    for seed in WIDE_SEEDS:
+        paths = wide_menu.drawn_paths(seed)
+        study = folder / f"wide_{seed}.yaml"
+        study.write_text(wide_menu.as_study(paths))
+        source = home.folder / f"wide_root_{seed}.cpp"
+        source.write_text(wide_menu.as_cpp(paths))
+        beside_root(f"Seed {seed}", "wide", study, [home.program(source), CORES, *sorted(folder.glob("*_1.root"))])
+
+
+def objects():
+    folder = home.events(TEN_MILLION)
+    peer = [home.program("peers/objects_root.cpp"), CORES, *sorted(folder.glob("*.root"))]
+    heading("On 10 million events", "Command", "MB", "ROOT", "Speed-up")
+    beside_root("Nine histograms of objects", "objects", folder / "objects.yaml", peer, EDGE_TOLERANCE)
+
+
+def seconds_for_an_edit(study, edit_for):
+    """The median over some thresholds. The first run loads the events, and does not count."""
+    seconds = []
+    for threshold in range(15, 23):
+        start = time.perf_counter()
+        study.replace(**edit_for(threshold)).run(progress=False)
+        seconds.append(time.perf_counter() - start)
+    return statistics.median(seconds[1:])
+
+
+def edits():
+    from triggerstudy import Study
+
+    def of_cut(threshold):
+        return {"cuts": {"muon": f"any(mu.pt > {threshold})"}}
+
+    def of_path(threshold):
+        return {"menus": {"benchmark": {"paths": {"Mu18": f"any(mu.pt > {threshold})"}}}}
+
+    def of_wide_path(threshold):
+        path = f"any(a.pt >= {threshold} and b.pt >= 76 and delta_r(a, b) < 0.4 for a in Muon for b in Jet)"
+        return {"menus": {"benchmark": {"paths": {"P2": path}}}}
+
+    folder = home.events(MILLION)
+    on_all_files = wide_menu.as_study(wide_menu.drawn_paths(seed=1)).replace("_1.root", "_*.root")
+    (folder / "wide.yaml").write_text(on_all_files)
+    heading("A changed threshold on a million loaded events", "Seconds")
+    row("Six cuts", seconds_for_an_edit(Study.load(folder / "cuts.yaml"), of_cut))
+    row("The menu of 24 paths", seconds_for_an_edit(Study.load(folder / "menu.yaml"), of_path))
+    row("The menu of 300 paths", seconds_for_an_edit(Study.load(folder / "wide.yaml"), of_wide_path))
+
+
 def systematics():
     folder = home.events(TEN_MILLION)
     work = [CORES, *sorted(folder.glob("*.root"))]
@@ -173,10 +252,10 @@ def cache():
 
 
 def features():
-    import triggerstudy
-
-    narrow, wide = home.events(MILLION), home.events(Events(10**6, layout="wide"))
-    file, ten = wide / "signal_1.root", narrow / "ten_cuts.yaml"
+    narrow = home.events(MILLION)
+    many_branches = home.events(Events(10**6, layout="wide"))
+    file = many_branches / "signal_1.root"
+    ten = narrow / "ten_cuts.yaml"
     commands = {
         "`--help`": ["triggerstudy", "--help"],
         "`demo`, with its report": ["triggerstudy", "demo", "-o", OUT / "demo"],
@@ -187,7 +266,7 @@ def features():
             "import sys, uproot; uproot.open(sys.argv[1])['Events'].show()",
             file,
         ],
-        "A menu of 600 stored bits": ours("run", wide / "bits.yaml"),
+        "A menu of 600 stored bits": ours("run", many_branches / "bits.yaml"),
         "A menu of 200 expressions": ours("run", narrow / "expressions.yaml"),
         "Ten cuts, `--no-plots`": ours("run", ten),
         "Ten cuts, with plots and report": ours("run", ten)[:-1],
@@ -195,16 +274,6 @@ def features():
     heading("On a million events", "Seconds", "MB")
     for name, timing in in_turn(commands).items():
         row(name, timing.seconds, round(timing.megabytes))
-    for name, change in {
-        "cuts": lambda t: {"cuts": {"muon": f"any(mu.pt > {t})"}},
-        "menu": lambda t: {"menus": {"benchmark": {"paths": {"Mu18": f"any(mu.pt > {t})"}}}},
-    }.items():
-        study, seconds = triggerstudy.Study.load(narrow / f"{name}.yaml"), []
-        for threshold in range(15, 23):
-            start = time.perf_counter()
-            study.replace(**change(threshold)).run(progress=False)
-            seconds.append(time.perf_counter() - start)
-        row(f"A changed threshold in the loaded {name} study", statistics.median(seconds[1:]), "")
 
 
 def optimizer():
@@ -255,6 +324,9 @@ if __name__ == "__main__":
     OUT = home.folder / "out"
     shutil.rmtree(OUT, ignore_errors=True)
     OUT.mkdir()
-    sections = {section.__name__: section for section in (peers, systematics, cache, features, optimizer, scale)}
+    in_order = (peers, wide, objects, edits, systematics, cache, features, optimizer, scale)
+    sections = {section.__name__: section for section in in_order}
+    if not set(sys.argv[2:]) <= set(sections):
+        sys.exit(__doc__)
     for name in sys.argv[2:] or sections:
         sections[name]()
