@@ -161,9 +161,9 @@ class Momentum:
             values = [self.pt(), self.pz(), self._field("mass"), self._field("energy")]
             return graph.elementwise(_MASS_CHECKED_BY_ENERGY, values, Kind.DOUBLE)
         # In steps, so that the components of a sum need not all be held at once.
-        squared = _per_object(_SQUARE, self.energy())
+        squared = _per_object(_SQUARE_OF_SUM, *_summands(self.energy()))
         for component in (self.px(), self.py(), self.pz()):
-            squared = _per_object(_MINUS_SQUARE, squared, component)
+            squared = _per_object(_MINUS_SQUARE_OF_SUM, squared, *_summands(component))
         return _per_object(_MASS_FROM_SQUARE, squared)
 
     def squared_mass(self) -> Node:
@@ -171,6 +171,11 @@ class Momentum:
         if self.holds("energy") and not self.holds("mass"):
             return graph.elementwise(_SQUARED_MASS, [self.pt(), self.pz(), self.energy()], Kind.DOUBLE)
         return graph.elementwise(ops.MULTIPLY, [self.mass(), self.mass()], Kind.DOUBLE)
+
+
+def _summands(component: Node) -> tuple[Node, ...]:
+    """The two sides of a sum, or else the component alone. A kernel that adds them itself can then work in place."""
+    return component.args if component.op is ops.ADD and component.kind is Kind.DOUBLE else (component,)
 
 
 def _per_object(op: Op, *operands: Node) -> Node:
@@ -231,8 +236,18 @@ def _squared_mass(pt: Any, pz: Any, energy: Any) -> Any:
     return (energy - momentum) * (energy + momentum)
 
 
-def _minus_square(total: Any, component: Any) -> Any:
-    return total - np.square(component, dtype=float)
+def _square_of_sum(first: Any, second: Any = None) -> Any:
+    if second is None:
+        return np.square(first, dtype=float)
+    result = np.add(first, second, dtype=float)
+    result *= result
+    return result
+
+
+def _minus_square_of_sum(total: Any, first: Any, second: Any = None) -> Any:
+    square = _square_of_sum(first, second)
+    has_room = isinstance(square, np.ndarray) and square.shape == np.shape(total)
+    return np.subtract(total, square, out=square if has_room else None)
 
 
 def mass_from_square(squared: Any) -> Any:
@@ -262,7 +277,7 @@ _PX = ops.from_formula("px", _px)
 _PY = ops.from_formula("py", _py)
 _PZ = ops.from_formula("pz", _pz)
 _SQUARED_MASS = ops.from_formula("squared mass", _squared_mass)
-_SQUARE = ops.from_ufunc(np.square)
-_MINUS_SQUARE = Op("minus square", _minus_square)
+_SQUARE_OF_SUM = Op("square of sum", _square_of_sum)
+_MINUS_SQUARE_OF_SUM = Op("minus square of sum", _minus_square_of_sum)
 _MASS_FROM_SQUARE = Op("mass from square", mass_from_square)
 _MASS_CHECKED_BY_ENERGY = Op("mass checked by energy", _mass_checked_by_energy, is_check=True)
