@@ -80,6 +80,14 @@ def test_nothing_overlaps(plot, curves, experiment, is_long):
     assert_nothing_overlaps(PLOTS[plot](results_with(curves, experiment, is_long)))
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("curves", [2, 20])
+def test_a_cutflows_numbers_stay_within_its_frame(curves):
+    ax = results_with(curves, "CMS" if curves == 20 else None, True).cuts.plot()
+    ax.figure.canvas.draw()
+    assert all(text.get_window_extent().x1 < ax.bbox.x1 for text in ax.texts if text.get_text().endswith("%"))
+
+
 def test_a_legend_gets_headroom_above_an_error_band():
     assert_nothing_overlaps(PLOTS["flat yields"](results_with(2, None, False)))
 

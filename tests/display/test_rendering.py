@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -62,12 +63,23 @@ def test_trouble_ends_every_worker_without_a_traceback(trouble, message, tmp_pat
 @pytest.mark.slow
 def test_slim_fonts_change_no_plot_and_leave_nothing_behind(demo_results, tmp_path):
     curve = demo_results.scans["muon"]
-    fonts = list(fontManager.ttflist)
     render_all([(curve, "distribution", tmp_path / "whole")])
     for run in "ab":
         render_all([(curve, "distribution", tmp_path / f"{run}{number}") for number in range(3)])
-    assert fontManager.ttflist == fonts
+    assert all(Path(font.fname).exists() for font in fontManager.ttflist)
     assert (tmp_path / "a0.pdf").read_bytes() == (tmp_path / "b0.pdf").read_bytes()
     assert b"/FontFile2" in (tmp_path / "a0.pdf").read_bytes()
     difference = np.abs(imread(tmp_path / "a0.png") - imread(tmp_path / "whole.png"))
     assert difference.mean() < 0.004  # it has no ligatures, which moves some letters slightly
+
+
+@pytest.mark.slow
+def test_an_experiments_fonts_stay_known_after_a_plain_report():
+    script = """
+from matplotlib.font_manager import findfont
+from triggerstudy.display.fonts import slim_fonts
+with slim_fonts():
+    import mplhep
+findfont("TeX Gyre Heros", fallback_to_default=False)
+"""
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

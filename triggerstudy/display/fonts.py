@@ -38,7 +38,6 @@ def slim_fonts() -> Iterator[None]:
     if get_font(findfont(FontProperties())).family_name != _WHOLE:
         yield
         return
-    known_fonts = list(fontManager.ttflist)
     with tempfile.TemporaryDirectory() as folder:
         try:
             for slant, weight in _FACES:
@@ -48,7 +47,7 @@ def slim_fonts() -> Iterator[None]:
             with matplotlib.rc_context({"font.family": [_SLIM, _WHOLE]}):
                 yield
         finally:
-            fontManager.ttflist[:] = known_fonts
+            fontManager.ttflist[:] = [font for font in fontManager.ttflist if not font.fname.startswith(folder)]
 
 
 def _write_slim(whole: str, copy: Path) -> None:

@@ -186,7 +186,7 @@ def _raise_top(ax: "Axes", share: float, room: Room) -> None:
     ax.set_ylim(bottom, raised)
     room.usual_top = top
     room.raised_top = raised
-    if bottom < 1 <= top <= _HIGHEST_FRACTION and ax.get_yscale() == "linear":
+    if bottom < 1 <= top <= _HIGHEST_FRACTION:
         ax.set_yticks([tick for tick in ax.get_yticks() if bottom <= tick <= 1 + 1e-9])
         room.has_fixed_ticks = True
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from triggerstudy.base.columns import Array
-from triggerstudy.display.canvas import HEIGHT, WIDTH, Canvas, NothingToDraw
+from triggerstudy.display.canvas import Canvas, NothingToDraw
 from triggerstudy.display.drawing import Kinds
 from triggerstudy.display.marks import (
     draw_outer_bars,
@@ -16,6 +16,7 @@ from triggerstudy.display.marks import (
     total_intervals_of,
     values_or_limits,
 )
+from triggerstudy.display.named_axes import name_rows
 from triggerstudy.display.shown import plots_of
 from triggerstudy.measurements.cuts.result import Cut, Cuts
 from triggerstudy.measurements.shared.context import context_of
@@ -29,7 +30,7 @@ _ROLES = {"signal": "Signal", "background": "Background"}
 _MOST_BARS = 100
 _MOST_SAMPLES = 6
 _ROW_FILL = 0.8  # the part of a cut's row that its bars take
-_INCHES_PER_BAR = 0.21
+_INCHES_PER_BAR = 0.34  # of a few; crowded rows get about half of it
 _LOG_BELOW = 0.02  # an efficiency that a linear axis would not show
 _ROOM_FOR_TEXT = 0.42  # to the right of the bars, as a fraction of their range
 
@@ -75,13 +76,8 @@ def draw_cutflow(cuts: Cuts, canvas: Canvas) -> None:
     canvas.x_shows("fraction", "Cumulative efficiency", template)
     _set_efficiency_axis(canvas, shown)
     names = list(cuts)
-    labels = [canvas.label(names[row], 30) for row in rows]
-    ax.set_yticks(range(len(rows)), labels)
-    ax.set_ylim(len(rows) - 0.4, -0.6)  # the first cut at the top
-    ax.tick_params(axis="y", which="both", length=0)
+    name_rows(canvas, [canvas.label(names[row], 30) for row in rows], _INCHES_PER_BAR * len(flows))
     canvas.legend("upper left")
-    lines_in_a_row = max(len(flows), *(1 + label.count("\n") for label in labels))
-    canvas.resize(WIDTH + 0.6, max(HEIGHT, 1.6 + _INCHES_PER_BAR * lines_in_a_row * len(rows)))
 
 
 def _flows(cuts: Cuts) -> dict[str, list[Estimate]]:
