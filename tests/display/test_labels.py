@@ -3,7 +3,7 @@
 import awkward as ak
 import numpy as np
 import pytest
-from helpers import cli, error_of, load, random_events, write
+from helpers import cli, error_of, load, random_events, two_samples, write
 from matplotlib import pyplot
 from matplotlib.colors import to_hex, to_rgba_array
 from matplotlib.patches import Patch
@@ -284,3 +284,14 @@ def test_few_entries_get_few_bins(size, fewest, most):
     edges = run.histograms["c"].edges
     assert fewest <= len(edges) - 1 <= most
     assert 47 in edges
+
+
+def test_a_confusion_matrix_gives_rates_in_hertz():
+    samples = two_samples(50)
+    for sample in samples.values():
+        if sample["role"] == "background":
+            sample["rate"] = "1 kHz"
+    ax = Study({"samples": samples, "cuts": {"c": "met >= 0"}}).run().cuts.plot("confusion")
+    amounts = [text.get_text().splitlines()[-1] for text in ax.texts]
+    assert amounts[2:4] == ["1,000 Hz", "0 Hz"]
+    assert "Hz" not in amounts[0]

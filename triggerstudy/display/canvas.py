@@ -6,7 +6,6 @@ from weakref import WeakKeyDictionary
 
 from triggerstudy.base.errors import StudyError
 from triggerstudy.config.labels import PlotOptions
-from triggerstudy.display import views
 from triggerstudy.display.arrows import draw_off_panel_arrows
 from triggerstudy.display.heading import draw_heading
 from triggerstudy.display.labels import Labels, wrapped
@@ -14,6 +13,7 @@ from triggerstudy.display.legend import MOST_INSIDE, LegendRequest, Room, place_
 from triggerstudy.display.marks import BLACK_LOOK, KEY_ENTRY, OUTER_LABEL, Look, look_of, unused_look
 from triggerstudy.display.panels import add_ratio_panel, ratio_panels
 from triggerstudy.display.style import PlotStyle, plain
+from triggerstudy.display.views import RATE_LABEL as RATE_LABEL
 from triggerstudy.display.views import View, label_ticks_in_full
 
 if TYPE_CHECKING:
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 WIDTH = 6.4  # inches
 HEIGHT = 5.2
-RATE_LABEL = views.RATE_LABEL
 _ROLE_LOOKS = {"signal": 0, "background": 1, "data": BLACK_LOOK}
 _HOLD_SIGNAL = (
     "efficiency",

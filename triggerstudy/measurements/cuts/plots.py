@@ -127,4 +127,5 @@ def _set_efficiency_axis(canvas: Canvas, estimates: list[Estimate]) -> None:
     else:
         left = 0
         ax.set_xlim(left, 1 + _ROOM_FOR_TEXT)
-    ax.set_xticks([tick for tick in ax.get_xticks() if left <= tick <= 1.001])
+    for minor in (False, True):  # beyond 1 there are only the numbers
+        ax.set_xticks([tick for tick in ax.get_xticks(minor=minor) if left <= tick <= 1.001], minor=minor)

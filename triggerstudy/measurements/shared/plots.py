@@ -10,8 +10,11 @@ from triggerstudy.display.canvas import Canvas, NothingToDraw
 from triggerstudy.display.drawing import Kinds
 from triggerstudy.display.marks import percent_text
 from triggerstudy.display.shown import plots_of
+from triggerstudy.measurements.shared.context import context_of
 from triggerstudy.measurements.shared.performance import Performance
 from triggerstudy.stats.estimate import Estimate
+
+_ROLES = ("signal", "background")  # of the rows
 
 
 @plots_of.register
@@ -26,12 +29,17 @@ class _Outcome(NamedTuple):
     fraction: Estimate
     amount: float
 
-    def text(self) -> str:
+    def text(self, is_rate: bool) -> str:
         lines = [self.name, percent_text(self.fraction)]
         if math.isfinite(self.amount):
             rounded = float(f"{self.amount:.4g}")
-            lines.append(f"yield {rounded:,.9g}")
+            lines.append(f"{rounded:,.9g} Hz" if is_rate else f"yield {rounded:,.9g}")
         return "\n".join(lines)
+
+
+def _is_in_hertz(selection: Performance, role: str) -> bool:
+    context = context_of(selection)
+    return any(context.samples[name].unit == "Hz" for name in context.with_role(role, "labelled"))
 
 
 def draw_confusion(selection: Performance, canvas: Canvas) -> None:
@@ -48,9 +56,10 @@ def draw_confusion(selection: Performance, canvas: Canvas) -> None:
     ax.imshow(fractions, cmap="Blues", vmin=0, vmax=1.15, aspect="auto")
     for (row, column), outcome in zip(np.ndindex(2, 2), outcomes):
         colour = "white" if outcome.fraction.value > 0.6 else "black"
-        ax.text(column, row, outcome.text(), ha="center", va="center", size=11.5, linespacing=1.6, color=colour)
+        text = outcome.text(_is_in_hertz(selection, _ROLES[row]))
+        ax.text(column, row, text, ha="center", va="center", size=11.5, linespacing=1.6, color=colour)
     ax.set_xticks([0, 1], ["Kept", "Rejected"])
-    roles = [canvas.label(role, 20, usual=role.capitalize()) for role in ("signal", "background")]
+    roles = [canvas.label(role, 20, usual=role.capitalize()) for role in _ROLES]
     ax.set_yticks([0, 1], roles, rotation=90, va="center")
     ax.tick_params(which="both", length=0)
     has_systematics = any(outcome.fraction.systematic for outcome in outcomes)
