@@ -28,7 +28,8 @@ def sums_with_classes(entries: Entries) -> Sums:
 
 def no_events(size: int, classes: WeightClasses | None) -> Sums:
     """Zeros to which sums with these classes can be added."""
-    return Sums.zeros(size).with_classes(classes and classes.counts(np.zeros((size, len(classes.classes)))))
+    zeros = Sums.zeros(size)
+    return zeros if classes is None else zeros.with_classes(classes.counts(np.zeros((size, len(classes.classes)))))
 
 
 def sums_by_with_classes(entries: Entries, labels: Array, size: int) -> Sums:

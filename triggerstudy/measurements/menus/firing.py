@@ -135,12 +135,13 @@ class Firing:
 
     def total(self, chance: Array) -> Sums:
         """The sums if each pattern is accepted with a chance."""
-        return accepted(self.sums, chance).mapped(np.sum).with_classes(self.classes and self.classes.total(chance))
+        by_class = self.classes.total(chance) if self.classes else None
+        return accepted(self.sums, chance).mapped(np.sum).with_classes(by_class)
 
     @cached_property
     def fired(self) -> Sums:
         """Each path's sums before prescales."""
-        by_class = self.classes and self.classes.by_selection(self.pattern, self.path, self._routes.paths)
+        by_class = self.classes.by_selection(self.pattern, self.path, self._routes.paths) if self.classes else None
         return self.of_firings.grouped(self.path, self._routes.paths).with_classes(by_class)
 
     def by_path(self, chance: Array) -> Sums:
@@ -163,7 +164,7 @@ class Firing:
     def by_selection(self, pattern: Array, selection: Array, size: int, chance: Array | None) -> Sums:
         """Those of `size` selections, given as pairs of a pattern and a selection that accepts it with a chance."""
         each = self.sums[pattern] if chance is None else accepted(self.sums[pattern], chance)
-        by_class = self.classes and self.classes.by_selection(pattern, selection, size, chance)
+        by_class = self.classes.by_selection(pattern, selection, size, chance) if self.classes else None
         return each.grouped(selection, size).with_classes(by_class)
 
     def overlaps(self, draws: Draws | None, with_errors: bool) -> Sums:

@@ -191,7 +191,7 @@ class BookedTurnOn:
         failing_cell = (bin_number * parts + rows.part) * outcomes
         cell = failing_cell + rows.outcome
         n = np.bincount(cell, minlength=bins * parts * outcomes).reshape(bins, parts, outcomes)
-        by_class = rows.classes and _by_class(rows.classes, rows.weight, bin_number, cell, n)
+        by_class = _by_class(rows.classes, rows.weight, bin_number, cell, n) if rows.classes else None
         weight = np.broadcast_to(np.asarray(rows.weight, float), len(cell))
         if rows.prescale is None:
             return BinsTally(CellSums.of(n, cell, weight, rows.event, self._pairs_bins), None, by_class)
