@@ -235,3 +235,17 @@ def test_impossible_keys_are_refused_at_their_line(tmp_path, keys, words):
     lines += [f"    {key}" for key in keys]
     message = error_of(lambda: load(tmp_path, "\n".join(lines)))
     assert words in message and f"study.yaml:{len(lines)}" in message
+
+
+def test_a_fit_to_a_few_entries_prints_nothing(capfd):
+    random = np.random.default_rng(9)
+    x = random.uniform(10, 70, 25)
+    found = binned(
+        {"x": x, "fired": x > random.normal(30, 4, 25)},
+        **{"pass": "fired"},
+        x="x",
+        bins=list(range(10, 71, 5)),
+        fit="tail",
+    )
+    assert found.fit.x50.known
+    assert capfd.readouterr() == ("", "")

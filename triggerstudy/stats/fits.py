@@ -1,7 +1,8 @@
 """Binomial-likelihood fits of turn-on curves."""
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -217,7 +218,22 @@ class _Likelihood:
         return math.sqrt(max(self._bins.variance_of(slopes) / binomial, 1)) if binomial > 0 else 1.0
 
 
+@contextmanager
+def _without_minuits_messages() -> Iterator[None]:
+    """It prints an error for each poor step that it recovers from. The level is global, but set through a fit."""
+    from iminuit import Minuit
+
+    any_fit = Minuit(abs, 0, name=["x"])
+    level = any_fit.print_level
+    any_fit.print_level = -1
+    try:
+        yield
+    finally:
+        any_fit.print_level = level
+
+
 @quiet
+@_without_minuits_messages()
 def fit_turn_on(model: str, bins: FitBins, levels: Collection[float], floor: float | None, method: Method) -> TurnOnFit:
     """Finds the points at these `levels` of the rise. The `floor` is fitted if it is None and the bins are enough.
 
@@ -240,6 +256,8 @@ def fit_turn_on(model: str, bins: FitBins, levels: Collection[float], floor: flo
 
     def profiled(fit: Any, level: float, parameter: str) -> Point:
         slopes = likelihood.slopes(level, fit, parameter)
+        if method.name is None:
+            return Point(Interval.exact(fit.values[parameter]), slopes)
         profile = Profile(fit, parameter, list(_first_steps(best.width)))
         return Point(profile.interval(method.z * likelihood.widening(slopes)), slopes)
 
@@ -253,7 +271,7 @@ def fit_turn_on(model: str, bins: FitBins, levels: Collection[float], floor: flo
     # Where hardly an entry fails, the likelihood is too sure: the lower limit allows for one that was not seen.
     plateau = profiled(by_x50, 0.5, "plateau").interval
     events_on_plateau = max(likelihood.events_above(best.position + best.width), 1)
-    lowest = plateau.value * method.alpha ** (1 / events_on_plateau)
+    lowest = plateau.value * method.alpha ** (1 / events_on_plateau) if method.name else plateau.value
     return TurnOnFit(
         plateau=plateau._replace(low=min(plateau.low, lowest)),
         floor=profiled(by_x50, 0.5, "floor").interval if floor is None else Interval.exact(floor),

@@ -71,6 +71,7 @@ class _RegionMaker:
     def __init__(self, spec: TurnOnSpec, measured: list[Measured], region: str | None, method: Method) -> None:
         self._spec = spec
         self._method = method if method.name else Method()  # fits need the bins' errors
+        self._method_of_fits = self._method if spec.thresholds else method  # and scaling lines need those of the fits
         self._wanted = _curves_wanted(spec, [each for each in measured if spec.measures(each.stratum.sample)])
         self._parts = {}
         for key, wanted in self._wanted.items():
@@ -120,7 +121,7 @@ class _RegionMaker:
         spectra = [part.spectrum for part in parts if part.spectrum]
         if not spectra:
             return Curve(efficiencies)
-        return curve_through(efficiencies, sum(spectra[1:], spectra[0]), self._spec, self._method)
+        return curve_through(efficiencies, sum(spectra[1:], spectra[0]), self._spec, self._method_of_fits)
 
     def _measure(
         self, sample: str, parts: list[BinsTally], template: CellSums | None, outcomes: Outcomes
