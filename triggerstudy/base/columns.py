@@ -65,10 +65,17 @@ def offsets_from_lengths(lengths: Array) -> Array:
     return np.cumsum(offsets, out=offsets)
 
 
+def occurrences(labels: Array, size: int) -> Array:
+    """How often each number below `size` occurs. np.bincount is slower, since it first looks for the highest."""
+    counts = np.zeros(size, np.int64)
+    np.add.at(counts, labels, 1)
+    return counts
+
+
 def owners(offsets: Array) -> Array:
     """For each value, the number of its list."""
     # Unlike np.repeat, this has no branch to mispredict on short lists.
-    starts = np.bincount(offsets[1:-1], minlength=offsets[-1] + 1)[:-1]
+    starts = occurrences(offsets[1:-1], offsets[-1] + 1)[:-1]
     return np.cumsum(starts, out=starts)
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from triggerstudy.base import limits
-from triggerstudy.base.columns import Array, offsets_from_lengths, ranges, take
+from triggerstudy.base.columns import Array, occurrences, offsets_from_lengths, ranges, take
 
 _MOST_TO_COPY = 4  # values for each one that is looked up; copying that many is faster than np.where
 
@@ -173,7 +173,7 @@ def descending(values: Array, owner: Array) -> Array:
 
 
 def offsets_of(owner: Array, size: int) -> Array:
-    return offsets_from_lengths(np.bincount(owner, minlength=size))
+    return offsets_from_lengths(occurrences(owner, size))
 
 
 def combine(offsets: Array, groups: Array, after: Array | None = None) -> tuple[Array, Array]:
@@ -221,13 +221,11 @@ def any_true(mask: Array, owner: Array, size: int) -> Array:
 
 
 def count_true(mask: Array, owner: Array, size: int) -> Array:
-    return np.bincount(take(owner, np.flatnonzero(mask)), minlength=size)
+    return occurrences(take(owner, np.flatnonzero(mask)), size)
 
 
 def total(values: Array, owner: Array, size: int, dtype: str) -> Array:
-    if values.dtype.kind == "f":
-        values, owner = _without_nan(values, owner)
-        return np.bincount(owner, values, size).astype(float, copy=False)
+    values, owner = _without_nan(values, owner)
     result = np.zeros(size, dtype)
     np.add.at(result, owner, values.astype(dtype))
     return result
