@@ -37,6 +37,13 @@ class Detail(enum.Enum):
     NO_CURVES = enum.auto()  # in a category under a variation
 
 
+class Scored(NamedTuple):
+    """Some of a chunk's rows, with a score for each."""
+
+    rows: Array | None  # their numbers, which may repeat; None for all
+    scores: Array
+
+
 class InCategory(NamedTuple):
     """How the rows of a category lie among those of all categories."""
 
@@ -233,7 +240,9 @@ class Entries:
             return Scored(rows, take(scores, rows))
 
         def count() -> ScoreTable:
-            table = self.table_of([scores, needs], chosen, strict, most_cells, self.detail is Detail.FULL)
+            table = self._table_from_inclusive([scores, needs], strict, most_cells)
+            if table is None:
+                table = self.table_of([scores, needs], chosen, strict, most_cells, self.detail is Detail.FULL)
             return table if needs is None else table.filled_up_to(self.sums())
 
         if not self.is_varied:
@@ -241,30 +250,57 @@ class Entries:
         return self._remembered_for([scores, needs, self._weighing], ("table", strict, most_cells), count)
 
     def table_of(
-        self, inputs: list[Any], chosen: Callable[[], "Scored"], strict: bool, most_cells: int, is_varied: bool
+        self, inputs: list[Any], chosen: Callable[[], Scored], strict: bool, most_cells: int, is_shifted: bool
     ) -> ScoreTable:
-        """Of any rows, which `chosen` makes from `inputs`. `is_varied` is whether variations have this table too."""
-        kept = self.kept_groupings if is_varied else None
-        with_labels = kept is not None or isinstance(self.weights, np.ndarray)
-        key = ("cells", strict, most_cells, with_labels, *map(id, inputs))
-        if key in self.memory:
-            cells, grouping, _ = self.memory[key]
-            return cells.table_of(self.sums_of(grouping))
+        """Of any rows, which `chosen` makes from `inputs`. `is_shifted` is whether the shifts have this table too."""
+        kept = self.kept_groupings if is_shifted else None
+        needs_labels = kept is not None or isinstance(self.weights, np.ndarray)
+        key = _key_of_cells(inputs, strict)
+        known: _Sorted | None = self.memory.get(key)
+        if known and known.cells.most_cells == most_cells and (known.grouping.labels is not None or not needs_labels):
+            return known.cells.table_of(self.sums_of(known.grouping))
 
         rows, scores = chosen()
-        cells = ScoreCells.of(scores, strict, most_cells, with_order=with_labels)
-        grouping = Grouping(rows, cells.labels() if with_labels else None, cells.counts)
-        cells = replace(cells, order=None)
-        if kept is not None and kept.has_room and self.nominal is None:
+        if needs_labels:
+            cells, labels = ScoreCells.labelled(scores, strict, most_cells)
+            grouping = Grouping(rows, labels, cells.counts)
+        else:
+            cells = ScoreCells.of(scores, strict, most_cells, with_order=False)
+            grouping = Grouping(None, None, cells.counts)
+        if kept is not None and kept.has_room and self.nominal is None and known is None:
             kept.add(grouping)
-            self.memory[key] = (cells, grouping, inputs)
-        elif self.is_varied and not with_labels:
-            self.memory[key] = (cells, replace(grouping, rows=None), inputs)  # which is small
+            self.memory[key] = _Sorted(cells, grouping, inputs)
+        elif self.is_varied and not needs_labels:  # which takes little room
+            self.memory[key] = _Sorted(cells, grouping, inputs)
         return cells.table_of(self.sums_of(grouping))
 
+    def _table_from_inclusive(self, inputs: list[Any], strict: bool, most_cells: int) -> ScoreTable | None:
+        """A category needs no sort of its own where each row's cell was kept, and those cells are fine enough."""
+        if self.category is None or self.mask is None:
+            return None
+        known: _Sorted | None = self.inclusive.memory.get(_key_of_cells(inputs, strict))
+        if known is None or known.grouping.labels is None or len(known.cells.counts) > len(self):
+            return None
+        mask = self.mask
+        rows = known.grouping.rows
+        if rows is self.inclusive.rows:
+            positions = self.remembered("positions", lambda: np.flatnonzero(self.inclusive.pick(mask)))
+            own_rows = self.rows
+        else:
+            positions = np.flatnonzero(take(mask, rows))
+            own_rows = take(rows, positions)
+        labels = take(known.grouping.labels, positions)
+        counts = np.bincount(labels, minlength=len(known.cells.counts)).astype(float)
+        return known.cells.table_of(self.sums_of(Grouping(own_rows, labels, counts))).coarsened(most_cells)
 
-class Scored(NamedTuple):
-    """Some of a chunk's rows, with a score for each."""
 
-    rows: Array | None  # their numbers, which may repeat; None for all
-    scores: Array
+class _Sorted(NamedTuple):
+    """Scores that were sorted into cells."""
+
+    cells: ScoreCells
+    grouping: Grouping
+    inputs: list[Any]  # what they were made from. While these are kept, nothing else can take their ids.
+
+
+def _key_of_cells(inputs: list[Any], strict: bool) -> Hashable:
+    return ("cells", strict, *map(id, inputs))

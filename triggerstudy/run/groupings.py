@@ -1,5 +1,7 @@
 """Rows that are sorted into groups, which is the part of counting that is the same for any weights."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -7,6 +9,9 @@ import numpy as np
 from triggerstudy.base.columns import Array, take
 
 _MOST_KEPT_ROWS = 6_000_000  # beyond these, hundreds of cuts are sorted again for the shifts, to save memory
+_MOST_JOINT_GROUPS = 8192  # whose sums still lie in a fast cache
+_CROWDED = 0.2  # the share of the rows in one group, from which each addition to it must often wait for the last
+_LANES = 8  # among which such a group is dealt out
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +43,64 @@ class Grouping:
             return self.counts
         assert self.labels is not None
         return np.bincount(self.labels, self.times, len(self.counts))
+
+
+class Bundle:
+    """Groupings of the same rows, prepared for being filled many times, all in one pass over the rows."""
+
+    def __init__(self, members: Sequence[Grouping]) -> None:
+        self.members = members
+        self._shape = [len(member.counts) for member in members]
+        joint = members[0]
+        if len(members) > 1:
+            labels = np.ravel_multi_index([np.asarray(member.labels) for member in members], self._shape)
+            joint = Grouping(joint.rows, labels, np.bincount(labels, minlength=math.prod(self._shape)).astype(float))
+        self._crowded = None
+        self.grouping = joint
+        if _has_plain_labels(joint) and joint.counts.max() > _CROWDED * joint.counts.sum():
+            self._crowded = int(joint.counts.argmax())
+            self.grouping = _dealt_out(joint, self._crowded)
+
+    def of_members(self, totals: Array) -> list[Array]:
+        """From the sums of its own grouping to those of each member. All have the shape (weight, group)."""
+        if self._crowded is not None:
+            totals[:, self._crowded] += totals[:, -_LANES:].sum(axis=1)
+            totals = totals[:, :-_LANES]
+        if len(self.members) == 1:
+            return [totals]
+        totals = totals.reshape(len(totals), *self._shape)
+        axes = range(1, totals.ndim)
+        return [totals.sum(axis=tuple(other for other in axes if other != axis)) for axis in axes]
+
+
+def bundled(groupings: Sequence[Grouping]) -> list[Bundle]:
+    """Those with few groups share a pass, in which each one's label is a digit of a joint label."""
+    bundles: list[list[Grouping]] = []
+    open_bundles: dict[int, list[Grouping]] = {}  # by the id of their rows
+    for grouping in sorted(groupings, key=lambda each: len(each.counts)):
+        if not _has_plain_labels(grouping):
+            bundles.append([grouping])
+            continue
+        members = open_bundles.get(id(grouping.rows), [])
+        if members and math.prod(len(each.counts) for each in (*members, grouping)) <= _MOST_JOINT_GROUPS:
+            members.append(grouping)
+        else:
+            bundles.append([grouping])
+            open_bundles[id(grouping.rows)] = bundles[-1]
+    return [Bundle(members) for members in bundles]
+
+
+def _has_plain_labels(grouping: Grouping) -> bool:
+    return grouping.labels is not None and grouping.times is None and len(grouping.counts) > 1
+
+
+def _dealt_out(grouping: Grouping, group: int) -> Grouping:
+    """With the rows of one group dealt out to further groups at the end, which halves the time of a pass."""
+    labels = np.array(grouping.labels)
+    rows = np.flatnonzero(labels == group)
+    labels[rows] = len(grouping.counts) + (rows & (_LANES - 1))
+    # Only the sums of all its parts are used, so the group may as well keep its count.
+    return Grouping(grouping.rows, labels, np.pad(grouping.counts, (0, _LANES)))
 
 
 def weights_and_squares(weights: Array) -> Array:

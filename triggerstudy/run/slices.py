@@ -15,6 +15,7 @@ from triggerstudy.run.entries import Combinations, Entries
 from triggerstudy.stats.prescales import dense_labels
 from triggerstudy.stats.sums import Sums
 
+_MOST_COMPARED_EDGES = 40  # comparing every value with each of so many is faster than a search
 _MOST_COMBINATIONS_OF_ALL_KINDS = 64  # of categories; beyond these, only those that some row has get a number
 
 
@@ -37,7 +38,7 @@ class Binning:
             edges = np.array(self.edges, variable.dtype)
         width = (self.edges[-1] - self.edges[0]) / self.size
         if not math.isfinite(width) or not _are_evenly_spaced(edges, self.edges[0], width):
-            return np.searchsorted(edges, variable, "right") - 1
+            return _searched(edges, variable)
 
         def in_equal_bins(block: Array) -> Array:
             """A division finds the nearest edge, several times faster than a search does."""
@@ -52,6 +53,16 @@ class Binning:
 
         with np.errstate(over="ignore"):
             return in_blocks(in_equal_bins, variable)
+
+
+def _searched(edges: Array, variable: Array) -> Array:
+    """Each value's bin, by any edges."""
+    if len(edges) > _MOST_COMPARED_EDGES:
+        return np.searchsorted(edges, variable, "right") - 1
+    numbers = np.full(len(variable), len(edges) - 1, np.int8)
+    for edge in edges:
+        numbers -= (variable < edge).view(np.int8)
+    return numbers.astype(np.intp)
 
 
 def _are_evenly_spaced(edges: Array, first: float, width: float) -> bool:

@@ -10,7 +10,7 @@ from triggerstudy.base.columns import Array, take
 from triggerstudy.base.errors import Place, StudyError
 from triggerstudy.expressions.program import Slot, Values
 from triggerstudy.run.entries import TOTALS, Entries
-from triggerstudy.run.groupings import Grouping, weights_and_squares
+from triggerstudy.run.groupings import Grouping, bundled, weights_and_squares
 from triggerstudy.stats.sums import Sums
 
 
@@ -96,20 +96,22 @@ class ShiftedWeights:
         return found[grouping]
 
     def _filled(self, groupings: Sequence[Grouping]) -> dict[Grouping, Sums]:
-        totals = {grouping: np.empty((len(self._shifts), len(grouping.counts)), complex) for grouping in groupings}
+        bundles = bundled(groupings)
+        totals = [np.empty((len(self._shifts), len(bundle.grouping.counts)), complex) for bundle in bundles]
         for number, shift in enumerate(self._shifts):
             weights = shift.shifted(self._values, self._whole)
-            if isinstance(weights, np.ndarray):
-                pairs = weights_and_squares(weights)
-                for grouping in groupings:
-                    totals[grouping][number] = grouping.add_up(pairs)
-            else:
-                for grouping in groupings:
-                    totals[grouping][number] = grouping.of_ones() * complex(weights, weights**2)
-        return {
-            grouping: Sums.counted(grouping.counts, own.real.T.copy(), own.imag.T.copy())
-            for grouping, own in totals.items()
-        }
+            pairs = weights_and_squares(weights) if isinstance(weights, np.ndarray) else None
+            for bundle, own in zip(bundles, totals):
+                if pairs is None:
+                    own[number] = bundle.grouping.of_ones() * complex(weights, weights**2)
+                else:
+                    own[number] = bundle.grouping.add_up(pairs)
+
+        found = {}
+        for bundle, of_bundle in zip(bundles, totals):
+            for grouping, own in zip(bundle.members, bundle.of_members(of_bundle)):
+                found[grouping] = Sums.counted(grouping.counts, own.real.T.copy(), own.imag.T.copy())
+        return found
 
 
 @dataclass(frozen=True, kw_only=True)

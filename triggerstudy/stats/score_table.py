@@ -19,6 +19,8 @@ _KEY_OF_HALF = 1022 * _BINADE
 _KEY_OF_ONE = _KEY_OF_HALF + 53 * _BINADE
 _ABOVE_ONE = 52 * _BINADE  # added to the bits of scores above 1, to make room for those between 0.5 and 1
 _HUGE = 2.0**900  # scores from here on count as infinite
+_SMALL_NUMBERS = 256  # those that fit a byte
+_FIRST_FEW = 64  # scores, which mostly show at once that the rest need no look
 
 
 def _keys(scores: Array) -> Array:
@@ -79,6 +81,16 @@ def _sorted_with_order(scores: Array) -> tuple[Array, Array]:
     return ordered, order
 
 
+def _as_small_numbers(scores: Array) -> Array | None:
+    """Scores that are all small whole numbers, as counts of objects are, need no sorting."""
+    with np.errstate(invalid="ignore"):
+        for looked_at in (scores[:_FIRST_FEW], scores):
+            numbers = looked_at.astype(np.uint8)
+            if not np.array_equal(numbers, looked_at):
+                return None
+    return numbers.astype(np.intp)
+
+
 def _rounded(keys: Array, dropped_bits: int, strict: bool) -> Array:
     """Up for a strict threshold, and otherwise down, so that a cut at a cell's edge is exact."""
     if not dropped_bits:
@@ -126,6 +138,17 @@ class ScoreTable(Accumulator):
         keys = np.concatenate([[_KEY_OF_MISSING], self.keys])
         return replace(self, keys=keys, sums=Sums.combined(np.concatenate, [rest, self.sums]))
 
+    def coarsened(self, most_cells: int) -> "ScoreTable | None":
+        """Without its empty cells, and fitted to a lower limit. None if the scores might fit that in finer cells."""
+        filled = np.flatnonzero(self.sums.n)
+        keys, dropped_bits = _fitted(self.keys.take(filled), self.dropped_bits, self.strict, most_cells)
+        if dropped_bits == self.dropped_bits > 0:
+            return None
+        starts_a_cell = _changes(keys)
+        keys = keys.compress(starts_a_cell)
+        sums = self.sums[filled].grouped(starts_a_cell.cumsum() - 1, len(keys))
+        return ScoreTable(keys, sums, dropped_bits, self.strict, most_cells)
+
     def __add__(self, other: "ScoreTable") -> "ScoreTable":
         dropped_bits = max(self.dropped_bits, other.dropped_bits)
         keys = _rounded(np.concatenate([self.keys, other.keys]), dropped_bits, self.strict)
@@ -164,6 +187,18 @@ class ScoreCells:
         cells = _starts(keys)
         counts = np.diff(first_of_score.take(cells), append=len(scores)).astype(float)
         return cls(keys.take(cells), counts, order, dropped_bits, strict, most_cells)
+
+    @classmethod
+    def labelled(cls, scores: Array, strict: bool, most_cells: int) -> tuple["ScoreCells", Array]:
+        """The cells, without their order, and the cell of each score."""
+        numbers = _as_small_numbers(scores) if most_cells >= _SMALL_NUMBERS else None
+        if numbers is None:
+            cells = cls.of(scores, strict, most_cells, with_order=True)
+            return replace(cells, order=None), cells.labels()
+        counts = np.bincount(numbers)
+        found = np.flatnonzero(counts)
+        cells = cls(_keys(found), counts.take(found).astype(float), None, 0, strict, most_cells)
+        return cells, take(np.cumsum(counts > 0) - 1, numbers)
 
     def labels(self) -> Array:
         """The cell of each score, in the order in which they were given."""

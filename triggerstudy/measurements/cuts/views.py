@@ -18,11 +18,12 @@ _MOST_PATTERNS_OF_ALL_KINDS = 2048  # beyond these, only the patterns that some 
 
 def others_pass(passes: Sequence[Array]) -> list[Array]:
     """For each cut, the rows that pass every other cut."""
-    failures = np.zeros(len(passes[0]), np.uint16)
+    passed = np.zeros(len(passes[0]), np.min_scalar_type(len(passes)))
     for mask in passes:
-        failures += ~mask
-    # No other cut fails where the number of failures is this cut's own: 1 if it fails, and otherwise 0.
-    return [failures == ~mask for mask in passes]
+        passed += mask.view(np.uint8)
+    fails_at_most_one = passed >= len(passes) - 1
+    fails_none = passed == len(passes)
+    return [fails_none | (fails_at_most_one & ~mask) for mask in passes]
 
 
 def selections_of(passes: Sequence[Array]) -> list[Array]:
@@ -62,7 +63,7 @@ class CutPatterns:
         numbers = combinations.of_rows.astype(np.uint16)
         for mask in passes:
             numbers += numbers
-            numbers += mask
+            numbers += mask.view(np.uint8)
         labels = events.pick(numbers).astype(np.intp)
         every_number = np.arange(combinations.size << len(passes))
         counts = np.bincount(labels, minlength=len(every_number)).astype(float)
