@@ -18,12 +18,14 @@ from triggerstudy.measurements.curves.count import (
 from triggerstudy.measurements.curves.result import Curve
 from triggerstudy.measurements.curves.spec import ScanSpec
 from triggerstudy.measurements.curves.sweep import SCAN_POINTS, Sweep, WorkingPoints
+from triggerstudy.measurements.curves.varied import varied_curves
 from triggerstudy.measurements.shared.goals import GoalCompiler
 from triggerstudy.measurements.shared.performance import Performance
 from triggerstudy.measurements.shared.record import Sections
 from triggerstudy.run.booking import Booking, on_one_line
 from triggerstudy.run.measurement import Measurement
 from triggerstudy.run.normalisation import Normalised
+from triggerstudy.stats.population import Population
 
 _REPEATED_POINTS = 100
 _POINTS_IN_ALL_MEMBERS = 2000  # of one curve, over all the bins or values of a category
@@ -62,33 +64,53 @@ class CurveRequest(NamedTuple):
     selection: Performance | None = None
 
 
-def finished_curve(request: CurveRequest, tallies: Sequence[CurveTally], sums: Normalised) -> Curve | None:
-    """The curve with its N−1 curve. There is none in a slice without curves, or for a cut with nothing to scan."""
+def finished_curves(
+    requests: Sequence[CurveRequest], tallies: Sequence[CurveTally], sums: Normalised
+) -> dict[str, Curve]:
+    """Each curve with its N−1 curve. There is none in a slice without curves, or for a cut with nothing to scan."""
+    counted = [request for request in requests if all(request.name in tally.alone for tally in tallies)]
+    if sums.nominal_results is not None:
+        return _varied_curves(counted, tallies, sums.population, sums.nominal_results["scans"])
+    curves = {request.name: _nominal_curve(request, tallies, sums) for request in counted}
+    return {name: curve for name, curve in curves.items() if curve is not None}
+
+
+def _nominal_curve(request: CurveRequest, tallies: Sequence[CurveTally], sums: Normalised) -> Curve | None:
     name, label, at, alone, selection = request
-    if any(name not in tally.alone for tally in tallies):
-        return None
     shared_out = max(_REPEATED_POINTS, _POINTS_IN_ALL_CURVES // len(tallies[0].alone))
     points = listed_points(sums, min(SCAN_POINTS, shared_out))
-
-    def curve_from(sweep: Sweep, nominal: Curve | None, chosen: Performance | None, is_alone: bool) -> Curve:
-        if nominal is not None:
-            return sweep.varied_curve(nominal, label, chosen)
-        return sweep.curve(name, label, chosen, at, with_distribution=is_alone)
-
-    nominal = None
-    if sums.nominal_results is not None:
-        nominal = sums.nominal_results["scans"].get(name)
-        if nominal is None:
-            return None
     sweep = Sweep(sums.population, [tally.alone[name] for tally in tallies], points)
-    if alone is not None and nominal is None and not at and not sweep.has_choice:
+    if alone is not None and not at and not sweep.has_choice:
         return None
-    curve = curve_from(sweep, nominal, alone, is_alone=True)
+    curve = sweep.curve(name, label, alone, at)
     if any(name not in tally.with_other_cuts for tally in tallies):
         return curve
     sweep = Sweep(sums.population, [tally.with_other_cuts[name] for tally in tallies], points)
-    n_minus_one = curve_from(sweep, nominal and nominal.n_minus_one, selection, is_alone=False)
-    return replace(curve, n_minus_one=n_minus_one)
+    return replace(curve, n_minus_one=sweep.curve(name, label, selection, at, with_distribution=False))
+
+
+def _varied_curves(
+    requests: Sequence[CurveRequest],
+    tallies: Sequence[CurveTally],
+    population: Population,
+    nominal: Mapping[str, Curve],
+) -> dict[str, Curve]:
+    alone = {}
+    with_other_cuts = {}
+    for request in requests:
+        name = request.name
+        if name not in nominal:
+            continue
+        sweep = Sweep(population, [tally.alone[name] for tally in tallies], None)
+        alone[name] = sweep.varied(nominal[name], request.label, request.alone)
+        n_minus_one = nominal[name].n_minus_one
+        if n_minus_one is not None and all(name in tally.with_other_cuts for tally in tallies):
+            sweep = Sweep(population, [tally.with_other_cuts[name] for tally in tallies], None)
+            with_other_cuts[name] = sweep.varied(n_minus_one, request.label, request.selection)
+
+    finished = varied_curves([*alone.values(), *with_other_cuts.values()])
+    n_minus_ones = dict(zip(with_other_cuts, finished[len(alone) :]))
+    return {name: replace(curve, n_minus_one=n_minus_ones.get(name)) for name, curve in zip(alone, finished)}
 
 
 class ScanMeasurement(Measurement[Sections]):
@@ -117,13 +139,11 @@ class ScanMeasurement(Measurement[Sections]):
         return ScanCounter(curves, booking.add(all_cuts, self._cuts[0]))
 
     def finish(self, sums: Normalised) -> Sections:
-        curves = {}
-        for name, scan in self._scans.items():
-            request = CurveRequest(str(name), _label(scan), working_points(scan.at, self._goals))
-            curve = finished_curve(request, sums.tallies(self.name), sums)
-            if curve is not None:
-                curves[str(name)] = curve
-        return {"scans": curves}
+        requests = [
+            CurveRequest(str(name), _label(scan), working_points(scan.at, self._goals))
+            for name, scan in self._scans.items()
+        ]
+        return {"scans": finished_curves(requests, sums.tallies(self.name), sums)}
 
 
 def _label(scan: ScanSpec) -> CurveLabel:

@@ -16,6 +16,7 @@ from triggerstudy.measurements.curves.distribution import Distribution, Weights,
 from triggerstudy.measurements.curves.result import BANDS, Curve, Point
 from triggerstudy.measurements.curves.short_thresholds import alike_levels, shortest_threshold
 from triggerstudy.measurements.curves.table import CurveTable
+from triggerstudy.measurements.curves.varied import VariedSums
 from triggerstudy.measurements.shared.formulas import Constraint
 from triggerstudy.measurements.shared.performance import Performance, performances
 from triggerstudy.stats import roc
@@ -118,22 +119,15 @@ class Sweep:
             distribution=self._distribution(label) if with_distribution else None,
         )
 
-    def varied_curve(self, nominal: Curve, label: CurveLabel, chosen: Performance | None = None) -> Curve:
-        """Under a variation: the curve at the thresholds of the nominal one, and at those that were chosen on it."""
-        nominal_points = [nominal.best_f1, *nominal.working_points.values()]
-        thresholds = [point.threshold for point in nominal_points if point is not None]
-        rows = iter(performances(self._metrics_at(label.sign * np.array(thresholds))) if thresholds else [])
-        best_f1, *met = [point and replace(point, row=next(rows)) for point in nominal_points]
-        metrics = self._metrics_at(_clear_of_placeholders(nominal.thresholds, label))
-        return replace(
-            nominal,
-            auc=self._auc,
-            **_bands_of(metrics),
-            chosen=Point(label.chosen, chosen) if chosen and label.chosen is not None else None,
-            best_f1=best_f1,
-            working_points=dict(zip(nominal.working_points, met)),
-            distribution=None,
-            n_minus_one=None,
+    def varied(self, nominal: Curve, label: CurveLabel, chosen: Performance | None = None) -> VariedSums:
+        """Under a variation: the sums at the thresholds of the nominal curve, and at those that were chosen on it."""
+        points = [nominal.best_f1, *nominal.working_points.values()]
+        of_points = np.array([point.threshold for point in points if point is not None])
+        own_point = Point(label.chosen, chosen) if chosen and label.chosen is not None else None
+        return VariedSums(
+            curve=replace(nominal, auc=self._auc, chosen=own_point, distribution=None, n_minus_one=None),
+            at_thresholds=self._metrics_at(_clear_of_placeholders(nominal.thresholds, label)),
+            at_points=self._metrics_at(label.sign * of_points),
         )
 
     def _metrics_at(self, levels: Array) -> Metrics:
@@ -224,7 +218,8 @@ class Sweep:
 
     @cached_property
     def _bands(self) -> dict[str, Any]:
-        return _bands_of(self._metrics(self._shown))
+        metrics = self._metrics(self._shown)
+        return {name: Band.of(getattr(metrics, name)) for name in BANDS}
 
     def _round_threshold(self, index: int) -> float:
         """A number with few digits that makes the same cut as a level, in float32 too."""
@@ -273,10 +268,6 @@ def _clear_of_placeholders(thresholds: Array, label: CurveLabel) -> Array:
     room = gaps[:-1] if label.strict else -gaps[1:]
     moves = np.clip(room, -np.abs(levels), np.abs(levels)) / 2
     return np.where(is_placeholder(thresholds), levels + moves, levels)
-
-
-def _bands_of(metrics: Metrics) -> dict[str, Any]:
-    return {name: Band.of(getattr(metrics, name)) for name in BANDS}
 
 
 def _steps_back(cells: Sums) -> bool:

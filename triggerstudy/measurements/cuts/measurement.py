@@ -10,7 +10,7 @@ from triggerstudy.measurements.curves.count import SCAN_CELLS, book_decision, ce
 from triggerstudy.measurements.curves.measurement import (
     CurveRequest,
     book_working_points,
-    finished_curve,
+    finished_curves,
     working_points,
 )
 from triggerstudy.measurements.cuts.count import CutCounter, CutTally
@@ -75,7 +75,7 @@ class CutMeasurement(Measurement[Sections]):
         alone, cumulative, n_minus_one, relative = (figures[view * count : (view + 1) * count] for view in range(4))
 
         cuts = {}
-        curves = {}
+        requests = []
         for number, (name, spec) in enumerate(self._cuts.items()):
             definition = definitions.merged(counter.definitions[name] for counter in counters)
             cuts[name] = Cut(definition, alone[number], cumulative[number], relative[number], n_minus_one[number])
@@ -84,11 +84,9 @@ class CutMeasurement(Measurement[Sections]):
                 if spec.at and sums.slice.shift is None:
                     raise _without_threshold(name, spec)
                 continue
-            request = CurveRequest(name, label, working_points(spec.at, self._goals), alone[number], cumulative[-1])
-            curve = finished_curve(request, [tally.curves for tally in tallies], sums)
-            if curve is not None:
-                curves[name] = curve
-        return {"cuts": cuts, "scans": curves}
+            at = working_points(spec.at, self._goals)
+            requests.append(CurveRequest(name, label, at, alone[number], cumulative[-1]))
+        return {"cuts": cuts, "scans": finished_curves(requests, [tally.curves for tally in tallies], sums)}
 
     def _figures(self, sums: Normalised) -> list[Performance]:
         """Those of every selection, in the order of a tally's `passed`."""

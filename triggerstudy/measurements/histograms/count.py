@@ -170,7 +170,9 @@ class OpenBins:
     def count(self, values: Values, entries: Entries) -> Spectrum:
         filling = entries.remembered(self.variable, lambda: self.variable.filling(values, entries))
         cells = self.most_cells if entries.detail is Detail.FULL else self.most_cells_in_a_category
-        table = entries.table_of([filling], lambda: Scored(filling.rows, filling.x), self.strict, cells, is_shifted=True)
+        table = entries.table_of(
+            [filling], lambda: Scored(filling.rows, filling.x), self.strict, cells, is_shifted=True
+        )
         above = {}
         for number, bound in enumerate(self.thresholds):
             grouping = entries.remembered((self.variable, bound), partial(_above, bound, filling, entries))

@@ -8,15 +8,16 @@ from triggerstudy.base.errors import Text, error_at
 from triggerstudy.config.settings import Settings
 from triggerstudy.measurements.curves.count import PATH_CELLS, CurveLabel, cells_for_each, common_label
 from triggerstudy.measurements.curves.measurement import book_working_points, working_points
+from triggerstudy.measurements.curves.result import Curve
 from triggerstudy.measurements.curves.sweep import PATH_POINTS, Sweep
 from triggerstudy.measurements.curves.table import CurveTable
+from triggerstudy.measurements.curves.varied import VariedSums, varied_curves
 from triggerstudy.measurements.menus.assembly import CountedMenu, menu_result
 from triggerstudy.measurements.menus.booked import BookedMenu, book_menu
 from triggerstudy.measurements.menus.changes import Change, paired_change
 from triggerstudy.measurements.menus.count import MenuCounter
 from triggerstudy.measurements.menus.effects import expectations_of
 from triggerstudy.measurements.menus.full_menu import FullMenu, full_menu
-from triggerstudy.measurements.menus.result import PathResult
 from triggerstudy.measurements.menus.shares import fields_of
 from triggerstudy.measurements.menus.spec import MenuSpec
 from triggerstudy.measurements.shared.goals import GoalCompiler
@@ -87,22 +88,26 @@ class MenuMeasurement(Measurement[Sections]):
                 by_sweep.setdefault((*wanted.tables, wanted.chance, wanted.points, wanted.lost_score), []).append(
                     wanted
                 )
+        curves: dict[tuple[str, str], Curve] = {}  # by menu and path, as is the next
+        varied: dict[tuple[str, str], VariedSums] = {}
         for alike in by_sweep.values():
             sweep = Sweep(sums.population, alike[0].tables, alike[0].points, alike[0].chance, alike[0].lost_score)
             for wanted in alike:
-                paths = menus[wanted.menu].paths
-                paths[wanted.path] = self._with_curve(paths[wanted.path], wanted, sweep, sums)
+                key = (wanted.menu, wanted.path)
+                chosen = Performance(**fields_of(menus[wanted.menu].paths[wanted.path]))
+                if sums.nominal_results is None:
+                    at = working_points(wanted.at, self._goals[wanted.menu])
+                    curves[key] = sweep.curve(wanted.path, wanted.label, chosen, at, with_distribution=False)
+                    continue
+                nominal = sums.nominal_results["menus"][wanted.menu].paths[wanted.path].curve
+                if nominal is not None:
+                    varied[key] = sweep.varied(nominal, wanted.label, chosen)
+        curves.update(zip(varied, varied_curves(list(varied.values()))))
+        for (menu, path), curve in curves.items():
+            menus[menu].paths[path] = replace(menus[menu].paths[path], curve=curve)
 
         changes = {name: _changes_from(first, counted, sums) for name, first in counted.items()}
         return {"menus": menus, "changes": changes}
-
-    def _with_curve(self, path: PathResult, wanted: _WantedCurve, sweep: Sweep, sums: Normalised) -> PathResult:
-        chosen = Performance(**fields_of(path))
-        if sums.nominal_results is not None:
-            nominal = sums.nominal_results["menus"][wanted.menu].paths[wanted.path].curve
-            return replace(path, curve=nominal and sweep.varied_curve(nominal, wanted.label, chosen))
-        at = working_points(wanted.at, self._goals[wanted.menu])
-        return replace(path, curve=sweep.curve(wanted.path, wanted.label, chosen, at, with_distribution=False))
 
 
 def _wanted_curves(counted: CountedMenu, sums: Normalised) -> list[_WantedCurve]:
