@@ -91,7 +91,7 @@ def test_shifts_counted_together_equal_those_counted_one_by_one(sample, measured
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("cuts", "others"), [(3, {}), (8, {f"n > {n}": f"n > {n}" for n in range(4)})])
+@pytest.mark.parametrize(("cuts", "others"), [(3, {}), (8, {f"x > {n}": f"x > {n} / 4" for n in range(9)})])
 def test_a_category_has_the_figures_and_systematic_errors_of_its_events_alone(cuts, others):
     more_cuts = {f"c{number}": f"x + 0.1 * n > {number / 10 - 1}" for number in range(cuts - len(CUTS))}
     keys = {"cuts": CUTS | more_cuts, "variations": {"slope": SHIFTS["slope"]} | JETS}
@@ -123,3 +123,10 @@ def test_forked_jobs_need_not_pickle_and_keep_their_order():
     found = results_of_jobs([lambda number=number: (number, os.getpid()) for number in range(5)], forks=2)
     assert [number for number, _ in found] == list(range(5))
     assert all((process != os.getpid()) == was_forked for _, process in found)
+
+
+def test_a_study_with_many_overlapping_categories_is_checked_and_counted():
+    categories = {f"above {number}": f"met > {number}" for number in range(9)}
+    results = study({}, cuts={"flag": "n == 2"}, categories=categories).run()
+    counted = [category.cuts.selection.samples["s"].total for category in results.categories.values()]
+    assert counted == [(EVENTS["s"]["met"] > number).sum() for number in range(9)]

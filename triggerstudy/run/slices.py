@@ -185,7 +185,7 @@ def combinations_of(masks: Mapping[str, Mapping[str, Array]], rows: int) -> tupl
     for name, members in masks.items():
         # No row is in two members of one name, so its member is one more digit of its number, with 0 for none.
         base = len(members) + 1
-        of_rows = of_rows.astype(np.min_scalar_type(size * base)) * base
+        of_rows = of_rows.astype(np.min_scalar_type(max(size, 1) * base)) * base
         for digit, mask in enumerate(members.values(), 1):
             of_rows += np.multiply(mask, digit, dtype=of_rows.dtype)
         numbers = np.arange(size * base)
@@ -194,8 +194,8 @@ def combinations_of(masks: Mapping[str, Mapping[str, Array]], rows: int) -> tupl
         earlier, digits = np.divmod(numbers, base)
         holds = {member: own.take(earlier) for member, own in holds.items()}
         holds |= {Member(name, key): digits == digit for digit, key in enumerate(members, 1)}
-        size = max(len(numbers), 1)
-    return Combinations(of_rows, len(numbers)), holds
+        size = len(numbers)
+    return Combinations(of_rows, size), holds
 
 
 def sorted_keys(keys: Collection[str]) -> list[str]:
