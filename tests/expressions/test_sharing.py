@@ -19,6 +19,7 @@ from triggerstudy.base.schema import Branch, Schema
 from triggerstudy.expressions.compiler import Compiler
 from triggerstudy.expressions.lookup import BranchLookup
 from triggerstudy.expressions.program import ProgramBuilder
+from triggerstudy.expressions.sharing import thresholds
 
 ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 FIELDS = ("pt", "eta", "phi", "charge", "good")
@@ -177,6 +178,12 @@ def test_menus_of_more_paths_than_a_word_has_bits_match_an_event_loop(seed):
     paths = Paths(seed)
     shapes = [SHAPES[seed]] * 220 + SHAPES * 10
     check_against_event_loop([paths.path(shape.split()) for shape in shapes])
+
+
+def test_thresholds_that_do_not_fit_one_table_match_an_event_loop(monkeypatch):
+    monkeypatch.setattr(thresholds, "_MOST_CELLS", 6)
+    paths = Paths(1)
+    check_against_event_loop([paths.path(["Mu", "Jet"]) for _ in range(14)])
 
 
 def test_legs_are_matched_to_objects_in_any_order():

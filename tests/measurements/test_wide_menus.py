@@ -4,16 +4,18 @@ import numpy as np
 import pytest
 from helpers import study_of
 
-from triggerstudy.measurements.menus import booked
+from triggerstudy.measurements.menus import booked, overlaps
 from triggerstudy.measurements.menus.overlaps import pair_sums
 
 
 @pytest.mark.parametrize("paths", [30, 260])
-def test_overlaps_are_a_matrix_product_whichever_way_each_pattern_takes(paths):
+def test_overlaps_are_a_matrix_product_whichever_way_each_pattern_takes(paths, monkeypatch):
+    monkeypatch.setattr(overlaps, "_BLOCK_VALUES", 5000)
     random = np.random.default_rng(paths)
     size = 17_000 if paths < 100 else 2500
     fired = random.random((size, paths)) < random.choice([0, 0.01, 0.05, 0.5], (size, 1))
     weight = random.choice([1.5, 3.0, -1.0], size, p=[0.98, 0.01, 0.01])
+    weight[::9] = random.normal(size=len(weight[::9]))  # too rare to be counted as bits
     pattern, path = np.nonzero(fired)
     found = pair_sums(pattern, path, np.ones(len(path)), weight, paths)
     np.testing.assert_allclose(found, (fired.T * weight) @ fired, atol=1e-9)
