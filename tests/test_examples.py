@@ -1,18 +1,22 @@
 """Every example that users are shown is run, on the demo's events."""
 
+import dataclasses
 import re
 import runpy
-import shlex
 import shutil
+from pathlib import Path
 
+import api_page
 import nbformat
 import pytest
-from helpers import PROJECT, cli
+from helpers import PROJECT, cli, error_of, load
 from matplotlib import pyplot
 from nbclient import NotebookClient
-from ruamel.yaml import YAML
+from pages import GALLERY, PICTURES, TUTORIAL, follow, follow_gallery
 
-from triggerstudy import Results, Study
+from triggerstudy import GridScan, Results, Study, starter_study
+from triggerstudy.display.drawing import Request
+from triggerstudy.display.shown import Shown, plots_of
 
 pytestmark = pytest.mark.slow
 PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
@@ -111,26 +115,105 @@ results.plot();
     assert printed_by(cells[-1]) == printed_by(alone)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
-def test_page(checkout, demo_results, page):
-    """YAML is a whole study, or keys that are added to the demo's. Blocks marked `text` need what tests lack."""
+@pytest.fixture
+def pictures(tmp_path, monkeypatch):
+    """The folder for a page's pictures, within the current one."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "pictures").mkdir()
+    return tmp_path / "pictures"
+
+
+def pictures_on(page):
+    return set(re.findall(r"\(pictures/([^ )]+)", page.read_text(encoding="utf-8")))
+
+
+@pytest.mark.parametrize("page", sorted(set(PAGES) - {TUTORIAL, GALLERY}), ids=lambda path: path.name)
+def test_page(checkout, demo_results, pictures, page):
     demo_results.save(checkout / "triggerstudy-demo", plots=False)  # as `triggerstudy demo` leaves it
-    text = page.read_text(encoding="utf-8")
-    names = {}
-    for language, block in re.findall(r"```(yaml|python|console)\n(.*?)```", text, re.DOTALL):
-        if language == "python":
-            exec(block, names)
-        elif language == "console":
-            for command in re.findall(r"^\$ triggerstudy (.*)", block, re.MULTILINE):
-                cli(*shlex.split(command, comments=True))
-        elif re.search(r"^samples:", block, re.MULTILINE):
-            (checkout / "study.yaml").write_text(block, encoding="utf-8")
-            assert Study.load("study.yaml").run().samples
-        else:
-            study = Study.load("triggerstudy-demo/demo.yaml").replace(**YAML(typ="safe").load(block))
-            if "optimize:" in block:
-                assert study.optimize().parameters
-            else:
-                assert study.run().samples
-    for link in re.findall(r"\]\((?!http)([^)#]+)", text):
-        assert (page.parent / link).exists(), link
+    follow(page, pictures)
+
+
+def test_the_tutorial_can_be_followed_in_an_empty_folder(pictures):
+    names = follow(TUTORIAL, pictures)
+    assert {path.name for path in pictures.iterdir()} == pictures_on(TUTORIAL)
+
+    # What its sentences say beyond the output that it quotes.
+    assert names["results"].cuts.selection.samples["stream"].passed == 126
+    starter = starter_study("triggerstudy-demo/toy_w_bosons.root", "triggerstudy-demo/toy_level_1_stream.root")
+    assert "MET_pt > cut_MET_pt" in starter and "any(Muon.pt > cut_Muon_pt)" in starter
+    misspelt = Path("study.yaml").read_text(encoding="utf-8").replace("mu.pt", "mu.ptt")
+    error = error_of(lambda: load(Path(), misspelt).check())
+    assert "study.yaml:23" in error and "^^^" in error and "Did you mean pt?" in error
+
+
+def drawing_function(drawing):
+    return getattr(drawing, "func", drawing)
+
+
+def results_within(value):
+    if isinstance(value, Shown):
+        yield value
+    if isinstance(value, dict):
+        parts = value.values()
+    elif isinstance(value, list):
+        parts = value
+    elif dataclasses.is_dataclass(value):
+        parts = [getattr(value, field.name) for field in dataclasses.fields(value)]
+    else:
+        parts = []
+    for part in parts:
+        yield from results_within(part)
+
+
+def test_the_gallery_draws_every_kind_of_plot(pictures, monkeypatch):
+    requests = []
+    draw_on = Request.draw_on
+
+    def recorded(request, *arguments):
+        requests.append(request)
+        return draw_on(request, *arguments)
+
+    monkeypatch.setattr(Request, "draw_on", recorded)
+    names = follow_gallery(pictures)
+    assert {path.name for path in pictures.iterdir()} == pictures_on(GALLERY)
+
+    made = [value for value in names.values() if isinstance(value, Shown)]
+    results = list(results_within(made + [request.result for request in requests]))
+    for kind_of_result in plots_of.registry:
+        assert any(isinstance(result, kind_of_result) for result in results), f"no {kind_of_result} is made"
+
+    # Kinds that differ only in the figure on an axis share a function, and one picture does for them all.
+    drawn = {drawing_function(request.drawings[0]) for request in requests}
+    named = set(re.findall(r'[`"](\w+)[`"]', GALLERY.read_text(encoding="utf-8")))
+    for result in results:
+        for kind, drawing in plots_of(result).items():
+            assert drawing_function(drawing) in drawn, f"{kind} of {type(result).__name__} has no picture"
+            assert kind in named or isinstance(result, GridScan), f"{kind} is not named"
+
+
+def test_the_pictures_are_those_of_the_pages_and_stay_small():
+    assert {path.name for path in PICTURES.iterdir()} == pictures_on(TUTORIAL) | pictures_on(GALLERY)
+    assert sum(path.stat().st_size for path in PICTURES.iterdir()) < 1.5e6
+
+
+def test_the_python_reference_is_current():
+    assert api_page.PAGE.read_text(encoding="utf-8") == api_page.page_text(), "run `python tests/api_page.py`"
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
+def test_links(page):
+    prose = re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+    for file, anchor in re.findall(r"\]\((?!http)([^)# ]*)#?([^) ]*)", prose):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        assert not anchor or anchor in anchors_of(target), f"{file}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"^\| \[.*\]\((docs/.*)\)", (PROJECT / "README.md").read_text(encoding="utf-8"), re.MULTILINE)
+    assert {PROJECT / name for name in listed} == set(PROJECT.glob("docs/*.md"))
