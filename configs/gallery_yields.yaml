@@ -27,8 +27,7 @@ histograms:
   missing energy: {x: MET_pt, bins: {min: 0, max: 120, step: 10}, after: muon}
 
 categories:
-  one muon: count(Muon) == 1
-  two or more: count(Muon) >= 2
+  muons: {by: "min(count(Muon), 3)", x_label: "Muons, up to three"}
   pile-up: {x: PV_npvs, bins: [10, 20, 28, 36, 44, 60]}
 
 variations:
