@@ -28,18 +28,27 @@ def dense_labels(keys: Array) -> tuple[Array, Array]:
     return np.flatnonzero(seen), (np.cumsum(seen) - 1).take(keys)
 
 
+def log_of_missing(chance: Array) -> Array:
+    """Chances to miss are multiplied as a sum of logarithms. What is certain gets 0, and must be counted apart."""
+    logarithm: Array = np.log1p(-np.where(chance >= 1, 0, chance))
+    return logarithm
+
+
+def some_accepts(certain: Array, log_miss: Array) -> Array:
+    """The chance that one of some draws succeeds, from how many are certain and the sum of their `log_of_missing`."""
+    return np.where(certain > 0, 1, -np.expm1(-np.abs(log_miss)))
+
+
 def any_accepts(chance: Array, group: Array, groups: int) -> tuple[Array, Array]:
     """The chance that some member of each group accepts; and for each member, that none of the others does."""
-    # The chances to miss are multiplied as a sum of logarithms. Those of 0 have none, and are counted apart.
     is_certain = chance >= 1
-    log_miss = np.log1p(-np.where(is_certain, 0, chance))
+    log_miss = log_of_missing(chance)
     certain_members = np.bincount(group, is_certain, groups)
     log_all_miss = np.bincount(group, log_miss, groups)
 
-    some_accepts = np.where(certain_members > 0, 1, -np.expm1(-np.abs(log_all_miss)))
     another_is_certain = certain_members.take(group) > is_certain
     others_miss = np.where(another_is_certain, 0, np.exp(log_all_miss.take(group) - log_miss))
-    return some_accepts, others_miss
+    return some_accepts(certain_members, log_all_miss), others_miss
 
 
 def chances_of(prescales: Any) -> Array:

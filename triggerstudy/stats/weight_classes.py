@@ -108,13 +108,22 @@ class PatternClasses:
         size = patterns.stop - patterns.start
         return PatternClasses(self.rows, size, self.pattern[own] - patterns.start, self.position[own], self.events[own])
 
-    def total(self, chance: Array) -> ClassCounts:
-        """Of one selection, which accepts each pattern with a chance."""
+    def totals(self, chances: Array) -> list[ClassCounts]:
+        """Of some selections, each of which accepts each pattern with a chance. The shape is (selection, pattern)."""
+        with_chance = (chances > 0).astype(float) @ self._table
+        certain = (chances >= 1).astype(float) @ self._table
+        are_all_certain = np.all(certain == with_chance, axis=1)
+        totals = []
+        for n, of_certain, is_all_certain in zip(with_chance, certain, are_all_certain):
+            totals.append(self.rows.counts(n, None if is_all_certain else of_certain))
+        return totals
 
-        def counted(is_counted: Array) -> Array:
-            return np.bincount(self.position, self.events * is_counted, len(self.rows.classes))
-
-        return self.rows.with_chances(counted, chance.take(self.pattern))
+    @cached_property
+    def _table(self) -> Array:
+        """The events, with the shape (pattern, class)."""
+        table = np.zeros((self.patterns, len(self.rows.classes)))
+        table[self.pattern, self.position] = self.events
+        return table
 
     def by_selection(self, pattern: Array, selection: Array, size: int, chance: Array | None = None) -> ClassCounts:
         """Of `size` selections, given as pairs of a pattern and a selection that accepts it, perhaps with a chance."""

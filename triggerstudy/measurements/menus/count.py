@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from functools import reduce
 from itertools import chain
 from operator import add
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,36 +15,21 @@ from triggerstudy.measurements.curves.table import CurveTable
 from triggerstudy.measurements.menus.booked import BookedMenu
 from triggerstudy.measurements.menus.deciding import deciding, has_struck_paths
 from triggerstudy.measurements.menus.firing import FIRINGS_AT_ONCE, CountedPatterns, Firing, gain, is_prescale
+from triggerstudy.measurements.menus.independent_paths import IndependentPaths, has_independent_paths
 from triggerstudy.measurements.menus.level1.agreement import AgreementTally
 from triggerstudy.measurements.menus.named_sums import NamedSums
+from triggerstudy.measurements.menus.prescaled import AcceptedTally, Prescaled
 from triggerstudy.measurements.menus.profile_count import ProfileTally, count_profile
 from triggerstudy.measurements.shared.patterns import Patterns, patterns_of, sums_of_each
 from triggerstudy.run.entries import Entries
 from triggerstudy.stats.accumulator import Accumulator
-from triggerstudy.stats.draws import Draws
 from triggerstudy.stats.sums import Sums
 
 MOST_PATHS_WITH_OVERLAP_ERRORS = 200
+# Over all columns and groups. With fewer, loading scipy.sparse takes longer than it saves.
+FEWEST_FIRINGS_FOR_A_MATRIX = 500_000
 _PAIRS_FOR_A_FIRING = 10  # where chances vary, overlaps list the pairs of firings that share a seed
 _NO_OVERLAPS = NamedSums([[], []], Sums.zeros((0, 0)))
-
-
-@dataclass(frozen=True, eq=False)
-class ShareTally(Accumulator):
-    """What each path or group accepts, what would be lost without it, and its proportional share of the menu."""
-
-    own: NamedSums  # for paths, before prescales unless the chances vary between events
-    pure: NamedSums
-    proportional: NamedSums  # zero in a sample that is no part of the cost
-
-
-@dataclass(frozen=True, eq=False)
-class AcceptedTally(Accumulator):
-    """A menu under one set of prescales."""
-
-    total: Sums
-    paths: ShareTally
-    groups: ShareTally
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,82 +91,60 @@ class MenuCounter:
         return MenusTally(tallies)
 
     def _count_block(self, counted: CountedPatterns, block: slice, values: Values, entries: Entries) -> MenusTally:
-        prescaled = {}
+        firings = {}
         first = 0
         for name, menu in self.menus.items():
             decisions = range(first, first + len(menu.routes.path))
-            firing = Firing(menu.routes, counted, block, decisions)
-            firing.read_prescales(values, entries)
-            prescaled[name] = _Prescaled(menu, firing, menu.chances)
+            firings[name] = Firing(menu.routes, counted, block, decisions)
+            firings[name].read_prescales(values, entries)
             first = decisions.stop
+        accepted = {name: _count_accepted(menu, firings[name]) for name, menu in self.menus.items()}
 
         tallies = {}
-        for name, own in prescaled.items():
-            menu = self.menus[name]
-            gains = {other: gain(each.accepted, own.accepted) for other, each in prescaled.items() if other != name}
-            with_errors = len(menu.paths) <= MOST_PATHS_WITH_OVERLAP_ERRORS
-            overlaps = _NO_OVERLAPS
-            if menu.is_cost:
-                of_pairs = own.firing.overlaps(own.draws if menu.chances_vary else None, with_errors)
-                overlaps = NamedSums([menu.paths, menu.paths], of_pairs)
+        for name, own in accepted.items():
+            firing = firings[name]
+            gains = {other: gain(each.chance, own.chance) for other, each in accepted.items() if other != name}
             tallies[name] = MenuTally(
-                accepted=own.tally(),
-                columns={column: _Prescaled(menu, own.firing, each).tally() for column, each in menu.columns.items()},
-                overlaps=overlaps,
-                gained_over={other: own.firing.total(chance) for other, chance in gains.items()},
+                accepted=own.tally,
+                columns=own.columns,
+                overlaps=_overlaps(self.menus[name], firing),
+                gained_over={other: firing.total(chance) for other, chance in gains.items()},
             )
         return MenusTally(tallies)
 
 
-class _Prescaled:
-    """A menu's firings under one set of `chances`, which has one for each path and seed."""
+class _Accepted(NamedTuple):
+    """What a menu accepts of a block of patterns."""
 
-    def __init__(self, menu: BookedMenu, firing: Firing, chances: Array) -> None:
-        self._menu = menu
-        self.firing = firing
-        self.draws = firing.draws(chances)
-        self.accepted, self._pure = self.draws.accept()
+    chance: Array  # of each pattern, under the menu's own prescales
+    tally: AcceptedTally
+    columns: dict[str, AcceptedTally]
 
-    def tally(self) -> AcceptedTally:
-        firing = self.firing
-        chance = self.draws.chance
-        # Each event's acceptance is shared among its paths in proportion to their own chances.
-        all_paths = np.maximum(np.bincount(firing.pattern, chance, len(self.accepted)), np.finfo(float).tiny)
-        for_each_chance = self.accepted / all_paths if self._menu.is_cost else np.zeros(len(all_paths))
-        names = [self._menu.paths]
-        paths = ShareTally(
-            own=NamedSums(names, firing.by_path(chance) if self._menu.chances_vary else firing.fired),
-            pure=NamedSums(names, firing.by_path_of_few(self._pure)),
-            proportional=NamedSums(names, firing.by_path(chance * for_each_chance.take(firing.pattern))),
-        )
-        return AcceptedTally(firing.total(self.accepted), paths, self._groups(for_each_chance))
 
-    def _groups(self, for_each_chance: Array) -> ShareTally:
-        own = []
-        pure = []
-        proportional = []
-        for paths in self._menu.groups.values():
-            is_member = np.zeros(len(self._menu.paths), bool)
-            is_member[paths] = True
-            is_inside = is_member.take(self.firing.path)
-            inside = self.draws.only(is_inside)
-            own.append(self.firing.total(inside.accepted()))
-            pure.append(self.firing.total(self._lost_without(inside, is_inside)))
-            chances = np.bincount(inside.event, inside.chance, inside.events)
-            proportional.append(self.firing.total(chances * for_each_chance))
+def _count_accepted(menu: BookedMenu, firing: Firing) -> _Accepted:
+    """Columns with equal prescales are counted once."""
+    distinct = {chances.tobytes(): chances for chances in (menu.chances, *menu.columns.values())}
+    own, *others = distinct.values()
+    further_passes = (1 + len(others)) * (1 + len(menu.groups)) - 1
+    if has_independent_paths(menu) and further_passes * len(firing.path) > FEWEST_FIRINGS_FOR_A_MATRIX:
+        together = IndependentPaths(menu, firing, np.array([own, *others])[:, : len(menu.paths)])
+        chance = together.accepted[0]
+        tallies = together.tallies()
+    else:
+        prescaled = Prescaled(menu, firing, own)
+        chance = prescaled.accepted
+        tallies = [prescaled.tally()] + [Prescaled(menu, firing, chances).tally() for chances in others]
+    by_chances = dict(zip(distinct, tallies))
+    columns = {name: by_chances[chances.tobytes()] for name, chances in menu.columns.items()}
+    return _Accepted(chance, tallies[0], columns)
 
-        def named(of_groups: list[Sums]) -> NamedSums:
-            return NamedSums([list(self._menu.groups)], Sums.combined(np.array, of_groups))
 
-        return ShareTally(named(own), named(pure), named(proportional))
-
-    def _lost_without(self, inside: Draws, is_inside: Array) -> Array:
-        """For each pattern, the chance that only these firings accept it."""
-        # Nothing is lost where none of them fired, or where another firing is certain.
-        is_at_stake = inside.certain == self.draws.certain
-        is_at_stake &= np.bincount(inside.event, minlength=inside.events) > 0
-        others = self.draws.only(is_at_stake.take(self.draws.event) & ~is_inside)
-        return gain(others.accepted(), self.accepted) * is_at_stake
+def _overlaps(menu: BookedMenu, firing: Firing) -> NamedSums:
+    if not menu.is_cost:
+        return _NO_OVERLAPS
+    draws = firing.draws(menu.chances) if menu.chances_vary else None
+    with_errors = len(menu.paths) <= MOST_PATHS_WITH_OVERLAP_ERRORS
+    return NamedSums([menu.paths, menu.paths], firing.overlaps(draws, with_errors))
 
 
 def _with_struck_paths(tally: MenuTally, menu: BookedMenu, values: Values, entries: Entries) -> MenuTally:

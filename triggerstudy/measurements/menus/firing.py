@@ -135,8 +135,19 @@ class Firing:
 
     def total(self, chance: Array) -> Sums:
         """The sums if each pattern is accepted with a chance."""
-        by_class = self.classes.total(chance) if self.classes else None
-        return accepted(self.sums, chance).mapped(np.sum).with_classes(by_class)
+        return self.totals(chance[np.newaxis])[0]
+
+    def totals(self, chances: Array) -> list[Sums]:
+        """The same for each row of `chances`."""
+        each = self.sums
+        n = (chances > 0).astype(float) @ each.n
+        w = np.sum(chances * each.w, axis=1)  # which rounds less than a product of matrices
+        w2 = w if each.w2 is each.w else chances @ each.w2
+        w2x2 = np.square(chances) @ each.w2x2
+        totals = [Sums(*of_row) for of_row in zip(n, w, w2, w2x2)]
+        if self.classes is None:
+            return totals
+        return [sums.with_classes(by_class) for sums, by_class in zip(totals, self.classes.totals(chances))]
 
     @cached_property
     def fired(self) -> Sums:
@@ -153,8 +164,11 @@ class Firing:
 
         w = summed(each.w * chance)
         w2 = w if each.w2 is each.w else summed(each.w2 * chance)
-        by_class = self.fired.by_class and self.fired.by_class.in_part()
-        return Sums(self.fired.n, w, w2, summed(each.w2x2 * np.square(chance)), by_class=by_class)
+        return self.in_part(w, w2, summed(each.w2x2 * np.square(chance)))
+
+    def in_part(self, w: Array, w2: Array, w2x2: Array) -> Sums:
+        """Each path's sums, where all the events in which it fired count with some chance or share."""
+        return Sums(self.fired.n, w, w2, w2x2, by_class=self.fired.by_class and self.fired.by_class.in_part())
 
     def by_path_of_few(self, chance: Array) -> Sums:
         """The same where most chances are 0. They count the events that have one."""

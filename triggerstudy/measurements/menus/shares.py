@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from triggerstudy.measurements.menus.count import AcceptedTally
 from triggerstudy.measurements.menus.full_menu import FullMenu
 from triggerstudy.measurements.menus.named_sums import NamedSums
+from triggerstudy.measurements.menus.prescaled import AcceptedTally
 from triggerstudy.measurements.menus.result import Column, ColumnPath, Share
 from triggerstudy.measurements.shared.performance import Performance, figure, performances
 from triggerstudy.stats.metrics import Metrics
