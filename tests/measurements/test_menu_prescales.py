@@ -48,7 +48,7 @@ def test_every_column_has_the_figures_of_choosing_it(study_with, tmp_path):
 @pytest.mark.slow
 def test_the_plot_has_the_total_of_each_column(study_with):
     ax = study_with().run().menus["m"].plot("columns")
-    assert [label.get_text().splitlines()[0] for label in ax.get_yticklabels()] == ["Emergency", "2p0E34"]
+    assert [label.get_text().split(":")[0] for label in ax.get_yticklabels()] == ["Emergency", "2p0E34"]
     assert list(ax.lines[0].get_xdata()) == pytest.approx([50, 140])
 
 

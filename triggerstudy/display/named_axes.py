@@ -13,7 +13,10 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_LARGE_ROWS = 25
-_MOST_NAMED_COLUMNS = 16
+_MOST_NAMED_COLUMNS = 60
+_MOST_NAMED_VALUES = 16
+_INCHES_PER_COLUMN = 0.28
+_INCHES_BESIDE_COLUMNS = 1.8
 _LEVEL_CHARACTERS = 40  # of tick labels, side by side
 _LINE_SPACING = 1.35
 _INCHES_AROUND_ROWS = 1.5  # for the heading and the x axis
@@ -41,11 +44,14 @@ def widest_row_label(ax: "Axes") -> float:
 
 
 def name_columns(canvas: Canvas, labels: Sequence[str], variable: str | None = None) -> None:
-    """Names the places x = 0, 1, 2..., which may be values of a variable. Of many, as of runs, only some are named."""
+    """Names the places x = 0, 1, 2..., which may be values of a variable. Of many, only some are named."""
     ax = canvas.ax
     if variable is not None:  # its range and scale are not those of these places
         ax.set_xlabel(canvas.axis_label(variable))
-    places = range(0, len(labels), math.ceil(len(labels) / _MOST_NAMED_COLUMNS))
+    # Values, such as runs, rise from left to right, and a name that is left out cannot be guessed.
+    most = _MOST_NAMED_COLUMNS if variable is None else _MOST_NAMED_VALUES
+    places = range(0, len(labels), math.ceil(len(labels) / most))
+    canvas.resize(width=max(WIDTH, _INCHES_BESIDE_COLUMNS + _INCHES_PER_COLUMN * len(places)))
     shown = [labels[place] for place in places]
     if len(shown) * max(len(label) for label in shown) > _LEVEL_CHARACTERS:
         shown = [label.replace("\n", " ") for label in shown]

@@ -115,12 +115,12 @@ def draw_map(scan: GridScan, figure: str, contours: str | None, canvas: Canvas) 
     canvas.resize(WIDTH + 1.4, HEIGHT)
     canvas.set_views()  # the contours' labels are placed for them
 
-    lines = [f"{_selection_text(scan, canvas)}: {canvas.axis_label(figure, _figure_text(scan, figure, canvas))}"]
+    remarks = [_selection_text(scan, canvas)]
     if contours is not None and _draw_contours(ax, scan, contours):
-        lines.append(f"Contours: {canvas.axis_label(contours, figure_text(canvas, contours)).removesuffix(' [Hz]')}")
+        remarks.append(f"Contours: {canvas.axis_label(contours, figure_text(canvas, contours)).removesuffix(' [Hz]')}")
     if np.isnan(values).any() or (is_log and not values.all()):
-        lines.append("Blank: zero or undefined" if is_log else "Blank: undefined")
-    label = "\n".join(wrapped(line, 48) for line in lines)
+        remarks.append("Blank: zero or undefined" if is_log else "Blank: undefined")
+    label = wrapped(canvas.axis_label(figure, _figure_text(scan, figure, canvas)) + "\n" + ". ".join(remarks), 50)
     ax.figure.colorbar(mesh, ax=ax, pad=0.02).set_label(label, size=11, loc="center")
 
 

@@ -96,9 +96,7 @@ def _draw_series(
     highest = np.inf if figure == "rate" else 1
     for name, x in zip(shown, places):
         number = selections.index(name.selection)
-        label = canvas.label(name.selection)
-        if name.sample:
-            label += f", {canvas.label(name.sample)}"
+        label = ", ".join(canvas.label(part) for part in name if part)
         if name.sample and len(samples) > 1:
             look = canvas.look(name.sample, samples.index(name.sample))._replace(marker=look_of(number).marker)
         elif name.selection == ALL_CUTS:

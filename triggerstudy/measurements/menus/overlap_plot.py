@@ -51,7 +51,7 @@ def draw_overlaps(overlaps: Overlaps, canvas: Canvas) -> None:
     if len(shown) < len(own):
         ax.set_xlabel(f"The highest {len(shown)} of {len(own)} paths")
     matrix_side = max(np.clip(0.4 * len(shown), 4.4, 6), 0.125 * len(shown))
-    canvas.resize(matrix_side + longest + 1.5, matrix_side + longest + 0.6)
+    canvas.resize(matrix_side + longest + 2.2, matrix_side + longest + 0.6)
 
 
 def _percentage_text(percentage: float) -> str:

@@ -11,6 +11,7 @@ from triggerstudy.display.marks import (
     BLACK_LOOK,
     BLUE,
     CUT_LINE,
+    GREY,
     KEY_ENTRY,
     LIMIT_ARROW,
     ORANGE,
@@ -66,6 +67,7 @@ def draw_rates(menu: Menu, canvas: Canvas) -> None:
     if _set_figure_axis(canvas, [totals, [whole_menu]], marks):
         # The parts of a bar on this axis would not have the lengths of their shares.
         _reach_down_to(ax, pures)
+        _divide_rows(ax)
         _draw_row_points(ax, rows - 0.15, totals, Look(ORANGE, "o", "-"), "All that the path accepts")
         _draw_row_points(ax, rows + 0.15, pures, Look(BLUE, "D", "-"), _PURE_LABEL, markersize=4.5)
     else:
@@ -125,7 +127,7 @@ def draw_columns(columns: Columns, canvas: Canvas) -> None:
     shown = {names[position]: groups[names[position]] for position in highest(sizes, _MOST_GROUPS)}
     limits = context_of(columns).limits
 
-    labels = [f"{plain(name, 30)}\n{number_text(total, unit_of(figure))}" for name, total in zip(columns, totals)]
+    labels = [f"{plain(name, 30)}:  {number_text(total, unit_of(figure))}" for name, total in zip(columns, totals)]
     name_rows(canvas, labels, _row_height(len(shown)))
     canvas.ax.set_ylabel("Prescale column, and the menu's total")
     canvas.x_shows(figure, AXIS_LABELS[figure])
@@ -134,7 +136,10 @@ def draw_columns(columns: Columns, canvas: Canvas) -> None:
     _draw_row_points(canvas.ax, np.arange(len(columns)), totals, look_of(BLACK_LOOK), "Whole menu", markersize=8)
     _draw_named_series(canvas, shown)
     draw_limits(canvas.ax, limits, x=figure)
-    _legend_beside(canvas, f"The highest {len(shown)} of {len(groups)} groups" if len(shown) < len(groups) else None)
+    if len(shown) < len(groups):
+        _legend_beside(canvas, f"The highest {len(shown)} of {len(groups)} groups")
+    elif len(canvas.legend_entries()) > 1:
+        _legend_beside(canvas)
 
 
 def cost_figure(selection: Performance) -> str:
@@ -201,7 +206,14 @@ def _reach_down_to(ax: "Axes", estimates: list[Estimate]) -> None:
     ax.set_xlim(left=(places[places > 0] / 3).min(initial=left))
 
 
+def _divide_rows(ax: "Axes") -> None:
+    """With faint lines, which tell whose row a point stands in."""
+    between = ax.get_yticks()[1:] - 0.5
+    ax.hlines(between, 0, 1, transform=ax.get_yaxis_transform(), color=GREY, alpha=0.2, linewidth=0.6, zorder=0)
+
+
 def _draw_named_series(canvas: Canvas, series: dict[str, list[Estimate]]) -> None:
+    _divide_rows(canvas.ax)
     for number, (name, shift) in enumerate(zip(series, shifts_within(len(series), spread=0.7))):
         rows = np.arange(len(series[name])) + shift
         _draw_row_points(canvas.ax, rows, series[name], canvas.look(name, number), canvas.label(name), markersize=4.5)

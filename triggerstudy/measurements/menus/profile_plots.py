@@ -32,6 +32,7 @@ from triggerstudy.run.slices import sorted_keys
 from triggerstudy.stats.estimate import Band, Estimate
 
 _MOST_PATHS = 9
+_MOST_BANDS = 3  # more would hide each other; the extrapolated points still have their error bars
 _MOST_BOLD_BINS = 30
 _PRECISE = 0.5  # the largest error, as a share of its value, of a point that the axis has to reach
 _OF_MENU = look_of(BLACK_LOOK)
@@ -47,6 +48,7 @@ class _Panel:
         self._canvas = canvas
         self._values = values
         self._drawn: list[Estimate] = []
+        self._extrapolated: list[Estimate] = []
 
     def draw_bins(self, profile: RateProfile, bins: list[Estimate], look: Look, label: str, shift: float = 0) -> None:
         """`shift` moves the points of values aside, as a share of the space between them."""
@@ -59,16 +61,22 @@ class _Panel:
         self._draw(x, bins, look, label=label, **style)
 
     def draw_fit(self, profile: RateProfile, fit: RateFit | None, look: Look, label: str | None = None) -> None:
-        """The line with its band, and a hollow point wherever it is extrapolated to."""
+        """The line, and a hollow point wherever it is extrapolated to."""
         if fit is None or fit.band is None or profile.fitted_x is None:
             return
         ax = self._canvas.ax
         ax.plot(profile.fitted_x, fit.band.value, color=look.colour, linewidth=1, label=label, gid=KEY_ENTRY)
+        self._draw(np.array(profile.extrapolated_at), fit.extrapolated, look, markerfacecolor="white")
+        self._extrapolated += fit.extrapolated
+
+    def draw_fit_band(self, profile: RateProfile, fit: RateFit | None, look: Look) -> None:
+        if fit is None or fit.band is None or profile.fitted_x is None:
+            return
+        ax = self._canvas.ax
         ax.fill_between(profile.fitted_x, fit.band.low, fit.band.high, color=look.colour, **BAND)
         outer = total_intervals_of(fit.band)
         if outer:
             ax.fill_between(profile.fitted_x, outer.low, outer.high, color=look.colour, **OUTER_BAND)
-        self._draw(np.array(profile.extrapolated_at), fit.extrapolated, look, markerfacecolor="white")
 
     def explain_hollow_points(self, label: str = "Extrapolated", colour: str = GREY) -> None:
         self._canvas.ax.plot([], [], "o", color=colour, markerfacecolor="white", label=label, gid=KEY_ENTRY)
@@ -102,7 +110,9 @@ class _Panel:
         known = [estimate for estimate in self._drawn if estimate.known]
         precise = [estimate for estimate in known if _is_precise(estimate)]
         in_view = precise if len(precise) >= len(known) / 4 else known
-        return np.nanmax([0, *(estimate.total_interval.high for estimate in in_view)]) or 1
+        highs = [estimate.total_interval.high for estimate in in_view]
+        extrapolated = [estimate.value for estimate in self._extrapolated if estimate.high < 2 * estimate.value]
+        return np.nanmax([0, *highs, *extrapolated]) or 1
 
 
 def draw_rate_profile(profile: RateProfile, canvas: Canvas) -> None:
@@ -112,10 +122,15 @@ def draw_rate_profile(profile: RateProfile, canvas: Canvas) -> None:
     panel = _Panel(canvas, profile.values)
     panel.draw_bins(profile, _bins_of(profile.total), _OF_MENU, "Whole menu")
     if profile.fit and profile.fit.shape:
-        panel.draw_fit(profile, profile.fit, _OF_MENU, label=f"Fit and its error: {profile.fit.shape}")
+        panel.draw_fit(profile, profile.fit, _OF_MENU, label=f"Fit and its error: {_shape_text(profile.fit)}")
+        panel.draw_fit_band(profile, profile.fit, _OF_MENU)
         panel.explain_hollow_points(_extrapolated_text(profile, profile.fit), _OF_MENU.colour)
     title = _draw_paths(profile, canvas, panel, with_fits=False)
     panel.finish(profile, context_of(profile).limits, title)
+
+
+def _shape_text(fit: RateFit) -> str:
+    return fit.shape.replace("^b", r"$^\mathdefault{b}$") if fit.shape else "no fit"
 
 
 def _extrapolated_text(profile: RateProfile, fit: RateFit) -> str:
@@ -146,6 +161,8 @@ def draw_compared_profiles(profiles: Mapping[str, RateProfile], limits: Sequence
         look = canvas.look(name, number)
         panel.draw_bins(profiles[name], _bins_of(totals[name]), look, canvas.label(name), shift)
         panel.draw_fit(profiles[name], profiles[name].fit, look)
+        if len(totals) <= _MOST_BANDS:
+            panel.draw_fit_band(profiles[name], profiles[name].fit, look)
     if any(profile.fit and profile.fit.shape for profile in profiles.values()):
         panel.explain_hollow_points()
     panel.finish(profiles[next(iter(totals))], limits)
@@ -162,8 +179,10 @@ def _draw_paths(profile: RateProfile, canvas: Canvas, panel: _Panel, with_fits: 
         label = canvas.label(name)
         bins = _bins_of(firing[name])
         if with_fits:
-            label += f": {profile.path_fits[name].shape or 'no fit'}"
+            label += f": {_shape_text(profile.path_fits[name])}"
             panel.draw_fit(profile, profile.path_fits[name], look)
+            if len(shown) <= _MOST_BANDS:
+                panel.draw_fit_band(profile, profile.path_fits[name], look)
         elif profile.total:
             # In a bin of few events, the limits of all the paths that did not fire would hide the menu's own point.
             totals = _bins_of(profile.total)
@@ -181,4 +200,4 @@ def _bins_of(band: Band) -> list[Estimate]:
 
 
 def _is_precise(estimate: Estimate) -> bool:
-    return bool(estimate.interval.up < _PRECISE * estimate.value)
+    return bool(max(estimate.interval.up, estimate.interval.down) < _PRECISE * estimate.value)

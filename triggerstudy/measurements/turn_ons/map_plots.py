@@ -34,6 +34,7 @@ _MOST_VECTOR_CELLS = 400  # more would make a PDF slow
 _LARGEST_ERROR = 0.5  # an efficiency or a ratio that is known less well tells nothing, as with one entry of one
 _CELL_WIDTH = 0.62  # inches, that a value and its errors need
 _CELL_HEIGHT = 0.46
+_LONGEST_LEVEL_EDGE = 6  # characters
 _BESIDE_CELLS = 2.2  # inches, for the y axis and the colour bar
 _ABOVE_AND_BELOW_CELLS = 1.6
 _BRIGHTNESS_OF_RGBA = (0.3, 0.59, 0.11, 0)
@@ -106,7 +107,9 @@ def _set_axis(canvas: Canvas, name: str, edges: Array, is_numbered: bool) -> Arr
     to_values = partial(np.interp, xp=numbers, fp=edges)
     set_scale = ax.set_xscale if name == "x" else ax.set_yscale
     set_scale("function", functions=(to_numbers, to_values))
-    axis.set_ticks(edges, [f"{edge:g}".replace("-", "−") for edge in edges], size=11)
+    labels = [f"{edge:g}".replace("-", "−") for edge in edges]
+    is_slanted = name == "x" and max(len(label) for label in labels) > _LONGEST_LEVEL_EDGE
+    axis.set_ticks(edges, labels, size=11, rotation=45 if is_slanted else 0)
     axis.set_ticks([], minor=True)
     axis.set_tick_params(length=0)
     return edges

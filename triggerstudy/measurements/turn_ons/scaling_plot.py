@@ -31,7 +31,7 @@ def draw_scaling(turn_on: TurnOn, canvas: Canvas) -> None:
     ax = canvas.ax
     thresholds = np.array([float(threshold) for threshold in turn_on.thresholds])
     margin = 0.08 * np.ptp(thresholds)
-    ends = np.array([thresholds.min() - margin, thresholds.max() + margin])
+    x = np.linspace(thresholds.min() - margin, thresholds.max() + margin)  # many, in case an axis is logarithmic
     variants = list(turn_on.thresholds.values())
     most = _MOST_LINES // max(len(lines) for lines in turn_on.scaling.values())
     samples = [name for name in leading_samples(variants[0], most) if name in turn_on.scaling]
@@ -50,13 +50,13 @@ def draw_scaling(turn_on: TurnOn, canvas: Canvas) -> None:
                 label += " (doubtful)"
             _draw_fitted_points(ax, thresholds, estimates, look, label)
             linestyle = DOUBTFUL_DASHES if is_doubtful else look.dashes
-            offline = line.slope * ends + line.offset
-            ax.plot(ends, offline, color=colour, linewidth=1.3, linestyle=linestyle, gid="fit")
+            offline = line.slope * x + line.offset
+            ax.plot(x, offline, color=colour, linewidth=1.3, linestyle=linestyle, gid="fit")
 
     canvas.subject = own_name(turn_on)
     canvas.x_shows("threshold", "Threshold", template="{} t")
     canvas.y_shows(turn_on.x_label)
-    ax.set_xlim(*ends)
+    ax.set_xlim(x[0], x[-1])
     title = title_of(canvas, turn_on, turn_on.name)
     if len(samples) == 1:
         title += f"\n{canvas.label(samples[0])}"
