@@ -22,7 +22,8 @@ from triggerstudy.measurements.shared.performance import Performance
 from triggerstudy.measurements.shared.record import Record
 from triggerstudy.measurements.turn_ons.result import TurnOns
 from triggerstudy.stats.estimate import Band, Estimate
-from triggerstudy.study.checked import Checked
+from triggerstudy.study.checked import Checked, SampleSize
+from triggerstudy.study.contents import Contents
 from triggerstudy.study.slices import Categories, Measured, Variations
 from triggerstudy.study.sliders import Sliders
 from triggerstudy.study.translation import WrittenMenu
@@ -43,7 +44,7 @@ its `selection` is a [Performance](#performance), and the `efficiency` of that i
 
 # Each section also gets the classes that its own classes hold.
 SECTIONS = {
-    "Studies": [triggerstudy.Study, Sliders, Checked, triggerstudy.StudyError],
+    "Studies": [triggerstudy.Study, Sliders, Checked, SampleSize, Contents, triggerstudy.StudyError],
     "What every result can do": [Shown, Named, Record, Table],
     "Figures": [Estimate, Band, Performance],
     "Runs": [triggerstudy.Results, Measured, Cuts, Curves, Histograms, Categories, Variations],
@@ -71,7 +72,7 @@ INTERNAL = {
     "Table.with_users_names",
     "TurnOn.histogram",
 }
-PLAIN_TYPES = {str: "text", float: "number", int: "integer", bool: "bool", np.ndarray: "array"}
+PLAIN_TYPES = {str: "text", float: "number", int: "integer", bool: "bool", np.ndarray: "array", Path: "path"}
 WIDTH = 120
 
 
@@ -102,7 +103,7 @@ def is_shown_here(kind):
 
 def fields_of(cls):
     """The types of the public fields that it does not inherit."""
-    if not dataclasses.is_dataclass(cls):
+    if not dataclasses.is_dataclass(cls) and not issubclass(cls, tuple):
         return {}
     hints = typing.get_type_hints(cls)
     fields = {}

@@ -6,6 +6,8 @@ from triggerstudy.run.inputs import SampleInputs
 
 
 class SampleSize(NamedTuple):
+    """How many files one sample has, and how many events are in them."""
+
     files: int
     events: int
 

@@ -25,6 +25,7 @@ class Results(Measured, Record):
         scans: The curves of the scans, and of the cuts that have one threshold.
         menus: Each menu's figures, and those of its paths.
         turn_ons: Each turn-on's efficiencies and fits.
+        histograms: Those that the study asks for, and one for each cut's variable.
         changes: From each menu to each other, with paired errors.
         categories: The same figures in each category.
         variations: The same figures under each variation.
