@@ -13,6 +13,7 @@ from triggerstudy.base.workers import can_fork
 from triggerstudy.measurements.curves.count import ScanCounter
 from triggerstudy.measurements.cuts.count import CutCounter
 from triggerstudy.measurements.histograms.count import HistogramCounter
+from triggerstudy.measurements.menus.count import MenuCounter
 from triggerstudy.run import groupings
 from triggerstudy.study import finishing
 
@@ -30,7 +31,7 @@ MEASURED = {
         "open": {"x": "met"},
         "open list": {"x": "Jet.eta"},
     },
-    "menus": {"m": {"paths": {"P": "any(Jet.pt > 50)", "Q": {"cut": "met > 20", "prescale": 2}}}},
+    "menus": {"m": {"paths": {"P": "any(Jet.pt > 50)", "Q": {"cut": "met > 20", "prescale": 2}, "R": "met > 40"}}},
 }
 CATEGORIES = {"jets": "count(Jet[pt > 25]) > 0", "x": {"x": "x", "bins": [0, 1, 3]}}
 SAMPLES = {
@@ -85,7 +86,7 @@ def test_shifts_counted_together_equal_those_counted_one_by_one(sample, measured
     together = run()
     monkeypatch.setattr(groupings, "_MOST_KEPT_ROWS", 0)
     assert_same(run(), together)
-    for counter in (CutCounter, ScanCounter, HistogramCounter):
+    for counter in (CutCounter, ScanCounter, HistogramCounter, MenuCounter):
         monkeypatch.setattr(counter, "counts_shifts_together", False)
     assert_same(run(), together)
 

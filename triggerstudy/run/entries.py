@@ -2,7 +2,7 @@
 
 import enum
 from collections import ChainMap
-from collections.abc import Callable, Hashable, Mapping, MutableMapping
+from collections.abc import Callable, Hashable, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self, TypeVar
@@ -229,6 +229,10 @@ class Entries:
             pairs = weights_and_squares(self.weights if grouping.rows is None else take(self.weights, grouping.rows))
         totals = replace(grouping, rows=None).add_up(pairs)
         return Sums.counted(grouping.counts, totals.real.copy(), totals.imag.copy())
+
+    def sums_of_all(self, groupings: Sequence[Grouping]) -> list[Sums]:
+        """The same for several that are not remembered. Shifts of the weight fill them faster together."""
+        return [self.sums_of(grouping) for grouping in groupings]
 
     def score_table(self, scores: Array, strict: bool, most_cells: int, needs: Array | None = None) -> ScoreTable:
         """These rows by their scores. Those that fail `needs` are in the table too, but pass no threshold."""

@@ -96,7 +96,7 @@ def _has_plain_labels(grouping: Grouping) -> bool:
 
 def _dealt_out(grouping: Grouping, group: int) -> Grouping:
     """With the rows of one group dealt out to further groups at the end, which halves the time of a pass."""
-    labels = np.array(grouping.labels)
+    labels = np.array(grouping.labels, np.intp)
     rows = np.flatnonzero(labels == group)
     labels[rows] = len(grouping.counts) + (rows & (_LANES - 1))
     # Only the sums of all its parts are used, so the group may as well keep its count.

@@ -80,6 +80,9 @@ class ShiftedWeights:
         self._whole = whole
         self._sums: dict[Grouping, Sums] = {}
 
+    def __len__(self) -> int:
+        return len(self._shifts)
+
     def at(self, rows: Array) -> Array:
         """With the shape (row, shift)."""
         factors = [take(self._values[shift.factors[-1]], rows) for shift in self._shifts]
@@ -91,11 +94,12 @@ class ShiftedWeights:
             return self._sums[grouping]
         kept = self._whole.kept_groupings
         waiting = [] if kept is None else kept.take_waiting()
-        found = self._filled(waiting if grouping in waiting else [*waiting, grouping])
+        found = self.filled(waiting if grouping in waiting else [*waiting, grouping])
         self._sums.update((each, found[each]) for each in waiting)
         return found[grouping]
 
-    def _filled(self, groupings: Sequence[Grouping]) -> dict[Grouping, Sums]:
+    def filled(self, groupings: Sequence[Grouping]) -> dict[Grouping, Sums]:
+        """The sums of each, which are not kept."""
         bundles = bundled(groupings)
         totals = [np.empty((len(self._shifts), len(bundle.grouping.counts)), complex) for bundle in bundles]
         for number, shift in enumerate(self._shifts):
@@ -137,6 +141,10 @@ class ShiftedEntries(Entries):
 
     def sums_of(self, grouping: Grouping) -> Sums:
         return self.shifted.sums_of(grouping)
+
+    def sums_of_all(self, groupings: Sequence[Grouping]) -> list[Sums]:
+        found = self.shifted.filled(groupings)
+        return [found[grouping] for grouping in groupings]
 
     def sums(self) -> Sums:
         def add_up() -> Sums:

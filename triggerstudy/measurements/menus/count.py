@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from functools import reduce
 from itertools import chain
 from operator import add
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,8 @@ from triggerstudy.measurements.menus.prescaled import AcceptedTally, Prescaled
 from triggerstudy.measurements.menus.profile_count import ProfileTally, count_profile
 from triggerstudy.measurements.shared.patterns import Patterns, patterns_of, sums_of_each
 from triggerstudy.run.entries import Entries
+from triggerstudy.run.groupings import Grouping
+from triggerstudy.run.weights import ShiftedEntries
 from triggerstudy.stats.accumulator import Accumulator
 from triggerstudy.stats.sums import Sums
 
@@ -58,6 +60,25 @@ class MenuTally(Accumulator):
 class MenusTally(Accumulator):
     menus: dict[str, MenuTally]
 
+    def with_tables(self, tables: dict[str, dict[str, CurveTable]]) -> "MenusTally":
+        """With the tables of the curves, by menu and path."""
+        return MenusTally({name: replace(menu, tables=tables[name]) for name, menu in self.menus.items()})
+
+
+@dataclass(frozen=True, eq=False)
+class ShiftedMenusTally(Accumulator):
+    """Under all the shifts of the weight. The large tables have an axis for them, and the rest is kept for each."""
+
+    by_weight: dict[str, MenusTally]  # by the shift's number
+    tables: dict[str, dict[str, CurveTable]]  # by menu and path
+
+    def for_weight(self, number: int) -> Any:
+        # Paths with one score share their table, and must still do so.
+        distinct = {table for of_menu in self.tables.values() for table in of_menu.values()}
+        own = {table: table.for_weight(number) for table in distinct}
+        tables = {menu: {path: own[table] for path, table in paths.items()} for menu, paths in self.tables.items()}
+        return self.by_weight[str(number)].with_tables(tables)
+
 
 @dataclass(frozen=True)
 class MenuCounter:
@@ -65,30 +86,53 @@ class MenuCounter:
 
     menus: dict[str, BookedMenu]
 
-    def count(self, values: Values, entries: Entries) -> MenusTally:
-        def find_patterns() -> Patterns:
-            menus = self.menus.values()
-            decisions = chain.from_iterable(deciding(menu, menu.routes.decisions(values, entries)) for menu in menus)
-            prescales = [each for menu in menus for each in menu.routes.prescale_values(values, entries)]
-            return patterns_of(decisions, entries.units, numbers=prescales)
+    @property
+    def counts_shifts_together(self) -> bool:
+        return not any(menu.rate_vs for menu in self.menus.values())
 
-        patterns = entries.remembered(("menus", id(self)), find_patterns)
-        counted = CountedPatterns.of(patterns, entries.units)
-        lists_pairs = any(menu.chances_vary for menu in self.menus.values())
-        blocks = patterns.blocks(FIRINGS_AT_ONCE // _PAIRS_FOR_A_FIRING if lists_pairs else FIRINGS_AT_ONCE)
-        of_patterns = reduce(add, (self._count_block(counted, block, values, entries) for block in blocks))
-
+    def count(self, values: Values, entries: Entries) -> MenusTally | ShiftedMenusTally:
+        patterns, grouping = entries.remembered(("menus", id(self)), lambda: self._patterns(values, entries))
+        counted = CountedPatterns.of(patterns, entries.units, entries.units.sums_of(grouping))
         scores = ScoreCounter(values, entries)
-        tallies = {}
+        own_sums = {}  # of the menus in which the patterns lack some decisions
+        others = {}  # the fields of each menu's tally that the patterns have no part in
         for name, menu in self.menus.items():
-            tallies[name] = replace(
-                _with_struck_paths(of_patterns.menus[name], menu, values, entries),
-                rate_vs={axis: count_profile(menu, axis, values, entries) for axis in menu.rate_vs},
-                tables=scores.tables(menu.curves),
-                lowest_prescales=_lowest_prescales(menu, values, entries),
-                agreement=menu.agreement.count(values, entries) if menu.agreement else None,
-            )
-        return MenusTally(tallies)
+            if has_struck_paths(menu):
+                own_sums[name] = sums_of_each(menu.routes.decisions(values, entries), entries.units)
+            others[name] = {
+                "rate_vs": {axis: count_profile(menu, axis, values, entries) for axis in menu.rate_vs},
+                "lowest_prescales": _lowest_prescales(menu, values, entries),
+                "agreement": menu.agreement.count(values, entries) if menu.agreement else None,
+            }
+        tables = {name: scores.tables(menu.curves) for name, menu in self.menus.items()}
+
+        def tally(counted: CountedPatterns, own_sums: dict[str, Sums]) -> MenusTally:
+            menus = self._count_patterns(counted, values, entries).menus
+            for name, own in own_sums.items():
+                menus[name] = _with_own_sums(menus[name], NamedSums([self.menus[name].paths], own))
+            return MenusTally({name: replace(menu, **others[name]) for name, menu in menus.items()})
+
+        if not isinstance(entries, ShiftedEntries):
+            return tally(counted, own_sums).with_tables(tables)
+        by_weight = {}
+        for number in range(len(entries.shifted)):
+            of_weight = {name: sums.for_weight(number) for name, sums in own_sums.items()}
+            by_weight[str(number)] = tally(counted._replace(sums=counted.sums.for_weight(number)), of_weight)
+        return ShiftedMenusTally(by_weight, tables)
+
+    def _patterns(self, values: Values, entries: Entries) -> tuple[Patterns, Grouping]:
+        menus = self.menus.values()
+        decisions = chain.from_iterable(deciding(menu, menu.routes.decisions(values, entries)) for menu in menus)
+        prescales = [each for menu in menus for each in menu.routes.prescale_values(values, entries)]
+        events = entries.units
+        patterns = patterns_of(decisions, events, numbers=prescales)
+        make_grouping = events.grouping if self.counts_shifts_together else Grouping
+        return patterns, make_grouping(events.rows, patterns.labels, patterns.counts)
+
+    def _count_patterns(self, counted: CountedPatterns, values: Values, entries: Entries) -> MenusTally:
+        lists_pairs = any(menu.chances_vary for menu in self.menus.values())
+        blocks = counted.patterns.blocks(FIRINGS_AT_ONCE // _PAIRS_FOR_A_FIRING if lists_pairs else FIRINGS_AT_ONCE)
+        return reduce(add, (self._count_block(counted, block, values, entries) for block in blocks))
 
     def _count_block(self, counted: CountedPatterns, block: slice, values: Values, entries: Entries) -> MenusTally:
         firings = {}
@@ -147,11 +191,8 @@ def _overlaps(menu: BookedMenu, firing: Firing) -> NamedSums:
     return NamedSums([menu.paths, menu.paths], firing.overlaps(draws, with_errors))
 
 
-def _with_struck_paths(tally: MenuTally, menu: BookedMenu, values: Values, entries: Entries) -> MenuTally:
+def _with_own_sums(tally: MenuTally, own: NamedSums) -> MenuTally:
     """With each path's own sums from all its decisions, also those that the patterns lack."""
-    if not has_struck_paths(menu):
-        return tally
-    own = NamedSums([menu.paths], sums_of_each(menu.routes.decisions(values, entries), entries.units))
 
     def completed(accepted: AcceptedTally) -> AcceptedTally:
         return replace(accepted, paths=replace(accepted.paths, own=own))

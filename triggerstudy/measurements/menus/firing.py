@@ -66,11 +66,11 @@ class CountedPatterns(NamedTuple):
     classes: PatternClasses | None
 
     @classmethod
-    def of(cls, patterns: Patterns, events: Entries) -> "CountedPatterns":
-        """`events` are those that the patterns were found among."""
+    def of(cls, patterns: Patterns, events: Entries, sums: Sums | None = None) -> "CountedPatterns":
+        """`events` are those that the patterns were found among. Their `sums` may be known already."""
         classes = classes_of(events)
         by_class = None if classes is None else classes.of_patterns(patterns.labels, patterns.counts)
-        return cls(patterns, patterns.sums(events), by_class)
+        return cls(patterns, patterns.sums(events) if sums is None else sums, by_class)
 
 
 class Firing:

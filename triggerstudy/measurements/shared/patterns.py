@@ -10,10 +10,12 @@ import numpy as np
 from triggerstudy.base.columns import Array, take
 from triggerstudy.run.class_counting import sums_by_with_classes
 from triggerstudy.run.entries import Entries
+from triggerstudy.run.groupings import Grouping
 from triggerstudy.stats.sums import Sums
 
 _BYTES_IN_A_NUMBER = 4  # of a pattern, which together with its bin must fit 64 bits
 _BYTE_VALUES = 256
+_BYTES_AT_ONCE = 8  # each takes eight times its room as a label
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # any large odd number
 
 
@@ -93,11 +95,21 @@ def sums_of_each(decisions: Iterable[Array], entries: Entries) -> Sums:
     """The sums of the entries that each decision passes. Eight are counted at once, by the value of their byte."""
     packed, count = _packed(decisions, entries)
     bits_of_values = np.unpackbits(np.arange(_BYTE_VALUES, dtype=np.uint8)[:, np.newaxis], axis=1).astype(float)
-    by_value = [sums_by_with_classes(entries, byte.astype(np.intp), _BYTE_VALUES) for byte in packed]
+    by_value = []
+    for first in range(0, len(packed), _BYTES_AT_ONCE):
+        by_value += _by_value(packed[first : first + _BYTES_AT_ONCE].astype(np.intp), entries)
     if not by_value:
         return Sums.zeros(0)
     by_byte = [sums.rearranged(lambda values: bits_of_values.T @ values) for sums in by_value]
     return Sums.combined(np.concatenate, by_byte)[:count]
+
+
+def _by_value(packed: Array, entries: Entries) -> list[Sums]:
+    """For each of some bytes, the sums of the entries that have each value in it."""
+    if entries.nominal is None:
+        return [sums_by_with_classes(entries, byte, _BYTE_VALUES) for byte in packed]
+    counts = [np.bincount(byte, minlength=_BYTE_VALUES).astype(float) for byte in packed]
+    return entries.sums_of_all([Grouping(entries.rows, byte, own) for byte, own in zip(packed, counts)])
 
 
 def _packed(decisions: Iterable[Array], entries: Entries) -> tuple[Array, int]:
