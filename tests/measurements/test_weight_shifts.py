@@ -131,3 +131,23 @@ def test_a_study_with_many_overlapping_categories_is_checked_and_counted():
     results = study({}, cuts={"flag": "n == 2"}, categories=categories).run()
     counted = [category.cuts.selection.samples["s"].total for category in results.categories.values()]
     assert counted == [(EVENTS["s"]["met"] > number).sum() for number in range(9)]
+
+
+@pytest.mark.parametrize(("name", "scale", "slope"), [("jets", 1.25, 0), ("slope", 1, 0.25)])
+def test_the_error_of_a_shift_of_objects_is_summed_by_event(name, scale, slope):
+    keys = {"for": "j in Jet[pt > 10]", "cuts": {"central": "abs(j.eta) < 1", "hard": "j.pt > 30"}}
+    results = study({"weight": "w"}, **keys, variations={"slope": SHIFTS["slope"]} | JETS).run(chunk_size=400)
+    events = ak.Array(EVENTS["s"]).to_list()
+
+    def terms(scale, slope):
+        """Of each event, in the efficiency of the second cut among the jets that pass the first."""
+        passed, counted = [], []
+        for event in events:
+            weight = event["w"] * (1 + slope * event["n"])
+            central = [scale * jet["pt"] for jet in event["Jet"] if scale * jet["pt"] > 10 and abs(jet["eta"]) < 1]
+            passed.append(weight * sum(pt > 30 for pt in central))
+            counted.append(weight * len(central))
+        return (np.array(passed) - sum(passed) / sum(counted) * np.array(counted)) / sum(counted)
+
+    found = results.variations[name].up.cuts["hard"].relative.efficiency.shift_error
+    assert found == pytest.approx(np.linalg.norm(terms(scale, slope) - terms(1, 0)), rel=1e-3)

@@ -33,6 +33,7 @@ class ObjectEntries(Entries):
             mask=rows.mask,
             origin=owners.origin,
             detail=owners.detail,
+            is_varied=owners.is_varied,
             event=event,
         )
 
@@ -51,18 +52,18 @@ class ObjectEntries(Entries):
         return np.broadcast_to(self.weight, len(self))
 
     @cached_property
-    def _by_event(self) -> Array:
+    def weight_by_event(self) -> Array:
         """The weight that counts in each event."""
         events = int(self.event[-1]) + 1 if self.size else 0
         return np.bincount(self.pick(self.event), self._each_weight, events).astype(float, copy=False)
 
     def sums(self) -> Sums:
-        return Sums.counted(np.float64(len(self)), self._by_event.sum(), np.square(self._by_event).sum())
+        return Sums.counted(np.float64(len(self)), self.weight_by_event.sum(), np.square(self.weight_by_event).sum())
 
     def sums_among(self, denominator: "ObjectEntries") -> Sums:
         """The sums of these objects, as those of the denominator's that pass."""
         own = self.sums()
-        return Sums(own.n, own.w, np.dot(self._by_event, denominator._by_event), own.w2)
+        return Sums(own.n, own.w, np.dot(self.weight_by_event, denominator.weight_by_event), own.w2)
 
     def sums_by(self, labels: Array, size: int, n: Array | None = None) -> Sums:
         keys, group = dense_labels(self.pick(self.event) * size + labels)
@@ -78,7 +79,9 @@ class ObjectEntries(Entries):
         weight = scored._each_weight.take(cells.order)
         # As the threshold falls past an object, its event's K grows by its weight w, and so K² by w (2 K + w).
         passed_before = _later_in_event(weight, event)
-        terms = Sums(np.ones(len(event)), weight, weight * self._by_event[event], weight * (2 * passed_before + weight))
+        terms = Sums(
+            np.ones(len(event)), weight, weight * self.weight_by_event[event], weight * (2 * passed_before + weight)
+        )
         in_cells = terms.grouped(cells.labels().take(cells.order), len(cells.counts))
         return cells.table_of(in_cells).filled_up_to(self.sums())
 

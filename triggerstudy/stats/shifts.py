@@ -3,6 +3,7 @@
 Each event moves a figure by a w x + b w, where a and b are the figure's slopes against the yield that passes and the
 yield that is counted. The variance of a shift is the sum, over events, of the squared difference between that with
 and without the variation. For an efficiency it is Σ (d' − d)², with d = w (x − ε) / Σw.
+Where objects are counted, w x and w stand for the sums over an event's objects.
 """
 
 from collections.abc import Sequence
@@ -39,7 +40,7 @@ class Products(Accumulator):
     @classmethod
     def of_unvaried(cls, passed: Sums, total: Sums) -> "Products":
         """Of a stratum that the variation leaves as it is."""
-        return cls(passed.w2, passed.w2, passed.w2, total.w2)
+        return cls(passed.w2x2, passed.w2, passed.w2, total.w2)
 
     @classmethod
     def zeros(cls, selections: int) -> "Products":
@@ -113,9 +114,9 @@ class PairedShift:
 
     def _variance(self, number: int, old: _Slopes, new: _Slopes) -> Array:
         def own(metrics: Metrics, slopes: _Slopes) -> Array:
-            passed = metrics.passed[number].w2
-            total = metrics.totals[number].w2
-            return (slopes.passed + 2 * slopes.total) * slopes.passed * passed + slopes.total**2 * total
+            passed = metrics.passed[number]
+            of_passed = slopes.passed**2 * passed.w2x2 + 2 * slopes.passed * slopes.total * passed.w2
+            return of_passed + slopes.total**2 * metrics.totals[number].w2
 
         products = self._products[number]
         shared = old.passed * (new.passed * products.both_pass + new.total * products.nominal_passes)

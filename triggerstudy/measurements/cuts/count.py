@@ -7,7 +7,7 @@ import numpy as np
 from triggerstudy.base.columns import Array
 from triggerstudy.expressions.program import Slot, Values
 from triggerstudy.measurements.curves.count import BookedDecision, CurveTally, ScoreCounter
-from triggerstudy.measurements.cuts.products import keep_as_nominal, products_of
+from triggerstudy.measurements.cuts.products import keep_as_nominal, products_of, products_of_objects
 from triggerstudy.measurements.cuts.views import CutPatterns, others_pass, selections_of, summed_over
 from triggerstudy.run.booking import Definition
 from triggerstudy.run.class_counting import classes_of, with_classes_of
@@ -36,7 +36,7 @@ class CutCounter:
     def count(self, values: Values, entries: Entries) -> CutTally:
         passes = [values[cut.passes] for cut in self.cuts.values()]
         if isinstance(entries, ObjectEntries):
-            return CutTally(_passed_objects(passes, entries), self._curves(values, entries, passes), None)
+            return self._count_objects(values, entries, passes)
 
         # The patterns are those of all categories, and each category takes its own from them.
         inclusive = entries.inclusive
@@ -47,9 +47,18 @@ class CutCounter:
         passed = _passed_events(found, entries)
         cumulative = passed[len(passes) : 2 * len(passes)]
         products = None if entries.nominal is None else products_of(found, entries)
-        return CutTally(
-            Sums.combined(np.concatenate, [passed, cumulative]), self._curves(values, entries, passes), products
-        )
+        curves = self._curves(values, entries, passes)
+        return CutTally(Sums.combined(np.concatenate, [passed, cumulative]), curves, products)
+
+    def _count_objects(self, values: Values, objects: ObjectEntries, passes: list[Array]) -> CutTally:
+        selected = [objects.where(mask) for mask in selections_of(passes)]
+        cumulative = selected[len(passes) : 2 * len(passes)]
+        denominators = [objects] * (len(selected) + 1) + cumulative[:-1]
+        selected += cumulative  # again, for the relative view
+        sums = [each.sums_among(denominator) for each, denominator in zip(selected, denominators)]
+        passed = with_classes_of(Sums.combined(np.stack, sums), selected, objects)
+        products = products_of_objects(selected, denominators, objects) if objects.is_varied else None
+        return CutTally(passed, self._curves(values, objects, passes), products)
 
     @property
     def _slots(self) -> tuple[Slot, ...]:
@@ -66,14 +75,6 @@ class CutCounter:
             if cut.curve is not None:
                 with_other_cuts[name] = scores.table(cut.curve, needs)
         return CurveTally(alone, with_other_cuts)
-
-
-def _passed_objects(passes: list[Array], objects: ObjectEntries) -> Sums:
-    selected = [objects.where(mask) for mask in selections_of(passes)]
-    cumulative = selected[len(passes) : 2 * len(passes)]
-    sums = [each.sums_among(objects) for each in selected]
-    sums += [each.sums_among(before) for each, before in zip(cumulative, [objects, *cumulative])]
-    return with_classes_of(Sums.combined(np.stack, sums), selected + cumulative, objects)
 
 
 def _passed_events(found: CutPatterns, entries: Entries) -> Sums:

@@ -53,8 +53,6 @@ class CutMeasurement(Measurement[Sections]):
 
     def finish_shifts(self, shifts: Sequence[Normalised]) -> list[Sections]:
         first = shifts[0]
-        if first.population.counts_objects:
-            return super().finish_shifts(shifts)
         selections = []
         for sums in shifts:
             products = [tally.products for tally in sums.tallies(self.name)]

@@ -1,5 +1,6 @@
 """Ties each selection under a variation to the nominal one, by the events that both keep."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from triggerstudy.base.columns import Array, take
 from triggerstudy.measurements.cuts.views import CutPatterns, summed_over
 from triggerstudy.run.entries import Entries
+from triggerstudy.run.grouped_entries import ObjectEntries
 from triggerstudy.run.groupings import Grouping
 from triggerstudy.stats.prescales import dense_labels
 from triggerstudy.stats.shifts import Products
@@ -25,6 +27,13 @@ class _Moves(NamedTuple):
     old: Array
     new: Array
     products: Array
+
+
+class _ByEvent(NamedTuple):
+    """The weight of each event's objects in one selection."""
+
+    passed: Array
+    counted: Array
 
 
 def keep_as_nominal(patterns: CutPatterns, inclusive: Entries) -> None:
@@ -58,6 +67,33 @@ def products_of(after: CutPatterns, varied: Entries) -> Products:
         varied_passes=summed_over(old_counts & new_passes, products),
         both_count=summed_over(old_counts & new_counts, products),
     )
+
+
+def products_of_objects(
+    passed: Sequence[ObjectEntries], counted: Sequence[ObjectEntries], objects: ObjectEntries
+) -> Products | None:
+    """From the objects that pass each selection, and those of its denominator. The nominal ones are only kept.
+
+    Only events are independent, so what is multiplied is the weight of all of an event's objects.
+    """
+    after = [_ByEvent(each.weight_by_event, among.weight_by_event) for each, among in zip(passed, counted)]
+    if objects.nominal is None:
+        objects.memory[_NOMINAL] = after
+        return None
+    before: list[_ByEvent] = objects.nominal.memory[_NOMINAL]
+    pairs = list(zip(before, after))
+    return Products(
+        both_pass=np.array([_dot(old.passed, new.passed) for old, new in pairs]),
+        nominal_passes=np.array([_dot(old.passed, new.counted) for old, new in pairs]),
+        varied_passes=np.array([_dot(old.counted, new.passed) for old, new in pairs]),
+        both_count=np.array([_dot(old.counted, new.counted) for old, new in pairs]),
+    )
+
+
+def _dot(first: Array, second: Array) -> float:
+    """Each array ends with the last event that has an object, which a variation may change."""
+    events = min(len(first), len(second))
+    return float(first[:events] @ second[:events])
 
 
 def _moves(kept: _Nominal, nominal: Entries, after: CutPatterns, varied: Entries) -> _Moves:
