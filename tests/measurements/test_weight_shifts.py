@@ -10,6 +10,7 @@ from helpers import assert_same, error_of, random_events
 from triggerstudy import Study
 from triggerstudy.base.forked_jobs import results_of_jobs
 from triggerstudy.base.workers import can_fork
+from triggerstudy.measurements.curves import count as curve_counting
 from triggerstudy.measurements.curves.count import ScanCounter
 from triggerstudy.measurements.cuts.count import CutCounter
 from triggerstudy.measurements.histograms.count import HistogramCounter
@@ -151,3 +152,16 @@ def test_the_error_of_a_shift_of_objects_is_summed_by_event(name, scale, slope):
 
     found = results.variations[name].up.cuts["hard"].relative.efficiency.shift_error
     assert found == pytest.approx(np.linalg.norm(terms(scale, slope) - terms(1, 0)), rel=1e-3)
+
+
+@pytest.mark.slow
+def test_a_categorys_curve_from_the_kept_cells_is_that_of_its_own_sort(monkeypatch):
+    """`x` has more values than a table has cells, and one category has so few that it needs finer ones."""
+    monkeypatch.setattr(curve_counting, "_CELLS_IN_A_STRATUM", 2048)
+    monkeypatch.setattr(curve_counting, "_CELLS_IN_A_CATEGORY", 64)
+    categories = {"busy": "n > 1", "narrow": "1 < x < 1.1 or n == 5 and x < 1"}
+    keys = {"cuts": {"x": "x > 1", "jets": "count(Jet) > 1"}, "categories": categories}
+    shifted = study({"weight": "w", "where": "met > 1"}, **keys, variations={"slope": SHIFTS["slope"]})
+    from_kept_cells = shifted.run()
+    monkeypatch.setattr(groupings, "_MOST_KEPT_ROWS", 0)
+    assert_same(shifted.run(), from_kept_cells)

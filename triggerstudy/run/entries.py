@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from triggerstudy.base.columns import Array, take
+from triggerstudy.base.columns import Array, occurrences, take
 from triggerstudy.run.groupings import Grouping, KeptGroupings, weights_and_squares
 from triggerstudy.stats.score_table import ScoreCells, ScoreTable
 from triggerstudy.stats.sums import Sums
@@ -223,11 +223,9 @@ class Entries:
         if not isinstance(self.weights, np.ndarray):
             sums = Sums.of_equal_weights(grouping.of_ones(), self.weights)
             return sums if grouping.times is None else replace(sums, n=grouping.counts)
-        if grouping.rows is self.rows:
-            pairs = self._weights_and_squares
-        else:
-            pairs = weights_and_squares(self.weights if grouping.rows is None else take(self.weights, grouping.rows))
-        totals = replace(grouping, rows=None).add_up(pairs)
+        are_own_rows = grouping.rows is self.rows
+        pairs = self._weights_and_squares if are_own_rows else weights_and_squares(grouping.pick(self.weights))
+        totals = grouping.add_up(pairs)
         return Sums.counted(grouping.counts, totals.real.copy(), totals.imag.copy())
 
     def sums_of_all(self, groupings: Sequence[Grouping]) -> list[Sums]:
@@ -287,14 +285,14 @@ class Entries:
             return None
         mask = self.mask
         rows = known.grouping.rows
-        if rows is self.inclusive.rows:
+        if rows is None or rows is self.inclusive.rows:
             positions = self.remembered("positions", lambda: np.flatnonzero(self.inclusive.pick(mask)))
             own_rows = self.rows
         else:
             positions = np.flatnonzero(take(mask, rows))
             own_rows = take(rows, positions)
         labels = take(known.grouping.labels, positions)
-        counts = np.bincount(labels, minlength=len(known.cells.counts)).astype(float)
+        counts = occurrences(labels, len(known.cells.counts)).astype(float)
         return known.cells.table_of(self.sums_of(Grouping(own_rows, labels, counts))).coarsened(most_cells)
 
 

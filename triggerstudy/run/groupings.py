@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from triggerstudy.base.columns import Array, take
+from triggerstudy.base.columns import Array, occurrences, take
 
 _MOST_KEPT_ROWS = 6_000_000  # beyond these, hundreds of cuts are sorted again for the shifts, to save memory
 _MOST_JOINT_GROUPS = 8192  # whose sums still lie in a fast cache
@@ -23,10 +23,12 @@ class Grouping:
     counts: Array  # each group's number of rows
     times: Array | None = None  # a factor on both the weight and the squared weight of each
 
+    def pick(self, values: Array) -> Array:
+        """Of values for all the chunk's rows, those of its own."""
+        return values if self.rows is None else take(values, self.rows)
+
     def add_up(self, pairs: Array) -> Array:
-        """The sums in each group of what `weights_and_squares` gives for all the chunk's rows."""
-        if self.rows is not None:
-            pairs = take(pairs, self.rows)
+        """The sums in each group of what `weights_and_squares` gives for its rows."""
         if self.times is not None:
             pairs = pairs * self.times
         if len(self.counts) == 1:
@@ -54,7 +56,7 @@ class Bundle:
         joint = members[0]
         if len(members) > 1:
             labels = np.ravel_multi_index([np.asarray(member.labels) for member in members], self._shape)
-            joint = Grouping(joint.rows, labels, np.bincount(labels, minlength=math.prod(self._shape)).astype(float))
+            joint = Grouping(joint.rows, labels, occurrences(labels, math.prod(self._shape)).astype(float))
         self._crowded = None
         self.grouping = joint
         if _has_plain_labels(joint) and joint.counts.max() > _CROWDED * joint.counts.sum():
@@ -74,7 +76,10 @@ class Bundle:
 
 
 def bundled(groupings: Sequence[Grouping]) -> list[Bundle]:
-    """Those with few groups share a pass, in which each one's label is a digit of a joint label."""
+    """Those with few groups share a pass, in which each one's label is a digit of a joint label.
+
+    Bundles of the same rows come one after another.
+    """
     bundles: list[list[Grouping]] = []
     open_bundles: dict[int, list[Grouping]] = {}  # by the id of their rows
     for grouping in sorted(groupings, key=lambda each: len(each.counts)):
@@ -87,6 +92,7 @@ def bundled(groupings: Sequence[Grouping]) -> list[Bundle]:
         else:
             bundles.append([grouping])
             open_bundles[id(grouping.rows)] = bundles[-1]
+    bundles.sort(key=lambda members: id(members[0].rows))
     return [Bundle(members) for members in bundles]
 
 

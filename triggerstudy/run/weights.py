@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from itertools import groupby
 
 import numpy as np
 
@@ -103,19 +104,28 @@ class ShiftedWeights:
         bundles = bundled(groupings)
         totals = [np.empty((len(self._shifts), len(bundle.grouping.counts)), complex) for bundle in bundles]
         for number, shift in enumerate(self._shifts):
-            weights = shift.shifted(self._values, self._whole)
-            pairs = weights_and_squares(weights) if isinstance(weights, np.ndarray) else None
-            for bundle, own in zip(bundles, totals):
-                if pairs is None:
-                    own[number] = bundle.grouping.of_ones() * complex(weights, weights**2)
-                else:
-                    own[number] = bundle.grouping.add_up(pairs)
+            sums = _add_up([bundle.grouping for bundle in bundles], shift.shifted(self._values, self._whole))
+            for of_bundle, own in zip(totals, sums):
+                of_bundle[number] = own
 
         found = {}
         for bundle, of_bundle in zip(bundles, totals):
             for grouping, own in zip(bundle.members, bundle.of_members(of_bundle)):
                 found[grouping] = Sums.counted(grouping.counts, own.real.T.copy(), own.imag.T.copy())
         return found
+
+
+def _add_up(groupings: Sequence[Grouping], weights: Array | float) -> list[Array]:
+    """The sums of each grouping under one shift. Neighbours that have the same rows share their weights."""
+    if not isinstance(weights, np.ndarray):
+        return [grouping.of_ones() * complex(weights, weights**2) for grouping in groupings]
+    pairs = weights_and_squares(weights)
+    sums = []
+    for _, neighbours in groupby(groupings, key=lambda grouping: id(grouping.rows)):
+        first, *others = neighbours
+        of_rows = first.pick(pairs)
+        sums += [grouping.add_up(of_rows) for grouping in (first, *others)]
+    return sums
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -47,7 +47,7 @@ def _together(varied: Sequence[VariedSums]) -> list[Curve]:
         curve = each.curve
         points = [curve.best_f1, *curve.working_points.values()]
         best_f1, *met = [point and replace(point, row=next(rows)) for point in points]
-        bands = {name: Band.of(figure.at(slice(start, stop))) for name, figure in figures.items()}
+        bands: dict[str, Any] = {name: Band.of(figure.at(slice(start, stop))) for name, figure in figures.items()}
         curves.append(replace(curve, **bands, best_f1=best_f1, working_points=dict(zip(curve.working_points, met))))
     return curves
 

@@ -7,7 +7,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from triggerstudy.base.columns import Array
+from triggerstudy.base.columns import Array, occurrences
 from triggerstudy.measurements.shared.patterns import patterns_of
 from triggerstudy.run.entries import Combinations, Entries
 from triggerstudy.run.groupings import Grouping
@@ -66,7 +66,7 @@ class CutPatterns:
             numbers += mask.view(np.uint8)
         labels = events.pick(numbers).astype(np.intp)
         every_number = np.arange(combinations.size << len(passes))
-        counts = np.bincount(labels, minlength=len(every_number)).astype(float)
+        counts = occurrences(labels, len(every_number)).astype(float)
         digits = [(every_number >> place) % 2 == 1 for place in reversed(range(len(passes)))]
         grouping = events.grouping(events.rows, labels, counts)
         return cls(labels, grouping, np.array(selections_of(digits)), every_number >> len(passes))

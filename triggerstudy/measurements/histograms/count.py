@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from triggerstudy.base.columns import Array, take
+from triggerstudy.base.columns import Array, occurrences, take
 from triggerstudy.expressions.cut_variables import Bound
 from triggerstudy.expressions.program import Slot, Values
 from triggerstudy.measurements.cuts.views import others_pass
@@ -101,7 +101,7 @@ class GivenBins:
         bins += 1  # the underflow comes first
         if not entries.are_independent:
             return _BinnedObjects(filling, bins, size)
-        grouping = entries.grouping(filling.rows, bins, np.bincount(bins, minlength=size).astype(float))
+        grouping = entries.grouping(filling.rows, bins, occurrences(bins, size).astype(float))
         repeats = None if filling.events is None else _repeats(bins, size, filling.events, entries)
         return _BinnedValues(grouping, repeats)
 
@@ -148,11 +148,13 @@ def _repeats(bins: Array, size: int, events: Array, entries: Entries) -> Groupin
     is_small = len(events) == 0 or (int(events[-1]) + 1) * size < 2**31
     keys: Array = events.astype(np.int32 if is_small else np.int64)  # int32 sorts twice as fast
     keys *= size
-    keys += bins.astype(keys.dtype)
-    keys.sort()
+    keys += (size - 1) - bins.astype(keys.dtype)  # from the last bin down, since lists are often sorted so already
+    if (keys[1:] < keys[:-1]).any():
+        keys.sort()
     repeated_keys = take(keys, np.flatnonzero(keys[1:] == keys[:-1]))
     groups, further_values = np.unique(repeated_keys, return_counts=True)
-    rows, labels = np.divmod(groups.astype(np.intp), size)
+    rows, bins_from_last = np.divmod(groups.astype(np.intp), size)
+    labels = (size - 1) - bins_from_last
     counts = np.bincount(labels, minlength=size).astype(float)
     return entries.grouping(rows, labels, counts, times=further_values * (further_values + 1.0))
 

@@ -95,7 +95,7 @@ class MenuCounter:
         counted = CountedPatterns.of(patterns, entries.units, entries.units.sums_of(grouping))
         scores = ScoreCounter(values, entries)
         own_sums = {}  # of the menus in which the patterns lack some decisions
-        others = {}  # the fields of each menu's tally that the patterns have no part in
+        others: dict[str, dict[str, Any]] = {}  # the fields of each menu's tally that the patterns have no part in
         for name, menu in self.menus.items():
             if has_struck_paths(menu):
                 own_sums[name] = sums_of_each(menu.routes.decisions(values, entries), entries.units)

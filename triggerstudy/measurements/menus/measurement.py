@@ -103,8 +103,8 @@ class MenuMeasurement(Measurement[Sections]):
                 if nominal is not None:
                     varied[key] = sweep.varied(nominal, wanted.label, chosen)
         curves.update(zip(varied, varied_curves(list(varied.values()))))
-        for (menu, path), curve in curves.items():
-            menus[menu].paths[path] = replace(menus[menu].paths[path], curve=curve)
+        for (name, path), curve in curves.items():
+            menus[name].paths[path] = replace(menus[name].paths[path], curve=curve)
 
         changes = {name: _changes_from(first, counted, sums) for name, first in counted.items()}
         return {"menus": menus, "changes": changes}
