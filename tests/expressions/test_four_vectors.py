@@ -125,7 +125,7 @@ def test_tiles_serve_combinations_of_any_size(names, monkeypatch):
     monkeypatch.setattr(blocks, "_FEWEST_TO_CUT_INTO_TILES", 0)
     members = ", ".join(names)
     text = f"best(mass({members}) for {members} in combinations(Jet, {len(names)}) if {{}}, lowest=delta_r(a, b))"
-    searched = study_of(EVENTS).evaluate(text.replace(" if {}", ""))
+    searched = study_of(EVENTS).evaluate(text.format("a.pt + b.pt > 0"))
     listed = study_of(EVENTS).evaluate(text.format("a.pt > 0"))
     assert ak.count(searched) > 3
     assert searched.tolist() == listed.tolist()

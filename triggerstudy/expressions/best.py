@@ -59,8 +59,8 @@ def _by_search(
     tests = [test for condition in generator.tests for test in condition.conjuncts()]
     # A test of one object is better applied before the objects are combined.
     thins_objects = any(len(names_used(test) & set(loop.variables)) < 2 for test in tests)
-    # Pairs are quick to list, and only those that pass the tests then need a key.
-    thins_pairs = len(loop.variables) == 2 and bool(tests)
+    # A test of charges or flavours rejects most pairs. They are quick to list, and only the rest then need a key.
+    thins_pairs = len(loop.variables) == 2 and any(map(_is_equality, tests))
     if other_loops or len(loop.variables) < 2 or thins_objects or thins_pairs:
         return None
     with context.blaming(loop):
@@ -79,3 +79,7 @@ def _by_search(
     if indices is None:
         return None
     return {name: _Winner(objects, index) for name, index in zip(loop.variables, indices)}
+
+
+def _is_equality(test: forms.Syntax) -> bool:
+    return isinstance(test, forms.Comparison) and test.operators[0] in ("==", "!=")
