@@ -28,7 +28,7 @@ class ClassCounts(Accumulator):
     @classmethod
     def combined(cls, combine: Callable[[list[Any]], Any], parts: Sequence["ClassCounts"]) -> "ClassCounts":
         """With the counts of all the parts made into one, as by `np.stack` or `np.concatenate`."""
-        classes = reduce(_union, [part.classes for part in parts])
+        classes = reduce(union_of, [part.classes for part in parts])
         parts = [part.in_classes(classes) for part in parts]
         certain = None
         if any(part.certain is not None for part in parts):
@@ -68,6 +68,7 @@ class ClassCounts(Accumulator):
         return ClassCounts(classes, spread(self.n), certain, spread(self.weight), spread(self.events))
 
 
-def _union(first: Array, second: Array) -> Array:
+def union_of(first: Array, second: Array) -> Array:
+    """The classes that either has, from the lightest up."""
     are_equal = first is second or first.tobytes() == second.tobytes()
     return first if are_equal else np.array(sorted({*first.tolist(), *second.tolist()}))  # np.union1d is slower

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.stats.class_counts import union_of
 from triggerstudy.stats.sums import Sums
 
 Side = Literal["down", "up"]
@@ -40,7 +41,7 @@ def unseen(passed: Sums, total: Sums, allowed: Callable[[Classes], Array]) -> Un
     """By a rule such as `by_trend`. It is None unless the total's weights span several classes."""
     if passed.by_class is None or total.by_class is None or not total.has_several_classes:
         return None
-    classes = np.union1d(passed.by_class.classes, total.by_class.classes)
+    classes = union_of(passed.by_class.classes, total.by_class.classes)
     own = passed.by_class.in_classes(classes)
     among = total.by_class.in_classes(classes)
     has_weight = among.weight > 0
@@ -50,7 +51,7 @@ def unseen(passed: Sums, total: Sums, allowed: Callable[[Classes], Array]) -> Un
     shape = np.broadcast_shapes(passed.shape, total.shape)
 
     def table(values: Array) -> Array:
-        if values.ndim > 1:
+        if values.ndim > 1 and values.shape[:-1] != shape:
             values = np.broadcast_to(values, (*shape, len(classes)))
         return values.reshape(-1, len(classes)).take(heaviest_first, axis=1)
 
