@@ -95,15 +95,15 @@ class Thresholds:
             if not any(self._rejects(scale, tables, all_paths) for scale in scales):
                 continue
             ranks = [self._rank(scale, on_rows) for scale in scales]
-            cell = graph.node(words.CELL, *ranks, data=tuple(map(self._ranks, scales)))
-            of_ranks = [tables.get(scale, [all_paths] * self._ranks(scale)) for scale in scales]
+            cell = graph.node(words.CELL, *ranks, data=tuple(map(self._rank_count, scales)))
+            of_ranks = [tables.get(scale, [all_paths] * self._rank_count(scale)) for scale in scales]
             table = words.Table(tuple(map(tuple, of_ranks)), dtype)
             factors.append(graph.node(words.LOOKED_UP, cell, kind=Kind.UINT, data=table))
         if not factors:
             return graph.node(words.FILLED, size, kind=Kind.UINT, data=all_paths)
         return reduce(both, factors)
 
-    def _ranks(self, scale: Scale) -> int:
+    def _rank_count(self, scale: Scale) -> int:
         """How many different ranks its values can have."""
         return len(self._loosest_first[scale]) + 1
 
@@ -120,7 +120,7 @@ class Thresholds:
         """In groups whose ranks together have few enough cells for one table."""
         groups: list[list[Scale]] = []
         for scale in scales:
-            with_room = [group for group in groups if math.prod(map(self._ranks, [*group, scale])) <= _MOST_CELLS]
+            with_room = [group for group in groups if math.prod(map(self._rank_count, [*group, scale])) <= _MOST_CELLS]
             if with_room:
                 with_room[0].append(scale)
             else:
