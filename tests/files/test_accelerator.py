@@ -168,6 +168,17 @@ def test_an_rntuple_is_read_when_names_of_uproots_have_gone(tmp_path, monkeypatc
     assert values(BY_ROOT / "encodings.root", "i32")[:3] == [0, -70001, 140002] and read_by_uproot == ["i32"]
 
 
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint16", "float64"])
+def test_the_accelerator_takes_fixed_arrays_of_one_dimension(tmp_path, read_by_uproot, dtype):
+    table = np.random.default_rng(0).integers(0, 3, (400, 6)).astype(dtype)
+    path = write(tmp_path / "a.root", basket=70, row=table, square=table.reshape(400, 2, 3))
+    assert values(path, "row") == table.tolist()
+    some = data_study(path).evaluate("row", max_events=40)
+    assert not read_by_uproot
+    assert values(path, "square") == table.reshape(400, 2, 3).tolist() and read_by_uproot == ["square"]
+    assert ak.array_equal(data_study(path).evaluate("row", max_events=40, reader="uproot"), some)
+
+
 def test_a_part_of_a_basket_without_a_table_of_entries_is_left_to_uproot(tmp_path, monkeypatch, read_by_uproot):
     events = random_events(1, 400)
     study = data_study(write(tmp_path / "a.root", **events))

@@ -183,6 +183,18 @@ def plain_dtype(stored: Any) -> np.dtype[Any] | None:
     return dtype
 
 
+def fixed_array_dtype(stored: Any) -> np.dtype[Any] | None:
+    """The dtype of a whole entry in the file, if that is a leaf such as bits[512]/O."""
+    import uproot
+
+    leaf = _only_leaf(stored)
+    is_simple_leaf = leaf is not None and leaf.classname != "TLeafElement" and _packing(stored) is None
+    if not is_simple_leaf or type(stored.interpretation) is not uproot.AsDtype:
+        return None
+    dtype: np.dtype[Any] = stored.interpretation.from_dtype
+    return dtype if dtype.ndim == 1 and dtype.base.kind in "biuf" else None
+
+
 def _is_jagged(stored: Any) -> bool:
     import uproot
 

@@ -5,7 +5,7 @@ for each basket: copies, and unpacking that table, which only repeats the branch
 """
 
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from triggerstudy.base.schema import Branch
 from triggerstudy.files.extents import TABLE_ITEM_BYTES, covering
 from triggerstudy.files.fast.compression import Blocks, decompress, is_one_zlib_block, joined, zlib_before
 from triggerstudy.files.fast.storage import Fetch, NotPlain, Places
-from triggerstudy.files.ttree import TTree, plain_dtype
+from triggerstudy.files.ttree import TTree, fixed_array_dtype, plain_dtype
 
 _KEY_START = struct.Struct(">i2xi4xh")  # bytes on disk, bytes unpacked, bytes in the key
 _KEY_END = struct.Struct(">iix")  # entries, and where the values end
@@ -32,6 +32,7 @@ class Baskets:
     positions: Array
     sizes: Array
     edges: Array  # the first entry of each basket, and the end of the last
+    length: int | None = None  # if each entry is an array of a fixed length
     divisible = True
 
     @classmethod
@@ -54,6 +55,7 @@ class Baskets:
 
     def read(self, fetch: Fetch, start: int, stop: int, offsets: Array | None) -> Column:
         dtype = np.dtype(self.dtype)
+        item_size = dtype.itemsize * (self.length or 1)
         numbers = covering(self.edges, start, stop)
         edges = self.edges[numbers.start : numbers.stop + 1].tolist()
         positions, sizes = self.places(start, stop)
@@ -63,23 +65,33 @@ class Baskets:
             own_stop = min(stop, end)
             own_offsets = None if offsets is None else offsets[own_start - start : own_stop - start + 1]
             if own_stop - own_start == end - first:
-                basket = _Basket(fetch(position, size), size, end - first, dtype.itemsize)
+                basket = _Basket(fetch(position, size), size, end - first, item_size)
                 contents.append(basket.all_values(own_offsets))
             else:
-                basket = _Basket(fetch(position, min(size, _MOST_KEY_BYTES)), size, end - first, dtype.itemsize)
+                basket = _Basket(fetch(position, min(size, _MOST_KEY_BYTES)), size, end - first, item_size)
                 blocks = basket.blocks(fetch, position)
                 contents.append(basket.some_values(blocks, own_start - first, own_stop - first, own_offsets))
         # Any byte but 0 is true, whereas numpy expects exactly 1.
         stored = np.frombuffer(joined(contents), np.uint8 if dtype.kind == "b" else dtype)
+        if self.length is not None:
+            offsets = np.arange(stop - start + 1) * self.length
         return Column(stored.astype(dtype.name), offsets)
 
 
 def baskets_of(tree: TTree, branch: Branch) -> Baskets:
-    """Raises NotPlain unless the branch holds numbers, or lists of them that another branch counts."""
+    """Raises NotPlain unless the branch holds numbers, fixed arrays of them, or lists that another branch counts."""
     stored = tree.stored[branch.path]
+    dtype = fixed_array_dtype(stored)
+    if dtype is not None and dtype.base.name == branch.dtype:  # an array of characters may also be read as text
+        (length,) = dtype.shape
+        return replace(_baskets_holding(dtype.base, stored, tree), length=length)
     dtype = plain_dtype(stored)
     if dtype is None or branch.lists == branch.name or (branch.lists and stored.interpretation.header_bytes):
         raise NotPlain
+    return _baskets_holding(dtype, stored, tree)
+
+
+def _baskets_holding(dtype: np.dtype[Any], stored: Any, tree: TTree) -> Baskets:
     return Baskets.from_tables(
         dtype.str,
         count=stored.member("fWriteBasket"),
