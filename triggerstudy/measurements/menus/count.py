@@ -1,5 +1,6 @@
 """Counts what each menu and each of its paths accepts."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from itertools import chain
@@ -15,7 +16,7 @@ from triggerstudy.measurements.curves.table import CurveTable
 from triggerstudy.measurements.menus.booked import BookedMenu
 from triggerstudy.measurements.menus.deciding import deciding, has_struck_paths
 from triggerstudy.measurements.menus.firing import FIRINGS_AT_ONCE, CountedPatterns, Firing, gain, is_prescale
-from triggerstudy.measurements.menus.independent_paths import IndependentPaths, has_independent_paths
+from triggerstudy.measurements.menus.independent_paths import IndependentPaths, distinct_rows, has_independent_paths
 from triggerstudy.measurements.menus.level1.agreement import AgreementTally
 from triggerstudy.measurements.menus.named_sums import NamedSums
 from triggerstudy.measurements.menus.prescaled import AcceptedTally, Prescaled
@@ -130,9 +131,17 @@ class MenuCounter:
         return patterns, make_grouping(events.rows, patterns.labels, patterns.counts)
 
     def _count_patterns(self, counted: CountedPatterns, values: Values, entries: Entries) -> MenusTally:
-        lists_pairs = any(menu.chances_vary for menu in self.menus.values())
-        blocks = counted.patterns.blocks(FIRINGS_AT_ONCE // _PAIRS_FOR_A_FIRING if lists_pairs else FIRINGS_AT_ONCE)
+        blocks = self._blocks(counted.patterns)
         return reduce(add, (self._count_block(counted, block, values, entries) for block in blocks))
+
+    def _blocks(self, patterns: Patterns) -> Iterator[slice]:
+        """Runs of patterns for which neither the firings nor a table (column, pattern) take much memory."""
+        menus = self.menus.values()
+        lists_pairs = any(menu.chances_vary for menu in menus)
+        most_patterns = FIRINGS_AT_ONCE // max((1 + len(menu.columns) for menu in menus), default=1)
+        for block in patterns.blocks(FIRINGS_AT_ONCE // _PAIRS_FOR_A_FIRING if lists_pairs else FIRINGS_AT_ONCE):
+            for start in range(block.start, block.stop, most_patterns):
+                yield slice(start, min(start + most_patterns, block.stop))
 
     def _count_block(self, counted: CountedPatterns, block: slice, values: Values, entries: Entries) -> MenusTally:
         firings = {}
@@ -167,19 +176,19 @@ class _Accepted(NamedTuple):
 
 def _count_accepted(menu: BookedMenu, firing: Firing) -> _Accepted:
     """Columns with equal prescales are counted once."""
-    distinct = {chances.tobytes(): chances for chances in (menu.chances, *menu.columns.values())}
-    own, *others = distinct.values()
-    further_passes = (1 + len(others)) * (1 + len(menu.groups)) - 1
+    all_sets = np.array([menu.chances, *menu.columns.values()])
+    examples, positions = distinct_rows(all_sets)
+    sets = all_sets[examples]
+    further_passes = len(sets) * (1 + len(menu.groups)) - 1
     if has_independent_paths(menu) and further_passes * len(firing.path) > FEWEST_FIRINGS_FOR_A_MATRIX:
-        together = IndependentPaths(menu, firing, np.array([own, *others])[:, : len(menu.paths)])
+        together = IndependentPaths(menu, firing, sets[:, : len(menu.paths)])
         chance = together.accepted[0]
         tallies = together.tallies()
     else:
-        prescaled = Prescaled(menu, firing, own)
-        chance = prescaled.accepted
-        tallies = [prescaled.tally()] + [Prescaled(menu, firing, chances).tally() for chances in others]
-    by_chances = dict(zip(distinct, tallies))
-    columns = {name: by_chances[chances.tobytes()] for name, chances in menu.columns.items()}
+        own = Prescaled(menu, firing, menu.chances)
+        chance = own.accepted
+        tallies = [own.tally()] + [Prescaled(menu, firing, chances).tally() for chances in sets[1:]]
+    columns = {name: tallies[position] for name, position in zip(menu.columns, positions[1:])}
     return _Accepted(chance, tallies[0], columns)
 
 

@@ -9,18 +9,25 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from triggerstudy.base.columns import Array
+from triggerstudy.base.columns import Array, members, take
 from triggerstudy.measurements.menus.booked import BookedMenu
 from triggerstudy.measurements.menus.firing import NO_SEED, Firing, gain
 from triggerstudy.measurements.menus.named_sums import NamedSums
 from triggerstudy.measurements.menus.prescaled import AcceptedTally, ShareTally, share_factor_of
-from triggerstudy.stats.prescales import log_of_missing, some_accepts
+from triggerstudy.stats.prescales import dense_labels, log_of_missing, some_accepts
 from triggerstudy.stats.sums import Sums
 
 
 def has_independent_paths(menu: BookedMenu) -> bool:
     """Whether no path waits for a prescaled seed, or has a prescale that is read for each event."""
     return not menu.chances_vary and bool(np.all(menu.routes.seed == NO_SEED))
+
+
+def distinct_rows(table: Array) -> tuple[Array, Array]:
+    """The first of each set of equal rows; and for each row, its set. np.unique with an axis is far slower."""
+    first_rows: dict[bytes, int] = {}
+    first_equal = [first_rows.setdefault(row.tobytes(), number) for number, row in enumerate(table)]
+    return dense_labels(np.array(first_equal, int))
 
 
 class _Fired(NamedTuple):
@@ -41,16 +48,15 @@ class IndependentPaths:
         self._menu = menu
         self._firing = firing
         self._chances = chances
-        offsets = np.searchsorted(firing.pattern, np.arange(len(firing.bins) + 1))
-        self._matrix = _sparse_ones(firing.path, offsets, len(menu.paths))
+        self._offsets = np.searchsorted(firing.pattern, np.arange(len(firing.bins) + 1))
+        self._matrix = _sparse_ones(firing.path, self._offsets, len(menu.paths))
 
         # Paths with the same chances and groups are of one kind, and need only be counted. Most are simply on or off.
         is_member = np.zeros((len(menu.groups), len(menu.paths)), bool)
         for group, paths in enumerate(menu.groups.values()):
             is_member[group, paths] = True
-        traits = np.concatenate([chances, is_member])
-        _, examples, kind = np.unique(traits, axis=1, return_index=True, return_inverse=True)
-        kind_of_path = _sparse_ones(kind.ravel(), np.arange(len(menu.paths) + 1), len(examples))
+        examples, kind = distinct_rows(np.concatenate([chances, is_member]).T)
+        kind_of_path = _sparse_ones(kind, np.arange(len(menu.paths) + 1), len(examples))
         self._fired_of_kind = (self._matrix @ kind_of_path).tocsc()
         self._chances_of_kind = chances[:, examples]
         self._kinds_in_groups = [np.flatnonzero(inside) for inside in is_member[:, examples]]
@@ -62,9 +68,9 @@ class IndependentPaths:
     def _fired(self, kinds: Array) -> _Fired:
         chances = self._chances_of_kind[:, kinds]
         terms = np.concatenate([chances >= 1, log_of_missing(chances), chances])
-        distinct, positions = np.unique(terms, axis=0, return_inverse=True)
-        sums = (self._fired_of_kind[:, kinds] @ distinct.T).T[positions.ravel()]
-        return _Fired(*np.split(sums, len(_Fired._fields)))
+        examples, positions = distinct_rows(terms)
+        distinct_sums = self._fired_of_kind[:, kinds] @ terms[examples].T
+        return _Fired(*np.split(distinct_sums.T[positions], len(_Fired._fields)))
 
     def tallies(self) -> list[AcceptedTally]:
         """One for each set."""
@@ -96,20 +102,19 @@ class IndependentPaths:
         """Under one of the sets."""
         chances = self._chances[number]
         certain = self._all.certain[number]
+        open_patterns = np.flatnonzero(certain <= 1)
+        row, firing = members(self._offsets, open_patterns)
+        path = take(self._firing.path, firing)
+        switched_on = np.flatnonzero(take(chances > 0, path))
+        path = take(path, switched_on)
+        pattern = take(open_patterns, take(row, switched_on))
         # A path accepts a pattern alone only if it is the one that is certain, or if none is.
-        alone, certain_path = self._firings_of(certain == 1, chances >= 1)
-        open_pattern, prescaled_path = self._firings_of(certain == 0, chances > 0)
-        pattern = np.concatenate([alone, open_pattern])
-        path = np.concatenate([certain_path, prescaled_path])
-        others_miss = np.exp(self._all.log_miss[number].take(pattern) - log_of_missing(chances).take(path))
-        return self._firing.by_selection(pattern, path, len(chances), chances.take(path) * others_miss)
+        may_be_alone = np.flatnonzero(take(certain, pattern) == take(chances >= 1, path))
+        path = take(path, may_be_alone)
+        pattern = take(pattern, may_be_alone)
 
-    def _firings_of(self, is_pattern_wanted: Array, is_path_wanted: Array) -> tuple[Array, Array]:
-        """The pattern and the path of each."""
-        patterns = np.flatnonzero(is_pattern_wanted)
-        paths = np.flatnonzero(is_path_wanted)
-        firings = self._matrix[patterns][:, paths]
-        return patterns.repeat(np.diff(firings.indptr)), paths.take(firings.indices)
+        others_miss = np.exp(take(self._all.log_miss[number], pattern) - take(log_of_missing(chances), path))
+        return self._firing.by_selection(pattern, path, len(chances), take(chances, path) * others_miss)
 
     def _groups(self) -> list[ShareTally]:
         own = []
