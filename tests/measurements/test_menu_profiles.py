@@ -67,6 +67,15 @@ def test_each_run_has_the_rate_of_its_own_events():
     assert profile.tables()[0].columns["run"] == ["99", "100"]
 
 
+@pytest.mark.slow
+def test_the_paths_extrapolated_error_bars_do_not_hide_each_other():
+    profile = run(PILE_UP).menus["m"].rate_vs["v"]
+    markers = [bars.lines[0] for bars in profile.plot("path_fits").containers]
+    places = [marker.get_xdata()[0] for marker in markers if marker.get_markerfacecolor() == "white"]
+    assert len(set(places)) == len(places) > 1
+    assert places == pytest.approx([profile.extrapolated_at[0]] * len(places), rel=0.02)
+
+
 def test_text_can_name_the_bins():
     sample = RATE | {"events": ak.Array({"era": ["B", "A", "B"], "x": [1, 2, 3]})}
     profile = run({"by": "era"}, {"P": "x > 1"}, sample).menus["m"].rate_vs["v"]

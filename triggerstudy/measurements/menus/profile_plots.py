@@ -34,6 +34,7 @@ from triggerstudy.stats.estimate import Band, Estimate
 _MOST_PATHS = 9
 _MOST_BANDS = 3  # more would hide each other; the extrapolated points still have their error bars
 _MOST_BOLD_BINS = 30
+_HOLLOW_SPREAD = 0.08  # the share of the x range over which the extrapolated points of several fits stand side by side
 _PRECISE = 0.5  # the largest error, as a share of its value, of a point that the axis has to reach
 _OF_MENU = look_of(BLACK_LOOK)
 
@@ -60,13 +61,16 @@ class _Panel:
             style["xerr"] = np.diff(profile.edges) / 2
         self._draw(x, bins, look, label=label, **style)
 
-    def draw_fit(self, profile: RateProfile, fit: RateFit | None, look: Look, label: str | None = None) -> None:
-        """The line, and a hollow point wherever it is extrapolated to."""
+    def draw_fit(
+        self, profile: RateProfile, fit: RateFit | None, look: Look, label: str | None = None, shift: float = 0
+    ) -> None:
+        """The line, and a hollow point wherever it is extrapolated to. `shift` moves those clear of other fits'."""
         if fit is None or fit.band is None or profile.fitted_x is None:
             return
         ax = self._canvas.ax
         ax.plot(profile.fitted_x, fit.band.value, color=look.colour, linewidth=1, label=label, gid=KEY_ENTRY)
-        self._draw(np.array(profile.extrapolated_at), fit.extrapolated, look, markerfacecolor="white")
+        x = np.array(profile.extrapolated_at) + shift * _HOLLOW_SPREAD * np.ptp(profile.fitted_x)
+        self._draw(x, fit.extrapolated, look, markerfacecolor="white")
         self._extrapolated += fit.extrapolated
 
     def draw_fit_band(self, profile: RateProfile, fit: RateFit | None, look: Look) -> None:
@@ -160,7 +164,7 @@ def draw_compared_profiles(profiles: Mapping[str, RateProfile], limits: Sequence
     for number, (name, shift) in enumerate(zip(totals, shifts_within(len(totals)))):
         look = canvas.look(name, number)
         panel.draw_bins(profiles[name], _bins_of(totals[name]), look, canvas.label(name), shift)
-        panel.draw_fit(profiles[name], profiles[name].fit, look)
+        panel.draw_fit(profiles[name], profiles[name].fit, look, shift=shift)
         if len(totals) <= _MOST_BANDS:
             panel.draw_fit_band(profiles[name], profiles[name].fit, look)
     if any(profile.fit and profile.fit.shape for profile in profiles.values()):
@@ -180,7 +184,7 @@ def _draw_paths(profile: RateProfile, canvas: Canvas, panel: _Panel, with_fits: 
         bins = _bins_of(firing[name])
         if with_fits:
             label += f": {_shape_text(profile.path_fits[name])}"
-            panel.draw_fit(profile, profile.path_fits[name], look)
+            panel.draw_fit(profile, profile.path_fits[name], look, shift=shift)
             if len(shown) <= _MOST_BANDS:
                 panel.draw_fit_band(profile, profile.path_fits[name], look)
         elif profile.total:
