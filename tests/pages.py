@@ -35,7 +35,6 @@ GALLERY = PROJECT / "docs/gallery.md"
 PICTURES = PROJECT / "docs/pictures"
 PICTURE_DPI = 100
 PICTURE_COLOURS = 256
-NEARLY_WHITE = 250
 
 STEP = re.compile(
     r"```(?P<language>\w+)\n(?P<block>.*?)```(?:\s*!\[[^]]*\]\(pictures/(?P<drawn>[^ )]+)\))?"
@@ -104,9 +103,7 @@ def save_small(source, path):
     picture = Image.open(source)
     dpi, _ = picture.info["dpi"]
     picture = ImageOps.scale(picture.convert("RGB"), PICTURE_DPI / dpi)
-    picture = picture.quantize(PICTURE_COLOURS, Image.Quantize.FASTOCTREE)
-    picture.putpalette([255 if level >= NEARLY_WHITE else level for level in picture.getpalette()])
-    picture.save(path, optimize=True)
+    picture.quantize(PICTURE_COLOURS, Image.Quantize.MAXCOVERAGE).save(path, optimize=True)
 
 
 def follow_gallery(pictures):
