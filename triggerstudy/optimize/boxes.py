@@ -79,12 +79,12 @@ class Boxes:
 
     def passing(self, point: Indices) -> Array:
         """The events that pass at a point, each as often as it has boxes there."""
-        return self.event.take(self.reaching(point, point))
+        return self.event.take(self.reaching(point, point)) if self.parameters else self.event
 
     def passing_once(self, point: Indices) -> Array:
         """The events that pass at a point."""
         events = self.passing(point)
-        return events[np.diff(events, prepend=-1) != 0]
+        return events if self.one_per_event else events[np.diff(events, prepend=-1) != 0]
 
     def repeated(self, events: Array, size: int) -> tuple[Array, "Boxes"]:
         """For each of `events`, which are below `size`, its boxes: the position in `events`, and those boxes."""

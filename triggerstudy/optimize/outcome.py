@@ -178,7 +178,8 @@ def _path_rates(problem: Problem, setup: _Setup, best: Indices) -> dict[str, dic
     for number, name in enumerate(problem.paths):
         path = Scanner(setup.test.half.only(number), setup.grids, paths={})
         at_start = figure(path.reported(path.point).metrics(), "rate")[0]
-        at_best = figure(path.reported(best).metrics(), "rate")[0]
+        can_change = path.half.pool.paths[0].parameters or path.half.prescales.parameters
+        at_best = figure(path.reported(best).metrics(), "rate")[0] if can_change else at_start
         rates[name] = {"start": at_start, "test": at_best}
     return rates
 

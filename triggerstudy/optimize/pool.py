@@ -38,6 +38,8 @@ class Pool:
     @cached_property
     def equal_weights(self) -> Array | None:
         """Each stratum's weight, if each has only one: then counting its events is enough."""
+        if ((self.weight[1:] != self.weight[:-1]) & (self.stratum[1:] == self.stratum[:-1])).any():
+            return None  # which is much quicker to see
         weights = np.zeros(self.strata)
         weights[self.stratum] = self.weight
         return weights if np.array_equal(weights[self.stratum], self.weight) else None

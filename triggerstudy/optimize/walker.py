@@ -36,11 +36,14 @@ class Walker:
         self.pool = pool
         self.prescales = prescales
         self.point = dict(point)
+        self._parameters_of_paths = {
+            path: table.parameters for path, table in enumerate(pool.paths) if table.parameters
+        }
         self._is_sure = prescales.never_prescaled
         self._prescaled_paths = [path for path, is_sure in enumerate(self._is_sure) if not is_sure]
         # With nothing to overlap and no prescale, as for cuts, there is no need to keep track of what fired.
         self._is_one_sure_path = self._is_sure == [True]
-        self._fired = [np.zeros(len(pool.weight), bool) for _ in pool.paths]
+        self._fired: dict[int, Array] = {}  # of the paths that have a parameter or a prescale
         self._sure_paths_fired: Array = np.zeros(len(pool.weight), np.min_scalar_type(len(pool.paths)))
         self._refire(range(len(pool.paths)))
         self.sums = self._recount()
@@ -73,7 +76,7 @@ class Walker:
         return changing + self._unchanging(block, changing)
 
     def _paths_with(self, names: Collection[str]) -> list[int]:
-        return [path for path, table in enumerate(self.pool.paths) if not table.parameters.isdisjoint(names)]
+        return [path for path, own in self._parameters_of_paths.items() if not own.isdisjoint(names)]
 
     def _sets_a_prescale(self, names: Collection[str]) -> bool:
         return not self.prescales.parameters.isdisjoint(names)
@@ -86,9 +89,11 @@ class Walker:
             fired = np.zeros(len(self.pool.weight), bool)
             fired[self.pool.paths[path].passing(self.point)] = True
             if self._is_sure[path]:
-                self._sure_paths_fired -= self._fired[path].view(np.uint8)
+                if path in self._fired:
+                    self._sure_paths_fired -= self._fired[path].view(np.uint8)
                 self._sure_paths_fired += fired.view(np.uint8)
-            self._fired[path] = fired
+            if path in self._parameters_of_paths or not self._is_sure[path]:
+                self._fired[path] = fired
 
     def _recount(self) -> Sums:
         """The sums at the current point."""
