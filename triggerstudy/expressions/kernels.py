@@ -82,7 +82,13 @@ def power(base: Any, exponent: Any) -> Any:
 def rounded(values: Any, digits: int) -> Any:
     """Halves go away from zero, as in C. numpy's own go to the even neighbour."""
     scale = 10.0**digits
-    return np.copysign(np.floor(np.abs(values, dtype=float) * scale + 0.5), values) / scale
+    result = np.asarray(np.abs(values, dtype=float))
+    result *= scale
+    result += 0.5
+    np.floor(result, out=result)
+    np.copysign(result, values, out=result)
+    result /= scale
+    return result
 
 
 def certified(run: Array, block: Array, edges: bytes) -> Array:

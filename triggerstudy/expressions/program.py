@@ -5,6 +5,7 @@ from dataclasses import replace
 from triggerstudy.base.errors import Place
 from triggerstudy.expressions.graph import Node
 from triggerstudy.expressions.guards import guarded
+from triggerstudy.expressions.sharing.positions import with_shared_positions
 from triggerstudy.expressions.sharing.rewrite import with_shared_work
 from triggerstudy.expressions.steps import Output, Program, Slot, Spare, Values, constant_value, program_of
 
@@ -27,8 +28,8 @@ class ProgramBuilder:
         return self._slots[root]
 
     def build(self) -> Program:
-        as_written = program_of(self._outputs)
-        roots = list(self._slots)
+        roots = with_shared_positions(list(self._slots))
+        as_written = program_of([Output(root, output.place) for root, output in zip(roots, self._outputs)])
         new_roots = with_shared_work(roots)
         if new_roots == roots:
             return as_written
