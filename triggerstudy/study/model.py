@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from itertools import product
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
@@ -25,11 +25,13 @@ from triggerstudy.measurements.menus.stored_bits import stored_bits
 from triggerstudy.measurements.shared.record import Sections
 from triggerstudy.measurements.turn_ons.measurement import TurnOnMeasurement
 from triggerstudy.measurements.turn_ons.spec import TurnOnSpec
-from triggerstudy.optimize.problem import Problem
 from triggerstudy.optimize.spec import OptimizeSpec
 from triggerstudy.run.measurement import Measurement
 from triggerstudy.study import labelled
 from triggerstudy.study.offline import check_offline_thresholds
+
+if TYPE_CHECKING:
+    from triggerstudy.optimize.problem import Problem
 
 
 class StudyConfig(Settings):
@@ -112,8 +114,10 @@ class StudyConfig(Settings):
             found.append(TurnOnMeasurement(self.turn_ons))
         return found
 
-    def problem(self) -> Problem:
+    def problem(self) -> "Problem":
         """What `optimize` solves."""
+        from triggerstudy.optimize.problem import Problem  # most runs need not wait for it
+
         return Problem(
             self, self.optimize or OptimizeSpec(), self.conditions(), self.menus, curve_names=[*self.cuts, *self.scans]
         )

@@ -1,10 +1,14 @@
-"""The study: what users load, change and run."""
+"""The study: what users load, change and run.
+
+The optimiser, grid scans, sliders and lists of events are imported by the methods that use them, since most runs need
+none of them and they are a seventh of the time that the package takes to load.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, ParamSpec, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ParamSpec, Self, TypeVar
 
 from triggerstudy.base import limits
 from triggerstudy.base.errors import Place, StudyError, Text, suggest, without_inner_frames
@@ -13,14 +17,7 @@ from triggerstudy.config.functions import check_function_name
 from triggerstudy.files.cache import MemoryCache
 from triggerstudy.functions.loading import load_functions
 from triggerstudy.functions.python import PythonCallable, PythonFunction, apart_from_python, python_functions
-from triggerstudy.grid_scan.measurement import GridScanMeasurement
-from triggerstudy.grid_scan.request import as_list, parameters_given, scan_request
-from triggerstudy.grid_scan.result import GridScan
-from triggerstudy.measurements.events.disagreements import DisagreementMeasurement
-from triggerstudy.measurements.events.result import EventList
-from triggerstudy.measurements.events.values import ValueMeasurement
 from triggerstudy.measurements.shared.record import PathLike
-from triggerstudy.optimize.outcome import optimized
 from triggerstudy.optimize.result import Optimization
 from triggerstudy.run.measurement import Measurement
 from triggerstudy.run.normalisation import Normalised
@@ -32,7 +29,11 @@ from triggerstudy.study.effects import refuse_without_effect
 from triggerstudy.study.finishing import results_of
 from triggerstudy.study.model import StudyConfig, study_config
 from triggerstudy.study.results import Results
-from triggerstudy.study.sliders import Sliders, Tuning, narrowed_to
+
+if TYPE_CHECKING:
+    from triggerstudy.grid_scan.result import GridScan
+    from triggerstudy.measurements.events.result import EventList
+    from triggerstudy.study.sliders import Sliders
 
 MEMORY_MB = 500
 
@@ -248,6 +249,8 @@ class Study:
 
         Args:
         """
+        from triggerstudy.optimize.outcome import optimized
+
         options = RunOptions(
             workers, chunk_size, executor, cache, cache_gb, max_events, skip_bad_files, progress, reader
         )
@@ -273,7 +276,7 @@ class Study:
         progress: bool | None = None,
         reader: str | None = None,
         **parameters: Iterable[float] | None,
-    ) -> GridScan:
+    ) -> "GridScan":
         """Measures every figure at every point of a grid, in one pass, as in `scan(pt=range(20, 50), eta=[1, 2])`.
 
         Args:
@@ -283,6 +286,9 @@ class Study:
                 the parameters reach.
             figures: Those that the tables and the report are to show. The result holds all the others too.
         """
+        from triggerstudy.grid_scan.measurement import GridScanMeasurement
+        from triggerstudy.grid_scan.request import scan_request
+
         options = RunOptions(
             workers, chunk_size, executor, cache, cache_gb, max_events, skip_bad_files, progress, reader
         )
@@ -301,7 +307,7 @@ class Study:
         plot: str | None = None,
         max_events: int | None = None,
         **parameters: Iterable[float] | None,
-    ) -> Sliders[Self]:
+    ) -> "Sliders[Self]":
         """In a notebook, sliders for the parameters, with the figures and a plot that follow them.
 
         Args:
@@ -313,6 +319,9 @@ class Study:
             plot: The kind of plot, as for the `plot` of the cuts, the menu or the comparison.
             max_events: How many events of each sample to read, so that a large study follows at once.
         """
+        from triggerstudy.grid_scan.request import as_list, parameters_given
+        from triggerstudy.study.sliders import Sliders, Tuning, narrowed_to
+
         options = RunOptions(max_events=max_events, progress=False)
 
         def measure(study: Self, selections: Sequence[str]) -> Results:
@@ -347,6 +356,8 @@ class Study:
                 of a cut, a path or a menu in backticks.
             sample: Its name, which is needed if the study has several.
         """
+        from triggerstudy.measurements.events.values import ValueMeasurement
+
         options = RunOptions(
             workers, chunk_size, executor, cache, cache_gb, max_events, skip_bad_files, progress, reader
         )
@@ -370,7 +381,7 @@ class Study:
         skip_bad_files: bool = False,
         progress: bool | None = None,
         reader: str | None = None,
-    ) -> EventList:
+    ) -> "EventList":
         """Lists the events that one of two selections passes and the other does not, before prescales.
 
         Args:
@@ -378,6 +389,8 @@ class Study:
             second: Another.
             sample: The sample to look in; all by default.
         """
+        from triggerstudy.measurements.events.disagreements import DisagreementMeasurement
+
         options = RunOptions(
             workers, chunk_size, executor, cache, cache_gb, max_events, skip_bad_files, progress, reader
         )
