@@ -11,6 +11,25 @@ def test_each_score_gets_its_cell_even_if_only_the_last_bits_differ(dtype):
     random = np.random.default_rng(0)
     bases = random.choice([-np.inf, -40.0, -2.0, 0.0, 3.0, 700.0, np.inf, np.nan], 3000).astype(dtype)
     scores = bases * (1 + np.finfo(dtype).eps * random.integers(0, 50, 3000)).astype(dtype)
-    cells = ScoreCells.of(scores, strict=False, most_cells=10_000, with_order=True)
+    _, labels = ScoreCells.labelled(scores, strict=False, most_cells=10_000)
     _, expected = np.unique(np.fmax(scores, -np.inf), return_inverse=True)
-    assert cells.labels().tolist() == expected.tolist()
+    assert labels.tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("strict", [False, True])
+@pytest.mark.parametrize("most_cells", [40, 700, 10_000])
+def test_the_cells_that_are_looked_up_are_those_of_a_plain_sort(dtype, strict, most_cells):
+    random = np.random.default_rng(1)
+    largest = np.finfo(dtype).max
+    tiniest = np.finfo(dtype).smallest_subnormal
+    kinds = [
+        random.normal(0, 30, 2000),
+        random.integers(-300, 300, 2000) / 8,  # these lie on the cells' edges
+        1 - random.exponential(1e-4, 500),
+        random.choice([np.nan, -np.inf, np.inf, 0.0, -0.0, largest, -largest, tiniest, -tiniest], 500),
+    ]
+    scores = random.permutation(np.concatenate(kinds)).astype(dtype)
+    cells, labels = ScoreCells.labelled(scores, strict, most_cells)
+    in_order = labels[np.argsort(np.fmax(scores, -np.inf))]
+    assert in_order.tolist() == np.repeat(np.arange(len(cells.counts)), cells.counts.astype(int)).tolist()

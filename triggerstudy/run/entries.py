@@ -267,7 +267,7 @@ class Entries:
             cells, labels = ScoreCells.labelled(scores, strict, most_cells)
             grouping = Grouping(rows, labels, cells.counts)
         else:
-            cells = ScoreCells.of(scores, strict, most_cells, with_order=False)
+            cells = ScoreCells.of(scores, strict, most_cells)
             grouping = Grouping(None, None, cells.counts)
         if kept is not None and kept.has_room and self.nominal is None and known is None:
             kept.add(grouping)

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from triggerstudy.base.columns import Array
+from triggerstudy.base.columns import Array, offsets_from_lengths, owners
 from triggerstudy.run.entries import Entries
 from triggerstudy.stats.prescales import dense_labels
-from triggerstudy.stats.score_table import ScoreCells, ScoreTable
+from triggerstudy.stats.score_table import ScoreCells, ScoreTable, sorted_with_order
 from triggerstudy.stats.sums import Sums
 
 
@@ -23,17 +23,17 @@ class ObjectEntries(Entries):
     event: Array  # of each of the chunk's rows, rising
 
     @classmethod
-    def within(cls, owners: Entries, owner: Array) -> "ObjectEntries":
-        """A row for each entry of `owner`, which holds rising row numbers of `owners`. It has its owner's weight."""
-        rows = owners.repeated(owner)
-        event = owners.event_numbers().take(owner)
+    def within(cls, parents: Entries, owner: Array) -> "ObjectEntries":
+        """A row for each entry of `owner`, which holds rising row numbers of `parents`. It has its owner's weight."""
+        rows = parents.repeated(owner)
+        event = parents.event_numbers().take(owner)
         return cls(
             size=rows.size,
             weights=rows.weights,
             mask=rows.mask,
-            origin=owners.origin,
-            detail=owners.detail,
-            is_varied=owners.is_varied,
+            origin=parents.origin,
+            detail=parents.detail,
+            is_varied=parents.is_varied,
             event=event,
         )
 
@@ -73,16 +73,16 @@ class ObjectEntries(Entries):
 
     def score_table(self, scores: Array, strict: bool, most_cells: int, needs: Array | None = None) -> ScoreTable:
         scored = self if needs is None else self.where(needs)
-        cells = ScoreCells.of(scored.pick(scores), strict, most_cells, with_order=True)
-        assert cells.order is not None
-        event = scored.pick(self.event).take(cells.order)
-        weight = scored._each_weight.take(cells.order)
+        ordered, order = sorted_with_order(scored.pick(scores))
+        cells = ScoreCells.of_ordered(ordered, strict, most_cells)
+        event = scored.pick(self.event).take(order)
+        weight = scored._each_weight.take(order)
         # As the threshold falls past an object, its event's K grows by its weight w, and so K² by w (2 K + w).
         passed_before = _later_in_event(weight, event)
         terms = Sums(
             np.ones(len(event)), weight, weight * self.weight_by_event[event], weight * (2 * passed_before + weight)
         )
-        in_cells = terms.grouped(cells.labels().take(cells.order), len(cells.counts))
+        in_cells = terms.grouped(owners(offsets_from_lengths(cells.counts)), len(cells.counts))
         return cells.table_of(in_cells).filled_up_to(self.sums())
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from triggerstudy.base.columns import Array, offsets_from_lengths, owners, take
+from triggerstudy.base.columns import Array, offsets_from_lengths, owners, ranges, take
 from triggerstudy.stats.accumulator import Accumulator
 from triggerstudy.stats.sums import Sums
 
@@ -20,18 +20,21 @@ _KEY_OF_ONE = _KEY_OF_HALF + 53 * _BINADE
 _ABOVE_ONE = 52 * _BINADE  # added to the bits of scores above 1, to make room for those between 0.5 and 1
 _HUGE = 2.0**900  # scores from here on count as infinite
 _SMALL_NUMBERS = 256  # those that fit a byte
+_BITS_WITHIN_A_SLOT = 10  # of a float32, which leaves 8,192 slots between one power of two and the next
+_SLOTS = 1 << (32 - _BITS_WITHIN_A_SLOT)
 _FIRST_FEW = 64  # scores, which mostly show at once that the rest need no look
 
 
 def _keys(scores: Array) -> Array:
     """Between 0.5 and 1 the key follows 1 − |x|, because the scores of a saturating classifier crowd there."""
-    size = np.minimum(np.abs(scores, dtype=float), _HUGE)
+    size = np.abs(scores, dtype=float)
+    np.minimum(size, _HUGE, out=size)
     bits = size.view(np.int64)
-    keys = bits + _ABOVE_ONE
-    small = np.flatnonzero(size <= 1)
-    distance_from_one = np.maximum(1 - size[small], 2.0**-54)
-    keys[small] = np.where(size[small] <= 0.5, bits[small], 2 * _KEY_OF_HALF - distance_from_one.view(np.int64))
-    return np.where(scores < 0, -keys, keys)
+    keys = np.where(size > 1, bits + _ABOVE_ONE, bits)
+    near_one = np.flatnonzero((size > 0.5) & (size <= 1))
+    distance_from_one = np.maximum(1 - size[near_one], 2.0**-54)
+    keys[near_one] = 2 * _KEY_OF_HALF - distance_from_one.view(np.int64)
+    return np.negative(keys, out=keys, where=scores < 0)
 
 
 _KEY_OF_MISSING = _keys(np.array([-np.inf]))[0]
@@ -58,12 +61,13 @@ def _starts(ordered: Array) -> Array:
     return np.flatnonzero(_changes(ordered))
 
 
-def _sorted_with_order(scores: Array) -> tuple[Array, Array]:
-    """The scores in order, and the positions that sort them.
+def sorted_with_order(scores: Array) -> tuple[Array, Array]:
+    """The scores in order, with the missing ones as −inf, and the positions that sort them.
 
     Each score's lowest bits make way for its position, and plain integers are sorted. That is several times faster than
     argsort, above all where many scores tie.
     """
+    scores = _missing_as_lowest(scores)
     positions = np.flatnonzero(scores > -np.inf)  # the missing ones, which may be most, need no sorting
     position_bits = (1 << len(scores).bit_length()) - 1
     packed = take(scores, positions).astype(float, copy=False).view(np.int64)
@@ -81,14 +85,59 @@ def _sorted_with_order(scores: Array) -> tuple[Array, Array]:
     return ordered, order
 
 
-def _as_small_numbers(scores: Array) -> Array | None:
+def _missing_as_lowest(scores: Array) -> Array:
+    """A copy in which the missing scores tie with the lowest that there can be."""
+    return np.fmax(scores, -np.inf)
+
+
+def _as_small_numbers(scores: Array, most_cells: int) -> Array | None:
     """Scores that are all small whole numbers, as counts of objects are, need no sorting."""
+    if most_cells < _SMALL_NUMBERS:
+        return None
     with np.errstate(invalid="ignore"):
         for looked_at in (scores[:_FIRST_FEW], scores):
             numbers = looked_at.astype(np.uint8)
             if not np.array_equal(numbers, looked_at):
                 return None
     return numbers.astype(np.intp)
+
+
+def _slots(scores: Array, strict: bool) -> Array:
+    """The highest bits of each score, as a number that rises with it.
+
+    A round score shares its slot with those below it if the threshold is strict, just as it shares its cell.
+    """
+    with np.errstate(over="ignore"):
+        bits = scores.astype(np.float32).view(np.int32)
+    signs = bits >> 31  # −1 for negative scores, and otherwise 0
+    bits &= np.iinfo(np.int32).max
+    bits ^= signs
+    bits -= signs + strict
+    bits >>= _BITS_WITHIN_A_SLOT
+    bits += _SLOTS // 2
+    return bits.astype(np.intp)
+
+
+def _looked_up(scores: Array, ordered: Array, offsets: Array, strict: bool) -> Array:
+    """The cell of each score, given the same scores in order, and where each cell starts among those.
+
+    A table by the scores' highest bits is several times faster than a search, or than a sort that keeps their order.
+    """
+    lowest = take(ordered, offsets[:-1])
+    first_slots = _slots(lowest, strict)
+    last_slots = _slots(take(ordered, offsets[1:] - 1), strict)
+    cell, slot = ranges(first_slots, last_slots + 1)
+    unsure = len(lowest)  # stands for a slot whose scores lie in several cells
+    cell_of_slot = np.empty(_SLOTS, np.min_scalar_type(unsure))  # only the slots in use are ever touched
+    cell_of_slot[slot] = cell
+    cell_of_slot[first_slots[1:][first_slots[1:] == last_slots[:-1]]] = unsure
+
+    cells = take(cell_of_slot, _slots(scores, strict))
+    rows = np.flatnonzero(cells == unsure)
+    if len(rows):
+        rising, order = sorted_with_order(take(scores, rows))
+        cells[take(rows, order)] = owners(np.append(rising.searchsorted(lowest), len(rows)))
+    return cells.astype(np.intp)
 
 
 def _rounded(keys: Array, dropped_bits: int, strict: bool) -> Array:
@@ -168,44 +217,39 @@ class ScoreCells:
 
     keys: Array
     counts: Array
-    order: Array | None  # the positions that sort the scores, if they were asked for
     dropped_bits: int
     strict: bool
     most_cells: int
 
     @classmethod
-    def of(cls, scores: Array, strict: bool, most_cells: int, with_order: bool) -> "ScoreCells":
-        """Only for equal weights is the order not needed."""
-        scores = np.fmax(scores, -np.inf)  # missing scores tie last
-        order = None
-        if with_order:
-            scores, order = _sorted_with_order(scores)
-        else:
-            scores.sort()
-        first_of_score = _starts(scores)
-        keys, dropped_bits = _fitted(_keys(scores.take(first_of_score)), 0, strict, most_cells)
-        cells = _starts(keys)
-        counts = np.diff(first_of_score.take(cells), append=len(scores)).astype(float)
-        return cls(keys.take(cells), counts, order, dropped_bits, strict, most_cells)
+    def of(cls, scores: Array, strict: bool, most_cells: int) -> "ScoreCells":
+        """Enough for equal weights, for which it does not matter which score lies in which cell."""
+        ordered = _missing_as_lowest(scores)
+        ordered.sort()
+        return cls.of_ordered(ordered, strict, most_cells)
 
     @classmethod
     def labelled(cls, scores: Array, strict: bool, most_cells: int) -> tuple["ScoreCells", Array]:
-        """The cells, without their order, and the cell of each score."""
-        numbers = _as_small_numbers(scores) if most_cells >= _SMALL_NUMBERS else None
-        if numbers is None:
-            cells = cls.of(scores, strict, most_cells, with_order=True)
-            return replace(cells, order=None), cells.labels()
-        counts = np.bincount(numbers)
-        found = np.flatnonzero(counts)
-        cells = cls(_keys(found), counts.take(found).astype(float), None, 0, strict, most_cells)
-        return cells, take(np.cumsum(counts > 0) - 1, numbers)
+        """The cells, and the cell of each score."""
+        numbers = _as_small_numbers(scores, most_cells)
+        if numbers is not None:
+            counts = np.bincount(numbers)
+            found = np.flatnonzero(counts)
+            cells = cls(_keys(found), counts.take(found).astype(float), 0, strict, most_cells)
+            return cells, take(np.cumsum(counts > 0) - 1, numbers)
+        scores = _missing_as_lowest(scores)
+        ordered = np.sort(scores)
+        cells = cls.of_ordered(ordered, strict, most_cells)
+        return cells, _looked_up(scores, ordered, offsets_from_lengths(cells.counts), strict)
 
-    def labels(self) -> Array:
-        """The cell of each score, in the order in which they were given."""
-        assert self.order is not None
-        labels = np.empty(len(self.order), np.intp)
-        labels[self.order] = owners(offsets_from_lengths(self.counts))
-        return labels
+    @classmethod
+    def of_ordered(cls, scores: Array, strict: bool, most_cells: int) -> "ScoreCells":
+        """Of rising scores, of which none is NaN."""
+        first_of_score = _starts(scores)
+        keys, dropped_bits = _fitted(_keys(take(scores, first_of_score)), 0, strict, most_cells)
+        cells = _starts(keys)
+        counts = np.diff(first_of_score.take(cells), append=len(scores)).astype(float)
+        return cls(keys.take(cells), counts, dropped_bits, strict, most_cells)
 
     def table_of(self, sums: Sums) -> ScoreTable:
         """From the sums in each cell."""

@@ -44,7 +44,7 @@ class CellGrid:
 
     def snapped(self, edges: Array) -> Array:
         """The edges of the cells that these lie in, rising and each once."""
-        cells = ScoreCells.of(self.sign * edges, self.strict, len(edges), with_order=False)
+        cells = ScoreCells.of(self.sign * edges, self.strict, len(edges))
         exact = cells.table_of(Sums.of_equal_weights(cells.counts, 1))
         coarse = aligned([replace(exact, dropped_bits=self.dropped_bits)], len(edges))
         return np.sort(self.sign * coarse.edges) + 0.0  # which turns −0 into 0
