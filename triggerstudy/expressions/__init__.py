@@ -13,8 +13,9 @@ An expression passes through four forms:
 4. A program (`program`): the graph as a list of steps, which is sent to the workers and run on each chunk of events.
 
 Four-vectors are in `momenta` (one object's, from any stored form) and `kinematics` (several together). `best` picks a
-combination, with `search` and `blocks` as its fast way. `nesting` holds lists inside lists, and `patterns` names such
-as `HLT_Mu*`. `calls` calls a study's own functions, which `guards` keeps from the rows that a condition drops.
+combination, with `search` and `blocks` as its fast way, and `nearest_mass` as their short cut. `nesting` holds lists
+inside lists, and `patterns` names such as `HLT_Mu*`. `calls` calls a study's own functions, which `guards` keeps from
+the rows that a condition drops.
 
 The rest of the package starts from `compiler.Compiler`. To add a function, add an entry to `functions.FUNCTIONS`.
 """

@@ -1,11 +1,15 @@
 """`best(VALUE for LOOPS if CONDITION, lowest=KEY)`. Every combination gives a key, and only one a value."""
 
+import itertools
 from dataclasses import replace
 from typing import NamedTuple
 
-from triggerstudy.expressions import forms, graph, loops, ops, search
+from triggerstudy.base.errors import StudyError
+from triggerstudy.expressions import forms, graph, kinematics, loops, ops, search
 from triggerstudy.expressions.context import Context, Translate, names_used
 from triggerstudy.expressions.graph import Node
+from triggerstudy.expressions.momenta import Momentum
+from triggerstudy.expressions.nearest_mass import MassInputs
 from triggerstudy.expressions.terms import Axis, Misuse, Term
 
 
@@ -75,10 +79,32 @@ def _by_search(
     inside = replace(context, rows=rows, variables={**context.variables, **variables})
     passes = graph.all_of(inside.condition(translate(test, inside), test) for test in tests)
     values = graph.optional(_key_to_minimise(key, inside, translate), passes)
-    indices = search.lowest_combination(values, stand_ins, objects.lists.owner, context.rows.size)
+    nearest_mass = _as_nearest_mass(values, list(variables.values()))
+    indices = search.lowest_combination(values, stand_ins, objects.lists.owner, context.rows.size, nearest_mass)
     if indices is None:
         return None
     return {name: _Winner(objects, index) for name, index in zip(loop.variables, indices)}
+
+
+def _as_nearest_mass(key: Node, members: list[Term]) -> MassInputs | None:
+    """What the short cut needs, if the key is `abs(mass(a, b, ...) - target)`, of objects with pt, eta and phi."""
+    if key.op is not ops.ABS or key.args[0].op is not ops.SUBTRACT or members[0].fields is None:
+        return None
+    momentum = Momentum(members[0].objects, "mass")
+    if not momentum.holds("pt", "eta", "phi") or momentum.holds("energy"):
+        return None
+    try:
+        total = kinematics.vector_sum(["+"] * (len(members) - 1), members)
+        masses = [kinematics.mass(*members).number, Momentum(total.objects, "mass").mass()]
+    except (Misuse, StudyError):  # these fields give no mass, so the key is something else
+        return None
+    fields = [momentum.pt(), momentum.eta(), momentum.phi(), momentum.mass()]
+    if not all(field.kind.floating for field in fields):
+        return None
+    for mass, target in itertools.permutations(key.args[0].args):
+        if mass in masses:
+            return MassInputs._make([*fields, target])
+    return None
 
 
 def _is_equality(test: forms.Syntax) -> bool:

@@ -10,6 +10,7 @@ broadcasts: nothing is copied for each combination, and in `a + b + c` each `a +
 
 import itertools
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -19,9 +20,10 @@ import numpy as np
 
 from triggerstudy.base import limits
 from triggerstudy.base.columns import Array, TooManyRows, take
+from triggerstudy.expressions.nearest_mass import MassInputs, contenders
 from triggerstudy.expressions.program import Program, Slot, Values
 
-_COMBINATIONS_PER_TILE = 40_000  # fewer are slowed by Python, and more by memory
+_COMBINATIONS_PER_TILE = 60_000  # fewer are slowed by Python, and more by memory
 _FEWEST_TO_CUT_INTO_TILES = 4_000  # combinations, for each tile
 _BUFFER_SIZE = 256  # with its usual, larger buffer, numpy copies what it broadcasts
 
@@ -35,6 +37,7 @@ class Search:
     of_objects: Program  # reads the values of its `inputs` in a block, by their numbers
     of_combinations: Program  # reads a `Tile`
     key: Slot  # of the latter
+    nearest_mass: MassInputs | None  # a `BlockInput` for each, if the key is the distance of the mass from a target
 
 
 class BlockInput(NamedTuple):
@@ -91,6 +94,13 @@ def _new_layout(length: int, size: int) -> _Layout:
 _kept_layout = lru_cache(maxsize=128)(_new_layout)
 
 
+class _Group(NamedTuple):
+    """The lists of one length, by their numbers."""
+
+    length: int
+    lists: Array
+
+
 class _Block(NamedTuple):
     """Some lists of one length."""
 
@@ -102,6 +112,11 @@ class _Block(NamedTuple):
         if is_field:
             return take(source, self.objects)
         return take(source, self.lists) if np.ndim(source) else source
+
+    def note_winners(self, winners: Array, result: Array) -> None:
+        """Writes the members' indices into the search's result, from the number of each list's best combination."""
+        for indices, positions in zip(result, self.layout.choices):
+            indices[self.lists] = self.objects[0] + take(positions, winners)
 
 
 class Tile(NamedTuple):
@@ -118,20 +133,41 @@ class Tile(NamedTuple):
 def lowest_in_each_list(offsets: Array, *arguments: Any) -> Array:
     """The index of each member (rows) in each list (columns), or -1, from the inputs' sources and the `Search`."""
     *sources, search = arguments
-    blocks = list(_blocks(offsets, search.size))
-    # One input at a time, so that its source stays in the processor's cache while all the blocks pick from it.
-    inputs = [[block.values(sources[each.source], each.is_field) for block in blocks] for each in search.inputs]
     result = np.full((search.size, len(offsets) - 1), -1)
-    for block, *own_inputs in zip(blocks, *inputs):
-        winners, has_no_key = _first_lowest(_keys(search, own_inputs, block))
-        for indices, positions in zip(result, block.layout.choices):
-            indices[block.lists] = block.objects[0] + take(positions, winners)
-        result[:, block.lists[has_no_key]] = -1
+    groups = list(_lists_by_length(offsets, shortest=search.size))
+    if search.nearest_mass:
+        blocks = list(_blocks(offsets, groups, search.size))
+        groups = _settle_clear_winners(blocks, _inputs_of(blocks, search.nearest_mass, sources), result)
+    blocks = list(_blocks(offsets, groups, search.size))
+    for block, inputs in zip(blocks, _inputs_of(blocks, search.inputs, sources)):
+        keys = _keys(search, inputs, block)
+        lowest = np.fmin.reduce(keys, axis=0)
+        block.note_winners(_first_marked(keys == lowest), result)
+        result[:, block.lists[np.isnan(lowest)]] = -1
     return result
 
 
-def _blocks(offsets: Array, size: int) -> Iterator[_Block]:
-    for length, lists in _lists_by_length(offsets, shortest=size):
+def _inputs_of(blocks: Sequence[_Block], inputs: Sequence[BlockInput], sources: Sequence[Any]) -> list[Sequence[Any]]:
+    """For each block, the values of the inputs."""
+    # One input at a time, so that its source stays in the processor's cache while all the blocks pick from it.
+    by_input = [[block.values(sources[each.source], each.is_field) for block in blocks] for each in inputs]
+    return list(zip(*by_input))
+
+
+def _settle_clear_winners(blocks: Sequence[_Block], inputs: Sequence[Sequence[Any]], result: Array) -> list[_Group]:
+    """Notes the winners by the estimated masses, and returns the lists in which those leave a doubt."""
+    doubtful = defaultdict(list)
+    for block, own_inputs in zip(blocks, inputs):
+        contends = contenders(MassInputs(*own_inputs), block.layout.choices)
+        block.note_winners(_first_marked(contends), result)
+        counts = contends.view(np.uint8).sum(axis=0, dtype=np.min_scalar_type(len(contends)))
+        doubtful[len(block.objects)].append(block.lists[counts != 1])
+    groups = [_Group(length, np.concatenate(parts)) for length, parts in doubtful.items()]
+    return [group for group in groups if len(group.lists)]
+
+
+def _blocks(offsets: Array, groups: Sequence[_Group], size: int) -> Iterator[_Block]:
+    for length, lists in groups:
         layout = _layout(length, size)
         largest_tile = max(tile.numbers.size for tile in layout.tiles)
         lists_per_block = math.ceil(_COMBINATIONS_PER_TILE / max(largest_tile, length))
@@ -139,8 +175,8 @@ def _blocks(offsets: Array, size: int) -> Iterator[_Block]:
             yield _Block(own_lists, take(offsets, own_lists) + np.arange(length)[:, np.newaxis], layout)
 
 
-def _lists_by_length(offsets: Array, shortest: int) -> Iterator[tuple[int, Array]]:
-    """Each length that occurs, with the numbers of the lists that have it."""
+def _lists_by_length(offsets: Array, shortest: int) -> Iterator[_Group]:
+    """A group for each length that occurs."""
     lengths = np.diff(offsets)
     longest = int(lengths.max(initial=0))
     lengths = lengths.astype(np.min_scalar_type(longest))  # small integers sort in one pass
@@ -148,7 +184,7 @@ def _lists_by_length(offsets: Array, shortest: int) -> Iterator[tuple[int, Array
     starts = np.searchsorted(take(lengths, order), np.arange(longest + 1, dtype=lengths.dtype))
     for length, (start, stop) in enumerate(itertools.pairwise([*starts.tolist(), len(order)])):
         if length >= shortest and stop > start:
-            yield length, order[start:stop]
+            yield _Group(length, order[start:stop])
 
 
 def _keys(search: Search, inputs: Sequence[Any], block: _Block) -> Array:
@@ -164,11 +200,10 @@ def _keys(search: Search, inputs: Sequence[Any], block: _Block) -> Array:
     return keys
 
 
-def _first_lowest(keys: Array) -> tuple[Array, Array]:
-    """For each column, the first row that has its lowest key, and whether all its keys are missing."""
-    lowest = np.fmin.reduce(keys, axis=0)
+def _first_marked(marks: Array) -> Array:
+    """For each column, the first row that is true, or else the last."""
     # Several times faster than argmax, which works through one short column at a time.
-    last = len(keys) - 1
+    last = len(marks) - 1
     rows_from_end = np.arange(last, -1, -1, dtype=np.min_scalar_type(last))[:, np.newaxis]
-    rows = last - ((keys == lowest) * rows_from_end).max(axis=0)
-    return rows.astype(np.intp), np.isnan(lowest)
+    rows: Array = last - (marks.view(np.uint8) * rows_from_end).max(axis=0)
+    return rows.astype(np.intp)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from triggerstudy.expressions import graph, ops, origins
 from triggerstudy.expressions.blocks import BlockInput, Search, Tile, TileInput, lowest_in_each_list
 from triggerstudy.expressions.graph import Node
+from triggerstudy.expressions.nearest_mass import MassInputs
 from triggerstudy.expressions.ops import Op, Shape
 from triggerstudy.expressions.program import ProgramBuilder
 
@@ -33,10 +34,15 @@ def stand_ins(owner: Node, size: int) -> StandIns:
     return StandIns(graph.node(ops.STAND_IN, owner, data="owner"), members)
 
 
-def lowest_combination(key: Node, combination: StandIns, owner: Node, lists: Node) -> list[Node] | None:
-    """For each member, its index in each list's best combination, or -1. None if the key needs more than fields."""
+def lowest_combination(
+    key: Node, combination: StandIns, owner: Node, lists: Node, nearest_mass: MassInputs | None
+) -> list[Node] | None:
+    """For each member, its index in each list's best combination, or -1. None if the key needs more than fields.
+
+    If the key is the distance of the members' mass from a target, `nearest_mass` has that and one member's fields.
+    """
     cutter = _Cutter(combination)
-    search = cutter.search_for(key)
+    search = cutter.search_for(key, nearest_mass)
     if search is None:
         return None
     found = graph.node(_SEARCH, owner, graph.offsets(owner, lists), *cutter.sources, data=search)
@@ -54,6 +60,13 @@ class _Part(NamedTuple):
         return len(self.members) <= 1
 
 
+class _Source(NamedTuple):
+    """Where a node's values are found among the search's arguments."""
+
+    wanted: BlockInput
+    member: int | None  # whose field it is
+
+
 class _Cutter:
     """Rewrites a key as a search's programs, and notes the nodes that those read."""
 
@@ -66,7 +79,7 @@ class _Cutter:
         self.sources: dict[Node, int] = {}
         self._inputs: dict[BlockInput, int] = {}
 
-    def search_for(self, key: Node) -> Search | None:
+    def search_for(self, key: Node, nearest_mass: MassInputs | None) -> Search | None:
         for node in graph.in_order([key]):
             if not self._varying.isdisjoint(node.args):
                 self._varying.add(node)
@@ -75,7 +88,17 @@ class _Cutter:
             return None
         of_combinations = ProgramBuilder()
         slot = of_combinations.add(self._for_each_combination(whole))
-        return Search(self._size, tuple(self._inputs), self._of_objects.build(), of_combinations.build(), slot)
+        inputs = tuple(self._inputs)
+        mass_inputs = self._mass_inputs(nearest_mass) if nearest_mass else None
+        return Search(self._size, inputs, self._of_objects.build(), of_combinations.build(), slot, mass_inputs)
+
+    def _mass_inputs(self, nodes: MassInputs) -> MassInputs | None:
+        """None unless the fields are the objects' own, and the target is the same for a whole list."""
+        found = [self._source_of(node) for node in nodes]
+        inputs = MassInputs(*(each.wanted if each else None for each in found))
+        if None in inputs or inputs.target.is_field or not inputs.pt.is_field:
+            return None
+        return inputs
 
     def _is_input(self, node: Node) -> bool:
         return node not in self._varying or node.op.shape is not Shape.ELEMENTWISE or node.op.is_check
@@ -98,16 +121,21 @@ class _Cutter:
             parts[node] = _Part(graph.node(node.op, *args, kind=node.kind, data=node.data), members)
         return part_of(key)
 
-    def _input(self, node: Node) -> _Part | None:
-        """A constant is an input too, so that curves and the optimiser still find the parameters in it."""
+    def _source_of(self, node: Node) -> _Source | None:
+        """A constant has one too, so that curves and the optimiser still find the parameters in it."""
         source, index = origins.before_repeating(node, is_repeating=self._member_at.__contains__)
         if source in self._varying or not (node.constant or index in self._member_at):
             return None
         member = None if index is None else self._member_at[index]
         number = self.sources.setdefault(source, len(self.sources))
-        wanted = BlockInput(number, is_field=member is not None)
-        read = graph.node(_BLOCK_INPUT, kind=node.kind, data=self._inputs.setdefault(wanted, len(self._inputs)))
-        return _Part(read, frozenset() if member is None else frozenset([member]))
+        return _Source(BlockInput(number, is_field=member is not None), member)
+
+    def _input(self, node: Node) -> _Part | None:
+        source = self._source_of(node)
+        if source is None:
+            return None
+        read = graph.node(_BLOCK_INPUT, kind=node.kind, data=self._inputs.setdefault(source.wanted, len(self._inputs)))
+        return _Part(read, frozenset() if source.member is None else frozenset([source.member]))
 
     def _for_each_combination(self, part: _Part) -> Node:
         """What depends on one member alone is worked out for each object, and then only fetched."""
