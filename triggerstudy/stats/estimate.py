@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -122,9 +123,7 @@ class Band(ComparedByContent):
     @classmethod
     def of(cls, interval: Interval) -> "Band | None":
         """The band of an interval of arrays, or None if the figure is undefined at every point."""
-        if not np.isfinite(interval.value).any():
-            return None
-        return cls(finite(interval.value), finite(interval.low), finite(interval.high))
+        return bands(interval, [slice(None)])[0]
 
     @property
     def total_interval(self) -> Interval:
@@ -136,3 +135,10 @@ class Band(ComparedByContent):
         if self.systematic is not None:
             systematic = Systematic(float(self.systematic.down[index]), float(self.systematic.up[index]))
         return Estimate(float(self.value[index]), float(self.low[index]), float(self.high[index]), None, systematic)
+
+
+def bands(interval: Interval, parts: Sequence[slice]) -> list[Band | None]:
+    """The band of each part of an interval of arrays, or None for a part that is undefined at every point."""
+    value, low, high = map(finite, interval)
+    is_known = np.isfinite(value)
+    return [Band(value[part], low[part], high[part]) if is_known[part].any() else None for part in parts]

@@ -9,6 +9,7 @@ import numpy as np
 
 from triggerstudy.base.columns import Array
 from triggerstudy.stats import trend_guard
+from triggerstudy.stats.beta import beta_quantile
 from triggerstudy.stats.sums import Sums
 
 ONE_SIGMA = 0.682689492137
@@ -117,26 +118,18 @@ def undefined(shape: tuple[int, ...]) -> Interval:
     return Interval.exact(np.full(shape, np.nan))
 
 
-def _beta_quantile(a: Array, b: Array, level: float) -> Array:
-    from scipy.special import betaincinv
-
-    # Curves and matrices repeat their counts, and the quantile is slow. A complex number holds a pair.
-    pairs, index = np.unique(np.nan_to_num(a + 1j * b), return_inverse=True)
-    return betaincinv(pairs.real, pairs.imag, level)[index].reshape(np.shape(a))
-
-
 @quiet
 def binomial_limits(k: Array, n: Array, method: Method) -> tuple[Array, Array]:
     """The ends of the interval for k of n, which need not be whole numbers."""
     if method.name in _PRIORS:
         a = k + _PRIORS[method.name]
         b = n - k + _PRIORS[method.name]
-        return _beta_quantile(a, b, method.alpha), _beta_quantile(a, b, 1 - method.alpha)
+        return beta_quantile(a, b, method.alpha), beta_quantile(a, b, 1 - method.alpha)
     if method.name in ("wilson", "agresti_coull", "normal"):
         centre, half_width = _centre_and_half_width(k, n, method)
         return np.clip(centre - half_width, 0, 1), np.clip(centre + half_width, 0, 1)
-    low = np.where(k > _NO_EVENTS, _beta_quantile(k, n - k + 1, method.alpha), 0.0)
-    high = np.where(n - k > _NO_EVENTS, _beta_quantile(k + 1, n - k, 1 - method.alpha), 1.0)
+    low = np.where(k > _NO_EVENTS, beta_quantile(k, n - k + 1, method.alpha), 0.0)
+    high = np.where(n - k > _NO_EVENTS, beta_quantile(k + 1, n - k, 1 - method.alpha), 1.0)
     return low, high
 
 

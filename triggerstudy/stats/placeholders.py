@@ -47,6 +47,8 @@ def _placeholders_among(values: Array, amounts: Array) -> list[float]:
 
     # -1 or -10 is an ordinary value of a charge or a particle's code, but not of a momentum or an angle.
     negative_integers = [value for value in common if value < 0 and value.is_integer()]
+    if not suspects and not negative_integers:
+        return []
     if _is_continuous(values[~np.isin(values, suspects + negative_integers)]):
         suspects = sorted({*suspects, *negative_integers})
 

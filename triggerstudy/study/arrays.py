@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from triggerstudy.base.columns import Array
 from triggerstudy.base.errors import StudyError
 from triggerstudy.measurements.curves.count import CurveLabel
+from triggerstudy.measurements.curves.drafts import curves_of
 from triggerstudy.measurements.curves.result import Curve
 from triggerstudy.measurements.curves.sweep import Sweep
 from triggerstudy.measurements.curves.table import CurveTable
@@ -75,7 +76,8 @@ def curve(
     values = label.sign * values
     cells = sample.size + 1  # room for every score
     tables = [CurveTable.of(each.score_table(values, True, cells), each, values) for each in sample.classes]
-    return Sweep(sample.population, tables, points).curve("score", label)
+    draft = Sweep(sample.population, tables, points).draft("score", label)
+    return curves_of({"score": draft})["score"]
 
 
 class _LabelledSample(NamedTuple):

@@ -15,22 +15,23 @@ from triggerstudy.measurements.curves.count import (
     ScanCounter,
     cells_for_each,
 )
+from triggerstudy.measurements.curves.drafts import CurveDraft, curves_of
 from triggerstudy.measurements.curves.result import Curve
 from triggerstudy.measurements.curves.spec import ScanSpec
 from triggerstudy.measurements.curves.sweep import SCAN_POINTS, Sweep, WorkingPoints
-from triggerstudy.measurements.curves.varied import varied_curves
 from triggerstudy.measurements.shared.goals import GoalCompiler
 from triggerstudy.measurements.shared.performance import Performance
 from triggerstudy.measurements.shared.record import Sections
 from triggerstudy.run.booking import Booking, on_one_line
 from triggerstudy.run.measurement import Measurement
 from triggerstudy.run.normalisation import Normalised
-from triggerstudy.stats.population import Population
 
 _REPEATED_POINTS = 100
 _POINTS_IN_ALL_MEMBERS = 2000  # of one curve, over all the bins or values of a category
 _POINTS_IN_ALL_CURVES = 20_000  # so that the results of hundreds of cuts stay small
 _FEWEST_POINTS = 16
+_ALONE = "alone"
+_N_MINUS_ONE = "N-1"
 
 
 def working_points(texts: Iterable[Text], goals: GoalCompiler) -> WorkingPoints:
@@ -68,49 +69,38 @@ def finished_curves(
     requests: Sequence[CurveRequest], tallies: Sequence[CurveTally], sums: Normalised
 ) -> dict[str, Curve]:
     """Each curve with its N−1 curve. There is none in a slice without curves, or for a cut with nothing to scan."""
-    counted = [request for request in requests if all(request.name in tally.alone for tally in tallies)]
-    if sums.nominal_results is not None:
-        return _varied_curves(counted, tallies, sums.population, sums.nominal_results["scans"])
-    curves = {request.name: _nominal_curve(request, tallies, sums) for request in counted}
-    return {name: curve for name, curve in curves.items() if curve is not None}
+    drafts = {}
+    for request in requests:
+        if all(request.name in tally.alone for tally in tallies):
+            for view, draft in _drafts(request, tallies, sums).items():
+                drafts[request.name, view] = draft
+    curves = curves_of(drafts)
+    names = [name for name, view in curves if view == _ALONE]
+    return {name: replace(curves[name, _ALONE], n_minus_one=curves.get((name, _N_MINUS_ONE))) for name in names}
 
 
-def _nominal_curve(request: CurveRequest, tallies: Sequence[CurveTally], sums: Normalised) -> Curve | None:
+def _drafts(request: CurveRequest, tallies: Sequence[CurveTally], sums: Normalised) -> dict[str, CurveDraft]:
+    """Those of a curve and its N−1 curve, as far as there are any."""
     name, label, at, alone, selection = request
     shared_out = max(_REPEATED_POINTS, _POINTS_IN_ALL_CURVES // len(tallies[0].alone))
     points = listed_points(sums, min(SCAN_POINTS, shared_out))
     sweep = Sweep(sums.population, [tally.alone[name] for tally in tallies], points)
-    if alone is not None and not at and not sweep.has_choice:
-        return None
-    curve = sweep.curve(name, label, alone, at)
-    if any(name not in tally.with_other_cuts for tally in tallies):
-        return curve
-    sweep = Sweep(sums.population, [tally.with_other_cuts[name] for tally in tallies], points)
-    return replace(curve, n_minus_one=sweep.curve(name, label, selection, at, with_distribution=False))
+    with_other_cuts = None
+    if all(name in tally.with_other_cuts for tally in tallies):
+        with_other_cuts = Sweep(sums.population, [tally.with_other_cuts[name] for tally in tallies], points)
 
-
-def _varied_curves(
-    requests: Sequence[CurveRequest],
-    tallies: Sequence[CurveTally],
-    population: Population,
-    nominal: Mapping[str, Curve],
-) -> dict[str, Curve]:
-    alone = {}
-    with_other_cuts = {}
-    for request in requests:
-        name = request.name
-        if name not in nominal:
-            continue
-        sweep = Sweep(population, [tally.alone[name] for tally in tallies], None)
-        alone[name] = sweep.varied(nominal[name], request.label, request.alone)
-        n_minus_one = nominal[name].n_minus_one
-        if n_minus_one is not None and all(name in tally.with_other_cuts for tally in tallies):
-            sweep = Sweep(population, [tally.with_other_cuts[name] for tally in tallies], None)
-            with_other_cuts[name] = sweep.varied(n_minus_one, request.label, request.selection)
-
-    finished = varied_curves([*alone.values(), *with_other_cuts.values()])
-    n_minus_ones = dict(zip(with_other_cuts, finished[len(alone) :]))
-    return {name: replace(curve, n_minus_one=n_minus_ones.get(name)) for name, curve in zip(alone, finished)}
+    drafts = {}
+    if sums.nominal_results is not None:
+        nominal: Curve | None = sums.nominal_results["scans"].get(name)
+        if nominal is not None:
+            drafts[_ALONE] = sweep.varied_draft(nominal, label, alone)
+            if nominal.n_minus_one is not None and with_other_cuts is not None:
+                drafts[_N_MINUS_ONE] = with_other_cuts.varied_draft(nominal.n_minus_one, label, selection)
+    elif alone is None or at or sweep.has_choice:
+        drafts[_ALONE] = sweep.draft(name, label, alone, at)
+        if with_other_cuts is not None:
+            drafts[_N_MINUS_ONE] = with_other_cuts.draft(name, label, selection, at, with_distribution=False)
+    return drafts
 
 
 class ScanMeasurement(Measurement[Sections]):

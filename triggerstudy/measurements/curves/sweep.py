@@ -3,7 +3,6 @@
 import decimal
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -13,20 +12,20 @@ from triggerstudy.base.columns import Array
 from triggerstudy.measurements.curves.choosing import NO_LEVEL, BestF1, Choice, Meeting, Resampler, Rule
 from triggerstudy.measurements.curves.count import CurveLabel
 from triggerstudy.measurements.curves.distribution import Distribution, Weights, distribution_of
-from triggerstudy.measurements.curves.result import BANDS, Curve, Point
+from triggerstudy.measurements.curves.drafts import CurveDraft, PointDraft
+from triggerstudy.measurements.curves.result import Curve
 from triggerstudy.measurements.curves.short_thresholds import alike_levels, shortest_threshold
 from triggerstudy.measurements.curves.table import CurveTable
-from triggerstudy.measurements.curves.varied import VariedSums
 from triggerstudy.measurements.shared.formulas import Constraint
-from triggerstudy.measurements.shared.performance import Performance, performances
+from triggerstudy.measurements.shared.performance import Performance
 from triggerstudy.stats import roc
-from triggerstudy.stats.estimate import Band, Estimate, estimates
+from triggerstudy.stats.intervals import Moments
 from triggerstudy.stats.metrics import Metrics
 from triggerstudy.stats.placeholders import is_placeholder
 from triggerstudy.stats.population import Population
 from triggerstudy.stats.prescales import behind_prescale
 from triggerstudy.stats.score_table import aligned
-from triggerstudy.stats.sums import Sums
+from triggerstudy.stats.sums import Sums, total_of
 
 SCAN_POINTS = 400  # about how many of a curve's points are kept
 PATH_POINTS = 100
@@ -70,8 +69,7 @@ class Sweep:
         for sums in self._cells.sums:
             in_cells_before = sums.mapped(lambda values: np.concatenate([[0], values.cumsum()]))
             self._passed.append(behind_prescale(in_cells_before[at_levels], chance))
-        self._values = Metrics(population.values_only(), self._passed)
-        self._resampler = Resampler(population, self._cells.sums, self._passing_cells, chance)
+        self._chance = chance
 
     def _finite_levels(self) -> Array:
         """The thresholds on the score, from one that no finite score passes to one that all do."""
@@ -94,40 +92,50 @@ class Sweep:
         """Whether the threshold could make more than one cut that keeps something."""
         return len(self._levels) > 2
 
-    def curve(
+    def draft(
         self,
         name: str,
         label: CurveLabel,
         chosen: Performance | None = None,
         at: WorkingPoints | None = None,
         with_distribution: bool = True,
-    ) -> Curve:
-        """`chosen` holds the figures at the study's own threshold."""
+    ) -> CurveDraft:
+        """For `curves_of`. `chosen` holds the figures at the study's own threshold."""
         wishes = at or {}
-        best_f1, *met = self._points_by([BestF1(), *(Meeting(wish) for wish in wishes.values())], label)
-        best_f1 = best_f1 and _allowing_for_bias(best_f1)
-        return Curve(
+        rules: list[Rule] = [BestF1(), *(Meeting(wish) for wish in wishes.values())]
+        choices = [rule.choose(self._everywhere if rule.needs_intervals else self._values) for rule in rules]
+        best_f1, *met = [self._point(rule, choice, label) for rule, choice in zip(rules, choices)]
+        return CurveDraft(
             name,
-            label.variable,
-            label.operator,
-            self._auc,
-            _without_minus_zero(label.sign * self._levels[self._shown]),
-            **self._bands,
-            chosen=Point(label.chosen, chosen) if chosen and label.chosen is not None else None,
+            label,
+            chosen,
+            area=self._area,
+            area_note=self._area_note,
+            thresholds=_without_minus_zero(label.sign * self._levels[self._shown]),
+            at_thresholds=self._metrics(self._shown),
             best_f1=best_f1,
             working_points=dict(zip(wishes, met)),
+            at_points=self._metrics([int(choice.level) for choice in choices if choice.level != NO_LEVEL]),
             distribution=self._distribution(label) if with_distribution else None,
         )
 
-    def varied(self, nominal: Curve, label: CurveLabel, chosen: Performance | None = None) -> VariedSums:
-        """Under a variation: the sums at the thresholds of the nominal curve, and at those that were chosen on it."""
+    def varied_draft(self, nominal: Curve, label: CurveLabel, chosen: Performance | None = None) -> CurveDraft:
+        """Under a variation: at the thresholds of the nominal curve, and at the points that were chosen on it."""
         points = [nominal.best_f1, *nominal.working_points.values()]
+        best_f1, *met = [point and PointDraft(point.threshold, point.short_threshold, point.bias) for point in points]
         of_points = np.array([point.threshold for point in points if point is not None])
-        own_point = Point(label.chosen, chosen) if chosen and label.chosen is not None else None
-        return VariedSums(
-            curve=replace(nominal, auc=self._auc, chosen=own_point, distribution=None, n_minus_one=None),
+        return CurveDraft(
+            nominal.name,
+            CurveLabel(nominal.variable, nominal.operator, label.chosen),
+            chosen,
+            area=self._area,
+            area_note=self._area_note,
+            thresholds=nominal.thresholds,
             at_thresholds=self._metrics_at(_clear_of_placeholders(nominal.thresholds, label)),
+            best_f1=best_f1,
+            working_points=dict(zip(nominal.working_points, met)),
             at_points=self._metrics_at(label.sign * of_points),
+            is_varied=True,
         )
 
     def _metrics_at(self, levels: Array) -> Metrics:
@@ -140,32 +148,33 @@ class Sweep:
                 found = np.searchsorted(-self._levels, -levels, "right") - 1
             return self._metrics(np.clip(found, 0, len(self._levels) - 1))
 
+        wanted = -levels  # np.interp needs them to rise
+        own = -self._levels
+
         def between_edges(values: Array) -> Array:
-            return np.interp(-levels, -self._levels, values)
+            return np.interp(wanted, own, values)
 
         passed = [sums.mapped(between_edges).limited_to(self._max_acceptance) for sums in self._passed]
         return Metrics(self._population, passed)
 
-    def _points_by(self, rules: list[Rule], label: CurveLabel) -> list[Point | None]:
-        choices = [rule.choose(self._everywhere if rule.needs_intervals else self._values) for rule in rules]
-        found = [int(choice.level) for choice in choices if choice.level != NO_LEVEL]
-        rows = iter(performances(self._metrics(found)) if found else [])
-        points = []
-        for rule, choice in zip(rules, choices):
-            points.append(None if choice.level == NO_LEVEL else self._point(rule, choice, next(rows), label))
-        return points
-
-    def _point(self, rule: Rule, choice: Choice, row: Performance, label: CurveLabel) -> Point:
+    def _point(self, rule: Rule, choice: Choice, label: CurveLabel) -> PointDraft | None:
         level = int(choice.level)
+        if level == NO_LEVEL:
+            return None
         threshold = self._round_threshold(level)
         is_alike = alike_levels(level, self._population, self._passed)
         short = shortest_threshold(threshold, level, self._levels, choice.is_met & is_alike)
-        return Point(
+        resampler = Resampler(self._population, self._cells.sums, self._passing_cells, self._chance)
+        return PointDraft(
             threshold=_without_minus_zero(label.sign * threshold),
-            row=row,
             short_threshold=_without_minus_zero(label.sign * short),
-            bias=self._resampler.bias(rule, level),
+            bias=resampler.bias(rule, level),
         )
+
+    @cached_property
+    def _values(self) -> Metrics:
+        """Without intervals, at every level."""
+        return Metrics(self._population.values_only(), self._passed)
 
     @cached_property
     def _everywhere(self) -> Metrics:
@@ -184,21 +193,29 @@ class Sweep:
 
     def _role_sums(self, role: str) -> Sums:
         """The normalised sums of a role in each cell."""
-        total = Sums.zeros(len(self._cells.edges))
-        for number in self._population.members(role):
-            total += self._population.strata[number].normalised(self._cells.sums[number])
-        return total
+        strata = self._population.strata
+        parts = [strata[number].normalised(self._cells.sums[number]) for number in self._population.members(role)]
+        return total_of(parts) if parts else Sums.zeros(len(self._cells.edges))
 
     @cached_property
-    def _auc(self) -> Estimate:
-        signal = self._role_sums("signal")
-        background = self._role_sums("background")
-        (area,) = estimates(roc.auc(signal, background, self._population.method))
-        if area.known and self._lost_score > -math.inf:
-            return replace(area, note="the files lack the lowest scores")
-        if area.known and (_steps_back(signal) or _steps_back(background)):
-            return replace(area, note="negative weights make the curve step back in places")
-        return area
+    def _signal(self) -> Sums:
+        return self._role_sums("signal")
+
+    @cached_property
+    def _background(self) -> Sums:
+        return self._role_sums("background")
+
+    @cached_property
+    def _area(self) -> Moments:
+        return roc.area_moments(self._signal, self._background)
+
+    @cached_property
+    def _area_note(self) -> str | None:
+        if self._lost_score > -math.inf:
+            return "the files lack the lowest scores"
+        if _steps_back(self._signal) or _steps_back(self._background):
+            return "negative weights make the curve step back in places"
+        return None
 
     @cached_property
     def _shown(self) -> Array:
@@ -215,11 +232,6 @@ class Sweep:
                 picks.append(np.searchsorted(rising, even * rising[-1]))
                 picks.append(np.searchsorted(rising, np.geomspace(smallest, rising[-1], len(even))))
         return np.unique(np.minimum(np.concatenate(picks), last)).astype(int)
-
-    @cached_property
-    def _bands(self) -> dict[str, Any]:
-        metrics = self._metrics(self._shown)
-        return {name: Band.of(getattr(metrics, name)) for name in BANDS}
 
     def _round_threshold(self, index: int) -> float:
         """A number with few digits that makes the same cut as a level, in float32 too."""
@@ -250,28 +262,26 @@ class Sweep:
         return distribution_of(self._cells.edges, weights, label.sign, self._strict, label.chosen)
 
 
-def _allowing_for_bias(best: Point) -> Point:
-    """The highest F1 is also a lucky one, so its lower limit is lowered by its bias."""
-    f1 = best.row.f1
-    bias = max((best.bias or {}).get("f1", 0.0), 0.0)
-    return replace(best, row=replace(best.row, f1=replace(f1, low=max(f1.low - bias, 0.0))))
-
-
 def _clear_of_placeholders(thresholds: Array, label: CurveLabel) -> Array:
     """The levels of a curve's thresholds, with any that lies on a placeholder moved into the gap beside it.
 
     A variation that scales a variable also turns its -999 into -949, which must not look like a gain in efficiency.
     """
     levels = label.sign * thresholds
+    on_placeholder = is_placeholder(thresholds)
+    if not on_placeholder.any():
+        return levels
     gaps = -np.diff(levels, prepend=np.inf, append=-np.inf)
     # A strict level makes the same cut up to the next higher one, and the other kind down to the next lower.
     room = gaps[:-1] if label.strict else -gaps[1:]
     moves = np.clip(room, -np.abs(levels), np.abs(levels)) / 2
-    return np.where(is_placeholder(thresholds), levels + moves, levels)
+    return np.where(on_placeholder, levels + moves, levels)
 
 
 def _steps_back(cells: Sums) -> bool:
     """Whether negative weights make the efficiency fall visibly as the threshold is loosened."""
+    if cells.w.min(initial=0) == 0:
+        return False
     running = cells.w.cumsum()
     return bool((np.maximum.accumulate(running) - running).max() > _VISIBLE_STEP * running[-1])
 

@@ -7,11 +7,10 @@ from typing import NamedTuple
 from triggerstudy.base.errors import Text, error_at
 from triggerstudy.config.settings import Settings
 from triggerstudy.measurements.curves.count import PATH_CELLS, CurveLabel, cells_for_each, common_label
+from triggerstudy.measurements.curves.drafts import CurveDraft, curves_of
 from triggerstudy.measurements.curves.measurement import book_working_points, working_points
-from triggerstudy.measurements.curves.result import Curve
 from triggerstudy.measurements.curves.sweep import PATH_POINTS, Sweep
 from triggerstudy.measurements.curves.table import CurveTable
-from triggerstudy.measurements.curves.varied import VariedSums, varied_curves
 from triggerstudy.measurements.menus.assembly import CountedMenu, menu_result
 from triggerstudy.measurements.menus.booked import BookedMenu, book_menu
 from triggerstudy.measurements.menus.changes import Change, paired_change
@@ -88,8 +87,7 @@ class MenuMeasurement(Measurement[Sections]):
                 by_sweep.setdefault((*wanted.tables, wanted.chance, wanted.points, wanted.lost_score), []).append(
                     wanted
                 )
-        curves: dict[tuple[str, str], Curve] = {}  # by menu and path, as is the next
-        varied: dict[tuple[str, str], VariedSums] = {}
+        drafts: dict[tuple[str, str], CurveDraft] = {}  # by menu and path
         for alike in by_sweep.values():
             sweep = Sweep(sums.population, alike[0].tables, alike[0].points, alike[0].chance, alike[0].lost_score)
             for wanted in alike:
@@ -97,13 +95,12 @@ class MenuMeasurement(Measurement[Sections]):
                 chosen = Performance(**fields_of(menus[wanted.menu].paths[wanted.path]))
                 if sums.nominal_results is None:
                     at = working_points(wanted.at, self._goals[wanted.menu])
-                    curves[key] = sweep.curve(wanted.path, wanted.label, chosen, at, with_distribution=False)
+                    drafts[key] = sweep.draft(wanted.path, wanted.label, chosen, at, with_distribution=False)
                     continue
                 nominal = sums.nominal_results["menus"][wanted.menu].paths[wanted.path].curve
                 if nominal is not None:
-                    varied[key] = sweep.varied(nominal, wanted.label, chosen)
-        curves.update(zip(varied, varied_curves(list(varied.values()))))
-        for (name, path), curve in curves.items():
+                    drafts[key] = sweep.varied_draft(nominal, wanted.label, chosen)
+        for (name, path), curve in curves_of(drafts).items():
             menus[name].paths[path] = replace(menus[name].paths[path], curve=curve)
 
         changes = {name: _changes_from(first, counted, sums) for name, first in counted.items()}
