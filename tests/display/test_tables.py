@@ -194,7 +194,7 @@ def curve_summary(name, curve):
         "AUC": Quantity(curve.auc),
         "Best F1 at": f"{curve.variable} {curve.operator} {best.short_threshold}",
         "F1": Quantity(best.row.f1),
-        "F1 bias": float(f"{best.bias['f1']:.2g}"),
+        "F1 bias": Marked(best.bias["f1"], None, digits=2),
         "Efficiency": percent(best.row.efficiency),
         "Purity": percent(best.row.purity),
     }

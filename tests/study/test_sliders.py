@@ -101,3 +101,9 @@ def test_a_scripts_traceback_ends_at_its_call_and_a_slip_is_told_once(study):
         study.replace(cuts={"x": "z > 1"}).run()
     assert len(traceback.extract_tb(raised.tb)) == 2
     assert str(raised.value).count("z > 1") == 1 and "The same holds for" in str(raised.value)
+
+
+def test_the_text_of_sliders_says_that_only_some_events_were_read(study):
+    sliders = study.sliders(max_events=100)
+    assert sliders.results.caveats
+    assert all(caveat in repr(sliders) for caveat in sliders.results.caveats)

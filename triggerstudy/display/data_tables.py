@@ -1,6 +1,6 @@
 """The tables that `to_pandas` gives by name. They are long and complete, and each is made only when it is asked for."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
 from triggerstudy.display.table import Cell, Table, joined
@@ -24,8 +24,17 @@ def gathered(parts: Iterable[tuple[Labels, DataTables]]) -> DataTables:
     return {name: partial(_one_table, name, makers) for name, makers in by_name.items()}
 
 
+def noted(tables: DataTables, notes: Sequence[str]) -> DataTables:
+    """The same tables, each with these notes too."""
+    return {name: partial(_with_notes, make, notes) for name, make in tables.items()}
+
+
 def _unchanged(table: Table) -> Table:
     return table
+
+
+def _with_notes(make: TableMaker, notes: Sequence[str]) -> Table:
+    return make().with_notes(notes)
 
 
 def _one_table(name: str, makers: list[tuple[Labels, TableMaker]]) -> Table:

@@ -21,7 +21,8 @@ def excerpt(table: Table, most_rows: int, width: int, most_blocks: int) -> Table
     with_all_columns = replace(table, columns=columns)
 
     headings = terminal.headings_that_fit(with_all_columns, width, most_blocks)
-    if _has_figures(with_all_columns, list(columns)) and not _has_figures(with_all_columns, headings):
+    loses_every_figure = _has_figures(with_all_columns, list(columns)) and not _has_figures(with_all_columns, headings)
+    if loses_every_figure:
         headings = terminal.headings_that_fit(with_all_columns, width, most_blocks + 1)
     title = _title(table, len(rows), len(headings))
     return replace(table, title=title, columns={heading: columns[heading] for heading in headings})
@@ -45,12 +46,12 @@ def _rows_to_show(table: Table, most_rows: int) -> list[int]:
     if priorities.is_series:
         return sorted(coarse_to_fine(count)[:most_rows])
 
-    last = [count - 1] if priorities.keeps_last_row else []
-    others = list(range(count - len(last)))
+    rows = list(range(count))
+    last_rows = [rows.pop()] if priorities.keeps_last_row else []
     heading = _ranking_heading(table)
     if heading:
-        others.sort(key=lambda row: _size(table.columns[heading][row]), reverse=True)
-    return others[: most_rows - len(last)] + last
+        rows.sort(key=lambda row: _size(table.columns[heading][row]), reverse=True)
+    return rows[: most_rows - len(last_rows)] + last_rows
 
 
 def _ranking_heading(table: Table) -> str | None:
@@ -58,6 +59,7 @@ def _ranking_heading(table: Table) -> str | None:
 
 
 def _size(cell: Cell) -> float:
+    """What rows are ranked by. A cell without a number comes last."""
     if cell is None or isinstance(cell, str) or not is_known(cell):
         return -1
     if isinstance(cell, Quantity):

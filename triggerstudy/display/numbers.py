@@ -2,7 +2,9 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
+from triggerstudy.base.columns import Array
 from triggerstudy.stats.digits import Digits, Systematic, digits_of, is_lower_limit
 from triggerstudy.stats.estimate import Estimate
 
@@ -16,7 +18,8 @@ class Marked:
     digits: int = 4
 
     def text(self) -> str:
-        return str(digits_of(float(f"{self.value:.{self.digits}g}"), math.nan, math.nan))
+        rounded = float(f"{self.value:.{self.digits}g}")
+        return str(digits_of(rounded, low=math.nan, high=math.nan))
 
 
 class NumberInWords(str):
@@ -43,6 +46,11 @@ def label_as_number(label: str) -> str:
     cell = NumberInWords.of(label, value, label)
     cell.is_bare = True
     return cell
+
+
+def bin_labels(edges: Array) -> list[str]:
+    """For example "20 to 25", with digits enough to tell run numbers or times apart."""
+    return [f"{low:.12g} to {high:.12g}" for low, high in pairwise(edges.tolist())]
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,7 @@ def save_table(result: Shown, folder: PathLike) -> Path:
 def check_folder(folder: PathLike, kind: str, plots: bool = True) -> None:
     """Raises now, before a long run, the errors that saving its result can be foreseen to raise. It writes nothing.
 
-    `kind` is "results", "optimization", "comparison" or "disagreements".
+    `kind` is "results", "optimization", "comparison", "gridscan" or "disagreements".
     """
     folder = Path(folder)
     with write_errors_explained(folder):
@@ -94,7 +94,9 @@ def _expected_files(earlier: Manifest, plots: bool) -> list[str]:
     names = _report_names(earlier)
     expected = [f"{earlier.kind}.json", names.page]
     expected += [name for name in earlier.checksums if names.is_part(name) or name.startswith("exports/")]
-    return [name for name in expected if plots or not names.is_page_or_plot(name)]
+    if plots:
+        return expected
+    return [name for name in expected if not names.is_page_or_plot(name)]
 
 
 def free_path(folder: PathLike, kind: str, name: str, spare: Path | None = None) -> Path:

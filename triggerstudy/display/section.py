@@ -34,7 +34,10 @@ class Expression:
 
 def long_parts_of(expressions: Mapping[str, Expression]) -> list[str]:
     """Those of all the expressions, each once."""
-    return list(dict.fromkeys(part for expression in expressions.values() for part in expression.long_parts))
+    parts = []
+    for expression in expressions.values():
+        parts += expression.long_parts
+    return list(dict.fromkeys(parts))
 
 
 @dataclass(frozen=True)

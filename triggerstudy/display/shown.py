@@ -32,11 +32,16 @@ def tables_of(result: Any) -> list[Table]:
     raise NotImplementedError(type(result))
 
 
+def first_table_of(result: Any) -> Table:
+    """It is empty if the result has none."""
+    tables = tables_of(result)
+    return tables[0] if tables else Table("empty", "", {})
+
+
 @singledispatch
 def data_table_of(result: Any) -> Table:
     """The table that `to_pandas` gives. It is the result's first, unless its kind registers another."""
-    tables = tables_of(result)
-    return tables[0] if tables else Table("empty", "", {})
+    return first_table_of(result)
 
 
 @singledispatch
@@ -163,6 +168,7 @@ class Shown(ComparedByContent):
 
 
 def summary_with_caveats(result: Shown) -> Summary:
+    """All that a result prints."""
     return summary_of(result).with_caveats(result.caveats)
 
 
@@ -182,9 +188,9 @@ class Named(Shown, dict[str, T]):
 ShownT = TypeVar("ShownT", bound=Shown)
 
 
-def hand_down(result: ShownT, *, style: PlotStyle, caveats: Sequence[str]) -> ShownT:
+def hand_down(result: T, *, style: PlotStyle, caveats: Sequence[str], context: Any = None) -> T:
     """Gives a result and all of its parts the study's style and caveats, so that each can be shown alone."""
-    _hand_down_through(result, style, caveats, None)
+    _hand_down_through(result, style, caveats, context)
     return result
 
 

@@ -30,6 +30,7 @@ _REPEATED_CAVEATS = {
     "stands in for it": "defaults stand in for branches",
 }
 _MOST_CAVEATS_OF_A_KIND = 4
+_WORDS_OF_A_KIND = 5  # other caveats are of one kind if they start with so many of the same words
 
 
 @dataclass(frozen=True)
@@ -57,23 +58,28 @@ class Summary:
 
     def short_text(self, where_the_rest_is: str = _REST_IN_PYTHON) -> str:
         """What fits two screens of the terminal."""
-        return self._as_text(*self._shortened(terminal.width(), where_the_rest_is))
+        tables, notes = self._shortened(terminal.width(), where_the_rest_is)
+        return self._as_text(tables, notes)
 
     def html(self) -> str:
         """The same for a notebook."""
         tables, notes = self._shortened(_NOTEBOOK_WIDTH, _REST_IN_PYTHON)
         verdict = f"<p><strong>{escape(self.verdict)}</strong></p>" if self.verdict else ""
-        return verdict + web.notebook_html(tables, notes if tables else [_NOTHING_TO_SHOW, *notes])
+        if not tables:
+            notes = [_NOTHING_TO_SHOW, *notes]
+        return verdict + web.notebook_html(tables, notes)
 
     def _as_text(self, tables: Sequence[Table], notes: Sequence[str]) -> str:
         paragraphs = [cell_text(self.verdict)]
-        paragraphs += [table.text(sys.maxsize) for table in tables] or [_NOTHING_TO_SHOW]
+        paragraphs += [table.text(sys.maxsize) for table in tables]
+        if not tables:
+            paragraphs.append(_NOTHING_TO_SHOW)
         paragraphs.append("\n".join(map(cell_text, notes)))
         return "\n\n".join(filter(None, paragraphs))
 
     def _tidy_tables(self) -> list[Table]:
         """No table repeats a caveat, and only the first with systematic errors explains them."""
-        said = {*self.caveats, *(caveat.partition(": ")[2] for caveat in self.caveats)}
+        said = {*self.caveats, *map(_without_subject, self.caveats)}
         tables = []
         is_explained = False
         for table in self.tables:
@@ -86,8 +92,11 @@ class Summary:
     def _shortened(self, width: int, where_the_rest_is: str) -> tuple[list[Table], Sequence[str]]:
         """The tables to show, and the sentences under them."""
         tables = self._tidy_tables()
-        room = _MOST_LINES - (_lines_of(self.verdict, width) + 1 if self.verdict else 0)
-        if self.is_short_already or _fit_whole(tables, room - _lines_of("\n".join(self.caveats), width), width):
+        room = _MOST_LINES
+        if self.verdict:
+            room -= _lines_of(self.verdict, width) + 1
+        lines_of_all_caveats = _lines_of("\n".join(self.caveats), width)
+        if self.is_short_already or _fit_whole(tables, room - lines_of_all_caveats, width):
             return tables, self.caveats
 
         caveats = _condensed(self.caveats)
@@ -109,28 +118,31 @@ def _excerpts(tables: list[Table], room: int, width: int) -> dict[int, _Excerpt]
     """By the tables' positions. Each gets a few rows while there is room, and then they share the lines left over."""
     excerpts = {}
     for number, table in enumerate(tables):
-        rows = _FIRST_SHARES[min(number, len(_FIRST_SHARES) - 1)]
-        if len(table) < rows + _FEWEST_ROWS_LEFT_OUT:
-            rows = len(table)
         is_answer = number == 0
         if is_answer or room > _FEWEST_ROWS:
-            found = _excerpt_within(table, rows, room, width, is_answer)
+            found = _excerpt_within(table, _first_share(table, number), room, width, is_answer)
             if is_answer or found.lines <= room:
                 excerpts[number] = found
                 room -= found.lines
 
     cut_short = [number for number, found in excerpts.items() if len(found.shown) < len(tables[number])]
     for done, number in enumerate(cut_short):
-        before = excerpts[number]
         extra = math.ceil(room / (len(cut_short) - done))
-        if extra > 0:
-            longer = _excerpt_within(
-                tables[number], len(before.shown) + extra, before.lines + extra, width, number == 0
-            )
-            if longer.lines <= before.lines + extra and len(longer.shown) > len(before.shown):
-                excerpts[number] = longer
-                room -= longer.lines - before.lines
+        if extra <= 0:
+            break
+        before = excerpts[number]
+        most_lines = before.lines + extra
+        longer = _excerpt_within(tables[number], len(before.shown) + extra, most_lines, width, is_answer=number == 0)
+        if longer.lines <= most_lines and len(longer.shown) > len(before.shown):
+            excerpts[number] = longer
+            room -= longer.lines - before.lines
     return excerpts
+
+
+def _first_share(table: Table, position: int) -> int:
+    """The rows that a table gets before any gets more."""
+    rows = _FIRST_SHARES[min(position, len(_FIRST_SHARES) - 1)]
+    return len(table) if len(table) < rows + _FEWEST_ROWS_LEFT_OUT else rows
 
 
 def _excerpt_within(table: Table, rows: int, room: int, width: int, is_answer: bool) -> _Excerpt:
@@ -176,12 +188,17 @@ def _condensed(caveats: Sequence[str]) -> list[str]:
 
 
 def _kind_of(caveat: str) -> str:
-    """Unless it is of a known kind, its first words after the name of the sample or menu that it is about."""
+    """Unless it is of a known kind, its first words."""
     for words in _REPEATED_CAVEATS:
         if words in caveat:
             return words
-    sentence = caveat.partition(": ")[2] or caveat
-    return " ".join(sentence.split()[:5])
+    return " ".join(_without_subject(caveat).split()[:_WORDS_OF_A_KIND])
+
+
+def _without_subject(caveat: str) -> str:
+    """Without the name of the sample or menu that it is about, if it starts with one."""
+    _, _, sentence = caveat.partition(": ")
+    return sentence or caveat
 
 
 def _names_of(left_out: list[Table], width: int) -> str:
@@ -205,4 +222,8 @@ def _marks_left_out(tables: list[Table], shown: list[Table]) -> str:
 
 
 def _marks_in(tables: list[Table]) -> int:
-    return sum(1 for table in tables for cells in table.columns.values() for cell in cells if doubt_of(cell))
+    count = 0
+    for table in tables:
+        for cells in table.columns.values():
+            count += sum(1 for cell in cells if doubt_of(cell))
+    return count

@@ -2,8 +2,10 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
+from triggerstudy.base.columns import Array
 from triggerstudy.display.formats import flat, frames, latex, terminal, web
 from triggerstudy.display.formats.content import Cell as Cell
 from triggerstudy.display.formats.content import Priorities, TableContent, is_known
@@ -87,6 +89,11 @@ class Table(TableContent):
         return web.notebook_html([self])
 
 
+def edge_cells(edges: Array, low_heading: str = "From", high_heading: str = "To") -> list[Cells]:
+    """The two cells that say where each bin lies."""
+    return [{low_heading: low, high_heading: high} for low, high in pairwise(edges.tolist())]
+
+
 def filled(*tables: Table) -> list[Table]:
     """Those of the tables that have rows."""
     return [table for table in tables if len(table)]
@@ -100,10 +107,22 @@ def stacked(tables_by_label: Mapping[str, Iterable[Table]], heading: str) -> lis
             by_name.setdefault(table.name, {})[label] = table
     found = []
     for name, parts in by_name.items():
-        rows = [joined({heading: label}, row) for label, table in parts.items() for row in table.rows()]
+        rows = []
+        for label, table in parts.items():
+            rows += [joined({heading: label}, row) for row in table.rows()]
         first = next(iter(parts.values()))
-        found.append(Table.of(name, first.title, rows, first.notes).with_users_names(first.users_names))
+        found.append(Table.of(name, first.title, rows, _notes_of(parts)).with_users_names(first.users_names))
     return found
+
+
+def _notes_of(tables_by_label: Mapping[str, Table]) -> list[str]:
+    """A note that only some of the tables have says whose it is."""
+    first, *others = tables_by_label.values()
+    shared = [note for note in first.notes if all(note in table.notes for table in others)]
+    notes = list(shared)
+    for label, table in tables_by_label.items():
+        notes += [f"{label}: {note}" for note in table.notes if note not in shared]
+    return notes
 
 
 def joined(*parts: Mapping[str, Any]) -> dict[str, Any]:

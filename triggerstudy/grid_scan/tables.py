@@ -17,7 +17,7 @@ from triggerstudy.grid_scan.figures import label_of, unit_for
 from triggerstudy.grid_scan.result import GridScan, shown_figures
 from triggerstudy.measurements.shared.context import context_of
 from triggerstudy.measurements.shared.input_tables import record_summary
-from triggerstudy.measurements.shared.point_tables import points_table, pooling_notes
+from triggerstudy.measurements.shared.point_tables import points_table, pooling_notes, pools_signal_points
 
 _MOST_POINTS_LISTED = 30
 _FIRST_MAPS = ("asimov", "rate", "efficiency")
@@ -47,8 +47,10 @@ def every_figure(scan: GridScan) -> Table:
 
 
 def _points_table(scan: GridScan, name: str, figures: Iterable[str]) -> Table:
-    points = list(product(*(values.tolist() for values in scan.parameters.values())))
-    coordinates = {parameter: list(values) for parameter, values in zip(scan.parameters, zip(*points))}
+    points = _grid_points(scan)
+    coordinates = {}
+    for position, parameter in enumerate(scan.parameters):
+        coordinates[parameter] = [point[position] for point in points]
     measured = {label_of(figure): _quantities(scan, figure) for figure in figures}
     title = f"Scan of {scan.selection} over {' and '.join(scan.parameters)}"
     table = Table(name, title, joined(coordinates, measured), pooling_notes(scan))
@@ -69,12 +71,22 @@ def _scan_summary(scan: GridScan) -> Summary:
     elif len(scan.parameters) == 1:
         tables = [*scan_tables(scan), _extremes_table(selections)]
     else:
-        tables = [_extremes_table(selections)]
-        usual = [figure for own in selections for figure in shown_figures(own)]
-        for figure in dict.fromkeys(scan.shown or [*_FIRST_MAPS, *usual]):
-            tables += [_map_table(own, figure) for own in selections if figure in shown_figures(own)]
-    answer, *others = tables
-    return record_summary(scan, [answer, *map(_by_signal_point, selections), *others])
+        tables = [_extremes_table(selections), *_maps(selections)]
+    if pools_signal_points(scan):
+        answer, *others = tables
+        tables = [answer, *map(_by_signal_point, selections), *others]
+    return record_summary(scan, tables)
+
+
+def _maps(selections: list[GridScan]) -> list[Table]:
+    """Those of one figure stand together. The figures that the user named keep their order."""
+    figures = list(selections[0].shown or _FIRST_MAPS)
+    for own in selections:
+        figures += shown_figures(own)
+    tables = []
+    for figure in dict.fromkeys(figures):
+        tables += [_map_table(own, figure) for own in selections if figure in shown_figures(own)]
+    return tables
 
 
 def _extremes_table(selections: list[GridScan]) -> Table:
@@ -96,8 +108,16 @@ def _quantities(scan: GridScan, figure: str) -> list[Quantity]:
 
 
 def _point_labels(scan: GridScan) -> list[str]:
-    values = [[f"{value:.15g}" for value in own.tolist()] for own in scan.parameters.values()]
-    return [", ".join(point) for point in product(*values)]
+    labels = []
+    for point in _grid_points(scan):
+        labels.append(", ".join(f"{value:.15g}" for value in point))
+    return labels
+
+
+def _grid_points(scan: GridScan) -> list[tuple[float, ...]]:
+    """The parameters' values at each point, in the order of `_quantities`."""
+    axes = [values.tolist() for values in scan.parameters.values()]
+    return list(product(*axes))
 
 
 def _extremes(scan: GridScan, figure: str) -> Cells:
@@ -129,9 +149,9 @@ def _map_table(scan: GridScan, figure: str) -> Table:
 
 def _by_signal_point(scan: GridScan) -> Table:
     """A line for each signal point, and a column for each of a few points of the grid."""
-    points = context_of(scan).signal_points if pooling_notes(scan) else {}
-    labels = _point_labels(scan) if points else []
-    shown = sorted(coarse_to_fine(len(labels))[:_GRID_POINTS_FOR_EACH_SIGNAL]) if points else []
+    points = context_of(scan).signal_points
+    labels = _point_labels(scan)
+    shown = sorted(coarse_to_fine(len(labels))[:_GRID_POINTS_FOR_EACH_SIGNAL])
     efficiencies: dict[str, dict[str, Quantity]] = {sample: {} for sample in points}
     for sample in points:
         if f"efficiency({sample})" in scan.figures:

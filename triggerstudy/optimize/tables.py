@@ -15,6 +15,7 @@ from triggerstudy.measurements.shared.tables import performance_data
 from triggerstudy.optimize.result import Front, Optimization, Profile
 
 _FIGURES = ("efficiency", "rejection_factor", "purity", "rate")
+_ANSWER = ("parameters", "optimum")  # the names of the tables that are printed first
 _POINT_LABELS = {
     "start": "Start, test half",
     "test": "Best, test half",
@@ -31,19 +32,19 @@ def optimization_tables(result: Optimization) -> list[Table]:
 
 @summary_of.register
 def _optimization_summary(result: Optimization) -> Summary:
+    """With many parameters and cuts, the figures must not be what finds no room."""
     tables = _own_tables(result)
-    # With many parameters and cuts, the figures must not be what finds no room.
-    tables.sort(key=lambda table: table.name not in ("parameters", "optimum"))
-    return record_summary(result, tables, verdict=result.verdict)
+    first = [table for table in tables if table.name in _ANSWER]
+    others = [table for table in tables if table.name not in _ANSWER]
+    return record_summary(result, first + others, verdict=result.verdict)
 
 
 @data_tables_of.register
 def _optimization_data(result: Optimization) -> DataTables:
     points = [({"Point": key}, performance_data("figures", point)) for key, point in _points_of(result).items()]
     profiles = [({"Parameter": name}, _profile_data(profile)) for name, profile in result.profiles.items()]
-    return (
-        ready_made([*optimization_tables(result), *front_tables(result.front)]) | gathered(points) | gathered(profiles)
-    )
+    tables = ready_made([*optimization_tables(result), *front_tables(result.front)])
+    return tables | gathered(points) | gathered(profiles)
 
 
 def _profile_data(profile: Profile) -> DataTables:
@@ -84,11 +85,8 @@ def _cuts_table(result: Optimization) -> Table:
 
 def _optimum_table(result: Optimization) -> Table:
     """It has the usual figures, and whichever the constraints limit."""
-    limited = [
-        word
-        for word in re.findall(r"\w+", " ".join(result.constraints))
-        if word in LABELS and hasattr(result.test, word)
-    ]
+    words = re.findall(r"\w+", " ".join(result.constraints))
+    limited = [word for word in words if word in LABELS and hasattr(result.test, word)]
     rows: list[Cells] = []
     for key, point in _points_of(result).items():
         goal = Quantity(result.goal_estimates[key]) if result.goal_estimates else _rounded(result.goal_values[key])
@@ -131,13 +129,13 @@ def _paths_table(result: Optimization) -> Table:
 def front_tables(front: Front) -> list[Table]:
     """A line for each point of the trade-off, with its parameters."""
     rows = []
+    parameters: set[str] = set()
     for number, point in enumerate(front.points, 1):
         own = {"Point": number, "Goal": _rounded(point.goal), **cells(point.test, _figures_of(point.test))}
         rows.append(joined(own, {name: _in_full(value) for name, value in point.parameters.items()}))
-    table = Table.of(
-        "front", f"The best {front.goal} for each background, on the test half", rows, pooling_notes(front)
-    )
-    parameters = {name for point in front.points for name in point.parameters}
+        parameters.update(point.parameters)
+    title = f"The best {front.goal} for each background, on the test half"
+    table = Table.of("front", title, rows, pooling_notes(front))
     minor = [LABELS["rejection_factor"], LABELS["purity"], "Goal"]
     return [table.with_priorities(is_series=True, minor=minor).with_users_names(parameters)]
 

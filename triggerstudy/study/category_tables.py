@@ -1,12 +1,12 @@
 """Tables of categories."""
 
 from dataclasses import replace
-from itertools import pairwise
 
 from triggerstudy.display.data_tables import DataTables, gathered
-from triggerstudy.display.numbers import label_as_number
+from triggerstudy.display.names import unused_label
+from triggerstudy.display.numbers import bin_labels, label_as_number
 from triggerstudy.display.shown import data_table_of, data_tables_of, tables_of
-from triggerstudy.display.table import Cells, Table, filled, joined, stacked
+from triggerstudy.display.table import Cells, Table, edge_cells, filled, joined, stacked
 from triggerstudy.measurements.shared.cells import LABELS
 from triggerstudy.measurements.shared.context import context_of
 from triggerstudy.measurements.shared.performance import Performance
@@ -29,8 +29,17 @@ def members_of(split: Split) -> dict[str, Measured]:
     """The results in each bin or at each value, by its label."""
     if isinstance(split, CategoryByValue):
         return split.values
-    labels = [f"{low:.12g} to {high:.12g}" for low, high in pairwise(split.edges.tolist())]
-    return joined(*({label: measured} for label, measured in zip(labels, split.bins)))
+    members: dict[str, Measured] = {}
+    for label, measured in zip(bin_labels(split.edges), split.bins):
+        members[unused_label(label, members)] = measured
+    return members
+
+
+def _numbered_members(split: Split, value_heading: str) -> list[tuple[Cells, Measured]]:
+    """The same results, each after the cells with its edges or its value."""
+    if isinstance(split, BinnedCategory):
+        return list(zip(edge_cells(split.edges), split.bins))
+    return [({value_heading: label_as_number(value)}, measured) for value, measured in split.values.items()]
 
 
 def _rows(labels: Cells, measured: Measured) -> list[Cells]:
@@ -71,12 +80,8 @@ def summary_table(categories: Categories, most_members: int | None = MOST_MEMBER
 def split_table(split: Split) -> Table:
     """A line for each bin or value, which are given as numbers."""
     rows = []
-    if isinstance(split, BinnedCategory):
-        for (low, high), measured in zip(pairwise(split.edges.tolist()), split.bins):
-            rows += _rows({"From": low, "To": high}, measured)
-    else:
-        for value, measured in split.values.items():
-            rows += _rows({split.x_label: label_as_number(value)}, measured)
+    for labels, measured in _numbered_members(split, split.x_label):
+        rows += _rows(labels, measured)
     table = Table.of("summary", f"Against {split.x_label}", rows, [_shares_note(split), *pooling_notes(split)])
     return table.with_priorities(is_series=True, minor=_MINOR).with_users_names([split.x_label])
 
@@ -101,13 +106,18 @@ def categories_tables(categories: Categories) -> list[Table]:
     """The summary or, in a study with neither cuts nor menus, the tables of each category."""
     if context_of(categories).selections:
         return [summary_table(categories), *filled(categories_by_point(categories))]
-    return [table for name, category in categories.items() for table in of_category(name, tables_of(category))]
+    tables = []
+    for name, category in categories.items():
+        tables += of_category(name, tables_of(category))
+    return tables
 
 
 @data_table_of.register
 def _all_categories(categories: Categories) -> Table:
-    tables = with_figures([summary_table(categories, most_members=None)]) or categories_tables(categories)
-    return tables[0] if tables else summary_table(categories)
+    """The summary with every bin and value or, if that has no figures, the first table that there is."""
+    summary = summary_table(categories, most_members=None)
+    tables = with_figures([summary]) or categories_tables(categories)
+    return tables[0] if tables else summary
 
 
 def categories_by_point(categories: Categories) -> Table:
@@ -122,9 +132,9 @@ def categories_by_point(categories: Categories) -> Table:
 
 
 def members_by_point(members: dict[str, Measured]) -> Table:
-    return by_signal_point(
-        "categories_by_signal_point", "Efficiency for each signal point, by category", labelled_selections(members)
-    )
+    """The same for these categories."""
+    title = "Efficiency for each signal point, by category"
+    return by_signal_point("categories_by_signal_point", title, labelled_selections(members))
 
 
 def labelled_selections(members: dict[str, Measured]) -> dict[str, Performance]:
@@ -139,15 +149,9 @@ def labelled_selections(members: dict[str, Measured]) -> dict[str, Performance]:
 
 def _labelled_data(category: Category, labels: Cells) -> list[tuple[Cells, DataTables]]:
     """The tables of each bin or value, with the labels that say which it is."""
-    members: list[tuple[Cells, Measured]]
-    if isinstance(category, BinnedCategory):
-        bins = zip(pairwise(category.edges.tolist()), category.bins)
-        members = [({"From": low, "To": high}, measured) for (low, high), measured in bins]
-    elif isinstance(category, CategoryByValue):
-        members = [({"Value": label_as_number(value)}, measured) for value, measured in category.values.items()]
-    else:
-        members = [({}, category)]
-    return [(labels | own, data_tables_of(measured)) for own, measured in members]
+    if isinstance(category, Measured):
+        return [(labels, data_tables_of(category))]
+    return [(labels | own, data_tables_of(measured)) for own, measured in _numbered_members(category, "Value")]
 
 
 @data_tables_of.register(BinnedCategory)

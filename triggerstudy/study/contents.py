@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from triggerstudy.display.shown import Shown, tables_of
+from triggerstudy.display.shown import Shown, summary_of, tables_of
+from triggerstudy.display.summary import Summary
 from triggerstudy.display.table import Cells, Table, filled
 
 _SUMMARY_CHARACTERS = 300
@@ -70,10 +71,17 @@ def contents_tables(contents: Contents) -> list[Table]:
     any_repeated = any(tree.directories > 1 for tree in contents.trees)
     for tree in contents.trees:
         row: Cells = {"Tree": tree.name, "Entries": tree.entries, "Branches": tree.branches}
-        trees.append({**row, "Directories": tree.directories} if any_repeated else row)
+        if any_repeated:
+            row["Directories"] = tree.directories
+        trees.append(row)
         groups = []
         for group in tree.groups:
             members = ", ".join(group.members) if contents.everything else group.summary()
             groups.append({"Name": group.name, "Kind": group.kind, "Holds": members})
         branch_tables.append(Table.of(tree.name, f"Tree {tree.name}", groups))
     return [Table.of("trees", contents.file, trees), *filled(*branch_tables)]
+
+
+@summary_of.register
+def _contents_summary(contents: Contents) -> Summary:
+    return Summary(contents_tables(contents), is_short_already=True)

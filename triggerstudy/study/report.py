@@ -8,8 +8,9 @@ from triggerstudy.display.section import Answer, Layout, Section, answers_of, la
 from triggerstudy.display.shown import Shown
 from triggerstudy.display.staging import Staging
 from triggerstudy.display.table import filled
-from triggerstudy.measurements.shared.cells import LABELS, SIGNIFICANCES
+from triggerstudy.measurements.shared.cells import LABELS
 from triggerstudy.measurements.shared.context import context_of
+from triggerstudy.measurements.shared.point_tables import POOLED_FIGURES, pools_signal_points
 from triggerstudy.measurements.shared.sections import study_layout
 from triggerstudy.measurements.turn_ons.exports import export
 from triggerstudy.study.category_tables import categories_by_point
@@ -33,14 +34,16 @@ def _results_layout(results: Results) -> Layout:
     for leading in _leading_parts(results):
         if leading:
             answers += answers_of(leading)
-    if len(context_of(results).signal_points) > 1:
+    if pools_signal_points(results):
         answers = [_without_pooled_signal(answer) for answer in answers]
     return study_layout(results, results.title or "Trigger study", answers, sections)
 
 
 def _points_section(results: Results, others: list[Section]) -> Section:
     """Its details are those of the tables by signal point that the other sections lack."""
-    shown = {table.name for section in others for table in (*section.tables, *section.details)}
+    shown: set[str] = set()
+    for section in others:
+        shown.update(table.name for table in section.tables + section.details)
     tables = measured_by_point(results)
     tables += filled(categories_by_point(results.categories), variations_by_point(results.variations))
     return replace(signal_points_section(results), details=[table for table in tables if table.name not in shown])
@@ -48,7 +51,7 @@ def _points_section(results: Results, others: list[Section]) -> Section:
 
 def _without_pooled_signal(answer: Answer) -> Answer:
     """Signal points are alternatives, so their sum is no answer. The first section has each one's efficiency."""
-    pooled = [LABELS[figure] for figure in ("efficiency", "purity", "signal_yield", *SIGNIFICANCES)]
+    pooled = [LABELS[figure] for figure in POOLED_FIGURES]
     return Answer(answer.title, {label: cell for label, cell in answer.cells.items() if label not in pooled})
 
 

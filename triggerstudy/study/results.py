@@ -8,6 +8,7 @@ from triggerstudy.base.errors import StudyError, suggest
 from triggerstudy.display import saving
 from triggerstudy.display.table import joined
 from triggerstudy.measurements.menus.comparison import Comparison, Selection, compared
+from triggerstudy.measurements.menus.tables import menus_notes
 from triggerstudy.measurements.shared.record import PathLike, Record
 from triggerstudy.run.booking import Definition
 from triggerstudy.study.slices import Categories, Measured, Variations
@@ -73,11 +74,14 @@ def compare(runs: Mapping[str, Results], *menus: str) -> Comparison:
     caveats: list[str] = []
     for label, results in runs.items():
         own = _selections(results)
-        names = [name for name in menus if name in own] if menus else list(results.menus or own)
+        names = list(results.menus or own)
+        if menus:
+            names = [name for name in menus if name in own]
         if not names:
             raise StudyError(f"{label} has no {' or '.join(menus) or 'menus or cuts'} to compare.")
-        labelled = {label if len(names) == 1 else f"{label}: {name}": own[name] for name in names}
-        selections = joined(selections, labelled)
+        for name in names:
+            shown_name = label if len(names) == 1 else f"{label}: {name}"
+            selections = joined(selections, {shown_name: own[name]})
         known += own
         caveats += [f"{label}: {caveat}" for caveat in results.caveats + _menu_notes(results, names)]
     _check_known(menus, known)
@@ -86,7 +90,7 @@ def compare(runs: Mapping[str, Results], *menus: str) -> Comparison:
 
 
 def _menu_notes(results: Results, names: Sequence[str]) -> list[str]:
-    return [f"{name}: {note}" for name in names if name in results.menus for note in results.menus[name].notes]
+    return menus_notes({name: results.menus[name] for name in names if name in results.menus})
 
 
 def _check_known(names: Sequence[str], known: list[str]) -> None:

@@ -15,7 +15,7 @@ from triggerstudy.measurements.shared.context import ALL_CUTS, context_of
 from triggerstudy.measurements.shared.figure_axes import colour_scale
 from triggerstudy.measurements.shared.performance import Performance
 from triggerstudy.measurements.shared.planes import AXIS_LABELS
-from triggerstudy.measurements.shared.point_tables import by_signal
+from triggerstudy.measurements.shared.point_tables import by_signal, number_names
 from triggerstudy.stats.estimate import Estimate
 from triggerstudy.study.selections import selections_of
 from triggerstudy.study.slices import Measured
@@ -59,14 +59,9 @@ def signal_points_table(measured: Measured) -> Table:
     return by_signal(_NAME, "Efficiency for each signal point", selections_of(measured), points)
 
 
-def _number_names(measured: Measured) -> list[str]:
-    """The names of all the points' numbers, as the study first gives them."""
-    return list(dict.fromkeys(name for point in context_of(measured).signal_points.values() for name in point))
-
-
 def signal_points_plots(measured: Measured) -> Kinds:
     """With one number, all selections share a plot. With more, the second is in signal_points_2, and so on."""
-    names = _number_names(measured)
+    names = number_names(context_of(measured).signal_points)
     selections = {label: list(_points_of(selection).values()) for label, selection in selections_of(measured).items()}
     if not names or not selections:
         return {}

@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from triggerstudy.base.errors import StudyError, suggest
 from triggerstudy.display.formats.web import notebook_html
 from triggerstudy.display.shown import Shown
+from triggerstudy.display.summary import Summary
 from triggerstudy.display.table import Table
 from triggerstudy.grid_scan.request import values_to_try
 from triggerstudy.measurements.menus.comparison_tables import change_tables
 from triggerstudy.measurements.menus.full_menu import full_menu
+from triggerstudy.measurements.menus.tables import menus_notes
 from triggerstudy.measurements.shared.cells import cells, cost_and_gain, yield_figures
 from triggerstudy.measurements.shared.performance import Performance
 from triggerstudy.study.model import StudyConfig
@@ -55,7 +57,8 @@ class Sliders(Generic[StudyT]):
         self._tuning = tuning
         self._plot = plot
         self.study = tuning.changed({})
-        self._first_results = self.results = tuning.measure(self.study, selections or _selections_of(config))
+        self.results = tuning.measure(self.study, selections or _selections_of(config))
+        self._first_results = self.results
         self._first_values = _values_with_sliders(config, self.results, selections, wanted)
 
         widgets = _ipywidgets()
@@ -112,7 +115,7 @@ class Sliders(Generic[StudyT]):
     def _show(self) -> None:
         self._image.value = _as_png(self._result_to_plot(), self._plot)
         self._image.layout.display = None
-        self._figures.value = notebook_html(self._tables(), self.results.caveats)
+        self._figures.value = notebook_html(self._tables(), self._caveats())
 
     def _result_to_plot(self) -> Shown:
         selection, *others = self.controls
@@ -134,8 +137,12 @@ class Sliders(Generic[StudyT]):
             tables += change_tables(self.results.compare(*self.controls))[:1]
         return tables
 
+    def _caveats(self) -> list[str]:
+        menus = {name: menu for name, menu in self.results.menus.items() if name in self.controls}
+        return self.results.caveats + menus_notes(menus)
+
     def __repr__(self) -> str:
-        return "\n\n".join(table.text() for table in self._tables())
+        return Summary(self._tables(), self._caveats()).text()
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
         """Where the widgets cannot be shown, the figures are, as text."""
@@ -211,7 +218,7 @@ def _parameters_used(config: StudyConfig, results: Results, selection: str) -> d
         values = menu.parameters
         definitions = [path.definition for path in results.menus[selection].paths.values()]
         prescales = {decision.prescale for decision in menu.decisions}
-    parts = {part for definition in definitions for part in definition}
+    parts = set().union(*definitions)
     return {name: value for name, value in values.items() if f"parameter {name}" in parts or name in prescales}
 
 

@@ -4,20 +4,19 @@ from fnmatch import fnmatchcase
 from functools import partial
 
 from triggerstudy.display.data_tables import DataTables, ready_made
-from triggerstudy.display.shown import data_table_of, data_tables_of, summary_of, tables_of
+from triggerstudy.display.shown import data_table_of, data_tables_of, first_table_of, summary_of, tables_of
 from triggerstudy.display.summary import Summary
 from triggerstudy.display.table import Table, filled
 from triggerstudy.measurements.curves.tables import working_points_by_point
 from triggerstudy.measurements.cuts.tables import cutflow_by_point, every_view, view_table
 from triggerstudy.measurements.menus.comparison_tables import change_tables, changes_data
 from triggerstudy.measurements.menus.tables import menu_by_point, menus_notes, title_of
-from triggerstudy.measurements.shared.cells import LABELS, SIGNIFICANCES, cells, yield_figures
+from triggerstudy.measurements.shared.cells import LABELS, cells, yield_figures
 from triggerstudy.measurements.shared.context import ALL_CUTS, context_of
 from triggerstudy.measurements.shared.input_tables import inputs_table, record_summary
-from triggerstudy.measurements.shared.point_tables import Points, by_signal, pooling_notes
+from triggerstudy.measurements.shared.point_tables import POOLED_FIGURES, Points, by_signal, pools_signal_points
 from triggerstudy.measurements.turn_ons.tables import failed_fits
 from triggerstudy.study.category_tables import categories_by_point, summary_table
-from triggerstudy.study.contents import Contents
 from triggerstudy.study.measured import measured_tables, selection_tables, with_figures
 from triggerstudy.study.results import Results
 from triggerstudy.study.selections import selections_of
@@ -51,7 +50,6 @@ _PRINTING_ORDER = (
     "menu_*_not_emulated",
     "menu_*_by_signal_point",
 )
-_POOLED = ("efficiency", "purity", "signal_yield", *SIGNIFICANCES)
 
 
 @tables_of.register
@@ -77,11 +75,6 @@ def _measured_summary(measured: Measured) -> Summary:
     return Summary(_answer_first(measured, measured_tables(measured)), _caveats(measured))
 
 
-@summary_of.register
-def _contents_summary(contents: Contents) -> Summary:
-    return Summary(tables_of(contents), is_short_already=True)
-
-
 def _caveats(measured: Measured) -> list[str]:
     return [*menus_notes(measured.menus), *failed_fits(measured.turn_ons)]
 
@@ -97,7 +90,8 @@ def _answer_first(measured: Measured, tables: list[Table]) -> list[Table]:
 
 
 def _printing_rank(table: Table, measured: Measured) -> int:
-    if table.name == f"menu_{next(iter(measured.menus), '')}":
+    first_menu = next(iter(measured.menus), "")
+    if table.name == f"menu_{first_menu}":
         return _PRINTING_ORDER.index(_FIRST_MENU)
     patterns = [pattern for pattern in _PRINTING_ORDER if fnmatchcase(table.name, pattern)]
     return _PRINTING_ORDER.index(max(patterns, key=len))
@@ -109,9 +103,11 @@ def _answer(measured: Measured) -> Table:
     selections |= {title_of(menu): menu.total for menu in measured.menus.values()}
     rows = []
     for name, selection in selections.items():
-        figures = ["rate", "efficiency", "purity", *(yield_figures(selection) or ["rejection_factor"])]
-        if pooling_notes(measured):
-            figures = [figure for figure in figures if figure not in _POOLED] + ["rejection_factor"]
+        figures = ["rate", "efficiency", "purity", *yield_figures(selection)]
+        if pools_signal_points(measured):
+            figures = [figure for figure in figures if figure not in POOLED_FIGURES]
+        if pools_signal_points(measured) or not yield_figures(selection):
+            figures.append("rejection_factor")
         rows.append({"Selection": name, **cells(selection, figures)})
     return Table.of("answer", "Result", rows).with_priorities(minor=[LABELS["significance"]])
 
@@ -126,7 +122,7 @@ def _each_signal(measured: Measured) -> Table:
 
 def measured_by_point(measured: Measured) -> list[Table]:
     """The efficiency for each signal point along the cutflow, at the working points, and in each menu."""
-    if not pooling_notes(measured):
+    if not pools_signal_points(measured):
         return []
     tables = filled(cutflow_by_point(measured.cuts), working_points_by_point(measured.scans))
     for menu in measured.menus.values():
@@ -139,7 +135,7 @@ def _main_table(measured: Measured) -> Table:
     """Its first table. If that is the cutflow, it comes with every view and sample."""
     if measured.cuts and not context_of(measured).signal_points:
         return every_view(measured.cuts)
-    return data_table_of.dispatch(object)(measured)
+    return first_table_of(measured)
 
 
 @data_tables_of.register

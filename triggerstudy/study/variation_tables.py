@@ -31,11 +31,22 @@ class Shifts(NamedTuple):
 
 
 def directions_of(variation: Variation) -> dict[str, Measured]:
+    """Its results under "up" and "down", of which it may lack one."""
     both = {"up": variation.up, "down": variation.down}
     return {direction: measured for direction, measured in both.items() if measured is not None}
 
 
+def _every_direction(variations: Mapping[str, Variation]) -> dict[str, Measured]:
+    """By labels such as "jes up"."""
+    found = {}
+    for name, variation in variations.items():
+        for direction, measured in directions_of(variation).items():
+            found[f"{name} {direction}"] = measured
+    return found
+
+
 def shifts_of(variation: Variation) -> list[Shifts]:
+    """For each of its directions, and each selection."""
     nominal = context_of(variation).selections
     found = []
     for direction, measured in directions_of(variation).items():
@@ -75,7 +86,9 @@ def _rows(variation: Variation) -> list[Cells]:
 
 def shifts_table(variations: Mapping[str, Variation]) -> Table:
     """A line for each direction of each variation, and each selection."""
-    rows = [{"Variation": name, **row} for name, variation in variations.items() for row in _rows(variation)]
+    rows = []
+    for name, variation in variations.items():
+        rows += [{"Variation": name, **row} for row in _rows(variation)]
     table = Table.of("variations", "Shifts under each variation", rows, [_NOTE])
     # A variation of the normalisation moves no efficiency, so yields rank them better where there are any.
     ranking = ("asimov", "rate", "background_yield", "efficiency")
@@ -84,9 +97,7 @@ def shifts_table(variations: Mapping[str, Variation]) -> Table:
 
 def variations_by_point(variations: Variations) -> Table:
     """A line for each signal point, with its nominal efficiency and that under each variation."""
-    members: dict[str, Measured] = {}
-    for name, variation in variations.items():
-        members |= {f"{name} {direction}": measured for direction, measured in directions_of(variation).items()}
+    members = _every_direction(variations)
     nominal = context_of(variations).selections if members else {}
     selections = joined(nominal, labelled_selections(members))
     return by_signal_point("variations_by_signal_point", "Efficiency for each signal point, by variation", selections)
@@ -94,10 +105,7 @@ def variations_by_point(variations: Variations) -> Table:
 
 def varied_tables(variations: Mapping[str, Variation]) -> list[Table]:
     """The main tables of each measurement, with the lines of all the variations in each."""
-    tables = {}
-    for name, variation in variations.items():
-        for direction, measured in directions_of(variation).items():
-            tables[f"{name} {direction}"] = measured_tables(measured)
+    tables = {label: measured_tables(measured) for label, measured in _every_direction(variations).items()}
     return stacked(tables, "Variation")
 
 

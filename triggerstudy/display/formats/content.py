@@ -31,13 +31,14 @@ def cell_text(cell: Cell) -> str:
     """The cell on one line, with nothing that a terminal would take as a command."""
     if isinstance(cell, str):
         return _CONTROL_CHARACTER.sub(" ", cell)
-    if isinstance(cell, Quantity):
+    if isinstance(cell, Quantity | Marked):
         return cell.text()
-    if isinstance(cell, Marked):
-        return cell.text()
-    if not is_known(cell):
+    if cell is None or math.isnan(cell):
         return UNKNOWN
-    return f"{cell:,}" if isinstance(cell, int) else f"{cell:.7g}"
+    if isinstance(cell, int):
+        return f"{cell:,}"
+    is_whole = float(cell).is_integer()  # a count, or an edge such as a time, of which every digit matters
+    return f"{cell:.15g}" if is_whole else f"{cell:.7g}"
 
 
 def doubt_of(cell: Cell) -> str | None:

@@ -48,19 +48,31 @@ def _split(heading: str, cells: list[Cell]) -> PlainColumns:
     kinds = set(map(type, cells))
     if Quantity in kinds:
         columns = _quantity_columns(heading, cells)
+        notes = [_note_among_estimates(cell) for cell in cells]
     elif Marked in kinds:
         columns = {heading: [cell.value if isinstance(cell, Marked) else cell for cell in cells]}
+        notes = [doubt_of(cell) for cell in cells]
     else:
         return {heading: list(cells)}
-    doubts = [doubt_of(cell) for cell in cells]
-    if any(doubts):
+    if any(notes):
         value_heading = next(iter(columns))
-        columns[f"{value_heading} note"] = doubts
+        columns[f"{value_heading} note"] = notes
     return columns
 
 
+def _note_among_estimates(cell: Cell) -> str | None:
+    """Text in place of an estimate says why there is none."""
+    return cell if isinstance(cell, str) else doubt_of(cell)
+
+
+def _estimate_in(cell: Cell) -> Estimate:
+    if isinstance(cell, Quantity):
+        return cell.estimate
+    return Estimate(cell.value) if isinstance(cell, Marked) else Estimate()
+
+
 def _quantity_columns(heading: str, cells: list[Cell]) -> PlainColumns:
-    estimates = [cell.estimate if isinstance(cell, Quantity) else Estimate() for cell in cells]
+    estimates = [_estimate_in(cell) for cell in cells]
     values = [estimate.value for estimate in estimates]
     lows = [estimate.low for estimate in estimates]
     highs = [estimate.high for estimate in estimates]
@@ -91,6 +103,8 @@ def _csv_field(value: Any) -> Any:
     if isinstance(value, float):
         return "" if math.isnan(value) else value
     if isinstance(value, NumberInWords):
+        if value.is_bare:  # its minus sign starts no formula
+            return value.in_full
         value = value.in_full
     if isinstance(value, str):
         # A spreadsheet would run it.

@@ -8,7 +8,7 @@ from collections.abc import Collection
 from typing import Any
 
 from triggerstudy.base.errors import StudyError
-from triggerstudy.display.formats.content import TableContent
+from triggerstudy.display.formats.content import TableContent, holds_text
 from triggerstudy.display.formats.flat import PlainColumns, as_plain_columns
 from triggerstudy.display.numbers import NumberInWords
 
@@ -42,7 +42,9 @@ def as_data_frame(table: TableContent, headings: bool) -> Any:
     except ImportError:
         raise StudyError("to_pandas needs triggerstudy's `pandas` extra.") from None
     columns = as_plain_columns(table)
-    frame = pandas.DataFrame(columns if headings else _typed_columns(columns, table.users_names))
+    if not headings:
+        columns = _typed_columns(columns, table.users_names)
+    frame = pandas.DataFrame(columns)
     if len(frame.columns) > 1:
         frame = frame.set_index(frame.columns[0])
     frame.attrs["notes"] = list(table.notes)
@@ -66,19 +68,27 @@ def _typed_name(heading: str, users_names: Collection[str]) -> str:
     assert parts is not None
     figure = parts["figure"]
     if figure not in users_names:
-        first_word = re.split(r"\W", figure)[0]
-        figure = _NAMES.get(figure, figure[:1].lower() + figure[1:] if first_word.istitle() else figure)
-    words = f"{'delta ' if parts['change'] else ''}{figure}{parts['end'] or ''}"
+        figure = _NAMES.get(figure) or _without_first_capital(figure)
+    words = figure + (parts["end"] or "")
+    if parts["change"]:
+        words = f"delta {words}"
     # Python reads a typed name in this form, in which µ is μ.
     words = unicodedata.normalize("NFKC", words).translate(_SIGNS)
     name = "_".join(re.findall(r"\w+", words))
     return name if name.isidentifier() else f"x_{name}"
 
 
+def _without_first_capital(heading: str) -> str:
+    """A first word such as DY keeps its capitals."""
+    first_word = re.split(r"\W", heading)[0]
+    return heading[0].lower() + heading[1:] if first_word.istitle() else heading
+
+
 def _numbers_and_text(cells: list[Any]) -> PlainColumns:
     """By the endings of their names. Text among numbers, such as "none meets it", gets a column of its own."""
-    has_text = any(isinstance(cell, str) for cell in cells)
-    numbers = [_number_in(cell) for cell in cells] if has_text else []
+    if not holds_text(cells):
+        return {"": cells}
+    numbers = [_number_in(cell) for cell in cells]
     if all(map(math.isnan, numbers)):
         return {"": cells}
     texts = [_text_in(cell) for cell in cells]

@@ -38,17 +38,26 @@ def width() -> int:
 
 def headings_that_fit(table: TableContent, terminal_width: int, most_blocks: int) -> list[str]:
     """Those of the columns that matter most, in the table's own order."""
-    minor = [(each,) if isinstance(each, str) else each for each in reversed(table.priorities.minor)]
-    minor_headings = {heading for group in minor for heading in group}
-    major = [(heading,) for heading in table.columns if heading not in minor_headings]
     kept: dict[str, _Column] = {}
-    for group in major + minor:
-        tried = kept | {heading: _column(table, heading, len(table)) for heading in group if heading in table.columns}
-        in_order = {each: tried[each] for each in table.columns if each in tried}
+    for group in _most_important_first(table):
+        tried = dict(kept)
+        for heading in group:
+            tried[heading] = _column(table, heading, len(table))
+        in_order = {heading: tried[heading] for heading in table.columns if heading in tried}
         if len(_blocks(list(in_order.values()), terminal_width)) > most_blocks:
             break
         kept = in_order
     return list(kept)
+
+
+def _most_important_first(table: TableContent) -> list[list[str]]:
+    """The table's headings, in groups that are kept or left out together."""
+    minor_groups = []
+    for entry in reversed(table.priorities.minor):
+        group = [entry] if isinstance(entry, str) else entry
+        minor_groups.append([heading for heading in group if heading in table.columns])
+    minor_headings = set().union(*minor_groups)
+    return [[heading] for heading in table.columns if heading not in minor_headings] + minor_groups
 
 
 def as_text(table: TableContent, most_rows: int, terminal_width: int) -> str:

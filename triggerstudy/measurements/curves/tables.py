@@ -7,7 +7,7 @@ from functools import partial
 
 from triggerstudy.display.data_tables import DataTables, gathered, ready_made
 from triggerstudy.display.formats.flat import interval_columns, systematic_columns
-from triggerstudy.display.numbers import NumberInWords, Quantity
+from triggerstudy.display.numbers import Marked, NumberInWords, Quantity
 from triggerstudy.display.shown import data_table_of, data_tables_of, tables_of
 from triggerstudy.display.table import Cells, Table, filled
 from triggerstudy.measurements.curves.n_minus_one import with_other_cuts
@@ -39,10 +39,12 @@ def curve_tables(curve: Curve) -> list[Table]:
 
 
 def alone_table(curves: Mapping[str, Curve]) -> Table:
+    """A line for each curve, with no other cut applied."""
     return Table.of("curves", "Curves, each taken alone", [_summary_row(name, curve) for name, curve in curves.items()])
 
 
 def n_minus_one_table(curves: Mapping[str, Curve]) -> Table:
+    """A line for each curve that the other cuts can be applied to."""
     applied = {name: with_other_cuts(curve) for name, curve in curves.items()}
     rows = [_summary_row(name, curve) for name, curve in applied.items() if curve]
     return Table.of("curves_n_minus_one", "N−1 curves: each with the other cuts applied", rows)
@@ -53,7 +55,8 @@ def _summary_row(name: str, curve: Curve) -> Cells:
     if curve.best_f1:
         row["Best F1 at"] = _cut_text(curve, curve.best_f1)
         row |= cells(curve.best_f1.row, ["f1"])
-        row["F1 bias"] = _two_digits((curve.best_f1.bias or {}).get("f1", math.nan))
+        bias = curve.best_f1.bias or {}
+        row["F1 bias"] = Marked(bias.get("f1", math.nan), None, digits=2)
         row |= cells(curve.best_f1.row, ("efficiency", "purity"))
     return row
 
@@ -61,17 +64,16 @@ def _summary_row(name: str, curve: Curve) -> Cells:
 def working_points(curves: Mapping[str, Curve], name: str = "working_points", label: str = "Curve") -> Table:
     """A line for each working point that was asked for. `label` heads the curves' names."""
     rows = []
+    notes = []
     for curve_name, curve in curves.items():
         versions = _with_and_without_cuts(curve)
         for condition in curve.working_points:
             for other_cuts, own in versions.items():
-                asked = {
-                    label: curve_name,
-                    "Asked for": condition,
-                    "Other cuts": other_cuts if len(versions) > 1 else None,
-                }
-                rows.append({**asked, **_point_cells(own, condition)})
-    notes = pooling_notes(next(iter(curves.values()))) if rows else []
+                row: Cells = {label: curve_name, "Asked for": condition}
+                row["Other cuts"] = other_cuts if len(versions) > 1 else None
+                rows.append(row | _point_cells(own, condition))
+        if curve.working_points:
+            notes = pooling_notes(curve)
     return Table.of(name, "Working points", rows, notes)
 
 
@@ -109,7 +111,8 @@ def _bias_text(point: Point) -> str | None:
     for figure in (cost, "efficiency", "purity"):
         estimate = getattr(point.row, figure)
         bias = point.bias.get(figure, 0.0)
-        if abs(bias) > _NOTICEABLE_BIAS * (estimate.high - estimate.low) / 2:
+        error = (estimate.high - estimate.low) / 2
+        if abs(bias) > _NOTICEABLE_BIAS * error:
             size = f"{_two_digits(bias):+,g} Hz" if figure == "rate" else f"{_two_digits(100 * bias):+g} points"
             parts.append(f"{LABELS[figure].lower()} {size}")
     return ", ".join(parts) or "negligible"

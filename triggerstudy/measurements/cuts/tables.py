@@ -47,7 +47,8 @@ def cutflow_by_point(cuts: Cuts) -> Table:
     """A line for each signal point, and a column for each cut."""
     steps = {name: cut.cumulative for name, cut in cuts.items()}
     table = by_signal_point("cuts_by_signal_point", "Cutflow of each signal point", steps)
-    return table.with_priorities(is_series=True, minor=list(cuts)[:-1])
+    all_but_the_last = list(cuts)[:-1]
+    return table.with_priorities(is_series=True, minor=all_but_the_last)
 
 
 @data_table_of.register
@@ -56,8 +57,10 @@ def every_view(cuts: Cuts) -> Table:
     rows = []
     for name, cut in cuts.items():
         row = {"Cut": name, **every_figure(cut.cumulative)}
-        for view in VIEWS[1:]:
-            row |= {f"{view} {figure}": quantity(figure, getattr(getattr(cut, view), figure)) for figure in MAIN}
+        for view in VIEWS:
+            if view != "cumulative":
+                performance = getattr(cut, view)
+                row |= {f"{view} {figure}": quantity(figure, getattr(performance, figure)) for figure in MAIN}
         samples: Cells = {}
         for sample, part in sample_parts(cut.cumulative).items():
             samples[f"Passed in {sample}"] = part.passed

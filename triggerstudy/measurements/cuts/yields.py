@@ -8,6 +8,7 @@ from triggerstudy.measurements.cuts.result import Cuts
 from triggerstudy.measurements.shared.cells import LABELS, SIGNIFICANCES, quantity
 from triggerstudy.measurements.shared.context import context_of
 from triggerstudy.measurements.shared.performance import Performance
+from triggerstudy.measurements.shared.point_tables import pools_signal_points
 from triggerstudy.measurements.shared.tables import sample_parts
 
 
@@ -26,8 +27,9 @@ def yields_table(cuts: Cuts) -> Table:
 
 
 def _pooling_notes(cuts: Cuts) -> list[str]:
-    count = len(context_of(cuts).signal_points)
-    return [f"The signal here is the sum of the {count} signal points."] if count > 1 else []
+    if not pools_signal_points(cuts):
+        return []
+    return [f"The signal here is the sum of the {len(context_of(cuts).signal_points)} signal points."]
 
 
 def yields_by_sample(cuts: Cuts) -> Table:
@@ -38,9 +40,8 @@ def yields_by_sample(cuts: Cuts) -> Table:
         for sample, part in sample_parts(cut.cumulative).items():
             samples[sample] = Quantity(part.rate, "Hz") if part.rate.known else Quantity(part.yield_)
         rows.append(joined({"Cut": name}, samples, _totals(cut.cumulative)))
-    return Table.of("yields_by_sample", "Yields of each sample after each cut", rows).with_priorities(
-        keeps_last_row=True
-    )
+    table = Table.of("yields_by_sample", "Yields of each sample after each cut", rows)
+    return table.with_priorities(keeps_last_row=True)
 
 
 def _totals(step: Performance) -> Cells:

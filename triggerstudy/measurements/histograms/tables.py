@@ -6,8 +6,9 @@ from functools import partial
 from triggerstudy.display.data_tables import DataTables, gathered
 from triggerstudy.display.numbers import Quantity
 from triggerstudy.display.shown import data_table_of, data_tables_of, tables_of
-from triggerstudy.display.table import Cell, Cells, Table, joined
+from triggerstudy.display.table import Cell, Cells, Table, edge_cells, joined
 from triggerstudy.measurements.histograms.result import Histogram, Histograms, SampleHistogram
+from triggerstudy.stats.estimate import Band
 
 
 @tables_of.register
@@ -17,17 +18,17 @@ def histogram_tables(histogram: Histogram) -> list[Table]:
 
 def _yields_table(histogram: Histogram) -> Table:
     """A line for each bin, with each sample's yield, and the sum of each role that has several samples."""
-    bands = {name: (part.yield_, part.unit) for name, part in histogram.parts().items()}
-    for role, total in (("signal", histogram.signal), ("background", histogram.background), ("data", histogram.data)):
+    bins = edge_cells(histogram.edges)
+    columns = {name: _quantities(part.yield_, part.unit) for name, part in histogram.parts().items()}
+    totals = {"signal": histogram.signal, "background": histogram.background, "data": histogram.data}
+    for role, total in totals.items():
         members = list(histogram.parts(role).values())
         if total is not None and len(members) > 1:
-            bands = joined(bands, {f"All {role}": (total, members[0].unit)})
+            columns = joined(columns, {f"All {role}": _quantities(total, members[0].unit)})
 
     rows = []
-    for number in range(len(histogram.edges) - 1):
-        ends: Cells = {"From": float(histogram.edges[number]), "To": float(histogram.edges[number + 1])}
-        yields = {name: Quantity(band[number], _shown_unit(unit)) for name, (band, unit) in bands.items()}
-        rows.append(joined(ends, yields))
+    for number, edges in enumerate(bins):
+        rows.append(joined(edges, {name: yields[number] for name, yields in columns.items()}))
     title = f"{histogram.name}: yields in bins of {histogram.x_label}"
     if histogram.selection:
         title += f" ({histogram.selection})"
@@ -35,8 +36,10 @@ def _yields_table(histogram: Histogram) -> Table:
     return table.with_priorities(is_series=True).with_users_names(histogram.samples)
 
 
-def _shown_unit(unit: str) -> str:
-    return unit if unit == "Hz" else ""
+def _quantities(yields: Band, unit: str) -> list[Quantity]:
+    """Only a rate shows its unit."""
+    shown_unit = "Hz" if unit == "Hz" else ""
+    return [Quantity(yields[number], shown_unit) for number in range(len(yields.value))]
 
 
 def _notes_on_flow(histogram: Histogram) -> list[str]:

@@ -2,8 +2,9 @@
 
 from triggerstudy.display.shown import tables_of
 from triggerstudy.display.table import Table, filled, joined
-from triggerstudy.measurements.menus.result import WHOLE_MENU, Columns
+from triggerstudy.measurements.menus.result import WHOLE_MENU, Column, ColumnPath, Columns
 from triggerstudy.measurements.shared.cells import LABELS, cost_and_gain, quantity
+from triggerstudy.measurements.shared.performance import Performance
 
 
 @tables_of.register
@@ -30,10 +31,14 @@ def paths_by_column(columns: Columns, menu: str = "the menu") -> list[Table]:
             continue
         cells = {}
         for name, column in columns.items():
-            groups = {f"(group {group})": share for group, share in column.groups.items()}
-            parts = joined(column.paths, groups, {WHOLE_MENU: column.total})
-            cells[name] = [quantity(figure, getattr(part, figure)) for part in parts.values()]
+            cells[name] = [quantity(figure, getattr(part, figure)) for part in _parts_of(column).values()]
         stem = f"menu_{menu}_columns" if figure == cost else f"menu_{menu}_columns_{figure}"
         title = f"{LABELS[figure]} of each path of {menu}, by prescale column"
-        tables.append(Table(stem, title, joined({"Path": list(parts)}, cells)))
+        tables.append(Table(stem, title, joined({"Path": list(_parts_of(first))}, cells)))
     return tables
+
+
+def _parts_of(column: Column) -> dict[str, ColumnPath | Performance]:
+    """Its paths, its groups and the whole menu, by the names of their lines."""
+    groups = {f"(group {name})": group for name, group in column.groups.items()}
+    return joined(column.paths, groups, {WHOLE_MENU: column.total})

@@ -112,7 +112,16 @@ class Comparison(Shown):
             path: A comparison.json, or the folder that holds one.
         """
         comparison = saving.from_json(cls, path)
-        return hand_down(comparison, style=comparison.plot_style, caveats=comparison.notes)
+        for name, selection in comparison.entrants.items():
+            run = comparison._run_of(name)
+            context = run.context if run else None
+            hand_down(selection, style=comparison.plot_style, caveats=comparison.notes, context=context)
+        return comparison
+
+    def _run_of(self, name: str) -> Record | None:
+        """The run that a selection came from, whose label starts its name. A saved comparison may have no runs."""
+        labels = [label for label in self.runs if label in ("", name) or name.startswith(f"{label}: ")]
+        return self.runs[max(labels, key=len)] if labels else None
 
 
 def compared(

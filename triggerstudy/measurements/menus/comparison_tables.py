@@ -12,7 +12,7 @@ from triggerstudy.measurements.menus.comparison import Comparison
 from triggerstudy.measurements.menus.profile_tables import compared_profiles_table
 from triggerstudy.measurements.shared.cells import LABELS, cost_and_gain, quantity
 from triggerstudy.measurements.shared.context import context_of
-from triggerstudy.measurements.shared.point_tables import by_signal, pooling_notes
+from triggerstudy.measurements.shared.point_tables import by_signal, pooling_notes, pools_signal_points
 from triggerstudy.measurements.shared.tables import performance_data
 
 _PAIRED = "Errors are paired: both saw the same events."
@@ -34,7 +34,7 @@ def comparison_tables(comparison: Comparison) -> list[Table]:
     side_by_side = Table.of("comparison", "Side by side", rows)
     points: dict[str, dict[str, float]] = {}
     for run in comparison.runs.values():
-        if pooling_notes(run):
+        if pools_signal_points(run):
             points |= context_of(run).signal_points
             side_by_side = side_by_side.with_notes(pooling_notes(run))
     by_point = by_signal("comparison_by_signal_point", "Efficiency for each signal point", totals, points)
@@ -49,7 +49,9 @@ def comparison_tables(comparison: Comparison) -> list[Table]:
 def _comparison_summary(comparison: Comparison) -> Summary:
     """What was changed says more than each sample's counts do, so those go last."""
     tables = comparison_tables(comparison)
-    return Summary(sorted(tables, key=lambda table: table.name == "comparison_samples"))
+    last = [table for table in tables if table.name == "comparison_samples"]
+    first = [table for table in tables if table.name != "comparison_samples"]
+    return Summary(first + last)
 
 
 @data_tables_of.register
@@ -65,6 +67,7 @@ def _comparison_data(comparison: Comparison) -> DataTables:
 
 
 def changes_data(comparison: Comparison) -> DataTables:
+    """The tables of changes for pandas. A run with several menus has them too."""
     return {"changes": partial(_figures_table, comparison), "changes_by_sample": partial(_samples_table, comparison)}
 
 
@@ -101,9 +104,8 @@ def _figures_table(comparison: Comparison) -> Table:
                 row["Gained"] = Quantity(change.gained[figure], unit)
                 row["Lost"] = Quantity(change.lost[figure], unit)
             rows.append(row)
-    return Table.of("comparison_changes", f"Changes from {comparison.reference}", rows).with_priorities(
-        minor=[("Gained", "Lost")]
-    )
+    table = Table.of("comparison_changes", f"Changes from {comparison.reference}", rows)
+    return table.with_priorities(minor=[("Gained", "Lost")])
 
 
 def _samples_table(comparison: Comparison) -> Table:

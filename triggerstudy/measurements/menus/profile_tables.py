@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 from functools import partial
-from itertools import pairwise
 
 from triggerstudy.display.data_tables import DataTables
-from triggerstudy.display.numbers import label_as_number
+from triggerstudy.display.numbers import bin_labels, label_as_number
 from triggerstudy.display.shown import data_tables_of, tables_of
-from triggerstudy.display.table import Cells, Table, filled, joined
+from triggerstudy.display.table import Cells, Table, edge_cells, filled, joined
 from triggerstudy.measurements.menus.result import WHOLE_MENU, RateFit, RateProfile
 from triggerstudy.measurements.shared.cells import LABELS, quantity
 
@@ -23,8 +22,9 @@ def rate_profile_tables(profile: RateProfile) -> list[Table]:
 
 def _bins_table(profile: RateProfile, name: str) -> Table:
     """A line for each bin, with a column for the whole menu and one for each path."""
-    headings: list[Cells] = [{"From": low, "To": high} for low, high in pairwise(profile.edges.tolist())]
-    if profile.values is not None:
+    if profile.values is None:
+        headings = edge_cells(profile.edges)
+    else:
         headings = [{profile.x_label: label_as_number(value)} for value in profile.values]
     bands = joined({WHOLE_MENU: profile.total}, profile.paths)
     rows = []
@@ -54,7 +54,7 @@ def extrapolation_table(profile: RateProfile, stem: str) -> Table:
 def _extrapolated(profile: RateProfile, fit: RateFit) -> Cells:
     cells: Cells = {}
     for x, estimate in zip(profile.extrapolated_at, fit.extrapolated):
-        cells[f"At {x:g}"] = quantity(profile.quantity, estimate) if estimate.known else estimate.note
+        cells[f"At {x:.12g}"] = quantity(profile.quantity, estimate) if estimate.known else estimate.note
     return cells
 
 
@@ -62,9 +62,11 @@ def compared_profiles_table(axis: str, profiles: Mapping[str, RateProfile]) -> T
     """A line for each selection, with its total in each bin and at each extrapolated value."""
     rows = []
     for name, profile in profiles.items():
-        labels = profile.values or [f"{low:g} to {high:g}" for low, high in pairwise(profile.edges.tolist())]
-        total = profile.total
-        in_bins = {label: quantity(profile.quantity, total[index]) for index, label in enumerate(labels) if total}
-        rows.append(joined({"Selection": name}, in_bins, _extrapolated(profile, profile.fit) if profile.fit else {}))
+        labels = profile.values or bin_labels(profile.edges)
+        in_bins = {}
+        if profile.total:
+            in_bins = {label: quantity(profile.quantity, profile.total[index]) for index, label in enumerate(labels)}
+        extrapolated = _extrapolated(profile, profile.fit) if profile.fit else {}
+        rows.append(joined({"Selection": name}, in_bins, extrapolated))
     first = next(iter(profiles.values()))
     return Table.of(f"comparison_rate_vs_{axis}", f"{LABELS[first.quantity]} against {first.x_label}", rows)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from triggerstudy.display.data_tables import DataTables, gathered
+from triggerstudy.display.data_tables import DataTables, gathered, noted
 from triggerstudy.display.numbers import Marked, Quantity
 from triggerstudy.display.shown import data_tables_of, summary_of, tables_of
 from triggerstudy.display.summary import Summary
@@ -46,9 +46,12 @@ def menus_tables(menus: Menus) -> list[Table]:
     return [Table.of("menus", "Menus", rows, [*menus_notes(menus), *pooling_notes(menus)])]
 
 
-def menus_notes(menus: Menus) -> list[str]:
+def menus_notes(menus: Mapping[str, Menu]) -> list[str]:
     """What a reader must know of each menu, such as the seeds that it leaves out."""
-    return [f"{name}: {note}" for name, menu in menus.items() for note in menu.notes]
+    notes = []
+    for name, menu in menus.items():
+        notes += [f"{name}: {note}" for note in menu.notes]
+    return notes
 
 
 @summary_of.register
@@ -93,7 +96,8 @@ def _menu_data(menu: Menu) -> DataTables:
     tables |= gathered(({"Axis": name}, data_tables_of(profile)) for name, profile in menu.rate_vs.items())
     of_curves = gathered(({"Path": name}, data_tables_of(curve)) for name, curve in path_curves(menu).items())
     tables |= {f"path_{name}": make for name, make in of_curves.items()}
-    return tables | _columns_data(menu.columns)
+    tables |= _columns_data(menu.columns)
+    return noted(tables, menus_notes({menu.name: menu}))
 
 
 @data_tables_of.register
@@ -116,18 +120,18 @@ def _paths_in_column(column: Column) -> Table:
 @tables_of.register
 def menu_tables(menu: Menu) -> list[Table]:
     """The paths, the groups, and the working points that were asked for."""
-    thresholds = working_points(path_curves(menu), f"menu_{menu.name}_thresholds", "Path")
-    return filled(
-        _paths_table(menu),
-        *([column_totals(menu.columns, menu.name)] if menu.columns else []),
-        *[extrapolation_table(profile, f"menu_{menu.name}_rate_vs_{name}") for name, profile in menu.rate_vs.items()],
-        *import_tables(menu.name, menu.agreement, menu.not_emulated, menu.paths),
-        _groups_table(menu.groups, f"menu_{menu.name}_groups", f"Groups of {menu.name}"),
-        replace(thresholds, title=f"Working points of {menu.name}"),
-    )
+    stem = f"menu_{menu.name}"
+    tables = [_paths_table(menu), column_totals(menu.columns, menu.name)]
+    tables += [extrapolation_table(profile, f"{stem}_rate_vs_{name}") for name, profile in menu.rate_vs.items()]
+    tables += import_tables(menu.name, menu.agreement, menu.not_emulated, menu.paths)
+    tables.append(_groups_table(menu.groups, f"{stem}_groups", f"Groups of {menu.name}"))
+    thresholds = working_points(path_curves(menu), f"{stem}_thresholds", "Path")
+    tables.append(replace(thresholds, title=f"Working points of {menu.name}"))
+    return filled(*tables)
 
 
 def title_of(menu: Menu) -> str:
+    """It warns where the figures lack the prescales, since no column of their table was chosen."""
     return f"Menu {menu.name}, before its table's prescales" if menu.columns else f"Menu {menu.name}"
 
 
@@ -156,9 +160,11 @@ def _path_rows(paths: Mapping[str, PathResult]) -> dict[str, Cells]:
     has_prescales = any(path.prescale != 1 for path in paths.values())
     rows = {}
     for name, path in paths.items():
-        is_read = math.isnan(path.prescale)
-        prescale = {"Prescale": path.definition["prescale"] if is_read else path.prescale} if has_prescales else {}
-        rows[name] = {**_offline_cells(path), **prescale, **_share_cells(path)}
+        row = _offline_cells(path)
+        if has_prescales:
+            is_read_from_events = math.isnan(path.prescale)
+            row["Prescale"] = path.definition["prescale"] if is_read_from_events else path.prescale
+        rows[name] = row | _share_cells(path)
     return rows
 
 
@@ -222,7 +228,7 @@ def signal_table(menu: Menu) -> Table:
     for name, part in _paths_and_groups(menu).items():
         for signal, pure_efficiency in part.pure_efficiencies.items():
             sample = part.samples[signal]
-            efficiency = sample.signal.efficiency if sample.signal else sample.efficiency
+            efficiency = (sample.signal or sample).efficiency
             figures = {
                 "Efficiency": Quantity(efficiency, "%"),
                 "Efficiency only it brings": Quantity(pure_efficiency, "%"),

@@ -9,6 +9,8 @@ from triggerstudy.measurements.shared.context import context_of
 from triggerstudy.measurements.shared.record import Record
 from triggerstudy.run.sample_records import SampleRecord, Samples
 
+_OTHER_GUARDS = ("floor", "guarded", "unguarded")  # the usual interval, with other guards against unseen events
+
 
 @tables_of.register
 def sample_tables(samples: Samples) -> list[Table]:
@@ -33,6 +35,8 @@ def method_note(record: Record) -> str:
     """Says what kind of intervals a result has."""
     statistics = record.statistics
     name = statistics.interval.replace("_", "–").title()
+    if statistics.interval in _OTHER_GUARDS:
+        name = f"Clopper–Pearson ({statistics.interval})"
     note = f"Intervals: {name}, {100 * statistics.confidence:.4g} %, from the samples' statistics alone."
     if getattr(record, "variations", None):  # of the records, only a run has them
         note += " A second error is systematic, from the variations."
@@ -43,6 +47,12 @@ def inputs_table(record: Record) -> Table:
     """The table of samples, with all that a reader must know of the inputs under it."""
     (samples,) = sample_tables(record.samples)
     return samples.with_notes([*record.notes, method_note(record)])
+
+
+@tables_of.register
+def _record_tables(record: Record) -> list[Table]:
+    """Of a run without its figures, as a comparison keeps it."""
+    return [inputs_table(record)]
 
 
 def record_summary(record: Record, tables: list[Table], caveats: Sequence[str] = (), verdict: str = "") -> Summary:

@@ -6,10 +6,13 @@ from collections.abc import Mapping
 from triggerstudy.display.numbers import Quantity
 from triggerstudy.display.shown import Shown
 from triggerstudy.display.table import Table, joined
+from triggerstudy.measurements.shared.cells import SIGNIFICANCES
 from triggerstudy.measurements.shared.context import context_of
 from triggerstudy.measurements.shared.performance import Performance
 
 Points = Mapping[str, Mapping[str, float]]  # the numbers of each signal sample
+
+POOLED_FIGURES = ("efficiency", "purity", "signal_yield", *SIGNIFICANCES)  # no answer, where they add up alternatives
 
 
 def by_signal_point(name: str, title: str, selections: Mapping[str, Performance]) -> Table:
@@ -17,7 +20,9 @@ def by_signal_point(name: str, title: str, selections: Mapping[str, Performance]
     points: dict[str, dict[str, float]] = {}
     for selection in selections.values():
         points |= context_of(selection).signal_points
-    return by_signal(name, title, selections, points if len(points) > 1 else {})
+    if len(points) < 2:
+        points = {}
+    return by_signal(name, title, selections, points)
 
 
 def by_signal(name: str, title: str, selections: Mapping[str, Performance], points: Points) -> Table:
@@ -32,13 +37,31 @@ def by_signal(name: str, title: str, selections: Mapping[str, Performance], poin
 
 def points_table(name: str, title: str, figures: Mapping[str, Mapping[str, Quantity]], points: Points) -> Table:
     """The figures of each sample, in the order of the samples' numbers."""
-    numbers = list(dict.fromkeys(number for point in points.values() for number in point))
-    in_order = sorted(points, key=lambda sample: [points[sample].get(number, math.inf) for number in numbers])
+    numbers = number_names(points)
+
+    def numbers_of(sample: str) -> list[float]:
+        return [points[sample].get(number, math.inf) for number in numbers]
+
+    in_order = sorted(points, key=numbers_of)
     rows = [joined({"Signal": sample}, points[sample], figures[sample]) for sample in in_order if figures[sample]]
     return Table.of(name, title, rows).with_priorities(is_series=bool(numbers)).with_users_names(numbers)
 
 
+def number_names(points: Points) -> list[str]:
+    """The names of all the points' numbers, such as "mass", as the study first gives them."""
+    names: list[str] = []
+    for point in points.values():
+        names += point
+    return list(dict.fromkeys(names))
+
+
+def pools_signal_points(part: Shown) -> bool:
+    """Whether the part's overall figures add up several signal points, which are alternatives."""
+    return len(context_of(part).signal_points) > 1
+
+
 def pooling_notes(part: Shown) -> list[str]:
     """What a table of a part's overall figures must say, if the signals are alternatives."""
-    count = len(context_of(part).signal_points)
-    return [f"The efficiency and the purity here pool the {count} signal points."] if count > 1 else []
+    if not pools_signal_points(part):
+        return []
+    return [f"The efficiency and the purity here pool the {len(context_of(part).signal_points)} signal points."]

@@ -1,9 +1,12 @@
 """Tables of one selection's figures, and of selections sample by sample."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import fields
 from functools import partial
+from typing import Any
 
 from triggerstudy.display.data_tables import DataTables
+from triggerstudy.display.formats.content import is_known
 from triggerstudy.display.numbers import Quantity
 from triggerstudy.display.shown import data_tables_of, tables_of
 from triggerstudy.display.table import Cells, Table, joined
@@ -17,18 +20,17 @@ from triggerstudy.measurements.shared.cells import (
 )
 from triggerstudy.measurements.shared.context import context_of
 from triggerstudy.measurements.shared.performance import Performance, SamplePerformance
-from triggerstudy.measurements.shared.point_tables import pooling_notes
+from triggerstudy.measurements.shared.point_tables import number_names, pooling_notes
 from triggerstudy.stats.estimate import Estimate
 
 
 @tables_of.register
 def performance_tables(row: Performance) -> list[Table]:
     """A line for each figure that is known, and a line for each sample."""
-    figures: list[Cells] = [
-        {"Figure": label, "Value": cell}
-        for label, cell in cells(row, (*MAIN, *FURTHER, "efficiency_purity", *yield_figures(row))).items()
-        if isinstance(cell, Quantity) and cell.known
-    ]
+    figures: list[Cells] = []
+    for label, cell in cells(row, (*MAIN, *FURTHER, "efficiency_purity", *yield_figures(row))).items():
+        if is_known(cell):
+            figures.append({"Figure": label, "Value": cell})
     # A row does not know whether prescales were in it, so its heading has to hold either way.
     samples = _sample_rows(row, "Passed (raw)")
     return [
@@ -37,14 +39,15 @@ def performance_tables(row: Performance) -> list[Table]:
     ]
 
 
-def every_figure(row: object) -> Cells:
+def every_figure(row: Any) -> Cells:
     """A cell for each figure that a selection has, such as a path's pure rate, in the order of the main tables."""
-    own = {name: value for name, value in vars(row).items() if isinstance(value, Estimate)}
-    found: Cells = {}
+    own = [field.name for field in fields(row) if isinstance(getattr(row, field.name), Estimate)]
     main_first = [name for name in MAIN if name in own] + [name for name in own if name not in MAIN]
+    found: Cells = {}
     for name in main_first:
+        label = LABELS.get(name, name.replace("_", " ").capitalize())
         unit = "Hz" if name in ("pure_rate", "proportional_rate") else unit_of(name)
-        found[LABELS.get(name, name.replace("_", " ").capitalize())] = Quantity(own[name], unit)
+        found[label] = Quantity(getattr(row, name), unit)
     return found
 
 
@@ -64,7 +67,7 @@ def _figures_line(row: Performance) -> Table:
 
 def _sample_lines(row: Performance) -> Table:
     samples = Table.of("samples", "By sample", _sample_rows(row, "Passed", with_every_yield=True), [_counts_note(row)])
-    return samples.with_users_names({number for point in context_of(row).signal_points.values() for number in point})
+    return samples.with_users_names(number_names(context_of(row).signal_points))
 
 
 def by_sample(name: str, title: str, label: str, rows: Mapping[str, Performance], of_menu: bool = False) -> Table:
@@ -72,7 +75,7 @@ def by_sample(name: str, title: str, label: str, rows: Mapping[str, Performance]
     passed_heading = "Passed before prescales" if of_menu else "Passed"
     lines = []
     for selection, row in rows.items():
-        lines += [{label: selection, **sample} for sample in _sample_rows(row, passed_heading)]
+        lines += [joined({label: selection}, sample) for sample in _sample_rows(row, passed_heading)]
     return Table.of(name, title, lines).with_notes(map(_counts_note, rows.values()))
 
 
@@ -84,7 +87,7 @@ def _counts_note(row: Performance) -> str:
 def _sample_rows(row: Performance, passed_heading: str, with_every_yield: bool = False) -> Iterator[Cells]:
     has_yields = with_every_yield or bool(yield_figures(row))
     points = context_of(row).signal_points
-    no_point = dict.fromkeys(number for point in points.values() for number in point)
+    no_point = dict.fromkeys(number_names(points))  # every row has every number, so that their order is the study's
     for name, part in sample_parts(row).items():
         figures: Cells = {
             passed_heading: part.passed,
@@ -93,10 +96,8 @@ def _sample_rows(row: Performance, passed_heading: str, with_every_yield: bool =
             "Rate": Quantity(part.rate, "Hz"),
             "Yield": Quantity(part.yield_) if has_yields else None,
         }
-        if points:
-            point = points.get(name) or points.get(name.removesuffix(" (signal)"), {})
-            figures = joined(figures, no_point | point)
-        yield {"Sample": name, **figures}
+        point = points.get(name) or points.get(name.removesuffix(" (signal)"), {})
+        yield joined({"Sample": name}, figures, no_point | point)
 
 
 def sample_parts(row: Performance) -> dict[str, SamplePerformance]:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import pairwise
+from itertools import product
+from typing import NamedTuple
 
 from triggerstudy.display.data_tables import DataTables, gathered, ready_made
 from triggerstudy.display.numbers import Marked, Quantity, label_as_number
 from triggerstudy.display.shown import data_tables_of, summary_of, tables_of
 from triggerstudy.display.summary import Summary
-from triggerstudy.display.table import Cells, Table, filled
+from triggerstudy.display.table import Cells, Table, edge_cells, filled
 from triggerstudy.measurements.turn_ons.result import Fit, Peak, TurnOn, TurnOns
 from triggerstudy.stats.estimate import Estimate
 
@@ -18,18 +19,24 @@ _COUNTS = ("Passed", "Total")
 @tables_of.register(TurnOns)
 def turn_ons_tables(turn_ons: Mapping[str, TurnOn]) -> list[Table]:
     """A line for each curve with its fit, and the scaling lines."""
-    fits: list[Cells] = []
-    lines: list[Cells] = []
+    return filled(_fits_table(turn_ons), _scaling_table(turn_ons))
+
+
+def _fits_table(turn_ons: Mapping[str, TurnOn]) -> Table:
+    rows: list[Cells] = []
     for turn_on in turn_ons.values():
-        fits += _fit_rows(turn_on)
-        lines += _scaling_rows(turn_on)
+        rows += _fit_rows(turn_on)
     minor: list[str | tuple[str, ...]] = [_COUNTS, "Floor", ("Fit", "p-value")]
-    if any("x50" in row for row in fits):
+    if any("x50" in row for row in rows):
         minor.append("Integrated")
-    return filled(
-        Table.of("turn_ons", "Turn-ons", fits).with_priorities(minor=minor),
-        Table.of("scaling", "Scaling: offline value = slope × threshold + offset", lines),
-    )
+    return Table.of("turn_ons", "Turn-ons", rows).with_priorities(minor=minor)
+
+
+def _scaling_table(turn_ons: Mapping[str, TurnOn]) -> Table:
+    rows: list[Cells] = []
+    for turn_on in turn_ons.values():
+        rows += _scaling_rows(turn_on)
+    return Table.of("scaling", "Scaling: offline value = slope × threshold + offset", rows)
 
 
 @tables_of.register
@@ -73,22 +80,16 @@ def _turn_on_data(turn_on: TurnOn) -> DataTables:
 
 
 def _bins_data(turn_on: TurnOn) -> DataTables:
-    tables = []
-    for table in bin_tables(turn_on):
-        if table.name == f"turn_on_{turn_on.name}":
-            tables.append(replace(table, name="turn_ons"))
-        else:
-            # The last heading names the two samples, which may differ between turn-ons.
-            columns = dict(table.columns)
-            samples, factors = columns.popitem()
-            columns |= {"Ratio": [samples] * len(factors), "Scale factor": factors}
-            tables.append(replace(table, name="scale_factors", columns=columns))
-    return ready_made(tables)
+    """The two samples of a ratio may differ between turn-ons, so here they are a column and not a heading."""
+    scale_factors = []
+    for labels, ratio, factor in _scale_factors(turn_on):
+        scale_factors.append({**labels, "Ratio": ratio, "Scale factor": factor})
+    by_bin = Table.of("turn_ons", "Turn-ons", _efficiency_rows(turn_on))
+    return ready_made(filled(by_bin, Table.of("scale_factors", "Scale factors", scale_factors)))
 
 
 def _fits_data(turn_ons: Mapping[str, TurnOn]) -> DataTables:
-    tables = turn_ons_tables(turn_ons)
-    return ready_made(replace(table, name="fits") if table.name == "turn_ons" else table for table in tables)
+    return ready_made(filled(replace(_fits_table(turn_ons), name="fits"), _scaling_table(turn_ons)))
 
 
 def fit_cells(fit: Fit) -> Cells:
@@ -101,8 +102,7 @@ def _fit_rows(turn_on: TurnOn) -> Iterator[Cells]:
         for sample, binned in variant.samples.items():
             row: Cells = {"Turn-on": variant.name, "Sample": sample}
             row |= {"Passed": sum(binned.passed), "Total": sum(binned.total)}
-            if binned.integrated.known or binned.integrated.note:
-                row["Integrated"] = Quantity(binned.integrated, "%")
+            row["Integrated"] = Quantity(binned.integrated, "%")
             fit = binned.fit
             if fit and fit.failure:
                 row["Fit"] = fit.failure
@@ -137,44 +137,63 @@ def _line_cell(estimate: Estimate, value: float, note: str | None) -> Quantity |
 @tables_of.register
 def peak_tables(peak: Peak) -> list[Table]:
     """The weight that passes and that fails in each cell of mass."""
-    rows: list[Cells] = []
-    for (low, high), passing, failing in zip(pairwise(peak.edges.tolist()), peak.passing.values, peak.failing.values):
-        rows.append({"From": low, "To": high, "Passing": float(passing), "Failing": float(failing)})
+    rows = []
+    for edges, passing, failing in zip(edge_cells(peak.edges), peak.passing.values, peak.failing.values):
+        rows.append({**edges, "Passing": float(passing), "Failing": float(failing)})
     return [Table.of("peak", f"{peak.mass_label}: {', '.join(peak.labels)}", rows)]
 
 
 def bin_tables(turn_on: TurnOn) -> list[Table]:
     """The efficiency in each bin, and the scale factors if they were asked for."""
+    scale_factors = [{**labels, ratio: factor} for labels, ratio, factor in _scale_factors(turn_on)]
+    tables = filled(
+        Table.of(f"turn_on_{turn_on.name}", f"{turn_on.name} against {turn_on.x_label}", _efficiency_rows(turn_on)),
+        Table.of(f"turn_on_{turn_on.name}_ratio", f"Scale factors of {turn_on.name}", scale_factors),
+    )
+    return [table.with_priorities(is_series=True, minor=[_COUNTS]) for table in tables]
+
+
+def _efficiency_rows(turn_on: TurnOn) -> Iterator[Cells]:
     bins = _bin_edges(turn_on)
-    efficiencies: list[Cells] = []
-    scale_factors: list[Cells] = []
     for (region, threshold), variant in turn_on.variants().items():
-        labels: Cells = {}
-        if turn_on.regions:
-            labels["Region"] = region or "(all)"
-        labels["Threshold"] = label_as_number(threshold)
+        labels = _variant_labels(turn_on, region, threshold)
         for sample, binned in variant.samples.items():
             for number, edges in enumerate(bins):
                 figures: Cells = {"Passed": binned.passed[number], "Total": binned.total[number]}
                 figures["Efficiency"] = Quantity(binned.efficiency[number], "%")
                 if binned.peaks and binned.efficiency[number].known:
                     figures["Of which shape [%]"] = Marked(100 * binned.peaks[number].shape_error, None, digits=2)
-                efficiencies.append({"Sample": sample, **labels, **edges, **figures})
+                yield {"Sample": sample, **labels, **edges, **figures}
+
+
+class _ScaleFactor(NamedTuple):
+    labels: Cells  # its region, its threshold and its bin
+    ratio: str  # as "data / simulation"
+    factor: Quantity
+
+
+def _scale_factors(turn_on: TurnOn) -> Iterator[_ScaleFactor]:
+    bins = _bin_edges(turn_on)
+    for (region, threshold), variant in turn_on.variants().items():
         if variant.ratio:
-            heading = f"{variant.ratio.numerator} / {variant.ratio.denominator}"
-            for edges, scale_factor in zip(bins, variant.ratio.values):
-                scale_factors.append({**labels, **edges, heading: Quantity(scale_factor)})
-    tables = filled(
-        Table.of(f"turn_on_{turn_on.name}", f"{turn_on.name} against {turn_on.x_label}", efficiencies),
-        Table.of(f"turn_on_{turn_on.name}_ratio", f"Scale factors of {turn_on.name}", scale_factors),
-    )
-    return [table.with_priorities(is_series=True, minor=[_COUNTS]) for table in tables]
+            labels = _variant_labels(turn_on, region, threshold)
+            ratio = f"{variant.ratio.numerator} / {variant.ratio.denominator}"
+            for edges, factor in zip(bins, variant.ratio.values):
+                yield _ScaleFactor(labels | edges, ratio, Quantity(factor))
+
+
+def _variant_labels(turn_on: TurnOn, region: str, threshold: str) -> Cells:
+    labels: Cells = {}
+    if turn_on.regions:
+        labels["Region"] = region or "(all)"
+    labels["Threshold"] = label_as_number(threshold)
+    return labels
 
 
 def _bin_edges(turn_on: TurnOn) -> list[Cells]:
     """The edges of each bin. With two variables, bins run through y within x."""
-    x_bins: list[Cells] = [{"From": low, "To": high} for low, high in pairwise(turn_on.edges.tolist())]
+    x_bins = edge_cells(turn_on.edges)
     if turn_on.y_edges is None:
         return x_bins
-    y_bins: list[Cells] = [{"y from": low, "y to": high} for low, high in pairwise(turn_on.y_edges.tolist())]
-    return [x_bin | y_bin for x_bin in x_bins for y_bin in y_bins]
+    y_bins = edge_cells(turn_on.y_edges, "y from", "y to")
+    return [x_bin | y_bin for x_bin, y_bin in product(x_bins, y_bins)]
