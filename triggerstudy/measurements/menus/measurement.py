@@ -114,7 +114,8 @@ def _wanted_curves(counted: CountedMenu, sums: Normalised) -> list[_WantedCurve]
     for (name, path), chance in zip(counted.menu.paths.items(), counted.prescales.effective):
         curves = [each.curves.get(name) for each in counted.booked]
         label = common_label(curves)
-        if label is not None and name in counted.tallies[0].tables:
+        # In a category, only the samples that a variation leaves alone have tables.
+        if label is not None and all(name in tally.tables for tally in counted.tallies):
             tables = [tally.tables[name] for tally in counted.tallies]
             lost_score = max(each.lost_scores[name] for each in counted.booked)
             wanted.append(_WantedCurve(counted.name, name, label, tables, float(chance), points, lost_score, path.at))
