@@ -14,43 +14,48 @@ from triggerstudy.stats.intervals import Interval, quiet
 _SHARES = ("efficiency", "miss_rate", "background_efficiency", "false_alarm_rate", "rejection", "rejection_factor")
 
 
-@quiet
 def goal_estimate(goal: Formula, point: GridPoints) -> Estimate:
-    """The goal at one point. Each independent input goes to the ends of its interval, and the shifts add in squares."""
-    value = goal(point.figures_for(goal))[0]
-    shifted = _with_figure_shifted(goal, point) if len(goal.names) == 1 else _with_strata_shifted(goal, point)
+    """The goal at one point."""
+    return estimates(goal_intervals(goal, point))[0]
+
+
+@quiet
+def goal_intervals(goal: Formula, points: GridPoints) -> Interval:
+    """Each independent input goes to the ends of its interval, and the shifts add in squares."""
+    value = goal(points.figures_for(goal))
+    shifted = _with_figure_shifted(goal, points) if len(goal.names) == 1 else _with_strata_shifted(goal, points)
     down = np.maximum(value - shifted.min(axis=1), 0)
     up = np.maximum(shifted.max(axis=1) - value, 0)
-    return estimates(Interval(value, value - np.linalg.norm(down), value + np.linalg.norm(up)))[0]
+    return Interval(value, value - np.linalg.norm(down, axis=0), value + np.linalg.norm(up, axis=0))
 
 
-def _with_figure_shifted(goal: Formula, point: GridPoints) -> Array:
-    """One row, with the goal at the two ends of its only figure."""
-    figure = point.figures()(goal.names[0])
-    ends = np.concatenate([figure.low, figure.high])
+def _with_figure_shifted(goal: Formula, points: GridPoints) -> Array:
+    """Of the shape (1, end, point): the goal at the two ends of its only figure."""
+    figure = points.figures()(goal.names[0])
+    ends = np.stack([figure.low, figure.high])
     # The ends move along with the value, since the goal may name one of them.
     shifted = Interval(ends, ends - figure.down, ends + figure.up)
-    return goal(lambda name: shifted).reshape(1, 2)
+    return goal(lambda name: shifted)[np.newaxis]
 
 
-def _with_strata_shifted(goal: Formula, point: GridPoints) -> Array:
-    """A row for each stratum of each selection. Figures can rest on the same events, but strata do not."""
+def _with_strata_shifted(goal: Formula, points: GridPoints) -> Array:
+    """Of the shape (stratum of each selection, end, point). Figures can rest on the same events, but strata do not."""
     is_of_shares = all(split_name(name).figure in _SHARES for name in goal.names)
-    strata = point.population.strata
-    copies = point.taken(np.zeros(2 * len(strata), int))  # one for each end of each stratum
+    strata = points.population.strata
+    shape = (len(strata), 2, len(points))  # a copy of the points for each end of each stratum
+    copies = points.taken(np.tile(np.arange(len(points)), 2 * len(strata)))
     rows = []
     for selection, sums in enumerate(copies.sums):
-        metrics = point.metrics(selection)
-        weights = sums.w.copy()
+        metrics = points.metrics(selection)
+        weights = sums.w.reshape(len(strata), *shape).copy()
         for number, stratum in enumerate(strata):
             if is_of_shares:
                 passed = metrics.efficiencies[number].scaled(stratum.total.w)
             else:
                 passed = metrics.yields[number].scaled(1 / stratum.scale)
-            if np.isfinite(passed.value[0]):
-                weights[number, 2 * number] = passed.low[0]
-                weights[number, 2 * number + 1] = passed.high[0]
+            own_copies = weights[number, number]
+            np.copyto(own_copies, [passed.low, passed.high], where=np.isfinite(passed.value))
         shifted = list(copies.sums)
-        shifted[selection] = replace(sums, w=weights)
-        rows.append(goal(replace(copies, sums=shifted).figures_for(goal)).reshape(-1, 2))
+        shifted[selection] = replace(sums, w=weights.reshape(sums.w.shape))
+        rows.append(goal(replace(copies, sums=shifted).figures_for(goal)).reshape(shape))
     return np.concatenate(rows)

@@ -13,7 +13,7 @@ from triggerstudy.optimize import remarks
 from triggerstudy.optimize.changes import cuts_found, study_changes
 from triggerstudy.optimize.exhaustive import ExhaustiveSearch
 from triggerstudy.optimize.front import front_points
-from triggerstudy.optimize.goal_interval import goal_estimate
+from triggerstudy.optimize.goal_interval import goal_estimate, goal_intervals
 from triggerstudy.optimize.grid_points import GridPoints, paths_named
 from triggerstudy.optimize.grids import Grids, Indices, size_of, values_at
 from triggerstudy.optimize.halves import halves_of
@@ -26,7 +26,7 @@ from triggerstudy.optimize.scanner import Scanner
 from triggerstudy.optimize.windows import Window, windows_on, with_windows
 from triggerstudy.run.normalisation import Normalised
 from triggerstudy.run.progress import progress_bar
-from triggerstudy.stats.estimate import Estimate, finite
+from triggerstudy.stats.estimate import Band, Estimate, finite
 from triggerstudy.stats.population import Population
 
 _MOST_PROFILE_VALUES = 200  # more cannot be told apart in a plot
@@ -207,5 +207,6 @@ def _profiles(problem: Problem, objective: Objective, setup: _Setup, best: Indic
             test=_values_of(objective.goal, test),
             feasible=is_feasible.tolist(),
             variable=variables.get(name),
+            test_band=Band.of(goal_intervals(objective.goal, test)),
         )
     return profiles

@@ -10,7 +10,7 @@ from triggerstudy.display import outputs, saving
 from triggerstudy.display.shown import Shown
 from triggerstudy.measurements.shared.performance import Performance
 from triggerstudy.measurements.shared.record import PathLike, Record
-from triggerstudy.stats.estimate import Estimate, Real, Reals
+from triggerstudy.stats.estimate import Band, Estimate, Real, Reals
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,7 @@ class Profile(Shown):
         test: The same on the test half.
         feasible: Whether each value could be chosen: it meets the constraints, and keeps enough background events.
         variable: If the parameter is an end of a cut that was found for one of `variables`, that variable.
+        test_band: The values of `test` with their intervals.
     """
 
     parameter: str
@@ -76,6 +77,7 @@ class Profile(Shown):
     test: Reals
     feasible: list[bool]
     variable: str | None = None
+    test_band: Band | None = None  # a saved file may lack it
 
 
 @dataclass(frozen=True, repr=False)
