@@ -53,7 +53,7 @@ def assert_nothing_overlaps(ax):
     figure.canvas.draw()
     left, bottom, right, top = boxes[legend].extents.round().astype(int)
     under_legend = np.asarray(figure.canvas.buffer_rgba())[::-1][bottom:top, left:right]
-    assert (under_legend == 255).all()
+    assert (under_legend >= 236).all()  # white, or the pale shading of what a cut rejects
 
 
 PLOTS = {

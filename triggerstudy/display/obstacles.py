@@ -1,6 +1,6 @@
 """The outlines of all that is drawn on some axes, which a legend must not cover.
 
-A guide is a vertical line or a shaded range that spans the axes' height. It can end below a legend.
+A guide is a vertical line or a shaded range that spans the axes' height. A line can end below a legend.
 """
 
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -92,18 +92,11 @@ def _is_guide(ax: "Axes", transform: Any) -> bool:
 
 
 def shorten_guides(ax: "Axes", legend: "Bbox") -> None:
-    """If any guide would run into a legend at the top, all of them end below it."""
-    from matplotlib.patches import Rectangle
-
+    """If any line would run into a legend at the top, all end below it. Shading stays whole, or it would seem a bin."""
     lines = [line for line in ax.lines if _is_guide(ax, line.get_transform())]
-    shades = [each for each in ax.patches if isinstance(each, Rectangle) and _is_guide(ax, each.get_data_transform())]
     for line in lines:
         line.set_ydata([0, 1])
-    for shade in shades:
-        shade.set_height(1)
     covered = legend.transformed(ax.transAxes)
-    if any(guide.get_window_extent().overlaps(covered) for guide in (*lines, *shades)):
+    if any(line.get_window_extent().overlaps(covered) for line in lines):
         for line in lines:
             line.set_ydata([0, legend.y0])
-        for shade in shades:
-            shade.set_height(legend.y0)
