@@ -9,6 +9,7 @@ from matplotlib.colors import to_hex
 from matplotlib.text import Text
 
 from triggerstudy import Results, Study
+from triggerstudy.measurements.menus.comparison import Comparison
 from triggerstudy.measurements.shared.budgets import budgets_in
 
 X = np.arange(1000.0)
@@ -82,6 +83,9 @@ def test_on_a_logarithmic_axis_a_rate_of_zero_is_a_limit_or_an_arrow():
         ("rate <= 1.5 kHz", [("rate", 1500, "Budget: 1.5 kHz")]),
         ("budget > rate.high and purity >= 0.5", [("rate", 7, "Budget: 7 Hz"), ("purity", 0.5, "Required: ≥ 0.5")]),
         ("1 < rate(A) < 2", [("rate(A)", 1, "Required: ≥ 1 Hz"), ("rate(A)", 2, "Budget: 2 Hz")]),
+        ("rate <= 0.5 * (budget + 1 kHz)", [("rate", 503.5, "Budget: 503.5 Hz")]),
+        ("rate <= budget / 0", []),
+        ("rate <= 100 * efficiency", []),
         ("rate(A) < rate(B)", []),
         ("rate <", []),
     ],
@@ -90,7 +94,7 @@ def test_budgets_are_read_from_the_constraints(constraint, limits):
     menus = {"base": {"parameters": {"budget": "7"}}, "m": {"extends": "base"}}
     optimize = {"menu": "m", "subject_to": constraint}
     budgets = budgets_in({"parameters": {"budget": {"value": "3"}}, "menus": menus, "optimize": optimize})
-    assert [budget.limit for budget in budgets] == limits
+    assert [dataclasses.astuple(budget.limit) for budget in budgets] == limits
 
 
 @pytest.mark.slow
@@ -104,7 +108,8 @@ def test_a_budget_is_a_line_wherever_its_rate_is_drawn(tmp_path):
     )
     results = Results.load(budgeted.run().save(tmp_path, plots=False))
     rates = results.menus["m"].plot("rates")
-    for ax in (rates, results.compare().plot("rate"), budgeted.optimize().plot("rate")):
+    loaded = Comparison.load(results.compare().save(tmp_path, plots=False))
+    for ax in (rates, results.compare().plot("rate"), loaded.plot("rate"), budgeted.optimize().plot("rate")):
         assert entry(ax, "Budget: 700 Hz").get_xdata()[0] == 700 < ax.get_xlim()[1]
     for ax in (results.menus["m"].rate_vs["n"].plot(), budgeted.scan(t=None, selection="m").plot("rate")):
         assert entry(ax, "Budget: 700 Hz").get_ydata()[0] == 700 < ax.get_ylim()[1]
@@ -113,6 +118,33 @@ def test_a_budget_is_a_line_wherever_its_rate_is_drawn(tmp_path):
     assert "Budget: 700 Hz" in all_text(budgeted.scan(t=None, k=[1, 2, 3], selection="m").plot())
     for menu in (results.menus["other"], results.categories["low"].menus["m"]):
         assert "Budget" not in all_text(menu.plot("rates"))
+
+
+def test_an_at_with_a_parameter_is_a_line_at_the_value_that_its_menu_gives():
+    menus = {"m": {"parameters": {"most": 200}, "paths": {"A": {"cut": "x > 500", "at": "rate <= most / 2"}}}}
+    results = study(parameters={"most": 600}, scans={"s": {"score": "x", "at": "rate <= most / 2"}}, menus=menus).run()
+    assert entry(results.scans.plot("rate"), "rate ≤ most / 2").get_xdata()[0] == 300
+    assert entry(results.menus["m"].plot("rate_vs_threshold"), "rate ≤ most / 2").get_ydata()[0] == 100
+
+
+@pytest.mark.parametrize(
+    "goal", ["rejection * rejection", "efficiency(light) * efficiency(heavy) - 2 * background_efficiency"]
+)
+def test_a_profile_has_the_intervals_of_the_test_half_as_a_band(goal):
+    best = study(POINTS, parameters=THRESHOLD, cuts={"c": "x > t"}, optimize={"maximize": goal}).optimize()
+    profile = best.profiles["t"]
+    (band,) = [each for each in profile.plot().collections if each.get_label() != "Not feasible"]
+    corners = band.get_paths()[0].vertices
+    for name, value in (("start", 500), ("test", profile.best)):
+        heights = corners[corners[:, 0] == value, 1]
+        expected = best.goal_estimates[name]
+        assert (heights.min(), heights.max()) == pytest.approx((expected.low, expected.high))
+
+
+def test_no_band_lies_where_nothing_passes_on_a_logarithmic_axis():
+    samples = {**SAMPLES, "s": POINTS["heavy"]}
+    ax = study(samples, scans={"s": {"score": "x"}}).run().scans.plot("rate_vs_threshold")
+    assert max(path.vertices[:, 0].max() for path in ax.collections[0].get_paths()) <= X.max()
 
 
 def test_the_trade_off_draws_the_goal_that_it_names():
@@ -128,7 +160,7 @@ def test_the_trade_off_draws_the_goal_that_it_names():
 
     points = [dataclasses.replace(point, goal_estimate=None) for point in front.points]
     ax = dataclasses.replace(front, points=points, goal_at_optimum=None, goal_at_start=None).plot("rate")
-    assert ax.get_ylabel() == "Signal efficiency"
+    assert ax.get_ylabel() == "Efficiency of all signal pooled\n(not the goal, mean signal efficiency)"
     assert list(ax.lines[0].get_ydata()) == [point.test.efficiency.value for point in points]
 
 

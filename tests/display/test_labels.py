@@ -9,7 +9,7 @@ from matplotlib.colors import to_hex, to_rgba_array
 from matplotlib.patches import Patch
 from mplhep.label import ExpLabel, ExpText, LumiText
 
-from triggerstudy import Results, Study
+from triggerstudy import Results, Study, compare
 
 MET = r"$p_T^\mathrm{miss}$"
 KEYS = {
@@ -185,7 +185,7 @@ def test_an_argument_without_effect_is_refused_before_the_axes_are_touched(resul
         (r"s: $\mu_{$", "cannot typeset"),
         ("s: 5 $", "that no other closes"),
         ("s: {unit: GeV}", "s is a sample, and no plot has a use for its unit"),
-        ("met: {colour: red}", "met is a variable"),
+        ("met: {text: Red}", "met is a variable"),
         ("rate: {unit: kHz}", "rate is a figure"),
         ("met: {range: [0, 5], log: true}", "must lie above 0"),
         ("met: {}", "give a label"),
@@ -295,3 +295,79 @@ def test_a_confusion_matrix_gives_rates_in_hertz():
     amounts = [text.get_text().splitlines()[-1] for text in ax.texts]
     assert amounts[2:4] == ["1,000 Hz", "0 Hz"]
     assert "Hz" not in amounts[0]
+
+
+def test_a_variable_lends_its_colour_to_what_has_none_of_its_own():
+    labels = {"met": {"colour": "#aa0000"}, "Jet.pt": {"colour": "#00aa00"}, "x": {"colour": "#0000aa"}}
+    labels["score"] = {"colour": "#111111"}
+    menus = {"m": {"paths": {"P": "met > 50"}, "rate_vs": {"r": {"x": "x", "bins": [-9, 0, 9]}}}}
+    run = study(labels=labels, menus=menus).run()
+    for kind in ("roc", "n_minus_one_purity"):
+        colours = legend(run.scans.plot(kind))
+        assert [colours[name] for name in ("hard", "jets", "score")] == ["#aa0000", "#00aa00", "#111111"]
+    in_profile = legend(run.menus["m"].rate_vs["r"].plot())
+    assert (in_profile["Whole menu"], in_profile["P"]) == ("#0000aa", "#aa0000")
+    assert legend(run.scans["hard"].plot("roc", labels={"met": {"colour": "#222222"}}))["hard"] == "#222222"
+
+
+def test_a_variable_colours_a_histogram_or_turn_on_only_of_one_sample():
+    keys = {
+        "histograms": {"h": {"x": "met", "bins": [0, 50, 100]}},
+        "turn_ons": {"t": {"pass": "n > 1", "x": "met", "bins": [0, 50, 100]}},
+        "labels": {"met": {"colour": "#aa0000"}},
+    }
+    sample = {"role": "background", "events": ak.Array(random_events(0, 300))}
+    run = Study({"samples": {"b": sample}, **keys}).run()
+    assert legend(run.histograms["h"].plot("yields"))["b"] == legend(run.turn_ons["t"].plot())["t"] == "#aa0000"
+    assert "no plot has a use for its colour" in error_of(
+        lambda: Study({"samples": {"b": sample, "c": sample}, **keys})
+    )
+
+
+def test_an_x_label_is_shown_as_written_with_the_range_of_its_variable():
+    axis = {"x": "met", "bins": [1, 50, 100], "x_label": "A hard met [TeV]"}
+    run = study(
+        histograms={"h": axis},
+        turn_ons={"t": {"pass": "n > 1", **axis}},
+        categories={"c": axis},
+        menus={"m": {"paths": {"P": "n > 1"}, "rate_vs": {"r": axis}}},
+        labels=LABELS | {"met": {"label": MET, "unit": "GeV", "range": [2, 80], "log": True}},
+    ).run()
+    for part in (run.turn_ons["t"], run.categories["c"], run.menus["m"].rate_vs["r"], run.histograms["h"]):
+        ax = part.plot()
+        assert (ax.figure.axes[-1].get_xlabel(), ax.get_xlim(), ax.get_xscale()) == ("A hard met [TeV]", (2, 80), "log")
+
+
+def test_a_threshold_in_a_legend_has_its_unit(results):
+    assert "Cut: keeps > 30 GeV" in legend(results.scans["hard"].plot("distribution"))
+    assert "Keeps > 30 GeV" in legend(results.histograms["hard"].plot("shapes"))
+    assert "jets at 40 GeV" in legend(results.scans.plot("rate_vs_threshold"))
+
+
+def test_a_sum_has_the_unit_that_its_terms_share():
+    histograms = {"same": {"x": "met + max(Jet.pt)", "bins": [0, 200]}, "mixed": {"x": "met + x", "bins": [0, 200]}}
+    run = study(histograms=histograms, labels=LABELS | {"x": {"unit": "cm"}}).run()
+    assert run.histograms["same"].plot("shapes").get_xlabel() == f"{MET} + max($p_T$) [GeV]"
+    assert run.histograms["mixed"].plot("shapes").get_xlabel() == f"{MET} + x"
+
+
+def test_a_comparison_has_the_labels_of_every_run():
+    menus = {"a": {"paths": {"P": "met > 50"}}, "b": {"paths": {"Q": "met > 60"}}}
+    first = study(menus={"a": menus["a"]}, labels={"P": "First P"}).run()
+    second = study(menus=menus, labels={"P": "Second P", "Q": "Second Q", "b": "Menu B"}).run()
+    ax = compare({"old": first, "new": second}).plot("paths")
+    assert [tick.get_text() for tick in ax.get_yticklabels()] == ["First P", "Second Q"]
+    assert list(legend(ax)) == ["old", "new: a", "new: Menu B"]
+
+
+def test_a_variable_that_gets_no_cut_takes_its_label_out_of_the_optimised_study():
+    keys = {
+        "histograms": {},
+        "define": {"flat": "0 * met"},
+        "parameters": {"low": {"value": 1, "min": 0, "max": 4, "step": 1}},
+    }
+    keys["cuts"] = {"many": "n >= low"}
+    labels = {"flat": "Flat", "low": {"label": "Least", "colour": "#aa0000"}}
+    best = study(**keys, optimize={"maximize": "f1", "variables": ["flat"]}, labels=labels).optimize()
+    assert list(best.study.config.labels) == ["low"]
+    assert legend(best.profiles["low"].plot())["Test half"] == "#aa0000"

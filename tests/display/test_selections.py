@@ -141,7 +141,8 @@ def test_categories_are_listed_and_drawn_with_their_own_efficiencies(results):
     frame = results.categories["each"].to_pandas(headings=True)
     assert list(frame[frame["Selection"] == "All cuts"]["Efficiency"]) == pytest.approx(expected)
     of_menu = [(EVENTS["s"]["met"] > 40)[inside].mean() for inside in (n < 2, n >= 2)]
-    assert points(results.categories["binned"].plot())[1] == pytest.approx(np.column_stack([[1, 4], of_menu]))
+    beside_middles = [1.15, 4.3]
+    assert points(results.categories["binned"].plot())[1] == pytest.approx(np.column_stack([beside_middles, of_menu]))
     in_data = [passes("d")[inside].mean() for inside in (EVENTS["d"]["n"] < 3, EVENTS["d"]["n"] >= 3)]
     assert points(results.categories.plot("data_efficiency"))[0][:, 1] == pytest.approx(in_data)
     cutflows = report_tables(results)["category_each_cuts_cumulative"].to_pandas(headings=True)

@@ -267,3 +267,13 @@ def test_a_large_menu_keeps_its_overlaps_without_intervals(tmp_path):
     assert both.value == pytest.approx(1000 * (fired * weights) @ fired.T / weights.sum(), rel=1e-5, abs=1e-9)
     assert results.save(tmp_path, plots=False).stat().st_size < 2e6
     assert Results.load(tmp_path) == results
+
+
+def test_a_variation_of_a_later_sample_alone_is_measured_in_categories():
+    x = np.arange(100.0)
+    samples = {name: {"role": "background", "events": {"x": x}} for name in ("first", "second")}
+    variations = {"scale": {"samples": "second", "up": {"define": {"x": "2 * x"}}}}
+    keys = {"menus": {"m": {"paths": {"A": "x >= 50"}}}, "categories": {"all": "x >= 0"}, "variations": variations}
+    efficiency = Study({"samples": samples, **keys}).run().categories["all"].menus["m"].total.background_efficiency
+    assert efficiency.value == pytest.approx(0.5)
+    assert efficiency.systematic.up == pytest.approx((50 + 75) / 200 - 0.5)

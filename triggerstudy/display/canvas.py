@@ -106,11 +106,14 @@ class Canvas:
             label = self._options.label or label
         return wrapped(label, most) if label else usual or plain(name, most)
 
-    def look(self, name: str, number: int = 0) -> Look:
-        """The look that a name has in all plots. One that the study does not list gets that of `number`."""
+    def look(self, name: str, number: int = 0, variable: str | None = None) -> Look:
+        """The look that a name has in all plots. One that the study does not list gets that of `number`.
+
+        If it has no colour of its own, it takes any that was given to the `variable` which it is drawn against.
+        """
         if name not in self.series:
             look = look_of(self.style.looks.get(name, _ROLE_LOOKS.get(name, number)))
-            colour = self.labels.get(name, "colour")
+            colour = self.labels.get(name, "colour") or self.labels.colour_of_variable(variable)
             if name == self._only_series:
                 colour = self._options.colour or colour
             taken = [*self._earlier.looks, *self.series.values()]
@@ -120,10 +123,21 @@ class Canvas:
             self.series[name] = look._replace(colour=colour or look.colour)
         return self.series[name]
 
-    def axis_label(self, name: str, usual: str | None = None, pooled: bool = True) -> str:
+    def unit_of(self, variable: str, name: str | None = None) -> str | None:
+        """The unit of the cut, path or turn-on of this `name`, or else that of its variable."""
+        _, unit = self.labels.of_variable(variable)
+        own = self.labels.get(name, "unit") if name else None
+        return own or unit
+
+    def with_unit(self, number: str, variable: str, name: str | None = None) -> str:
+        """A value of a variable, for a legend."""
+        unit = self.unit_of(variable, name)
+        return f"{number} {unit}" if unit else number
+
+    def axis_label(self, name: str, usual: str | None = None, pooled: bool = True, variable: str | None = None) -> str:
         """The text that `x_shows` would give an axis, for other places such as a colour bar."""
         if usual is None:
-            label, unit = self.labels.of_variable(name)
+            label, unit = self.labels.of_variable(variable or name, name)
             return f"{label} [{unit}]" if unit else label
         label = self.labels.get(name, "label") or usual
         if pooled and name in _HOLD_SIGNAL and self.style.signal_points > 1:
@@ -132,7 +146,14 @@ class Canvas:
 
     # Axes
 
-    def x_shows(self, name: str, usual: str | None = None, template: str = "{}", pooled: bool = True) -> None:
+    def x_shows(
+        self,
+        name: str,
+        usual: str | None = None,
+        template: str = "{}",
+        pooled: bool = True,
+        variable: str | None = None,
+    ) -> None:
         """Labels the x axis, which then also gets the range and scale that the user gave this name.
 
         Args:
@@ -140,20 +161,28 @@ class Canvas:
             usual: For a figure, our own text.
             template: A text in which {} stands for the label. A variable's unit follows it.
             pooled: False if a figure is drawn for each signal point by itself.
+            variable: Where `name` may be the study's `x_label`, the expression that gives the range and scale.
         """
-        self._shows("x", name, usual, template, pooled)
+        self._shows("x", name, usual, template, pooled, variable or name)
 
-    def y_shows(self, name: str, usual: str | None = None, template: str = "{}", pooled: bool = True) -> None:
+    def y_shows(
+        self,
+        name: str,
+        usual: str | None = None,
+        template: str = "{}",
+        pooled: bool = True,
+        variable: str | None = None,
+    ) -> None:
         """As `x_shows`."""
-        self._shows("y", name, usual, template, pooled)
+        self._shows("y", name, usual, template, pooled, variable or name)
 
-    def _shows(self, axis: str, name: str, usual: str | None, template: str, pooled: bool) -> None:
-        names = [self.labels.spelling_of(name)]
+    def _shows(self, axis: str, name: str, usual: str | None, template: str, pooled: bool, variable: str) -> None:
+        names = [self.labels.spelling_of(variable)]
         if usual is not None:
             label = self.axis_label(name, usual, pooled)
             unit = None
         else:
-            label, unit = self.labels.of_variable(name)
+            label, unit = self.labels.of_variable(variable, name)
             if axis == "x" and self.subject is not None:  # a cut's unit and range are those of its variable
                 names.append(self.subject)
                 unit = self.labels.get(self.subject, "unit") or unit

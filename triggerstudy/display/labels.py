@@ -8,9 +8,9 @@ from typing import Any
 from triggerstudy.config.labels import PlotOptions, typesetting_fault
 from triggerstudy.display.style import PlotStyle, plain
 
-_WORD = re.compile(r"(?:\\\$|\$(?:\\\$|[^$])*\$|\S)+")  # mathematics is never divided
+_WORD = re.compile(r"(?:\\\$|\$(?:\\\$|[^$])*\$|\[[\w ]{1,20}\]|\S)+")  # mathematics and units are never divided
 _MARKUP = re.compile(r"\\(?:math|text)[a-z]*|\\[a-zA-Z]+(?=[a-zA-Z])|[${}^_]")
-_KEEPS_UNIT = re.compile(r"(?:(?:abs|max|min|sum)\()*\)*")  # what may stand around a variable
+_KEEPS_UNIT = re.compile(r"(?:(?:abs|max|min|sum)\(|[-+,\s()])*")  # what may stand around variables of one unit
 _LONGEST_EXPRESSION = 60
 
 
@@ -46,6 +46,7 @@ class Labels:
 
     def __init__(self, style: PlotStyle, options: PlotOptions | None = None) -> None:
         self._math = style.math
+        self._series_names = style.looks
         self._given: dict[str, dict[str, Any]] = {name: asdict(each) for name, each in style.labels.items()}
         for name, spec in options.labels.items() if options else ():
             self._given.setdefault(name, {}).update(spec.model_dump(exclude_unset=True))
@@ -64,18 +65,21 @@ class Labels:
                     return name
         return variable
 
-    def of_variable(self, variable: str) -> tuple[str, str | None]:
-        """The text and the unit of an expression. Without a label of its own, it has those of its parts."""
+    def of_variable(self, variable: str, axis_label: str | None = None) -> tuple[str, str | None]:
+        """The text and the unit of an expression. Without a label of its own, it has those of its parts.
+
+        An `axis_label` that differs from it is the study's `x_label` or `y_label`, and is shown as it is written.
+        """
+        if axis_label is not None and axis_label != variable:
+            return self._as_written(axis_label), None
         name = self.spelling_of(variable)
         label = self.get(name, "label")
         unit = self.get(name, "unit")
         if label:
             return label, unit
-        if self._math and "$" in variable and not typesetting_fault(variable):
-            return variable, unit  # an x_label or a y_label
         parts = self._parts_of(variable)
         if not parts or len(variable) > _LONGEST_EXPRESSION:
-            return plain(variable, _LONGEST_EXPRESSION), unit
+            return self._as_written(variable), unit
         text = ""
         around = ""
         position = 0
@@ -84,9 +88,24 @@ class Labels:
             around += between
             text += _escaped(between) + (self.get(part, "label") or _escaped(variable[start:stop]))
             position = stop
-        if unit is None and len(parts) == 1 and _KEEPS_UNIT.fullmatch(around + variable[position:]):
-            unit = self.get(part, "unit")
+        if unit is None and _KEEPS_UNIT.fullmatch(around + variable[position:]):
+            unit = _only({self.get(part, "unit") for part in parts.values()})
         return text + _escaped(variable[position:]), unit
+
+    def _as_written(self, text: str) -> str:
+        if self._math and "$" in text and not typesetting_fault(text):
+            return text
+        return plain(text, _LONGEST_EXPRESSION)
+
+    def colour_of_variable(self, variable: str | None) -> str | None:
+        """That of an expression, or of its only coloured part. A cut or path of the same name keeps its own."""
+        if variable is None:
+            return None
+        for names in ([self.spelling_of(variable)], self._parts_of(variable).values()):
+            colours = {self.get(name, "colour") for name in names if name not in self._series_names} - {None}
+            if colours:
+                return _only(colours)
+        return None
 
     def _parts_of(self, expression: str) -> Mapping[tuple[int, int], str]:
         """The labelled names within an expression, by where they stand. Of two that overlap, the longer counts."""
@@ -96,6 +115,10 @@ class Labels:
                 if all(found.end() <= start or stop <= found.start() for start, stop in parts):
                     parts[found.span()] = name
         return parts
+
+
+def _only(texts: set[str | None]) -> str | None:
+    return texts.pop() if len(texts) == 1 else None
 
 
 def _escaped(text: str) -> str:

@@ -43,13 +43,13 @@ def widest_row_label(ax: "Axes") -> float:
     return max(label.get_window_extent().width for label in ax.get_yticklabels()) / ax.figure.dpi
 
 
-def name_columns(canvas: Canvas, labels: Sequence[str], variable: str | None = None) -> None:
-    """Names the places x = 0, 1, 2..., which may be values of a variable. Of many, only some are named."""
+def name_columns(canvas: Canvas, labels: Sequence[str], axis_label: str | None = None) -> None:
+    """Names the places x = 0, 1, 2... With an `axis_label` they are values. Of many, only some are named."""
     ax = canvas.ax
-    if variable is not None:  # its range and scale are not those of these places
-        ax.set_xlabel(canvas.axis_label(variable))
+    if axis_label is not None:  # the variable's range and scale are not those of these places
+        ax.set_xlabel(axis_label)
     # Values, such as runs, rise from left to right, and a name that is left out cannot be guessed.
-    most = _MOST_NAMED_COLUMNS if variable is None else _MOST_NAMED_VALUES
+    most = _MOST_NAMED_COLUMNS if axis_label is None else _MOST_NAMED_VALUES
     places = range(0, len(labels), math.ceil(len(labels) / most))
     canvas.resize(width=max(WIDTH, _INCHES_BESIDE_COLUMNS + _INCHES_PER_COLUMN * len(places)))
     shown = [labels[place] for place in places]

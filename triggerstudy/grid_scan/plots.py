@@ -1,5 +1,6 @@
 """Plots of a grid scan: a line with its band along one parameter, and a heat map with contours over two."""
 
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -61,7 +62,8 @@ def draw_line(scan: GridScan, figure: str, canvas: Canvas) -> None:
         bands = {scan.selection: scan[figure]}
     for number, (name, band) in enumerate(bands.items()):
         if band is not None:
-            look = canvas.look(name.split("/", 1)[-1], number)  # a path has its own
+            own_name = name.split("/", 1)[-1]  # a path has its own look
+            look = canvas.look(own_name, number, None if is_by_point else parameter)
             marker = look.marker if len(values) <= _MOST_DOTTED_VALUES else ""
             label = canvas.label(name) if is_by_point else _selection_text(scan, canvas)
             ax.plot(values, band.value, color=look.colour, ls=look.dashes, marker=marker, markersize=4, label=label)
@@ -87,7 +89,7 @@ def _limits_of(scan: GridScan) -> list[Limit]:
     menu, _, path = scan.selection.partition("/")
     limits = context_of(scan).of_menu(None if scan.selection == CUTS else menu).limits
     if path:
-        return [limit._replace(figure="rate") for limit in limits if limit.figure == f"rate({path})"]
+        return [replace(limit, figure="rate") for limit in limits if limit.figure == f"rate({path})"]
     return limits
 
 

@@ -6,21 +6,24 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from triggerstudy.base.columns import Array
 from triggerstudy.display.canvas import Canvas, NothingToDraw
 from triggerstudy.display.drawing import Kinds
-from triggerstudy.display.marks import BLUE, CUT_LINE, GREY, KEY_ENTRY, ORANGE, middles
+from triggerstudy.display.marks import BAND, BLUE, CUT_LINE, GREY, KEY_ENTRY, middles
 from triggerstudy.display.shown import plots_of
+from triggerstudy.display.style import plain
 from triggerstudy.measurements.shared.context import context_of
 from triggerstudy.measurements.shared.figure_axes import figure_text
 from triggerstudy.measurements.shared.performance import Performance
 from triggerstudy.measurements.shared.planes import PLANES, Series, draw_plane
 from triggerstudy.optimize.result import Front, Optimization, Profile
-from triggerstudy.stats.estimate import Estimate
+from triggerstudy.stats.estimate import Band, Estimate
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_DOTTED_VALUES = 12
+_BAND_REACH = 0.5  # as a share of the lines' range
 _MEAN_EFFICIENCY = "mean signal efficiency"
 
 
@@ -37,11 +40,13 @@ def front_plots(front: Front) -> Kinds:
 def draw_front(front: Front, kind: str, canvas: Canvas) -> None:
     """The goal takes the place of the efficiency, which pools the signals by their yields.
 
-    A saved result that lacks the goal's intervals is drawn with that efficiency.
+    A saved result that lacks the goal's intervals is drawn with that efficiency, and says so.
     """
     goal = None
     if front.goal != "efficiency" and front.goal_at_optimum is not None:
         goal = _goal_text(canvas, front.goal)
+    elif front.goal != "efficiency":
+        goal = f"Efficiency of all signal pooled\n(not the goal, {plain(front.goal, 28)})"
     series = [
         Series("Best found", line=[_holding(point.goal_estimate, point.test) for point in front.points]),
         Series("Start", mark=_holding(front.goal_at_start, front.start)),
@@ -70,10 +75,15 @@ def draw_profile(profile: Profile, canvas: Canvas) -> None:
         raise NothingToDraw("the goal is undefined along this parameter.")
     ax = canvas.ax
     dots = "." if is_known.sum() <= _MOST_DOTTED_VALUES else ""  # a single value makes no line
-    ax.plot(profile.values, profile.train, marker=dots, color=BLUE, label="Training half")
-    ax.plot(profile.values, profile.test, marker=dots, color=ORANGE, linestyle="--", label="Test half")
+    variable = profile.variable or profile.parameter
+    colour = canvas.labels.colour_of_variable(variable) or BLUE
+    ax.plot(profile.values, profile.train, marker=dots, color=GREY, linestyle="--", label="Training half")
+    ax.plot(profile.values, profile.test, marker=dots, color=colour, label="Test half")
+    if profile.test_band:
+        _draw_band(ax, profile.values, profile.test_band, colour)
     if np.isfinite(profile.best):
-        ax.axvline(profile.best, label=f"Best: {profile.best:.6g}", gid=KEY_ENTRY, **CUT_LINE)
+        best = canvas.with_unit(f"{profile.best:.6g}", variable)
+        ax.axvline(profile.best, label=f"Best: {best}", gid=KEY_ENTRY, **CUT_LINE)
     else:
         ax.plot([], [], linestyle="none", label="Best: no cut", gid=KEY_ENTRY)
     if not all(profile.feasible):
@@ -89,6 +99,15 @@ def draw_profile(profile: Profile, canvas: Canvas) -> None:
         margin = 0.01 * np.ptp(shown)
         ax.set_xlim(shown.min() - margin, shown.max() + margin)
     canvas.legend("upper right")
+
+
+def _draw_band(ax: "Axes", values: Array, band: Band, colour: str) -> None:
+    """Where few events are left it is far wider than the lines' range, so it may widen the axis only a little."""
+    bottom, top = ax.get_ylim()
+    most = _BAND_REACH * (top - bottom)
+    ax.fill_between(values, band.low, band.high, color=colour, **BAND)
+    band_bottom, band_top = ax.get_ylim()
+    ax.set_ylim(max(band_bottom, bottom - most), min(band_top, top + most))
 
 
 def _shade_infeasible(ax: "Axes", profile: Profile) -> None:

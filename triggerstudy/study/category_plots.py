@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
 from triggerstudy.display.canvas import RATE_LABEL, Canvas, NothingToDraw
 from triggerstudy.display.drawing import Kinds
+from triggerstudy.display.legend import MOST_INSIDE
 from triggerstudy.display.marks import BLACK_LOOK, draw_estimates, look_of, middles
 from triggerstudy.display.named_axes import name_columns, shifts_within
 from triggerstudy.display.shown import plots_of
@@ -23,6 +24,7 @@ from triggerstudy.study.slices import BinnedCategory, Categories, CategoryByValu
 FIGURES = (*COMPARED_FIGURES, "data_efficiency")
 _Y_LABELS = {**AXIS_LABELS, "rate": f"{RATE_LABEL} from each category"}
 _MOST_SERIES = 20
+_SPREAD_IN_A_BIN = 0.3
 
 
 @plots_of.register
@@ -32,7 +34,7 @@ def binned_category_plots(category: BinnedCategory) -> Kinds:
 
 @plots_of.register
 def category_by_value_plots(category: CategoryByValue) -> Kinds:
-    return {figure: partial(_draw_side_by_side, category.values, category.x_label, figure) for figure in FIGURES}
+    return {figure: partial(_draw_values, category, figure) for figure in FIGURES}
 
 
 @plots_of.register
@@ -41,7 +43,7 @@ def categories_plots(categories: Categories) -> Kinds:
     named = named_categories(categories)
     if categories and not named:
         return plots_of(next(iter(categories.values())))
-    return {figure: partial(_draw_side_by_side, named, None, figure) for figure in FIGURES}
+    return {figure: partial(_draw_side_by_side, named, figure) for figure in FIGURES}
 
 
 def named_categories(categories: Categories) -> dict[str, Measured]:
@@ -57,19 +59,29 @@ class _Name(NamedTuple):
 
 
 def _draw_bins(category: BinnedCategory, figure: str, canvas: Canvas) -> None:
+    """The points of several series stand a little apart within each bin, and their bars span it."""
     series = _series(members_of(category), figure)
-    places = [middles(category.edges)] * len(series)
-    _draw_series(canvas, series, figure, places, xerr=np.diff(category.edges) / 2)
-    canvas.x_shows(category.x_label)
-    canvas.ax.set_xlim(category.edges[0], category.edges[-1])
+    edges = category.edges
+    shifts = shifts_within(min(len(series), _MOST_SERIES), _SPREAD_IN_A_BIN)
+    places = [middles(edges) + shift * np.diff(edges) for shift in shifts]
+    _draw_series(canvas, series, figure, places, edges)
+    canvas.x_shows(category.x_label, variable=category.x_variable)
+    canvas.ax.set_xlim(edges[0], edges[-1])
 
 
-def _draw_side_by_side(members: Mapping[str, Measured], variable: str | None, figure: str, canvas: Canvas) -> None:
+def _draw_values(category: CategoryByValue, figure: str, canvas: Canvas) -> None:
+    axis_label = canvas.axis_label(category.x_label, variable=category.x_variable)
+    _draw_side_by_side(category.values, figure, canvas, axis_label)
+
+
+def _draw_side_by_side(
+    members: Mapping[str, Measured], figure: str, canvas: Canvas, axis_label: str | None = None
+) -> None:
     """Evenly spaced, since run numbers come in clumps with long gaps between them."""
     series = _series(members, figure)
     places = [np.arange(len(members)) + shift for shift in shifts_within(min(len(series), _MOST_SERIES))]
     _draw_series(canvas, series, figure, places)
-    name_columns(canvas, [canvas.label(name, 24) for name in members], variable)
+    name_columns(canvas, [canvas.label(name, 24) for name in members], axis_label)
 
 
 def _series(members: Mapping[str, Measured], figure: str) -> dict[_Name, list[Estimate]]:
@@ -86,7 +98,7 @@ def _series(members: Mapping[str, Measured], figure: str) -> dict[_Name, list[Es
 
 
 def _draw_series(
-    canvas: Canvas, series: dict[_Name, list[Estimate]], figure: str, places: list[Array], **style: Any
+    canvas: Canvas, series: dict[_Name, list[Estimate]], figure: str, places: list[Array], edges: Array | None = None
 ) -> None:
     """Of several samples, the colour tells the sample and the marker the selection."""
     ax = canvas.ax
@@ -103,10 +115,12 @@ def _draw_series(
             look = look_of(BLACK_LOOK)
         else:
             look = canvas.look(name.selection, number)
-        draw_estimates(ax, x, series[name], look, highest, label=label, **style)
+        to_edges = None if edges is None else [x - edges[:-1], edges[1:] - x]
+        draw_estimates(ax, x, series[name], look, highest, label=label, xerr=to_edges)
 
     canvas.y_shows(figure, _Y_LABELS[figure], pooled=not any(samples))
     _, top = ax.get_ylim()
-    ax.set_ylim(0, min(top, 1.05 * highest))
+    ax.set_ylim(0, min(1.05 * top, 1.05 * highest))
     title = f"The first {len(shown)} of {len(series)}" if len(shown) < len(series) else None
-    canvas.legend("upper right", title)
+    # Among points without bars of their bins, a legend's markers would be taken for more of them.
+    canvas.legend("upper right", title, most_inside=0 if edges is None else MOST_INSIDE)

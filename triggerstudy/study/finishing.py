@@ -78,9 +78,9 @@ def _keys_of(name: str, spec: CategorySpec, sums: Normalised) -> list[str]:
 
 def _category(spec: CategorySpec, members: dict[str, Measured]) -> Category:
     if spec.bins is not None:
-        return BinnedCategory(spec.x_label or str(spec.x), np.array(spec.bins), list(members.values()))
+        return BinnedCategory(spec.x_label or str(spec.x), np.array(spec.bins), list(members.values()), str(spec.x))
     if spec.by is not None:
-        return CategoryByValue(spec.x_label or str(spec.by), members)
+        return CategoryByValue(spec.x_label or str(spec.by), members, str(spec.by))
     return members["0"]
 
 

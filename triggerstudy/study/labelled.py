@@ -3,7 +3,8 @@
 import re
 from collections.abc import Collection, Iterable, Mapping
 from fnmatch import fnmatchcase
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
 from triggerstudy.base.errors import Faults, Text, error_at, suggest
 from triggerstudy.config.labels import LabelSpec
@@ -34,8 +35,10 @@ GROUP = Kind("group", _OF_SERIES)
 REGION = Kind("region", _OF_SERIES)
 CATEGORY = Kind("category", ("label",))
 VARIATION = Kind("variation", _OF_SERIES)
-PARAMETER = Kind("parameter", _OF_AXIS)
-VARIABLE = Kind("variable", _OF_AXIS)
+PARAMETER = Kind("parameter", (*_OF_AXIS, "colour"))
+POINT_NUMBER = Kind("number of a point", _OF_AXIS)
+VARIABLE = Kind("variable that is drawn for several samples or selections", _OF_AXIS)
+_VARIABLE_WITH_LINE = Kind("variable", (*_OF_AXIS, "colour"))
 _FIGURE = Kind("figure", ("label", "range", "log"))  # a unit would not convert its numbers
 _FIGURE_WITH_LINE = Kind("figure", (*_FIGURE.keys, "colour"))
 
@@ -51,11 +54,13 @@ class Labelled(NamedTuple):
     Attributes:
         names: Those of each kind.
         expressions: Those whose variables an axis can show.
+        expressions_with_line: Those of them that have one curve, profile or histogram, which can take a colour.
         path_patterns: Those that stand for paths, whose names only the files can tell.
     """
 
     names: Mapping[Kind, Collection[str]]
     expressions: Collection[str]
+    expressions_with_line: Collection[str]
     path_patterns: Collection[str]
 
     def kinds_of(self, name: str) -> list[Kind]:
@@ -63,9 +68,13 @@ class Labelled(NamedTuple):
         if any(fnmatchcase(name, pattern) for pattern in self.path_patterns):
             kinds.append(PATH)
         variable = variable_pattern(name)
-        if name.strip() and any(variable.search(expression) for expression in self.expressions):
-            kinds.append(VARIABLE)
+        for kind, expressions in ((_VARIABLE_WITH_LINE, self.expressions_with_line), (VARIABLE, self.expressions)):
+            if name.strip() and any(variable.search(expression) for expression in expressions):
+                kinds.append(kind)
         return kinds
+
+    def usable_keys(self, name: str) -> list[str]:
+        return list(dict.fromkeys(chain.from_iterable(kind.keys for kind in self.kinds_of(name))))
 
     def choices(self) -> Iterable[str]:
         """What a misspelt name may have meant."""
@@ -83,8 +92,20 @@ def check_labels(labels: Mapping[Text, LabelSpec], labelled: Labelled) -> None:
             message = f"no sample, cut, path, variable or other part of the study is named {name}."
             faults.add(error_at(name, message + suggest(name, labelled.choices())))
             continue
-        usable = dict.fromkeys(key for kind in kinds for key in kind.keys)
+        usable = labelled.usable_keys(name)
         for key in sorted(spec.model_fields_set - set(usable)):
             message = f"{name} is a {kinds[0].word}, and no plot has a use for its {key}."
             faults.add(error_at(name, f"{message} It can have: {', '.join(usable)}."))
     faults.raise_any()
+
+
+def removals(labels: Mapping[Text, LabelSpec], labelled: Labelled) -> dict[str, Any]:
+    """The changes to `labels` that take out what `check_labels` would refuse."""
+    changes: dict[str, Any] = {}
+    for name, spec in labels.items():
+        unusable = spec.model_fields_set - set(labelled.usable_keys(name))
+        if unusable == spec.model_fields_set:
+            changes[name] = None
+        elif unusable:
+            changes[name] = dict.fromkeys(unusable)
+    return changes

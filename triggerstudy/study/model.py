@@ -76,25 +76,39 @@ class StudyConfig(Settings):
             labelled.REGION: dict.fromkeys(region for turn_on in turn_ons for region in turn_on.regions),
             labelled.CATEGORY: [name for name, category in self.categories.items() if category.where is not None],
             labelled.VARIATION: self.variations,
-            labelled.PARAMETER: [*self.parameters, *(key for sample in self.samples.values() for key in sample.point)],
+            labelled.PARAMETER: self.parameters,
+            labelled.POINT_NUMBER: [key for sample in self.samples.values() for key in sample.point],
         }
         patterns = [] if schemas else [pattern for menu in menus for pattern in menu.layers.patterns()]
-        return labelled.Labelled(names, self._expressions_on_axes(menus), patterns)
+        with_line = self._expressions_with_line(menus)
+        return labelled.Labelled(names, with_line + self._other_expressions_on_axes(), with_line, patterns)
 
     def check_labels(self, schemas: Collection[Schema] = ()) -> None:
         """Refuses labels of what the study lacks. Without `schemas`, any name that a pattern may pick is let pass."""
         if self.labels:
             labelled.check_labels(self.labels, self.labelled(schemas))
 
-    def _expressions_on_axes(self, menus: list[FullMenu]) -> list[str]:
+    def _expressions_with_line(self, menus: list[FullMenu]) -> list[str]:
         found: list[str | None] = [*self.conditions().values()]
         found += [scan.score for scan in self.scans.values()]
-        found += [histogram.x for histogram in self.histograms.values()]
-        found += [category.x or category.by for category in self.categories.values()]
         found += self.optimize.variables if self.optimize else ()
         for menu in menus:
             found += [path.cut for path in menu.paths.values()]
             found += [axis.x or axis.by for axis in menu.rate_vs.values()]
+        if self._are_one_series(self.samples):
+            found += [histogram.x for histogram in self.histograms.values()]
+        for turn_on in self.turn_ons.values():
+            if self._are_one_series(turn_on.samples or self.samples) and not turn_on.thresholds and turn_on.y is None:
+                found.append(turn_on.x)
+        return [expression for expression in found if expression is not None]
+
+    def _are_one_series(self, samples: Collection[Text]) -> bool:
+        split_samples = [name for name, sample in self.samples.items() if sample.is_signal is not None]
+        return len(samples) == 1 and not any(name in split_samples for name in samples)
+
+    def _other_expressions_on_axes(self) -> list[str]:
+        found: list[str | None] = [histogram.x for histogram in self.histograms.values()]
+        found += [category.x or category.by for category in self.categories.values()]
         for turn_on in self.turn_ons.values():
             found += [turn_on.x, turn_on.y, turn_on.peak.mass if turn_on.peak else None]
         return [expression for expression in found if expression is not None]

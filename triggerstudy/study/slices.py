@@ -34,6 +34,7 @@ class BinnedCategory(Shown):
     x_label: str
     edges: Reals
     bins: list[Measured]
+    x_variable: str | None = None  # the expression that `x_label` stands for; a saved file may lack it
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,6 +43,7 @@ class CategoryByValue(Shown):
 
     x_label: str
     values: dict[str, Measured]
+    x_variable: str | None = None  # as for bins
 
 
 Category = Measured | BinnedCategory | CategoryByValue

@@ -23,6 +23,7 @@ from triggerstudy.run.measurement import Measurement
 from triggerstudy.run.normalisation import Normalised
 from triggerstudy.run.options import DESCRIPTION, RunOptions
 from triggerstudy.run.runner import Surveyed, surveyed
+from triggerstudy.study import labelled
 from triggerstudy.study.checked import Checked
 from triggerstudy.study.decisions import decisions_of
 from triggerstudy.study.effects import refuse_without_effect
@@ -256,7 +257,14 @@ class Study:
         )
         problem = self.config.problem()
         candidates = problem.finish(self._read_whole_study([problem], options))
-        return optimized(problem, candidates, loading.recorded(self._written.data), self._changed, progress)
+        return optimized(problem, candidates, loading.recorded(self._written.data), self._optimised, progress)
+
+    def _optimised(self, changes: Mapping[str, Any]) -> Self:
+        """A variable for which no cut was found may leave the study, and its labels then go with it."""
+        if self.config.labels:
+            unlabelled = self._changed({**changes, "labels": None})
+            changes = {**changes, "labels": labelled.removals(self.config.labels, unlabelled.config.labelled())}
+        return self._changed(changes)
 
     @_reads_events
     def scan(

@@ -11,6 +11,7 @@ from triggerstudy.display.marks import BAND, CUT_LINE, KEY_ENTRY, comparison_sig
 from triggerstudy.display.views import View, fit_heights, spans_wide_range
 from triggerstudy.measurements.curves.distribution import Distribution, Placeholder
 from triggerstudy.measurements.curves.result import Curve
+from triggerstudy.measurements.curves.threshold_plots import threshold_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -43,7 +44,7 @@ def draw_distribution(curve: Curve, canvas: Canvas) -> None:
             share = np.array([placeholder.shares[role]])
             _draw_bins(ax, role, colour, edges, share, np.array([placeholder.errors[role]]))
     if curve.chosen:
-        _draw_cut(ax, curve.operator, curve.chosen.threshold, distribution.edges)
+        _draw_cut(canvas, curve, curve.chosen.threshold, distribution.edges)
     ax.set_xlim(distribution.edges[0], distribution.edges[-1])
     if side_bins:
         _show_side_bins(ax, curve, side_bins)
@@ -97,8 +98,10 @@ def _unseen_shares(role: str, distribution: Distribution, has_side_bins: bool) -
     return f" ({', '.join(remarks)})" if remarks else ""
 
 
-def _draw_cut(ax: "Axes", comparison: str, threshold: float, edges: Array) -> None:
-    label = f"Cut: keeps {comparison_sign(comparison)} {threshold:.6g}"
+def _draw_cut(canvas: Canvas, curve: Curve, threshold: float, edges: Array) -> None:
+    ax = canvas.ax
+    comparison = curve.operator
+    label = f"Cut: keeps {comparison_sign(comparison)} {threshold_text(canvas, curve, threshold)}"
     if edges[0] <= threshold <= edges[-1]:
         position = _between_bins(comparison, threshold, edges)
         ax.axvline(position, label=label, gid=KEY_ENTRY, **CUT_LINE)

@@ -22,7 +22,7 @@ def curves_plots(curves: Mapping[str, Curve]) -> Kinds:
     series = []
     for name, curve in curves.items():
         chosen = curve.chosen.row if curve.chosen else None
-        series.append(Series(name, line=curve, mark=chosen, auc=curve.auc))
+        series.append(Series(name, line=curve, mark=chosen, auc=curve.auc, variable=curve.variable))
     return {
         **plane_plots(series + _all_cuts_point(curves), limits=conditions_of(curves.values())),
         "rate_vs_threshold": partial(draw_rate_vs_threshold, curves),
@@ -52,7 +52,7 @@ def _n_minus_one_planes(curves: Mapping[str, Curve]) -> Kinds:
     for name, curve in curves.items():
         n_minus_one = with_other_cuts(curve)
         if n_minus_one:
-            series.append(Series(name, line=n_minus_one))
+            series.append(Series(name, line=n_minus_one, variable=curve.variable))
     if not series:
         return {}
     series += _all_cuts_point(curves)

@@ -1,7 +1,7 @@
 """Figures as functions of a threshold."""
 
 from collections.abc import Mapping
-from itertools import cycle
+from itertools import chain, cycle
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -67,21 +67,28 @@ def draw_figures_vs_threshold(curve: Curve, canvas: Canvas, y_template: str = "{
     ax.set_ylim(0, _ABOVE_ONE)
     canvas.set_views()  # a threshold outside them is given in the legend
     if curve.chosen:
-        _draw_threshold(ax, curve.chosen.threshold, "Cut", CUT_LINE)
+        _draw_threshold(canvas, curve, curve.chosen.threshold, "Cut", CUT_LINE)
     if curve.best_f1:
-        _draw_threshold(ax, curve.best_f1.threshold, "Best F1", {**CUT_LINE, "color": GREY, "linestyle": ":"})
+        _draw_threshold(
+            canvas, curve, curve.best_f1.threshold, "Best F1", {**CUT_LINE, "color": GREY, "linestyle": ":"}
+        )
     met = [(condition, point) for condition, point in curve.working_points.items() if point]
     for (condition, point), dashes in zip(met, cycle(LIMIT_DASHES)):
         label = comparison_sign(plain(condition, 30))
-        _draw_threshold(ax, point.threshold, label, {**LIMIT_LINE, "linestyle": dashes})
+        _draw_threshold(canvas, curve, point.threshold, label, {**LIMIT_LINE, "linestyle": dashes})
     canvas.legend("upper center")
 
 
-def _draw_threshold(ax: "Axes", threshold: float, label: str, style: dict[str, Any]) -> None:
-    left, right = ax.get_xlim()
+def _draw_threshold(canvas: Canvas, curve: Curve, threshold: float, label: str, style: dict[str, Any]) -> None:
+    left, right = canvas.ax.get_xlim()
     if not left < threshold < right:
-        label += f" at {threshold:.6g}".replace(" -", " −")
-    ax.axvline(threshold, label=label, **style)
+        label += f" at {threshold_text(canvas, curve, threshold)}"
+    canvas.ax.axvline(threshold, label=label, **style)
+
+
+def threshold_text(canvas: Canvas, curve: Curve, threshold: float) -> str:
+    """With its unit, if it has been given one."""
+    return canvas.with_unit(f"{threshold:.6g}".replace("-", "−"), curve.variable, curve.name)
 
 
 def draw_rate_vs_threshold(curves: Mapping[str, Curve], canvas: Canvas) -> None:
@@ -98,12 +105,12 @@ def draw_rate_vs_threshold(curves: Mapping[str, Curve], canvas: Canvas) -> None:
     points = 0
     for number, names in enumerate(groups[:_MOST_RATE_CURVES]):
         curve = curves[names[0]]
-        look = canvas.look(names[0], number)
+        look = canvas.look(names[0], number, curve.variable)
         values = figure_of(curve, figure)
         assert values
         # A line is named by its chosen points, if it has any.
         label = None if curve.chosen else canvas.label(names[0], 30)
-        _draw_line(ax, curve, figure, look.colour, look.dashes, label)
+        _draw_line(ax, curve, figure, look.colour, look.dashes, label, band_at_zero=False)
         # A long tail of single events would squeeze the rest.
         is_in_view = (values.value > 2 * values.up) & _is_real_threshold(curve, values)
         thresholds_in_view.extend(curve.thresholds[is_in_view])
@@ -111,14 +118,17 @@ def draw_rate_vs_threshold(curves: Mapping[str, Curve], canvas: Canvas) -> None:
         for name in names:
             chosen = curves[name].chosen
             if chosen:
-                label = f"{canvas.label(name, 30)} at {chosen.threshold:.6g}" if points < _MOST_NAMED_POINTS else None
-                own = canvas.look(name, points)
+                label = None
+                if points < _MOST_NAMED_POINTS:
+                    label = f"{canvas.label(name, 30)} at {threshold_text(canvas, curves[name], chosen.threshold)}"
+                own = canvas.look(name, points, curves[name].variable)
                 height = _draw_chosen(ax, chosen, figure, color=own.colour, marker=own.marker, label=label)
                 thresholds_in_view.append(chosen.threshold)
                 values_in_view.append(height)
                 points += 1
 
-    limits = conditions_of(curves[name] for names in groups[:_MOST_RATE_CURVES] for name in names)
+    shown = [curves[name] for name in chain.from_iterable(groups[:_MOST_RATE_CURVES])]
+    limits = conditions_of(shown)
     draw_limits(ax, limits, y=figure)
     values_in_view += [limit.value for limit in limits if limit.figure == figure]
     positive = [value for value in values_in_view if value > 0]
@@ -126,11 +136,13 @@ def draw_rate_vs_threshold(curves: Mapping[str, Curve], canvas: Canvas) -> None:
         ax.set_yscale("log")
         ax.set_ylim(min(positive) / 3, None if figure == "rate" else _ABOVE_ONE)
     _set_threshold_range(ax, np.array(thresholds_in_view))
-    first = curves[groups[0][0]]
+    first = shown[0]
     if len(groups) == 1:
         _name_threshold_axis(canvas, first)
     else:
-        canvas.x_shows("threshold", "Threshold")
+        units = {canvas.unit_of(curve.variable, curve.name) for curve in shown}
+        unit = units.pop() if len(units) == 1 else None
+        canvas.x_shows("threshold", "Threshold", f"{{}} [{unit}]" if unit else "{}")
     canvas.y_shows(figure, AXIS_LABELS[figure])
     left_out = len(groups) - _MOST_RATE_CURVES
     title = f"{left_out} more not shown" if left_out > 0 else None
@@ -155,8 +167,13 @@ def _require_thresholds(curves: list[Curve]) -> None:
         raise NothingToDraw(f"no {context_of(curves[0]).counted.removesuffix('s')} has a value to put a threshold on.")
 
 
-def _draw_line(ax: "Axes", curve: Curve, figure: str, colour: str, dashes: Any, label: str | None) -> None:
-    """Between two values that a score takes nothing changes, so the line steps. Close values are simply joined."""
+def _draw_line(
+    ax: "Axes", curve: Curve, figure: str, colour: str, dashes: Any, label: str | None, band_at_zero: bool = True
+) -> None:
+    """Between two values that a score takes nothing changes, so the line steps. Close values are simply joined.
+
+    On a logarithmic axis, the band where nothing passes would be a slab down to the frame, over the other curves.
+    """
     thresholds = curve.thresholds
     if len(thresholds) < _MOST_DISCRETE_VALUES:
         steps = np.arange(1, len(thresholds))
@@ -177,10 +194,11 @@ def _draw_line(ax: "Axes", curve: Curve, figure: str, colour: str, dashes: Any, 
     values = figure_of(curve, figure)
     assert values
     ax.plot(x, values.value[rows], color=colour, linestyle=dashes, label=label)
-    ax.fill_between(x, values.low[rows], values.high[rows], color=colour, **BAND)
+    has_band = band_at_zero | (values.value[rows] > 0)
+    ax.fill_between(x, values.low[rows], values.high[rows], has_band, color=colour, **BAND)
     outer = figure_of(curve, figure, outer=True)
     if outer:
-        ax.fill_between(x, outer.low[rows], outer.high[rows], color=colour, **OUTER_BAND)
+        ax.fill_between(x, outer.low[rows], outer.high[rows], has_band, color=colour, **OUTER_BAND)
         label_outer_errors(ax)
 
 

@@ -39,7 +39,7 @@ def finish_frame(
 ) -> None:
     """`heights` are all that the y axis must reach, and `remarks` go above the legend."""
     ax = canvas.ax
-    _draw_cut(ax, histogram)
+    _draw_cut(canvas, histogram)
     _name_x_axis(histogram, canvas)
     ax.set_xlim(histogram.edges[0], histogram.edges[-1])
     fit_heights(ax, np.concatenate(heights), logarithmic)
@@ -47,15 +47,18 @@ def finish_frame(
     canvas.legend("upper right", wrapped("\n".join(lines), _LINE_LENGTH) or None)
 
 
+def variable_of(histogram: Histogram) -> str:
+    return histogram.x_variable or histogram.x_label.removesuffix(_DECIDES)
+
+
 def _name_x_axis(histogram: Histogram, canvas: Canvas) -> None:
     """The label of a histogram that the study lists is that of its axis, unless it is also a cut's."""
-    variable = histogram.x_label.removesuffix(_DECIDES)
-    if variable != histogram.x_label:
-        canvas.x_shows(variable, template="{}" + _DECIDES)
+    if histogram.x_label.endswith(_DECIDES):
+        canvas.x_shows(variable_of(histogram), template="{}" + _DECIDES)
     elif histogram.name not in context_of(histogram).cut_names and canvas.labels.get(histogram.name, "label"):
         canvas.x_shows(histogram.name)
     else:
-        canvas.x_shows(variable)
+        canvas.x_shows(histogram.x_label, variable=histogram.x_variable)
 
 
 def _selection(histogram: Histogram, canvas: Canvas) -> list[str]:
@@ -87,8 +90,9 @@ def _outside(histogram: Histogram) -> list[str]:
     return [f"Outside the bins: {', '.join(shares)}"] if shares else []
 
 
-def _draw_cut(ax: "Axes", histogram: Histogram) -> None:
+def _draw_cut(canvas: Canvas, histogram: Histogram) -> None:
     """A line at each threshold, with what the cut rejects shaded."""
+    ax = canvas.ax
     cut_edges = histogram.cut_edges
     if not cut_edges:
         return
@@ -100,6 +104,7 @@ def _draw_cut(ax: "Axes", histogram: Histogram) -> None:
             ax.axvline(position, gid="cut", zorder=3, **CUT_LINE)
     joining = " and " if cut_edges[0].operator.startswith(">") else " or "
     kept = joining.join(f"{each.operator} {each.threshold:.6g}" for each in cut_edges)
+    kept = canvas.with_unit(kept, variable_of(histogram), histogram.name)
     ax.plot([], [], label=f"Keeps {comparison_sign(kept)}".replace(" -", " −"), gid=KEY_ENTRY, **CUT_LINE)
 
     ends = np.clip([left, *positions, right], left, right)

@@ -60,7 +60,8 @@ class HistogramMeasurement(Measurement[Sections]):
 
     def _asked(self, name: str, spec: HistogramSpec, sums: Normalised) -> Histogram:
         x = on_one_line(spec.x)
-        empty = Histogram(name, spec.x_label or x, spec.selection_in_words(name), np.array(spec.bins or ()), {})
+        edges = np.array(spec.bins or ())
+        empty = Histogram(name, spec.x_label or x, spec.selection_in_words(name), edges, {}, x_variable=x)
         if spec.bins is None:
             histogram = self._in_chosen_bins(empty, self._asked_spectra, sums)
             assert histogram is not None

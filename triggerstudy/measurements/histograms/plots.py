@@ -21,7 +21,7 @@ from triggerstudy.display.marks import (
 )
 from triggerstudy.display.shown import plots_of
 from triggerstudy.display.views import spans_wide_range
-from triggerstudy.measurements.histograms.frame import draw_points, finish_frame
+from triggerstudy.measurements.histograms.frame import draw_points, finish_frame, variable_of
 from triggerstudy.measurements.histograms.result import Histogram, Histograms
 from triggerstudy.measurements.histograms.series import (
     Heights,
@@ -92,20 +92,27 @@ def draw_yields(histogram: Histogram, logarithmic: bool, canvas: Canvas) -> None
             remarks.append(f"{_MOST_SIGNALS} of {len(signals)} signals")
             signals = [signals[number] for number in np.linspace(0, len(signals) - 1, _MOST_SIGNALS).astype(int)]
         to_match = 0.0 if logarithmic or not reached else float(np.max(reached))
-        reached += _draw_signals(canvas, edges, signals, heights, to_match)
+        reached += _draw_signals(canvas, histogram, signals, heights, to_match)
     data = histogram.data if "data" in roles else None
     if data is not None:
         points = intervals_of(data).scaled(heights.factors)
         names = list(histogram.parts("data"))
         name = names[0] if len(names) == 1 else "data"
         label = canvas.label(name, usual=canvas.label("data", usual="Data"))
-        data_colour = canvas.labels.get(name, "colour") or canvas.look("data").colour
+        data_colour = (
+            canvas.labels.get(name, "colour") or canvas.look("data", variable=_lending_variable(histogram)).colour
+        )
         draw_points(ax, edges, points, data_colour, label, is_log=logarithmic)
         reached += [points.value, np.where(points.value > 0, points.high, 0)]
 
     finish_frame(histogram, canvas, reached, logarithmic, remarks)
     if data is not None and background is not None:
         _draw_ratio(canvas.ratio_panel(), edges, data, background, data_colour)
+
+
+def _lending_variable(histogram: Histogram) -> str | None:
+    """A lone sample takes the colour of the variable. Several need their own, to be told apart."""
+    return variable_of(histogram) if len(histogram.parts()) == 1 else None
 
 
 def _require_entries(histogram: Histogram) -> None:
@@ -118,7 +125,7 @@ def _draw_backgrounds(canvas: Canvas, histogram: Histogram, heights: Heights, lo
     ax = canvas.ax
     edges = histogram.edges
     backgrounds = with_smallest_summed(histogram.parts("background"), _MOST_BACKGROUNDS)
-    colours = [series.colour(canvas, number) for number, series in enumerate(backgrounds)]
+    colours = [series.colour(canvas, number, _lending_variable(histogram)) for number, series in enumerate(backgrounds)]
     by_size = sorted(zip(backgrounds, colours), key=lambda pair: pair[0].total, reverse=True)
     own_heights = [series.yields.value * heights.factors for series, _ in by_size]
     total = np.sum(own_heights, axis=0)
@@ -153,7 +160,7 @@ def _draw_errors(ax: "Axes", edges: Array, background: Band, factors: Array, is_
 
 
 def _draw_signals(
-    canvas: Canvas, edges: Array, signals: list[Series], heights: Heights, to_match: float
+    canvas: Canvas, histogram: Histogram, signals: list[Series], heights: Heights, to_match: float
 ) -> list[Array]:
     """One that would not be seen beside the height `to_match` is magnified by a power of ten. Gives what was drawn."""
     drawn = []
@@ -164,9 +171,9 @@ def _draw_signals(
             power = math.floor(math.log10(to_match / own.max()))
             own = own * 10.0**power
             label += f" × {10.0**power:g}"
-        colour = series.colour(canvas, FIRST_DARK_LOOK + number)
+        colour = series.colour(canvas, FIRST_DARK_LOOK + number, _lending_variable(histogram))
         dashes = look_of(number).dashes
-        canvas.ax.stairs(own, edges, color=colour, linestyle=dashes, linewidth=1.9, label=label, zorder=3)
+        canvas.ax.stairs(own, histogram.edges, color=colour, linestyle=dashes, linewidth=1.9, label=label, zorder=3)
         drawn.append(own)
     return drawn
 
@@ -205,7 +212,7 @@ def draw_shapes(histogram: Histogram, canvas: Canvas) -> None:
     for number, (series, shares) in enumerate(zip(shapes, reached)):
         factors = heights.factors / series.total
         label = series.label(canvas)
-        colour = series.colour(canvas, number)
+        colour = series.colour(canvas, number, _lending_variable(histogram))
         if series.role == "data" and not has_points:
             draw_points(ax, edges, intervals_of(series.yields).scaled(factors), colour, label, is_log)
             has_points = True

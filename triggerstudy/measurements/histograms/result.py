@@ -82,6 +82,7 @@ class Histogram(Shown):
         is_unasked: Whether it is the N−1 histogram that a cut gets by itself. There, a value that equals a threshold
             is in the bin on the side where the cut puts it.
         holds_upper_edges: Whether bins hold their upper edges instead, as in some of those histograms.
+        x_variable: The expression that `x_label` stands for, in a histogram that the study lists.
     """
 
     name: str
@@ -95,6 +96,7 @@ class Histogram(Shown):
     cut_edges: list[CutEdge] = field(default_factory=list)
     is_unasked: bool = False
     holds_upper_edges: bool = False
+    x_variable: str | None = None
 
     def parts(self, role: str | None = None) -> dict[str, SampleHistogram]:
         """The samples by name, with a labelled one as "NAME (signal)" and "NAME (background)".

@@ -44,13 +44,13 @@ class Series(NamedTuple):
             usual = f"{canvas.label(self._whole_sample, _NAME_LENGTH)} ({self.role})"
         return canvas.label(self.name, _NAME_LENGTH, usual)
 
-    def colour(self, canvas: Canvas, number: int) -> str:
-        """The colour given to a sample with `is_signal` is that of its signal."""
+    def colour(self, canvas: Canvas, number: int, variable: str | None = None) -> str:
+        """The colour given to a sample with `is_signal` is that of its signal. `variable` is as for `Canvas.look`."""
         if self.name == _OTHERS:
             return _COLOUR_OF_OTHERS
         has_own = canvas.labels.get(self.name, "colour") is not None
         name = self._whole_sample if self.role == "signal" and not has_own else self.name
-        return canvas.look(name, number).colour
+        return canvas.look(name, number, variable).colour
 
     @property
     def _whole_sample(self) -> str:

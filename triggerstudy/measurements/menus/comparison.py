@@ -1,16 +1,18 @@
 """Menus, or separate runs, side by side."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 
 from triggerstudy.display import outputs, saving
 from triggerstudy.display.shown import Shown, hand_down, set_context
-from triggerstudy.display.style import PlotStyle
+from triggerstudy.display.style import Labelling, PlotStyle, plain
 from triggerstudy.measurements.menus.changes import Change, SampleChange
 from triggerstudy.measurements.menus.result import PathResult, RateProfile
 from triggerstudy.measurements.shared import definitions
+from triggerstudy.measurements.shared.context import limits_on_any
 from triggerstudy.measurements.shared.performance import Performance
+from triggerstudy.measurements.shared.planes import Limit
 from triggerstudy.measurements.shared.record import PathLike, Record
 from triggerstudy.stats import intervals
 from triggerstudy.stats.estimate import Estimate, estimates
@@ -60,8 +62,9 @@ class Comparison(Shown):
         entrants: The selections, by name. The first is the reference.
         differences: How each of the others differs from it.
         notes: Which files the runs skipped, which samples they read in part, and the notes on their menus.
-        plot_style: That of the first run.
+        plot_style: That of the first run, with the labels that only later ones have.
         runs: The title, samples, statistics and study of each run, by its label. That of a single run is "".
+        limits: The budgets that the selections' studies put on them, which plots draw as lines.
     """
 
     entrants: dict[str, Selection]
@@ -69,6 +72,7 @@ class Comparison(Shown):
     notes: list[str] = field(default_factory=list)
     plot_style: PlotStyle = field(default_factory=PlotStyle)
     runs: dict[str, Record] = field(default_factory=dict)
+    limits: list[Limit] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         # Not handed down: the rows belong to the runs, and have the style and caveats of their own.
@@ -135,9 +139,21 @@ def compared(
         other = selections[name]
         change = paired[name] if name in paired else _unpaired_change(reference.total, other.total)
         differences[name] = _difference(change, reference.definitions, other.definitions)
-    plot_style = next(iter(runs.values())).plot_style
+    plot_style = _shared_style(runs, selections)
     records = {label: _without_figures(run) for label, run in runs.items()}
-    return Comparison(dict(selections), differences, notes, plot_style, records)
+    limits = limits_on_any(selection.total for selection in selections.values())
+    return Comparison(dict(selections), differences, notes, plot_style, records, limits)
+
+
+def _shared_style(runs: Mapping[str, Record], names: Collection[str]) -> PlotStyle:
+    """The `names` are those of the selections. In one such as "2024: baseline", the menu has its label."""
+    labels: dict[str, Labelling] = {}
+    for run_label, run in runs.items():
+        labels = run.plot_style.labels | labels
+        for name, own in run.plot_style.labels.items():
+            if own.label and f"{run_label}: {name}" in names:
+                labels[f"{run_label}: {name}"] = Labelling(f"{plain(run_label)}: {own.label}")
+    return replace(next(iter(runs.values())).plot_style, labels=labels)
 
 
 def _without_figures(run: Record) -> Record:

@@ -1,6 +1,6 @@
 """The kinds of plot that menus, their parts and their comparisons have."""
 
-from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 
 from triggerstudy.display.drawing import Kinds
@@ -12,20 +12,15 @@ from triggerstudy.measurements.menus.overlap_plot import draw_overlaps
 from triggerstudy.measurements.menus.path_plots import draw_columns, draw_path_changes, draw_rates
 from triggerstudy.measurements.menus.profile_plots import draw_compared_profiles, draw_path_fits, draw_rate_profile
 from triggerstudy.measurements.menus.result import Columns, Menu, Menus, Overlaps, PathResult, RateProfile
-from triggerstudy.measurements.shared.context import Context, context_of
-from triggerstudy.measurements.shared.performance import Performance
-from triggerstudy.measurements.shared.planes import Limit, selection_plots
+from triggerstudy.measurements.shared.context import Context, limits_on_any
+from triggerstudy.measurements.shared.planes import selection_plots
 from triggerstudy.measurements.shared.plots import performance_plots
 
 
 @context_within.register
 def _menu_context(menu: Menu, outer: Context) -> Context:
-    return outer.of_menu(menu.name)
-
-
-def _limits_on_any(totals: Iterable[Performance]) -> list[Limit]:
-    """Selections that stand side by side are all held against the budget that one of them has."""
-    return list(dict.fromkeys(limit for total in totals for limit in context_of(total).limits))
+    variables = {name: path.curve.variable for name, path in menu.paths.items() if path.curve}
+    return replace(outer.of_menu(menu.name), path_variables=variables)
 
 
 @plots_of.register
@@ -51,7 +46,7 @@ def menus_plots(menus: Menus) -> Kinds:
         return {}
     totals = {name: menu.total for name, menu in menus.items()}
     first = next(iter(menus.values()))
-    return {**selection_plots(totals, _limits_on_any(totals.values())), **menu_plots(first)}
+    return {**selection_plots(totals, limits_on_any(totals.values())), **menu_plots(first)}
 
 
 @plots_of.register
@@ -79,9 +74,8 @@ def rate_profile_plots(profile: RateProfile) -> Kinds:
 @plots_of.register
 def comparison_plots(comparison: Comparison) -> Kinds:
     totals = {name: selection.total for name, selection in comparison.entrants.items()}
-    limits = _limits_on_any(totals.values())
-    kinds = selection_plots(totals, limits)
+    kinds = selection_plots(totals, comparison.limits)
     kinds["paths"] = partial(draw_path_changes, comparison)
     for axis, profiles in comparison.profiles().items():
-        kinds[f"rate_vs_{axis}"] = partial(draw_compared_profiles, profiles, limits)
+        kinds[f"rate_vs_{axis}"] = partial(draw_compared_profiles, profiles, comparison.limits)
     return kinds

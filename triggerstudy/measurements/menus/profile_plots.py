@@ -36,7 +36,6 @@ _MOST_BANDS = 3  # more would hide each other; the extrapolated points still hav
 _MOST_BOLD_BINS = 30
 _HOLLOW_SPREAD = 0.08  # the share of the x range over which the extrapolated points of several fits stand side by side
 _PRECISE = 0.5  # the largest error, as a share of its value, of a point that the axis has to reach
-_OF_MENU = look_of(BLACK_LOOK)
 
 
 class _Panel:
@@ -98,9 +97,10 @@ class _Panel:
         canvas = self._canvas
         ax = canvas.ax
         if self._values:
-            name_columns(canvas, [plain(value, 20) for value in self._values], profile.x_label)
+            axis_label = canvas.axis_label(profile.x_label, variable=profile.x_variable)
+            name_columns(canvas, [plain(value, 20) for value in self._values], axis_label)
         else:
-            canvas.x_shows(profile.x_label)
+            canvas.x_shows(profile.x_label, variable=profile.x_variable)
         canvas.y_shows(profile.quantity, AXIS_LABELS[profile.quantity])
         draw_limits(ax, limits, y=profile.quantity)
         top = max([self._height(), *(limit.value for limit in limits if limit.figure == profile.quantity)])
@@ -124,11 +124,13 @@ def draw_rate_profile(profile: RateProfile, canvas: Canvas) -> None:
     if profile.total is None:
         raise NothingToDraw("no event lies in these bins.")
     panel = _Panel(canvas, profile.values)
-    panel.draw_bins(profile, _bins_of(profile.total), _OF_MENU, "Whole menu")
+    look = look_of(BLACK_LOOK)
+    look = look._replace(colour=canvas.labels.colour_of_variable(profile.x_variable) or look.colour)
+    panel.draw_bins(profile, _bins_of(profile.total), look, "Whole menu")
     if profile.fit and profile.fit.shape:
-        panel.draw_fit(profile, profile.fit, _OF_MENU, label=f"Fit and its error: {_shape_text(profile.fit)}")
-        panel.draw_fit_band(profile, profile.fit, _OF_MENU)
-        panel.explain_hollow_points(_extrapolated_text(profile, profile.fit), _OF_MENU.colour)
+        panel.draw_fit(profile, profile.fit, look, label=f"Fit and its error: {_shape_text(profile.fit)}")
+        panel.draw_fit_band(profile, profile.fit, look)
+        panel.explain_hollow_points(_extrapolated_text(profile, profile.fit), look.colour)
     title = _draw_paths(profile, canvas, panel, with_fits=False)
     panel.finish(profile, context_of(profile).limits, title)
 
@@ -179,7 +181,7 @@ def _draw_paths(profile: RateProfile, canvas: Canvas, panel: _Panel, with_fits: 
     shown = highest(np.array([np.nanmean(band.value) for band in firing.values()]), _MOST_PATHS)
     for position, shift in zip(shown, shifts_within(len(shown))):
         name = names[position]
-        look = canvas.look(name, list(profile.paths).index(name))
+        look = canvas.look(name, list(profile.paths).index(name), context_of(profile).path_variables.get(name))
         label = canvas.label(name)
         bins = _bins_of(firing[name])
         if with_fits:

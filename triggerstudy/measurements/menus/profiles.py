@@ -71,6 +71,7 @@ class ProfileMaker:
         of_paths = self._in_bins(paths)
         profile = RateProfile(
             x_label=axis.x_label or str(axis.x or axis.by),
+            x_variable=str(axis.x or axis.by),
             edges=np.array(axis.bins or range(len(self._bins) + 1), float),
             quantity=self._quantity,
             total=Band.of(self._in_bins(total)),

@@ -124,6 +124,7 @@ class RateProfile(Shown):
         values: With `by`, the value that each bin stands for, as text. The `edges` then only number the bins.
         extrapolated: The menu's figure at each of `extrapolated_at`, from its `fit`.
         path_fits: The fit of each path.
+        x_variable: The expression that `x_label` stands for.
     """
 
     x_label: str
@@ -137,6 +138,7 @@ class RateProfile(Shown):
     fitted_x: Reals | None = None
     fit: RateFit | None = None
     path_fits: dict[str, RateFit] = field(default_factory=dict)
+    x_variable: str | None = None  # a saved file may lack it
 
 
 @dataclass(frozen=True)

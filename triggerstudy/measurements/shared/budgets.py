@@ -1,12 +1,18 @@
 """The limits of a study's `optimize.subject_to` that a plot can draw as a line."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from triggerstudy.base.columns import Chunk
 from triggerstudy.base.errors import StudyError, Text
+from triggerstudy.base.schema import Schema
 from triggerstudy.config import units
 from triggerstudy.display.numbers import Quantity
 from triggerstudy.expressions import forms
+from triggerstudy.expressions.compiler import Compiler
+from triggerstudy.expressions.lookup import BranchLookup
+from triggerstudy.expressions.program import ProgramBuilder
 from triggerstudy.expressions.syntax import Syntax, inequalities, parse
 from triggerstudy.measurements.shared.formulas import split_name
 from triggerstudy.measurements.shared.planes import Limit
@@ -31,12 +37,12 @@ def budgets_in(definition: Mapping[str, Any]) -> tuple[Budget, ...]:
     if isinstance(constraints, str):
         constraints = [constraints]
     menu = optimize.get("menu")
-    parameters = _parameters_of(definition, menu)
+    parameters = parameters_of(definition, menu)
     return tuple(Budget(menu, limit) for text in constraints for limit in limits_in(text, parameters))
 
 
 def limits_in(constraint: str, parameters: Mapping[str, float]) -> list[Limit]:
-    """One for each comparison of a figure with a number or a parameter. Any other is no line in a plot."""
+    """One for each comparison of a figure with numbers and parameters. Any other is no line in a plot."""
     try:
         tree = parse(Text(constraint), units.RATES, labelled=("efficiency", "rate"))
     except StudyError:
@@ -46,8 +52,10 @@ def limits_in(constraint: str, parameters: Mapping[str, float]) -> list[Limit]:
         for inequality in inequalities(test):
             greater, lesser = inequality.margin.children
             for figure, bound, sign in ((lesser, greater, "≤"), (greater, lesser, "≥")):
-                value = _value_of(bound, parameters)
-                if isinstance(figure, forms.Name) and value is not None:
+                if not isinstance(figure, forms.Name) or figure.head in parameters:
+                    continue
+                value = _value_of(bound, Text(constraint), parameters)
+                if value is not None:
                     limits.append(_limit(_SAME_AS.get(figure.head, figure.head), sign, value))
     return limits
 
@@ -60,13 +68,19 @@ def _limit(figure: str, sign: str, value: float) -> Limit:
     return Limit(figure, value, f"Required: {sign} {amount}")
 
 
-def _value_of(side: Syntax, parameters: Mapping[str, float]) -> float | None:
-    if isinstance(side, forms.Number):
-        return side.value
-    return parameters.get(side.head) if isinstance(side, forms.Name) else None
+def _value_of(side: Syntax, text: Text, parameters: Mapping[str, float]) -> float | None:
+    """None if that side of a comparison names a figure."""
+    try:
+        node = Compiler(BranchLookup(Schema(()), {}, "a limit"), {}, parameters).number(text, tree=side)
+    except StudyError:
+        return None
+    builder = ProgramBuilder()
+    slot = builder.add(node)
+    value = float(builder.build().run(Chunk({}, 0, 1))[slot][0])
+    return value if math.isfinite(value) else None
 
 
-def _parameters_of(definition: Mapping[str, Any], menu: str | None) -> dict[str, float]:
+def parameters_of(definition: Mapping[str, Any], menu: str | None) -> dict[str, float]:
     """The study's, with those of the menu and of the menus that it extends over them."""
     written: dict[str, Any] = {}
     menus = dict(definition.get("menus") or {})

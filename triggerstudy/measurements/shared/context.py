@@ -1,9 +1,12 @@
 """What a part of a result knows of the whole, so that it can be shown alone."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import Any
 
 from triggerstudy.display.shown import Shown, context_within
-from triggerstudy.measurements.shared.budgets import Budget, budgets_in
+from triggerstudy.measurements.shared.budgets import Budget, budgets_in, parameters_of
 from triggerstudy.measurements.shared.performance import Performance
 from triggerstudy.measurements.shared.planes import Limit
 from triggerstudy.measurements.shared.record import Record
@@ -24,6 +27,9 @@ class Context:
         selections: Those, and the figures of each menu, by the names to show.
         budgets: The limits that the study puts on the selection that it optimises.
         turn_on: The name of the turn-on that the part belongs to, without any region or threshold.
+        definition: The study, as results record it.
+        menu: The name of the menu that the part belongs to.
+        path_variables: For each path of that menu that has a curve, the variable of its threshold.
     """
 
     counted: str = "events"
@@ -33,6 +39,9 @@ class Context:
     selections: dict[str, Performance] = field(default_factory=dict)
     budgets: tuple[Budget, ...] = ()
     turn_on: str | None = None
+    definition: dict[str, Any] = field(default_factory=dict)
+    menu: str | None = None
+    path_variables: dict[str, str] = field(default_factory=dict)
 
     def with_role(self, *roles: str) -> list[str]:
         """The names of the samples that have one of these roles."""
@@ -43,9 +52,14 @@ class Context:
         """The budgets, as plots draw them."""
         return [budget.limit for budget in self.budgets]
 
+    @property
+    def parameters(self) -> dict[str, float]:
+        """The values that are in force for the part."""
+        return parameters_of(self.definition, self.menu)
+
     def of_menu(self, name: str | None) -> "Context":
         """With only the budgets of this menu, or with None of the cuts."""
-        return replace(self, budgets=tuple(budget for budget in self.budgets if budget.menu == name))
+        return replace(self, menu=name, budgets=tuple(budget for budget in self.budgets if budget.menu == name))
 
     @property
     def yields_are_rates(self) -> bool:
@@ -67,7 +81,13 @@ def context_of(part: Shown) -> Context:
     return part.context or Context()
 
 
+def limits_on_any(selections: Iterable[Performance]) -> list[Limit]:
+    """Selections that stand side by side are all held against the budget that one of them has."""
+    limits = chain.from_iterable(context_of(selection).limits for selection in selections)
+    return list(dict.fromkeys(limits))
+
+
 @context_within.register
 def record_context(record: Record, outer: object = None) -> Context:
     counted = "objects" if record.definition.get("for") else "events"
-    return Context(counted, dict(record.samples), budgets=budgets_in(record.definition))
+    return Context(counted, dict(record.samples), budgets=budgets_in(record.definition), definition=record.definition)

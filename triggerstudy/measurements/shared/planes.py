@@ -88,9 +88,11 @@ class Series:
     auc: Estimate | None = None  # for the legend of the ROC plane
     look: Look | None = None  # in place of that of its name
     usual: str | None = None  # our own text, ready for matplotlib, in place of the name
+    variable: str | None = None  # that of its thresholds, which lends it a colour
 
 
-class Limit(NamedTuple):
+@dataclass(frozen=True)
+class Limit:
     """A budget or a working point's condition. It is drawn as a line wherever an axis shows its figure."""
 
     figure: str
@@ -169,11 +171,12 @@ def draw_plane(
     """
     ax = canvas.ax
     plane = PLANES[kind]
+    needed = f"{plane.x} and {plane.y}".replace("_", " ")
     if goal is not None:
         plane = Plane(*(_GOAL if name == "efficiency" else name for name in plane))
     placed = _place(series, plane)
     if not placed:
-        raise NothingToDraw(f"this plot needs {plane.x} and {plane.y}.".replace("_", " "))
+        raise NothingToDraw(f"this plot needs {needed}.")
 
     earlier = sum(line.get_gid() == "series" for line in ax.lines)  # of other results on the same axes
     canvas.x_shows(plane.x, AXIS_LABELS.get(plane.x, goal))
@@ -182,7 +185,7 @@ def draw_plane(
     is_completed = False
     for number, each in enumerate(placed, earlier):
         label = canvas.label(each.series.name, usual=each.series.usual)
-        look = each.series.look or canvas.look(each.series.name, number)
+        look = each.series.look or canvas.look(each.series.name, number, each.series.variable)
         auc = each.series.auc.value if each.series.auc else np.nan
         has_auc = kind == "roc" and np.isfinite(auc)
         if has_auc:

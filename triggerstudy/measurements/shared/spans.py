@@ -34,7 +34,9 @@ def span_of(figure: str, values: Array, zoom: bool, log: bool | None = None) -> 
     low = positive.min() if len(positive) else 0.1
     high = positive.max() if len(positive) else 1
     if figure == "rejection_factor":
-        return Span(0, high * 1.1) if log is False else Span(1, max(high * 3, 10), "log")
+        if log is False:
+            return Span(0, high * 1.1)
+        return Span(low / 1.5, high * 2, "log") if zoom else Span(1, max(high * 3, 10), "log")
 
     if log is None:
         may_be_log = figure in ("rate", "purity") or (zoom and figure == "background_efficiency")

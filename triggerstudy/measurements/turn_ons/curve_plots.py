@@ -107,7 +107,8 @@ def _curves_of_samples(canvas: Canvas, turn_on: TurnOn) -> tuple[list[_Curve], s
     if len(turn_on.samples) == 1:
         (sample,) = turn_on.samples
         label = title_of(canvas, turn_on, turn_on.name)
-        return [_Curve(turn_on, sample, label, canvas.look(own_name(turn_on)))], canvas.label(sample)
+        look = canvas.look(own_name(turn_on), variable=turn_on.x_variable)
+        return [_Curve(turn_on, sample, label, look)], canvas.label(sample)
     curves = []
     for number, sample in enumerate(leading_samples(turn_on, _MOST_CURVES)):
         look = canvas.look(sample, number)
@@ -157,11 +158,11 @@ def _draw_curves(canvas: Canvas, turn_on: TurnOn, curves: list[_Curve], title: s
         if fit:
             _draw_fit(ax, edges, fit, curve)
         if fit and is_alone and is_first:
-            _describe_fit(ax, fit, curve)
+            _describe_fit(canvas, fit, curve)
 
     ax.axhline(1, **GUIDE_LINE)
     canvas.subject = own_name(turn_on)
-    canvas.x_shows(turn_on.x_label)
+    canvas.x_shows(turn_on.x_label, variable=turn_on.x_variable)
     ax.set_xlabel(ax.get_xlabel() + last_bin_remark(turn_on.edges))
     canvas.y_shows("efficiency", "Efficiency", pooled=False)
     left, right = (edges[0], edges[-1]) if is_first else ax.get_xlim()
@@ -218,17 +219,20 @@ def _draw_fit(ax: "Axes", edges: Array, fit: Fit, curve: _Curve) -> None:
         ax.plot(x, fit(x), zorder=1.5, gid="fit", **_fit_style(fit, curve))
 
 
-def _describe_fit(ax: "Axes", fit: Fit, curve: _Curve) -> None:
+def _describe_fit(canvas: Canvas, fit: Fit, curve: _Curve) -> None:
     """Its figures, as an entry of the legend."""
+    ax = canvas.ax
     if fit.failure:
         ax.plot([], [], linestyle="none", label="The fit failed", gid=KEY_ENTRY)
         return
     lines = [
         f"Doubtful fit ({fit.model})" if _is_doubtful(fit) else f"Fit ({fit.model})",
         f"Plateau: {number_text(fit.plateau, '%')}",
-        f"50 % point: {number_text(fit.x50)}",
-        f"95 % point: {number_text(fit.x95)}",
     ]
+    turn_on = curve.variant
+    for percent, point in ((50, fit.x50), (95, fit.x95)):
+        amount = canvas.with_unit(number_text(point), turn_on.x_variable or turn_on.x_label, own_name(turn_on))
+        lines.append(f"{percent} % point: {amount}")
     if fit.floor.low > 0:
         lines.append(f"Floor: {number_text(fit.floor, '%')}")
     ax.plot([], [], label="\n".join(lines), gid=KEY_ENTRY, **_fit_style(fit, curve))

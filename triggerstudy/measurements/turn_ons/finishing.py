@@ -181,9 +181,12 @@ class _RegionMaker:
 
     def _blank(self, name: str) -> TurnOn:
         spec = self._spec
-        y_label = None if spec.y is None else spec.y_label or str(spec.y)
+        x = str(spec.x)
+        y = None if spec.y is None else str(spec.y)
         y_edges = None if spec.y_bins is None else np.array(spec.y_bins)
-        return TurnOn(name, spec.x_label or str(spec.x), np.array(spec.bins), y_label, y_edges)
+        return TurnOn(
+            name, spec.x_label or x, np.array(spec.bins), spec.y_label or y, y_edges, x_variable=x, y_variable=y
+        )
 
 
 def _efficiencies(curve: Binned) -> Interval:

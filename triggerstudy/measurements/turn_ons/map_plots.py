@@ -76,8 +76,8 @@ def _draw_cells(
     values = np.where(is_vague, np.nan, intervals.value).reshape(shape)
 
     canvas.subject = own_name(turn_on)
-    canvas.x_shows(turn_on.x_label)
-    canvas.y_shows(turn_on.y_label or "")
+    canvas.x_shows(turn_on.x_label, variable=turn_on.x_variable)
+    canvas.y_shows(turn_on.y_label or "", variable=turn_on.y_variable)
     x_edges = _set_axis(canvas, "x", turn_on.edges, is_numbered)
     y_edges = _set_axis(canvas, "y", turn_on.y_edges, is_numbered)
     mesh = ax.pcolormesh(x_edges, y_edges, values.T, rasterized=values.size > _MOST_VECTOR_CELLS, **colours)

@@ -158,6 +158,7 @@ class TurnOn(Shown):
         thresholds: For a family of thresholds, a turn-on for each; `samples` is then empty.
         scaling: For such a family, by sample, the lines through its points, such as `x50` and `x95`.
         regions: A turn-on for each region.
+        x_variable: The expression that `x_label` stands for; `y_variable` is that of `y_label`.
     """
 
     name: str
@@ -170,6 +171,9 @@ class TurnOn(Shown):
     thresholds: dict[str, "TurnOn"] = field(default_factory=dict)
     scaling: dict[str, dict[str, Line]] = field(default_factory=dict)
     regions: dict[str, "TurnOn"] = field(default_factory=dict)
+    # A saved file may lack these two.
+    x_variable: str | None = None
+    y_variable: str | None = None
 
     def variants(self) -> dict[tuple[str, str], "TurnOn"]:
         """The turn-ons within this one that hold efficiencies, by (region, threshold). Either may be empty."""

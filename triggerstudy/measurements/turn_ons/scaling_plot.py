@@ -55,7 +55,7 @@ def draw_scaling(turn_on: TurnOn, canvas: Canvas) -> None:
 
     canvas.subject = own_name(turn_on)
     canvas.x_shows("threshold", "Threshold", template="{} t")
-    canvas.y_shows(turn_on.x_label)
+    canvas.y_shows(turn_on.x_label, variable=turn_on.x_variable)
     ax.set_xlim(x[0], x[-1])
     title = title_of(canvas, turn_on, turn_on.name)
     if len(samples) == 1:
