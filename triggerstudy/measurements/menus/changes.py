@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from triggerstudy.stats import intervals
 from triggerstudy.stats.estimate import Estimate, estimates
 from triggerstudy.stats.intervals import Interval
@@ -45,12 +47,13 @@ class Change:
 
 
 class _Disagreement:
-    """The events of each stratum that only the second menu accepts, and those that only the first does."""
+    """The events of each stratum that only the second menu of a pair accepts, and those that only the first does."""
 
     def __init__(self, population: Population, gained: Sequence[Sums], lost: Sequence[Sums]) -> None:
         self._population = population
         self._gained = gained
         self._lost = lost
+        self._shape = gained[0].shape
 
     def _share(self, members: Sequence[int], among: Sums) -> Interval:
         """The change in these strata of one sample, as a share of some of its events."""
@@ -58,15 +61,14 @@ class _Disagreement:
         lost = total_of([self._lost[number] for number in members])
         return intervals.paired_difference(gained, lost, among, self._population.method)
 
-    def in_sample(self, members: Sequence[int]) -> SampleChange:
+    def in_sample(self, members: Sequence[int]) -> list[SampleChange]:
         counted = total_of([self._population.strata[number].total for number in members])
-        return SampleChange(
-            efficiency=_estimate(self._share(members, counted)),
-            gained=round(sum(self._gained[number].n for number in members)),
-            lost=round(sum(self._lost[number].n for number in members)),
-        )
+        efficiencies = estimates(self._share(members, counted))
+        gained = np.rint(sum(self._gained[number].n for number in members)).astype(int).tolist()
+        lost = np.rint(sum(self._lost[number].n for number in members)).astype(int).tolist()
+        return list(map(SampleChange, efficiencies, gained, lost))
 
-    def in_efficiency(self, role: str) -> Estimate:
+    def in_efficiency(self, role: str) -> Interval:
         changes = []
         role_yield = 0.0
         for number in self._population.members(role):
@@ -75,34 +77,43 @@ class _Disagreement:
                 own_yield = stratum.scale * stratum.total.w
                 changes.append(self._share([number], stratum.total).scaled(own_yield))
                 role_yield += own_yield
-        return _estimate(intervals.total_of(changes).scaled(1 / role_yield)) if changes else Estimate()
+        return intervals.total_of(changes).scaled(1 / role_yield) if changes else intervals.undefined(self._shape)
 
-    def in_rate(self) -> Estimate:
+    def in_rate(self) -> Interval:
         changes = []
         for members in self._population.streams():
             stratum = self._population.strata[members[0]]
             if stratum.whole.w > 0:
                 changes.append(self._share(members, stratum.whole).scaled(stratum.whole_yield))
-        return _estimate(intervals.total_of(changes)) if changes else Estimate()
+        return intervals.total_of(changes) if changes else intervals.undefined(self._shape)
 
 
-def paired_change(population: Population, gained: Sequence[Sums], lost: Sequence[Sums]) -> Change:
-    """From each stratum's sums of what only the second menu accepts, and of what only the first does."""
+def paired_changes(population: Population, gained: Sequence[Sums], lost: Sequence[Sums]) -> list[Change]:
+    """From each stratum's sums of what only the second menu accepts, and of what only the first does.
+
+    The sums have an entry for each pair of menus.
+    """
     disagreement = _Disagreement(population, gained, lost)
-    return Change(
-        paired=True,
-        efficiency=disagreement.in_efficiency("signal"),
-        background_efficiency=disagreement.in_efficiency("background"),
-        rate=disagreement.in_rate(),
-        samples={name: disagreement.in_sample(members) for name, members in population.by_sample().items()},
-        gained=_figures(Metrics(population, gained)),
-        lost=_figures(Metrics(population, lost)),
-    )
+    efficiency = estimates(disagreement.in_efficiency("signal"))
+    background_efficiency = estimates(disagreement.in_efficiency("background"))
+    rate = estimates(disagreement.in_rate())
+    samples = {name: disagreement.in_sample(members) for name, members in population.by_sample().items()}
+    of_gained = _figures(Metrics(population, gained))
+    of_lost = _figures(Metrics(population, lost))
+    changes = []
+    for pair in range(len(rate)):
+        change = Change(
+            paired=True,
+            efficiency=efficiency[pair],
+            background_efficiency=background_efficiency[pair],
+            rate=rate[pair],
+            samples={name: each[pair] for name, each in samples.items()},
+            gained={name: each[pair] for name, each in of_gained.items()},
+            lost={name: each[pair] for name, each in of_lost.items()},
+        )
+        changes.append(change)
+    return changes
 
 
-def _figures(metrics: Metrics) -> dict[str, Estimate]:
-    return {name: _estimate(getattr(metrics, name)) for name in COMPARED}
-
-
-def _estimate(interval: Interval) -> Estimate:
-    return estimates(interval)[0]
+def _figures(metrics: Metrics) -> dict[str, list[Estimate]]:
+    return {name: estimates(getattr(metrics, name)) for name in COMPARED}

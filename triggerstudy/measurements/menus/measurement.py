@@ -2,7 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import permutations
 from typing import NamedTuple
+
+import numpy as np
 
 from triggerstudy.base.errors import Text, error_at
 from triggerstudy.config.settings import Settings
@@ -13,7 +16,7 @@ from triggerstudy.measurements.curves.sweep import PATH_POINTS, Sweep
 from triggerstudy.measurements.curves.table import CurveTable
 from triggerstudy.measurements.menus.assembly import CountedMenu, menu_result
 from triggerstudy.measurements.menus.booked import BookedMenu, book_menu
-from triggerstudy.measurements.menus.changes import Change, paired_change
+from triggerstudy.measurements.menus.changes import Change, paired_changes
 from triggerstudy.measurements.menus.count import MenuCounter
 from triggerstudy.measurements.menus.effects import expectations_of
 from triggerstudy.measurements.menus.full_menu import FullMenu, full_menu
@@ -25,6 +28,7 @@ from triggerstudy.measurements.shared.record import Sections
 from triggerstudy.run.booking import Booking
 from triggerstudy.run.measurement import Expectation, Measurement
 from triggerstudy.run.normalisation import Normalised
+from triggerstudy.stats.sums import Sums
 
 # The curves of a menu with very many are listed more thinly, so that its results stay small.
 _POINTS_IN_A_MENU = 30_000
@@ -103,8 +107,7 @@ class MenuMeasurement(Measurement[Sections]):
         for (name, path), curve in curves_of(drafts).items():
             menus[name].paths[path] = replace(menus[name].paths[path], curve=curve)
 
-        changes = {name: _changes_from(first, counted, sums) for name, first in counted.items()}
-        return {"menus": menus, "changes": changes}
+        return {"menus": menus, "changes": _changes(list(counted.values()), sums)}
 
 
 def _wanted_curves(counted: CountedMenu, sums: Normalised) -> list[_WantedCurve]:
@@ -125,14 +128,22 @@ def _wanted_curves(counted: CountedMenu, sums: Normalised) -> list[_WantedCurve]
     return wanted
 
 
-def _changes_from(first: CountedMenu, all_menus: dict[str, CountedMenu], sums: Normalised) -> dict[str, Change]:
-    changes = {}
-    for name, second in all_menus.items():
-        if second is first:
-            continue
-        # Either menu's prescales can leave an event accepted in part.
-        prescales = second.prescales if second.prescales.in_use else first.prescales
-        gained = [prescales.sums(tally.gained_over[first.name], 1.0) for tally in second.tallies]
-        lost = [prescales.sums(tally.gained_over[name], 1.0) for tally in first.tallies]
-        changes[name] = paired_change(sums.population, gained, lost)
+def _changes(menus: list[CountedMenu], sums: Normalised) -> dict[str, dict[str, Change]]:
+    """From each menu to each other one. All pairs are taken at once, since there may be hundreds in every slice."""
+    changes: dict[str, dict[str, Change]] = {menu.name: {} for menu in menus}
+    pairs = list(permutations(menus, 2))
+    if not pairs:
+        return changes
+    # Either menu's prescales can leave an event accepted in part.
+    in_use = [first.prescales.in_use or second.prescales.in_use for first, second in pairs]
+    max_acceptance = np.where(in_use, 1.0, np.nan)
+    gained = []
+    lost = []
+    for stratum in range(len(sums.population.strata)):
+        only_second = [second.tallies[stratum].gained_over[first.name] for first, second in pairs]
+        only_first = [first.tallies[stratum].gained_over[second.name] for first, second in pairs]
+        gained.append(Sums.combined(np.array, only_second).limited_to(max_acceptance))
+        lost.append(Sums.combined(np.array, only_first).limited_to(max_acceptance))
+    for (first, second), change in zip(pairs, paired_changes(sums.population, gained, lost)):
+        changes[first.name][second.name] = change
     return changes
