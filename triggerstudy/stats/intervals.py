@@ -65,7 +65,7 @@ class Interval(NamedTuple):
         return Interval(1 - self.value, 1 - self.high, 1 - self.low)
 
     def clipped(self, most: Any = 1) -> "Interval":
-        return Interval(np.clip(self.value, 0, most), np.clip(self.low, 0, most), np.clip(self.high, 0, most))
+        return Interval(*[np.minimum(np.maximum(part, 0), most) for part in self])  # np.clip is slow on a few
 
     def at(self, index: Any) -> "Interval":
         return Interval(self.value[index], self.low[index], self.high[index])
@@ -287,11 +287,11 @@ def total_of(parts: Sequence[Interval], further_variance: Any = 0) -> Interval:
 
 @quiet
 def stratified(
-    parts: Sequence[Interval], passed: Sequence[Sums], totals: Sequence[Sums], method: Method, shares_fluctuate: bool
+    parts: Sequence[Interval], passed: Sequence[Sums], totals: Sequence[Sums], method: Method, shares_fluctuate: Any
 ) -> Interval:
     """The efficiency of several samples together, from each one's own efficiency and its normalised sums.
 
-    The samples' shares fluctuate where the totals are themselves the outcome of a selection.
+    The samples' shares fluctuate where the totals are themselves the outcome of a selection. That may be a mask.
     """
     if len(parts) == 1:
         return parts[0]
@@ -306,7 +306,7 @@ def stratified(
     for part, sums, total in zip(parts, passed, totals):
         has_efficiency = np.isfinite(part.value)
         contributions.append(part.scaled(total.w / whole).where(has_efficiency, Interval.exact(0)))
-        of_share = total.w2 * (part.value - value) ** 2 if shares_fluctuate else 0
+        of_share = np.where(shares_fluctuate, total.w2 * (part.value - value) ** 2, 0)
         # A sample whose weights cancel has no efficiency of its own, yet its events scatter.
         further_scatter = further_scatter + np.where(has_efficiency, of_share, _scatter(sums, total, value))
     errors = total_of(contributions, further_scatter * (method.z / whole) ** 2)

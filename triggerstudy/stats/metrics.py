@@ -49,15 +49,24 @@ class _Outcomes(NamedTuple):
 class Metrics:
     """The figures of one selection, or of any array of selections at once. Each is computed when first used."""
 
-    def __init__(self, population: Population, passed: Sequence[Sums], among: Sequence[Sums] | None = None) -> None:
-        """`passed` has each stratum's sums. `among` has its denominators, if they are not its events after `where`."""
+    def __init__(
+        self,
+        population: Population,
+        passed: Sequence[Sums],
+        among: Sequence[Sums] | None = None,
+        is_among_subset: Array | bool = True,
+    ) -> None:
+        """`passed` has each stratum's sums. `among` has its denominators, if they are not its events after `where`.
+
+        Where only some selections have such a denominator, `is_among_subset` is a mask of those.
+        """
         self.population = population
         self.passed = passed
         self.totals = [stratum.total for stratum in population.strata] if among is None else among
         self.shape = passed[0].shape
         self._strata = population.strata
         self._method = population.method
-        self._is_among_subset = among is not None
+        self._is_among_subset = False if among is None else is_among_subset
 
     @property
     def max_acceptance(self) -> Array:
@@ -75,7 +84,7 @@ class Metrics:
         """Each stratum's own."""
         found = []
         for number, stratum in enumerate(self._strata):
-            counts_every_event = not self._is_among_subset and stratum.total.n == stratum.whole.n
+            counts_every_event = not np.any(self._is_among_subset) and stratum.total.n == stratum.whole.n
             if counts_every_event and stratum.whole.w > 0 and not self.population.counts_objects:
                 found.append(self.efficiencies[number].scaled(stratum.whole_yield))
             else:
@@ -106,7 +115,7 @@ class Metrics:
         parts = [self.efficiencies[i] for i in members]
         passed = [self._strata[i].normalised(self.passed[i]) for i in members]
         totals = [self._strata[i].normalised(self.totals[i]) for i in members]
-        shares_fluctuate = self._is_among_subset or any(self._strata[i].labelled for i in members)
+        shares_fluctuate = self._is_among_subset | any(self._strata[i].labelled for i in members)
         return intervals.stratified(parts, passed, totals, self._method, shares_fluctuate)
 
     def yield_of(self, samples: Sequence[Sequence[int]]) -> Interval:
@@ -178,11 +187,11 @@ class Metrics:
     def miss_rate(self) -> Interval:
         return self.efficiency.mirrored()
 
-    @property
+    @cached_property
     def rejection(self) -> Interval:
         return self.background_efficiency.mirrored()
 
-    @property
+    @cached_property
     @quiet
     def rejection_factor(self) -> Interval:
         kept = self.background_efficiency.clipped()
@@ -314,10 +323,12 @@ class Metrics:
         """What an estimate from these strata rests on."""
 
         def effective_events(sums: Sums) -> Array:
-            return np.nan_to_num(np.maximum(sums.w, 0) ** 2 / sums.w2x2)
+            return np.fmax(np.maximum(sums.w, 0) ** 2 / sums.w2x2, 0)  # which turns NaN into 0
 
         passed = [self._strata[i].normalised(self.passed[i]) for i in members]
-        dominant = np.argmax([np.nan_to_num(self.yields[i].up) for i in members], axis=0)
+        if len(members) == 1:
+            return Support(np.full(self.shape, members[0]), effective_events(passed[0]))
+        dominant = np.argmax([np.fmax(self.yields[i].up, 0) for i in members], axis=0)
         in_each = np.array([effective_events(sums) for sums in passed])
         in_dominant = np.take_along_axis(in_each, dominant[np.newaxis], axis=0)[0]
         return Support(np.array(members)[dominant], np.minimum(in_dominant, effective_events(total_of(passed))))

@@ -1,9 +1,9 @@
 """Systematic errors, from the same results under each variation."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields, is_dataclass, replace
-from operator import attrgetter, itemgetter, methodcaller
+from operator import getitem
 from typing import Any, TypeVar
 
 import numpy as np
@@ -35,16 +35,16 @@ def _with_systematics(nominal: Any, varied: list[Any], sources: list[int]) -> An
     if isinstance(nominal, Band):
         return _band(nominal, varied, sources)
 
-    def of_part(own: Any, pick: Callable[[Any], Any]) -> Any:
-        return _with_systematics(own, [None if whole is None else pick(whole) for whole in varied], sources)
+    def of_part(own: Any, key: Any, pick: Callable[[Any, Any], Any]) -> Any:
+        return _with_systematics(own, [None if whole is None else pick(whole, key) for whole in varied], sources)
 
     if isinstance(nominal, dict):
-        return type(nominal)((key, of_part(part, methodcaller("get", key))) for key, part in nominal.items())
+        return type(nominal)((key, of_part(part, key, dict.get)) for key, part in nominal.items())
     if isinstance(nominal, list) and nominal and is_dataclass(nominal[0]):
-        return [of_part(part, itemgetter(number)) for number, part in enumerate(nominal)]
+        return [of_part(part, number, getitem) for number, part in enumerate(nominal)]
     if is_dataclass(nominal) and not isinstance(nominal, type):
         names = [field.name for field in fields(nominal) if _has_parts(getattr(nominal, field.name))]
-        return replace(nominal, **{name: of_part(getattr(nominal, name), attrgetter(name)) for name in names})
+        return replace(nominal, **{name: of_part(getattr(nominal, name), name, getattr) for name in names})
     return nominal
 
 
@@ -56,31 +56,48 @@ def _estimate(nominal: Estimate, varied: Sequence[Estimate | None], sources: lis
     """On each side, every source adds its largest shift that way in quadrature, less the noise of that shift."""
     if not nominal.known:
         return nominal
+    value = nominal.value
+    rounding = _ROUNDING * abs(value)
     lowest: dict[int, Estimate] = {}  # by source, of those that lie below the nominal value
     highest: dict[int, Estimate] = {}
     for source, estimate in zip(sources, varied):
-        if estimate is None or abs(estimate.value - nominal.value) <= _ROUNDING * abs(nominal.value):
+        if estimate is None or abs(estimate.value - value) <= rounding:
             continue
         if estimate.value < lowest.get(source, nominal).value:
             lowest[source] = estimate
         elif estimate.value > highest.get(source, nominal).value:
             highest[source] = estimate
+    systematic = Systematic(_size(value, lowest.values()), _size(value, highest.values()))
+    return Estimate(value, nominal.low, nominal.high, nominal.note, systematic, nominal.shift_error)
 
-    def size(furthest: dict[int, Estimate]) -> float:
-        squares = [(each.value - nominal.value) ** 2 - (each.shift_error or 0) ** 2 for each in furthest.values()]
-        return math.sqrt(max(sum(squares), 0))
 
-    return replace(nominal, systematic=Systematic(size(lowest), size(highest)))
+def _size(value: float, furthest: Iterable[Estimate]) -> float:
+    variance = 0.0
+    for estimate in furthest:
+        variance += (estimate.value - value) ** 2 - (estimate.shift_error or 0) ** 2
+    return math.sqrt(max(variance, 0))
 
 
 def _band(nominal: Band, varied: Sequence[Band | None], sources: list[int]) -> Band:
-    """As for an estimate, at each point. The noise of these shifts is not known."""
+    """The noise of these shifts is not known."""
     values = np.array([nominal.value if band is None else band.value for band in varied])
-    shifts = np.nan_to_num(values - nominal.value)
-    first_of_each_source = np.flatnonzero(np.diff(sources, prepend=-1))
+    return replace(nominal, systematic=systematic_errors(nominal.value, values, np.zeros(values.shape), sources))
+
+
+def systematic_errors(nominal: Array, varied: Array, shift_errors: Array, sources: Sequence[int]) -> BandSystematic:
+    """As for one estimate, for an array of values. The other arrays have a row for each shift.
+
+    `sources` has the number of each shift's source, and rises.
+    """
+    first_of_source = np.flatnonzero(np.diff(sources, prepend=-1))
+    last_of_source = np.append(first_of_source[1:], len(sources)) - 1  # which has one direction or two
+    shifts = varied - nominal
+    shifts = np.where(np.isfinite(shifts) & (np.abs(shifts) > _ROUNDING * np.abs(nominal)), shifts, 0)
 
     def size(towards_side: Array) -> Array:
-        largest = np.maximum.reduceat(np.maximum(towards_side, 0), first_of_each_source)
-        return np.sqrt(np.square(largest).sum(axis=0))
+        squares = np.where(towards_side > 0, towards_side**2 - shift_errors**2, 0)
+        last_is_further = towards_side[last_of_source] > towards_side[first_of_source]
+        of_sources = np.where(last_is_further, squares[last_of_source], squares[first_of_source])
+        return np.sqrt(np.maximum(of_sources.sum(axis=0), 0))
 
-    return replace(nominal, systematic=BandSystematic(size(-shifts), size(shifts)))
+    return BandSystematic(size(-shifts), size(shifts))

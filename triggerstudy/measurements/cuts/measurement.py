@@ -1,6 +1,7 @@
 """A study's cuts, as a measurement."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from triggerstudy.measurements.curves.measurement import (
     finished_curves,
     working_points,
 )
+from triggerstudy.measurements.curves.result import Curve
 from triggerstudy.measurements.cuts.count import CutCounter, CutTally
 from triggerstudy.measurements.cuts.result import Cut
 from triggerstudy.measurements.cuts.spec import CutSpec
@@ -20,13 +22,28 @@ from triggerstudy.measurements.shared import definitions
 from triggerstudy.measurements.shared.goals import GoalCompiler
 from triggerstudy.measurements.shared.performance import Performance, performances
 from triggerstudy.measurements.shared.record import Sections
-from triggerstudy.measurements.shared.shift_errors import ShiftedSelections, paired, with_shift_errors
+from triggerstudy.measurements.shared.shift_errors import (
+    ShiftedSelections,
+    paired,
+    with_shift_errors,
+    with_systematic_errors,
+)
 from triggerstudy.run.booking import Booking, on_one_line
 from triggerstudy.run.measurement import Measurement
 from triggerstudy.run.normalisation import Normalised
-from triggerstudy.run.slices import Slice
+from triggerstudy.run.slices import Shift, Slice
 from triggerstudy.stats.metrics import Metrics
+from triggerstudy.stats.shifts import PairedShift
 from triggerstudy.stats.sums import Sums
+
+
+class _Views(NamedTuple):
+    """The figures of each cut, in the order of a tally's `passed`."""
+
+    alone: list[Performance]
+    cumulative: list[Performance]
+    n_minus_one: list[Performance]
+    relative: list[Performance]
 
 
 class CutMeasurement(Measurement[Sections]):
@@ -49,65 +66,82 @@ class CutMeasurement(Measurement[Sections]):
         return counter
 
     def finish(self, sums: Normalised) -> Sections:
-        return self._sections(sums, self._figures(sums))
+        figures = performances(self._metrics(sums))
+        curves = self._curves(sums, figures)
+        if sums.slice.category is not None and sums.settings.variations:
+            figures = self._with_systematic_errors(sums, figures)
+        return {"cuts": self._results(sums, figures), "scans": curves}
 
     def finish_shifts(self, shifts: Sequence[Normalised]) -> list[Sections]:
-        first = shifts[0]
+        if shifts[0].gives_only_shifts:  # `finish` has already allowed for them
+            return [{} for _ in shifts]
+        figures = [row for sums in shifts for row in performances(self._metrics(sums))]
+        figures = with_shift_errors(figures, self._paired(shifts))
+        size = len(figures) // len(shifts)
+        sections: list[Sections] = []
+        for number, sums in enumerate(shifts):
+            own = figures[number * size : (number + 1) * size]
+            sections.append({"cuts": self._results(sums, own), "scans": self._curves(sums, own)})
+        return sections
+
+    def _with_systematic_errors(self, sums: Normalised, figures: list[Performance]) -> list[Performance]:
+        """A category's varied results are not kept, and making them would take most of its time."""
+        shifts = []
+        sources = []
+        for number, (variation, spec) in enumerate(sums.settings.variations.items()):
+            for direction in spec.shifts():
+                shifts.append(sums.in_slice(Slice(Shift(variation, direction), sums.slice.category)))
+                sources.append(number)
+        return with_systematic_errors(figures, self._paired(shifts), sources)
+
+    def _paired(self, shifts: Sequence[Normalised]) -> PairedShift:
         selections = []
         for sums in shifts:
             products = [tally.products for tally in sums.tallies(self.name)]
             selections.append(ShiftedSelections(sums, self._metrics(sums), products))
-        pairs = paired(self._metrics(first.in_slice(Slice(None, first.slice.category))), selections)
-        if first.gives_only_shifts:
-            figures = performances(pairs.varied)
-        else:
-            figures = [each for sums in shifts for each in self._figures(sums)]
-        figures = with_shift_errors(figures, pairs)
-        size = len(figures) // len(shifts)
-        return [self._sections(sums, figures[i * size : (i + 1) * size]) for i, sums in enumerate(shifts)]
+        nominal = shifts[0].in_slice(Slice(None, shifts[0].slice.category))
+        return paired(self._metrics(nominal), selections)
 
-    def _sections(self, sums: Normalised, figures: list[Performance]) -> Sections:
-        tallies: list[CutTally] = sums.tallies(self.name)
-        counters: list[CutCounter] = sums.counters(self.name)
+    def _views(self, figures: list[Performance]) -> _Views:
         count = len(self._cuts)
-        alone, cumulative, n_minus_one, relative = (figures[view * count : (view + 1) * count] for view in range(4))
+        return _Views(*[figures[start : start + count] for start in range(0, len(figures), count)])
 
+    def _results(self, sums: Normalised, figures: list[Performance]) -> dict[str, Cut]:
+        counters: list[CutCounter] = sums.counters(self.name)
+        alone, cumulative, n_minus_one, relative = self._views(figures)
         cuts = {}
-        requests = []
-        for number, (name, spec) in enumerate(self._cuts.items()):
+        for number, name in enumerate(self._cuts):
             definition = definitions.merged(counter.definitions[name] for counter in counters)
             cuts[name] = Cut(definition, alone[number], cumulative[number], relative[number], n_minus_one[number])
-            label = common_label([counter.cuts[name].curve for counter in counters])
-            if label is None:
-                if spec.at and sums.slice.shift is None:
-                    raise _without_threshold(name, spec)
-                continue
-            at = working_points(spec.at, self._goals)
-            requests.append(CurveRequest(name, label, at, alone[number], cumulative[-1]))
-        return {"cuts": cuts, "scans": finished_curves(requests, [tally.curves for tally in tallies], sums)}
+        return cuts
 
-    def _figures(self, sums: Normalised) -> list[Performance]:
-        """Those of every selection, in the order of a tally's `passed`."""
-        count = len(self._cuts)
-        everything = self._metrics(sums)
-        # No cut precedes the first, so its relative view is among all counted events, like the other views.
-        among_all = slice(3 * count + 1)
-        among_some = slice(3 * count + 1, None)
-        figures = performances(Metrics(sums.population, [passed[among_all] for passed in everything.passed]))
-        if count > 1:
-            totals = [total[among_some] for total in everything.totals]
-            figures += performances(Metrics(sums.population, [each[among_some] for each in everything.passed], totals))
-        return figures
+    def _curves(self, sums: Normalised, figures: list[Performance]) -> dict[str, Curve]:
+        tallies: list[CutTally] = sums.tallies(self.name)
+        counters: list[CutCounter] = sums.counters(self.name)
+        views = self._views(figures)
+        requests = []
+        for (name, spec), alone in zip(self._cuts.items(), views.alone):
+            label = common_label([counter.cuts[name].curve for counter in counters])
+            if label is not None:
+                at = working_points(spec.at, self._goals)
+                requests.append(CurveRequest(name, label, at, alone, views.cumulative[-1]))
+            elif spec.at and sums.slice.shift is None:
+                raise _without_threshold(name, spec)
+        return finished_curves(requests, [tally.curves for tally in tallies], sums)
 
     def _metrics(self, sums: Normalised) -> Metrics:
+        """Of every selection, in the order of a tally's `passed`."""
         count = len(self._cuts)
+        # No cut precedes the first, so its relative view is among all counted events, like the other views.
+        among_all = 3 * count + 1
         tallies: list[CutTally] = sums.tallies(self.name)
         denominators = []
         for stratum, tally in zip(sums.population.strata, tallies):
-            counted = stratum.total.repeated(3 * count + 1)
+            counted = stratum.total.repeated(among_all)
             before_each_further_cut = tally.passed[count : 2 * count - 1].as_denominator()
             denominators.append(Sums.combined(np.concatenate, [counted, before_each_further_cut]))
-        return Metrics(sums.population, [tally.passed for tally in tallies], among=denominators)
+        is_among_subset = np.arange(4 * count) >= among_all
+        return Metrics(sums.population, [tally.passed for tally in tallies], denominators, is_among_subset)
 
 
 def _without_threshold(name: str, spec: CutSpec) -> StudyError:
