@@ -5,7 +5,7 @@ from dataclasses import replace
 import awkward as ak
 import numpy as np
 import pytest
-from helpers import study_of, two_samples
+from helpers import error_of, study_of, two_samples
 
 from triggerstudy import Comparison, Results, Study, compare
 from triggerstudy.display.formats.content import cell_text
@@ -105,3 +105,20 @@ def test_a_menus_notes_go_with_its_data_frames(with_points):
     menu = replace(with_points.menus["a"], notes=["Two seeds are left out."])
     for name in ("menus", "paths", "groups_by_sample"):
         assert "a: Two seeds are left out." in menu.to_pandas(name).attrs["notes"]
+
+
+def test_runs_without_labels_are_refused(with_points):
+    assert "by their labels" in error_of(lambda: compare([with_points, with_points]))
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("error")
+def test_a_fit_does_not_warn_where_negative_weights_put_the_bins_out_of_order():
+    random = np.random.default_rng(1)
+    x = random.normal(3, 2, 200)
+    events = {"x": x, "online": x + random.normal(0, 1, 200), "q": random.choice([-1, 1], 200)}
+    events["w"] = random.normal(1, 1, 200)
+    turn_on = {"score": "online", "thresholds": [-1, 3, 5], "x": "x", "bins": [-2, 0, 2, 4, 6, 8, 12]}
+    samples = {"b": {"role": "background", "weight": "w", "events": events}}
+    results = Study({"samples": samples, "turn_ons": {"t": turn_on}, "categories": {"q": {"by": "q"}}}).run()
+    assert results.turn_ons["t"].thresholds["3"].samples["b"].fit.x50.value == pytest.approx(3, abs=0.5)

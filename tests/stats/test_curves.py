@@ -62,6 +62,9 @@ def test_bad_arrays_are_refused():
     assert "one number for each event" in error_of(lambda: triggerstudy.curve([0, 1], [1.0]))
     assert "true or false" in error_of(lambda: triggerstudy.metrics([-1, 1], [0, 1]))
     assert "finite" in error_of(lambda: triggerstudy.metrics([0, 1], [0, 1], [1, np.nan]))
+    assert "beta: expected greater than 0" in error_of(lambda: triggerstudy.metrics([0, 1], [0, 1], beta=-1))
+    assert "not a list" in error_of(lambda: triggerstudy.metrics([[0], [0, 1]], [0, 1]))
+    assert "points is a whole number" in error_of(lambda: triggerstudy.curve([0, 1], [0, 1], points=-3))
 
 
 @pytest.mark.slow

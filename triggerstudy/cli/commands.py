@@ -54,8 +54,7 @@ def demo(output: Path, no_plots: bool) -> None:
 @click.option("--all", "everything", is_flag=True, help="Cut no list short.")
 def inspect(file: str, match: str | None, everything: bool) -> None:
     """List the trees, collections and trigger bits of FILE, or of FILE:TREE."""
-    contents = triggerstudy.inspect(file, match, everything)
-    click.echo("\n\n".join(table.text(sys.maxsize) for table in contents.tables()))
+    click.echo(triggerstudy.inspect(file, match, everything).text())
 
 
 commands.add_command(init)
@@ -67,9 +66,10 @@ commands.add_command(init)
 def check(study: Path, settings: tuple[str, ...], **options: Any) -> None:
     """Find every error in STUDY and its files' headers, without reading events."""
     sizes = load_study(study, settings).check(**given(options))
-    for sample, (files, events) in sizes.items():
-        click.echo(f"{sample}: {events:,} events in {files:,} {'file' if files == 1 else 'files'}")
-        for file, reason in sizes.skipped.get(sample, {}).items():
+    for sample, size in sizes.items():
+        files = "1 file" if size.files == 1 else f"{size.files:,} files"
+        click.echo(f"{sample}: {size.events:,} events in {files}")
+        for file, reason in sizes.skipped[sample].items():
             click.echo(f"  skipped {file}: {reason}")
     exception = ", apart from the unreadable files, which were left out" if any(sizes.skipped.values()) else ""
     click.echo(f"{study} has no errors{exception}.")
@@ -241,7 +241,8 @@ def _show(result: Any, output: Path | None, no_plots: bool) -> None:
 
     written = None
     try:
-        written = result.save(output, plots=not no_plots) if output else None
+        if output is not None:
+            written = result.save(output, plots=not no_plots)
     finally:
         summary = summary_with_caveats(result)
         click.echo(summary.text() if prints_all() else summary.short_text(_where_the_rest_is(written)))

@@ -7,7 +7,7 @@ from typing import Any
 from triggerstudy.base.errors import StudyError, suggest
 from triggerstudy.cli.options import load_study
 from triggerstudy.measurements.menus.comparison import Comparison
-from triggerstudy.study.results import Results, compare
+from triggerstudy.study.results import CUTS, Results, compare
 
 _RESULTS_FILE = "results.json"
 
@@ -52,8 +52,11 @@ class Compared:
         studies = {label: load_study(path, settings) for label, path in self.studies.items()}
         saved = {label: Results.load(path) for label, path in self.runs.items() if label not in studies}
 
-        known: list[str] = [menu for study in studies.values() for menu in study.config.menus]
-        known += [menu for results in saved.values() for menu in results.menus]
+        known: list[str] = []
+        for study in studies.values():
+            known += study.config.menus
+        for run in saved.values():
+            known += run.menus
         self._check_menus(known)
 
         results = saved | {label: study.run(**options) for label, study in studies.items()}
@@ -63,7 +66,7 @@ class Compared:
 
     def _check_menus(self, known: list[str]) -> None:
         # Between separate runs, `cuts` names the selection that all the cuts make.
-        choices = known if len(self.runs) == 1 else [*known, "cuts"]
+        choices = known if len(self.runs) == 1 else [*known, CUTS]
         for menu in self.menus:
             if menu not in choices:
                 raise StudyError(f"there is no menu or saved run {menu}.{suggest(menu, choices)}")

@@ -1,7 +1,6 @@
 """A look at some of a user's events, to find what a first study could cut on."""
 
 import math
-import re
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -11,8 +10,8 @@ import numpy as np
 from triggerstudy.base.columns import Array
 from triggerstudy.base.errors import FileError
 from triggerstudy.base.schema import Branch
+from triggerstudy.expressions.tokens import as_typed
 from triggerstudy.stats.placeholders import is_placeholder
-from triggerstudy.study.inspection import collection_and_field
 from triggerstudy.study.study import Study
 
 _EVENTS = 20_000  # looked at in each sample
@@ -21,8 +20,7 @@ _SIGNAL_KEPT = 0.8  # by a starting threshold
 _TAIL = 0.005  # of the signal, left outside each end of a range
 _LEAST_STEPS = 15
 
-_PLAIN_NAME = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*")
-_RESERVED_WORDS = ("and", "or", "not", "in", "for", "if", "true", "false", "True", "False", "pi", "it")
+_BUILT_IN_VALUES = ("pi", "it")
 
 
 class Grid(NamedTuple):
@@ -64,12 +62,29 @@ class Variable:
 
 def spelling(branch: Branch) -> str:
     """The branch as a physicist would write it in an expression."""
-    if not _PLAIN_NAME.fullmatch(branch.name) or branch.name in _RESERVED_WORDS:
+    if not _needs_no_backticks(branch.name):
         return f"`{branch.name}`"
-    collection, field = collection_and_field(branch)
-    if branch.lists and collection and field.isidentifier() and collection not in _RESERVED_WORDS:
+    collection, field = _collection_and_field(branch)
+    if branch.lists and collection and field.isidentifier() and _needs_no_backticks(collection):
         return f"{collection}.{field}"
     return branch.name
+
+
+def _needs_no_backticks(name: str) -> bool:
+    return as_typed(name) == name and name not in _BUILT_IN_VALUES
+
+
+def _collection_and_field(branch: Branch) -> tuple[str, str]:
+    """Jet_pt and Jet.pt are the field pt of Jet. A name with no prefix has no collection."""
+    name = branch.name
+    if "/" in branch.path and "." not in branch.path:
+        # The members of a split class need no prefix, and are not one collection.
+        _, _, name = branch.path.rpartition("/")
+    separator = "." if "." in name else "_"
+    prefix, _, field = name.partition(separator)
+    if prefix and field:
+        return prefix, field
+    return "", name
 
 
 def is_set(flag: Branch) -> str:
@@ -128,8 +143,10 @@ class Peek:
         try:
             cuts = study.run(max_events=_EVENTS, progress=False).cuts
         except FileError:  # one of them cannot be read: halve the list until it is alone
+            if len(flags) == 1:
+                return {}
             half = len(flags) // 2
-            return self._merits(flags[:half]) | self._merits(flags[half:]) if half else {}
+            return self._merits(flags[:half]) | self._merits(flags[half:])
         merits = {}
         for flag in flags:
             counts = cuts[flag.name].alone.samples
@@ -139,7 +156,8 @@ class Peek:
 
     def _values(self, branch: Branch, samples: list[str]) -> Any:
         """A list of values for each event of these samples, also where the branch has one value."""
-        parts = [ak.Array([[0.0]])[:0]]
+        no_events = ak.Array([[0.0]])[:0]  # of the right type, for when there are no samples
+        parts = [no_events]
         for sample in samples:
             values = self._study.evaluate(f"1.0 * `{branch.name}`", sample, max_events=_EVENTS, progress=False)
             values = ak.fill_none(values, math.nan)
@@ -202,4 +220,9 @@ def _grid(signal: Array, keep_above: bool, has_fractions: bool) -> Grid:
     if not has_fractions:
         step = max(step, 1)
     threshold = float(np.quantile(signal, 1 - _SIGNAL_KEPT if keep_above else _SIGNAL_KEPT))
-    return Grid(round(threshold / step) * step, math.floor(low / step) * step, math.ceil(high / step) * step, step)
+    return Grid(
+        value=round(threshold / step) * step,
+        min=math.floor(low / step) * step,
+        max=math.ceil(high / step) * step,
+        step=step,
+    )

@@ -1,4 +1,4 @@
-"""Finds the saved results, of any kind, that `report` is to draw again."""
+"""Finds the saved results, of any kind, that `report` is to draw again or `show` to print."""
 
 from pathlib import Path
 from typing import Any

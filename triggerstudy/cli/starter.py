@@ -14,7 +14,7 @@ from triggerstudy.files.headers import read_header
 from triggerstudy.files.sources import sources_of
 from triggerstudy.files.tree_patterns import matching_sources
 from triggerstudy.run.event_ids import usual_event_id
-from triggerstudy.study.inspection import is_trigger_bit
+from triggerstudy.study.branch_groups import is_trigger_bit
 from triggerstudy.study.study import Study
 
 Files = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
@@ -133,11 +133,11 @@ def _usable_branches(files: list[str], name: str) -> Schema:
     config = Study({"samples": {name: {"role": "data", "files": files}}}).config
     key = next(iter(config.samples))
     common: Schema | None = None
-    sources = [match for source in sources_of(key, config.samples[key]) for match in matching_sources(source)]
-    for source in sources:
-        header = read_header(source)
-        if header.entries:
-            common = Schema(tuple(_also_in(common or header.schema, [header.schema])))
+    for listed in sources_of(key, config.samples[key]):
+        for source in matching_sources(listed):
+            header = read_header(source)
+            if header.entries:
+                common = Schema(tuple(_also_in(common or header.schema, [header.schema])))
     return common or Schema(())
 
 

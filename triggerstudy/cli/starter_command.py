@@ -1,5 +1,6 @@
 """The command `init`."""
 
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -48,4 +49,4 @@ def init(output: Path, **samples: Any) -> None:
     refuse_existing(output)
     text = triggerstudy.starter_study(**samples, folder=output.parent)
     write_new_files({output: text})
-    click.echo(f"Wrote {output}. Next: triggerstudy run {output}")
+    click.echo(f"Wrote {output}. Next: triggerstudy run {shlex.quote(str(output))}")

@@ -21,38 +21,42 @@ def tag_and_probe(branches: Sequence[Branch], simulations: Sequence[str]) -> lis
 
     `simulations` are the names of the signal samples, if there are data to measure.
     """
-    template = f", template: {scalar(simulations[0])}" if simulations else ""
-
-    def lines(keys: list[str], mass: str) -> list[str]:
-        return [
-            "turn_ons:                         # peak subtracts the background under the Z; do not cut on the mass",
-            "  tag and probe:",
-            *(f"    {key}" for key in keys),
-            f"    bins: {_BINS}",
-            f"    peak: {{mass: {scalar(mass)}, window: [81, 101]{template}}}",
-        ]
-
     flat = [branch for branch in branches if not branch.lists]
     mass = _first([branch for branch in flat if is_float(branch)], _PAIR_MASS)
     pt = _first(flat, _PROBE_PT)
     flag = _first([branch for branch in flat if not is_float(branch)], _TRIGGER_FLAG)
     if mass and pt and flag and _first(flat, _TAG):
         keys = [f"pass: {scalar(is_set(flag), in_block=True)}", f"x: {scalar(spelling(pt), in_block=True)}"]
-        return lines(keys, spelling(mass))
+        return _lines(keys, spelling(mass), simulations)
 
     names = {branch.name for branch in branches}
-    for lepton, number in _LEPTON_IDS.items():
+    for lepton, lepton_id in _LEPTON_IDS.items():
         needed = [f"{lepton}_{field}" for field in ("pt", "eta", "phi", "charge")]
         if names.issuperset([*needed, "TrigObj_id", "TrigObj_eta", "TrigObj_phi"]):
-            fired = f"any(delta_r({{}}, t) < 0.1 for t in TrigObj[id == {number}])"
             keys = [
                 f"for: tag in {lepton} for probe in {lepton}",
-                f"where: tag.pt > 30 and tag.charge != probe.charge and {fired.format('tag')}",
-                f"pass: {fired.format('probe')}      # add the path's own pt and filterBits",
+                f"where: tag.pt > 30 and tag.charge != probe.charge and {_fired('tag', lepton_id)}",
+                f"pass: {_fired('probe', lepton_id)}      # add the path's own pt and filterBits",
                 "x: probe.pt",
             ]
-            return [f"# {line}" for line in lines(keys, "mass(tag, probe)")]
+            return [f"# {line}" for line in _lines(keys, "mass(tag, probe)", simulations)]
     return []
+
+
+def _fired(lepton: str, lepton_id: int) -> str:
+    return f"any(delta_r({lepton}, t) < 0.1 for t in TrigObj[id == {lepton_id}])"
+
+
+def _lines(keys: list[str], mass: str, simulations: Sequence[str]) -> list[str]:
+    template = f", template: {scalar(simulations[0])}" if simulations else ""
+    lines = [
+        "turn_ons:                         # peak subtracts the background under the Z; do not cut on the mass",
+        "  tag and probe:",
+    ]
+    lines += [f"    {key}" for key in keys]
+    lines.append(f"    bins: {_BINS}")
+    lines.append(f"    peak: {{mass: {scalar(mass)}, window: [81, 101]{template}}}")
+    return lines
 
 
 def _first(branches: Sequence[Branch], patterns: Sequence[str]) -> Branch | None:

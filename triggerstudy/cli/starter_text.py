@@ -140,22 +140,24 @@ def _cut(variable: Variable, parameter: str) -> str:
     operator = ">" if variable.keep_above else "<"
     if not is_float(variable.branch):
         operator += "="
-    # Among a list's values, only a high placeholder can pass for the highest.
-    high_ones_matter = variable.keep_above or bool(variable.branch.lists)
-    if high_ones_matter:
-        misleading = [value for value in variable.placeholders if value >= variable.grid.min]
-    else:
-        misleading = [value for value in variable.placeholders if value <= variable.grid.max]
-    is_real = [f"{name} != {str(value).removesuffix('.0')}" for value in misleading]
-    if not variable.branch.lists:
-        cut = " and ".join([f"{name} {operator} {parameter}", *is_real])
-        if variable.off is None:
-            return cut
-        # With the same operator, the cut still has one threshold, and so its curves.
-        loosest = variable.grid.min if variable.keep_above else variable.grid.max
-        bound = loosest if is_float(variable.branch) else variable.off
-        first_part = f"({cut})" if is_real else cut
-        return f"{first_part} or {parameter} {_MIRRORED[operator]} {bound:.15g}"
-    values = f"{name}[{' and '.join(is_real)}]" if is_real else name
-    reduction = "any" if variable.keep_above else "all"
-    return f"{reduction}({values} {operator} {parameter})"
+    is_real = [f"{name} != {str(value).removesuffix('.0')}" for value in _misleading_placeholders(variable)]
+    if variable.branch.lists:
+        values = f"{name}[{' and '.join(is_real)}]" if is_real else name
+        reduction = "any" if variable.keep_above else "all"
+        return f"{reduction}({values} {operator} {parameter})"
+
+    cut = " and ".join([f"{name} {operator} {parameter}", *is_real])
+    if variable.off is None:
+        return cut
+    # With the same operator, the cut still has one threshold, and so its curves.
+    loosest = variable.grid.min if variable.keep_above else variable.grid.max
+    bound = loosest if is_float(variable.branch) else variable.off
+    first_part = f"({cut})" if is_real else cut
+    return f"{first_part} or {parameter} {_MIRRORED[operator]} {bound:.15g}"
+
+
+def _misleading_placeholders(variable: Variable) -> list[float]:
+    """Among a list's values, only a high placeholder can pass for the highest."""
+    if variable.keep_above or variable.branch.lists:
+        return [value for value in variable.placeholders if value >= variable.grid.min]
+    return [value for value in variable.placeholders if value <= variable.grid.max]

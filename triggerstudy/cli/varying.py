@@ -1,5 +1,7 @@
 """Reads the values that `scan` is to give its parameters."""
 
+import math
+
 from triggerstudy.base import limits
 from triggerstudy.base.errors import StudyError
 from triggerstudy.config.keys import steps
@@ -26,10 +28,11 @@ def _values(values: str, whole_text: str) -> list[float]:
     try:
         if ":" not in values:
             return [float(value) for value in values.split(",")]
-        start, stop, step = map(float, values.split(":"))
+        numbers = [float(value) for value in values.split(":")]
+        start, stop, step = numbers
     except ValueError:
         raise StudyError(f"--vary takes {_FORMS}, not {whole_text}.") from None
-    if not 0 < step < float("inf"):
+    if not 0 < step < math.inf:
         raise StudyError(f"--vary {whole_text}: the step must be a positive number.")
     try:
         return list(steps(start, stop, step, limits.SCAN_POINTS))

@@ -18,7 +18,7 @@ def events_of_frame(frame: Any, place: Place) -> Any:
 
     columns = {}
     for label, column in frame.items():
-        name = ".".join(filter(None, map(str, label))) if isinstance(label, tuple) else str(label)
+        name = _branch_name(label)
         if name in columns:
             raise StudyError(f"this DataFrame has two columns called {name}.", place)
         columns[name] = _array_of(column)
@@ -26,6 +26,12 @@ def events_of_frame(frame: Any, place: Place) -> Any:
         if name is not None and str(name) not in columns:
             columns[str(name)] = _array_of(frame.index.get_level_values(level).to_series())
     return ak.Array(columns)
+
+
+def _branch_name(label: Any) -> str:
+    """The levels of a column's label, such as ("Jet", "pt"), are joined with dots."""
+    levels = label if isinstance(label, tuple) else (label,)
+    return ".".join(str(level) for level in levels if level != "")
 
 
 def _array_of(column: Any) -> Any:
@@ -42,7 +48,10 @@ def _array_of(column: Any) -> Any:
         present = ak.Array(column[~missing].to_numpy())  # of a nullable type
     else:
         present = _objects(column[~missing])
-    return _spread(present, np.where(missing, -1, np.cumsum(~missing) - 1)) if missing.any() else present
+    if not missing.any():
+        return present
+    place_among_present = np.cumsum(~missing) - 1
+    return _spread(present, np.where(missing, -1, place_among_present))
 
 
 def _spread(values: Any, index: Any) -> Any:
@@ -62,7 +71,7 @@ def _objects(column: Any) -> Any:
         # Unlike from_iter, this keeps float32, on which a comparison with a threshold depends.
         return ak.unflatten(np.concatenate(objects), [len(item) for item in objects])
     if not objects and column.dtype != object:
-        return ak.Array([""])[:0]
+        return ak.Array([""])[:0]  # no values, of the type of text
     try:
         return ak.from_iter(objects)
     except (TypeError, ValueError, OverflowError):

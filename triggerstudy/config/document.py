@@ -9,14 +9,15 @@ import os
 from collections.abc import Mapping
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from triggerstudy.base import limits
 from triggerstudy.base.errors import Place, StudyError, Text
 from triggerstudy.config.data_frames import events_of_frame, is_data_frame
+from triggerstudy.config.samples import Role
 from triggerstudy.config.yaml_reader import TOO_DEEP, YamlReader
 
-_ROLES = ("signal", "background", "data")
+ARRAY_NEEDS_ROLE = 'give the array its role, as {"role": "signal", "events": array}.'
 
 
 def read_text(path: Path, most_bytes: int, named_at: Place | None = None) -> str:
@@ -59,15 +60,15 @@ def _converted(value: Any, keys: tuple[str, ...], depth: int) -> Any:
         case ("samples", _, "files") if _holds_events(value):  # which may stand for files
             return _events(value, place)
         case ("samples", name) if _holds_events(value):  # in place of a sample's keys
-            if name not in _ROLES:
-                raise StudyError('give the array its role, as {"role": "signal", "events": array}.', place)
+            if name not in get_args(Role):
+                raise StudyError(ARRAY_NEEDS_ROLE, place)
             value = {"role": name, "events": value}
     if isinstance(value, Mapping):
         return _converted_mapping(value, keys, depth)
     if hasattr(value, "tolist") and not callable(value):  # an array or a number of numpy's, awkward's or pandas's
         return _converted(value.tolist(), keys, depth + 1)
     if isinstance(value, list | tuple | range):
-        if value[limits.STUDY_VALUES :]:
+        if len(value[: limits.STUDY_VALUES + 1]) > limits.STUDY_VALUES:  # a huge range has no len()
             raise StudyError(f"this list passes the limit of {limits.STUDY_VALUES:,} values.", place)
         return [_converted(item, keys, depth + 1) for item in value]
     return _scalar(value, place)

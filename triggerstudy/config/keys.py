@@ -30,6 +30,7 @@ SHORT_FOR = {
     "categories": "where",
     "labels": "label",
 }
+_WORDS_FOR_TYPES = {type(None): "nothing", list: "a list"}
 
 
 def _text(value: Any) -> Text:
@@ -37,7 +38,7 @@ def _text(value: Any) -> Text:
         return value
     if isinstance(value, str):
         return Text(value)
-    found = {type(None): "nothing", list: "a list"}.get(type(value), "keys and values")
+    found = _WORDS_FOR_TYPES.get(type(value), "keys and values")
     raise ValueError(f"expected text, found {found}. Text that starts with [ or {{, or holds ': ', needs quotes.")
 
 
@@ -72,7 +73,7 @@ def steps(start: float, stop: float, step: float, most: int) -> tuple[float, ...
     """start + k·step up to `stop`, and `stop` itself."""
     if stop < start:
         raise ValueError("max is below min.")
-    if not (stop - start) / step <= most:
+    if not (stop - start) / step <= most:  # which NaN fails too
         raise ValueError(f"this range has more steps than the limit of {most:,}; use a larger step.")
     # In decimal, so that three steps of 0.1 are 0.3.
     first = Decimal(repr(start))
@@ -114,6 +115,13 @@ class Keys(BaseModel):
     def never_empty(cls) -> tuple[str, ...]:
         """Keys that would silently change the numbers if an empty value meant "absent"."""
         return ()
+
+    def refuse_empty_keys(self) -> None:
+        """Raises an error for one of `never_empty` that was written without a value."""
+        for name, field in type(self).model_fields.items():
+            key = field.alias or name
+            if key in self.never_empty() and name in self.model_fields_set and getattr(self, name) is None:
+                raise ValueError(f"{key} has no value; give it one, or remove the key.")
 
 
 class BinRange(Keys):

@@ -9,6 +9,7 @@ from triggerstudy.base import limits
 from triggerstudy.config.keys import Keys, Label, Name, Number, short_form
 
 _DOLLAR = re.compile(r"(?<!\\)\$")
+_OPACITY = 3  # its place after red, green and blue
 
 
 def _typesettable(text: str) -> str:
@@ -46,7 +47,7 @@ def _as_hexadecimal(colour: Any) -> str:
 
     if colour is None:
         raise ValueError('the colour is missing. One that starts with # needs quotes, as in "#3f90da".')
-    if not is_color_like(colour) or to_rgba(colour)[-1] == 0:
+    if not is_color_like(colour) or to_rgba(colour)[_OPACITY] == 0:
         raise ValueError(f'{colour} is no colour. Give a name such as crimson, or a code such as "#3f90da".')
     return to_hex(colour)
 

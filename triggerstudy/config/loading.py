@@ -71,7 +71,8 @@ def updated(data: Any, changes: Any, section: str = "") -> Any:
     for key, change in changes.items():
         old = merged.get(key)
         # `muon_pt: 26` changes only the value of `muon_pt: {value: 24, min: 10, max: 60}`.
-        if section in SHORT_FOR and old and change and isinstance(old, Text) != isinstance(change, Text):
+        only_one_is_bare = isinstance(old, Text) != isinstance(change, Text)
+        if section in SHORT_FOR and old and change and only_one_is_bare:
             bare_key = Text(SHORT_FOR[section], key.place)
             if isinstance(old, Text):
                 old = {bare_key: old}

@@ -74,17 +74,18 @@ class Sample(Keys):
 
     @model_validator(mode="after")
     def _check_events(self) -> Self:
-        for key in self.never_empty():
-            if key in self.model_fields_set and getattr(self, key) is None:
-                raise ValueError(f"{key} has no value; give it one, or remove the key.")
+        self.refuse_empty_keys()
         if (self.role is None) == (self.is_signal is None):
             raise ValueError("a sample needs either role (signal, background or data) or is_signal.")
-        if bool(self.files) == (self.events is not None):
+        has_files = bool(self.files)
+        has_events = self.events is not None
+        if has_files == has_events:
             raise ValueError("a sample needs files (or, in Python, events).")
         if not self.files and (self.tree or self.friends):
             raise ValueError("tree and friends have a meaning only beside files.")
         for prefix, names in self.friends.items():
-            if len(names) != 1 and not (names and all(map(names_a_file, names))):
+            are_files = len(names) > 0 and all(map(names_a_file, names))
+            if len(names) != 1 and not are_files:
                 raise ValueError(f"the friend {prefix} must be one tree, or a list of files.")
         if self.point and "signal" not in self.roles:
             raise ValueError("point has a meaning only for a signal.")

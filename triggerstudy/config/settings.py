@@ -138,8 +138,7 @@ class Settings(Keys):
     def _check(self) -> Self:
         if self.luminosity and self.exposure:
             raise ValueError("give only one of luminosity and exposure.")
-        if "loops" in self.model_fields_set and self.loops is None:
-            raise ValueError("for has no value; give it one, or remove the key.")
+        self.refuse_empty_keys()
         return self
 
     def ready_to_book(self, functions: Mapping[str, LoadedFunction], decisions: Decisions) -> Self:
@@ -199,9 +198,8 @@ class Settings(Keys):
                 self.check_defines(shift.define, faults)
                 for name in shift.parameters:
                     if name not in self.parameters:
-                        faults.add(
-                            error_at(name, f"the study has no parameter {name}.{suggest(name, self.parameters)}")
-                        )
+                        hint = suggest(name, self.parameters)
+                        faults.add(error_at(name, f"the study has no parameter {name}.{hint}"))
 
     def check_defines(self, defines: dict[Text, Text], faults: Faults) -> None:
         """Adds an error for each define that has a parameter's name."""
@@ -223,9 +221,8 @@ class Settings(Keys):
             if self.loops is not None and self.unit(sample) == "Hz":
                 faults.add(error_at(name, "a study with `for` counts objects, which have no rate."))
             if self.loops is not None and sample.event_id:
-                faults.add(
-                    error_at(name, "event_id makes events of a sample's entries, and `for` counts objects: use one.")
-                )
+                message = "event_id makes events of a sample's entries, and `for` counts objects: use one."
+                faults.add(error_at(name, message))
         for role in ("signal", "background"):
             self._check_normalised_alike(role, faults)
         self._check_rates_add(faults)

@@ -126,7 +126,8 @@ def in_usual_units(text: str) -> tuple[float, str]:
         return found.size * 1e36, "cm^-2 s^-1"
     if found is not None and found.dimension == _PER_AREA:
         per_pb = {"fb": 1e3, "pb": 1.0, "nb": 1e-3, "μb": 1e-6}
-        barn = next((name for name, size in per_pb.items() if found.size >= size), "μb")
+        not_too_large = [name for name, size in per_pb.items() if found.size >= size]
+        barn = not_too_large[0] if not_too_large else "μb"
         return found.size / per_pb[barn], f"{barn}^-1"
     return number, "POT" if exposure(text).unit == "POT" else unit
 
@@ -196,7 +197,10 @@ def _with_unit(number: float, unit: str) -> Quantity | None:
         power = int(factor["power"] or 1)
         if in_denominator:
             power = -abs(power)
-        size = size * known.size**power if power > 0 else size / known.size**-power
+        if power > 0:
+            size *= known.size**power
+        else:
+            size /= known.size ** abs(power)  # which rounds less than a negative power does
         length += power * known.dimension.length
         time += power * known.dimension.time
     return Quantity(size, Dimension(length, time))

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from triggerstudy.base.errors import Faults, Place, StudyError, suggest
+from triggerstudy.config.document import ARRAY_NEEDS_ROLE
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -47,7 +48,7 @@ def _message(problem: Mapping[str, Any]) -> str:
     if kind == "value_error":
         return str(problem["ctx"]["error"])
     if kind == "model_type" and hasattr(found, "layout"):
-        return 'give the array its role, as {"role": "signal", "events": array}.'
+        return ARRAY_NEEDS_ROLE
     if kind in _PLAIN_MESSAGES:
         return _PLAIN_MESSAGES[kind].format(input=found, **problem.get("ctx", {}))
     expected = problem["msg"].replace("Input should be", "expected")

@@ -60,8 +60,10 @@ def _section_edits(text: str, old: Section, new: dict[Any, Any]) -> Iterator[_Ed
         else:
             yield from _edits(text, value, new[key])
     added = {key: value for key, value in new.items() if key not in old}
-    if added:
-        yield _flow_addition(text, old, added) if old.flow else _block_addition(text, old, added)
+    if added and old.flow:
+        yield _flow_addition(text, old, added)
+    elif added:
+        yield _block_addition(text, old, added)
 
 
 def _removal(text: str, section: Section, key: Text) -> _Edit:
@@ -104,7 +106,9 @@ def _end(value: Any) -> int:
     if isinstance(value, Text):
         _, stop = value.place.span
         return stop
-    parts = [*value, *value.values()] if isinstance(value, dict) else value or []
+    if value is None:
+        return 0
+    parts = [*value, *value.values()] if isinstance(value, dict) else value
     return max((_end(part) for part in parts), default=0)
 
 

@@ -177,13 +177,13 @@ class _Likelihood:
         plateau = min(float(upper_half.max()), 0.99) if upper_half.max() > 0 else 0.5
         if floor is None:
             floor = float(np.clip(self._efficiency.min(), plateau / 1000, plateau / 2))
-        gaps = np.diff(self._centres)
+        gaps = np.diff(self._centres)  # negative weights can put a bin's mean before that of the last
         middles = self._centres[1:] - gaps / 2
         stride = len(gaps) // _MOST_POSITIONS_GUESSED + 1
         guesses = []
         for middle, gap in zip(middles[::stride], gaps[::stride]):
             for width_in_bins in (0.5, 2, 6):
-                guesses.append(_Parameters(plateau, middle, gap * width_in_bins, tail=1.0, floor=floor))
+                guesses.append(_Parameters(plateau, middle, abs(gap) * width_in_bins, tail=1.0, floor=floor))
         deviance = self.deviance_by(0.5)
         return min(guesses, key=lambda guess: deviance(*guess))
 

@@ -68,7 +68,8 @@ def _above_lower_cut(entries: Array) -> Array:
     nearer, further = np.split(beside, 2)
     fades_out = 2 * nearer.sum() < further.sum()  # as the tail of a peak does
     is_cut = beside[0] >= _FEWEST_AT_A_CUT or (leaves_a_sideband and missing >= _FEWEST_MISSING and not fades_out)
-    return np.arange(MASS_CELLS) > (first_filled if is_cut else -1)
+    first_used = first_filled + 1 if is_cut else 0
+    return np.arange(MASS_CELLS) >= first_used
 
 
 def has_sidebands(used: Array) -> bool:
@@ -170,9 +171,11 @@ def merged(condition: Array, first: Subtraction, second: Subtraction) -> Subtrac
     """The first in the bins where the condition holds, and the second in the others."""
 
     def either(own: Any, other: Any) -> Any:
+        """Of two arrays whose first axis is the bin, or of two named tuples of such."""
         if isinstance(own, np.ndarray):
             return np.where(condition, own.T, other.T).T
-        return type(own)(*map(either, own, other))
+        fields = [either(own_field, other_field) for own_field, other_field in zip(own, other)]
+        return type(own)(*fields)
 
     return either(first, second)
 
@@ -220,8 +223,12 @@ def _fitted(cells: CellSums, outcomes: Array, shapes: Array, used: Array) -> tup
     choice = np.argmin(penalised, axis=0)
 
     def picked(numbers: Array) -> PeakYield:
-        by_field = zip(*fits)
-        return PeakYield(*[np.array(field)[numbers, np.arange(len(counts))] for field in by_field])
+        """In each bin, the fit with that bin's number."""
+        fields = {}
+        for name in PeakYield._fields:
+            of_all_fits = np.array([getattr(fit, name) for fit in fits])
+            fields[name] = of_all_fits[numbers, np.arange(len(counts))]
+        return PeakYield(**fields)
 
     best = picked(choice)
     higher = picked(choice + 1)

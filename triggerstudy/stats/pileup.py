@@ -125,12 +125,18 @@ def _fit(shape: _Shape, fired: Array, events: Array, x: Array, at: Array, z: flo
 
 def _inverse(matrices: Array) -> Array:
     """Of symmetric 2 × 2 matrices. numpy's would refuse them all if one is singular."""
-    a, b, _, d = matrices.reshape(-1, 4).T
-    return (np.array([d, -b, -b, a]) / (a * d - b * b)).T.reshape(-1, 2, 2)
+    a = matrices[:, 0, 0]
+    b = matrices[:, 0, 1]
+    d = matrices[:, 1, 1]
+    inverses = np.array([[d, -b], [-b, a]]) / (a * d - b * b)
+    return np.moveaxis(inverses, -1, 0)
 
 
 def _if_none_fired(events: Array, x: Array, at: Array, method: Method) -> Interval:
     """Zero, with the higher of the limits on a flat rate and on a steep one."""
     most_expected = -np.log(method.alpha) if method.name else 0.0
-    limits = [np.outer(most_expected / (events @ x**power), at**power) for power in (0, _STEEPEST_POWER)]
-    return Interval(0.0, 0.0, np.maximum(*limits))
+
+    def limit(power: int) -> Array:
+        return np.outer(most_expected / (events @ x**power), at**power)
+
+    return Interval(0.0, 0.0, np.maximum(limit(0), limit(_STEEPEST_POWER)))

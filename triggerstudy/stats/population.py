@@ -52,9 +52,11 @@ class Population:
         """The strata of each sample that makes up the rate. A labelled sample's signal fires the trigger too."""
         if not self.has_rates:
             return []
-        return [own for own in self.by_sample().values() if self.strata[own[-1]].role == "background"]
+        backgrounds = set(self.members("background"))
+        return [own for own in self.by_sample().values() if backgrounds.intersection(own)]
 
     def unit(self, role: str) -> str | None:
+        """That of the strata of a role, or None if there are none."""
         return next((stratum.unit for stratum in self.strata if stratum.role == role), None)
 
     @property

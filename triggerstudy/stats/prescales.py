@@ -96,7 +96,8 @@ class Prescales:
     @cached_property
     def in_use(self) -> bool:
         """Whether any path is neither always on nor off."""
-        return bool(np.any((self.effective > 0) & (self.effective < 1) | self.varies))
+        is_partly_on = (self.effective > 0) & (self.effective < 1)
+        return bool(np.any(is_partly_on | self.varies))
 
     def both(self) -> Array:
         """The chance that two paths both accept an event in which both fired."""

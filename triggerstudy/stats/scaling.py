@@ -47,9 +47,10 @@ def read_off(level: float, x: Array, x_variance: Array, efficiency: Interval, ev
     central = _crossing(level, efficiency.value[filled], events[filled])
     if not 0 < central.place < len(filled) - 1:
         return None
-    ends = [_crossing(level, values[filled], events[filled]).place for values in (efficiency.high, efficiency.low)]
+    earliest = _crossing(level, efficiency.high[filled], events[filled])
+    latest = _crossing(level, efficiency.low[filled], events[filled])
     numbers = np.arange(len(filled))
-    interval = Interval(*np.interp([central.place, *ends], numbers, x[filled]))
+    interval = Interval(*np.interp([central.place, earliest.place, latest.place], numbers, x[filled]))
     slopes = np.zeros(len(x))
     slopes[filled] = -np.maximum(1 - np.abs(numbers - central.place), 0)  # but for a factor, which is not needed
 

@@ -111,7 +111,9 @@ def by_trend(found: Classes, z: float) -> Array:
     rows = np.flatnonzero(is_judged.any(axis=1))
     if not len(rows):
         return unseen
-    rare, events, weight = (_rows_of(table, rows) for table in found)
+    rare = _rows_of(found.rare, rows)
+    events = _rows_of(found.events, rows)
+    weight = _rows_of(found.weight, rows)
     row, tail = np.nonzero(is_judged[rows])
 
     def in_tails(terms: Array) -> Array:

@@ -1,12 +1,16 @@
 """The figures and curves of plain arrays of labels, scores and weights."""
 
+from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from triggerstudy.base.columns import Array
-from triggerstudy.base.errors import StudyError
+from triggerstudy.base.errors import Place, StudyError
+from triggerstudy.config.document import from_python
+from triggerstudy.config.settings import StatisticsSpec
+from triggerstudy.config.validation import validated
 from triggerstudy.measurements.curves.count import CurveLabel
 from triggerstudy.measurements.curves.drafts import curves_of
 from triggerstudy.measurements.curves.result import Curve
@@ -39,7 +43,7 @@ def metrics(
         confidence: Its confidence level.
         beta: That of `f_beta`.
     """
-    sample = _labelled(labels, weights, interval, confidence, beta)
+    sample = _labelled(labels, weights, _statistics(interval=interval, confidence=confidence, beta=beta))
     is_kept = _truths("passed", _column("passed", passed, sample.size))
     sums = [sums_with_classes(entries.where(is_kept)) for entries in sample.classes]
     return performances(Metrics(sample.population, sums))[0]
@@ -68,8 +72,10 @@ def curve(
     """
     if keep not in ("above", "below"):
         raise StudyError("keep is 'above' or 'below'.")
+    if points is not None and not (isinstance(points, Integral) and points > 0):
+        raise StudyError("points is a whole number above 0, or None for all.")
     label = CurveLabel("score", ">" if keep == "above" else "<", None)
-    sample = _labelled(labels, weights, interval, confidence, beta=1.0)
+    sample = _labelled(labels, weights, _statistics(interval=interval, confidence=confidence))
     values = _column("scores", scores, sample.size)
     if values.dtype != np.float32:
         values = values.astype(float)
@@ -86,26 +92,30 @@ class _LabelledSample(NamedTuple):
     size: int
 
 
-def _labelled(
-    labels: ArrayLike, weights: ArrayLike | None, interval: str, confidence: float, beta: float
-) -> _LabelledSample:
+def _statistics(**arguments: object) -> StatisticsSpec:
+    """They are checked as a study's `statistics` are."""
+    return validated(StatisticsSpec, from_python(arguments), Place())
+
+
+def _labelled(labels: ArrayLike, weights: ArrayLike | None, statistics: StatisticsSpec) -> _LabelledSample:
     is_signal = _truths("labels", _column("labels", labels, None))
     size = len(is_signal)
-    events = Entries(size=size, weights=1.0 if weights is None else _column("weights", weights, size).astype(float))
+    event_weights = 1.0 if weights is None else _column("weights", weights, size).astype(float)
+    events = Entries(size=size, weights=event_weights)
     if not np.isfinite(events.weights).all():
         raise StudyError("every weight must be finite.")
-    try:
-        method = Method(interval, confidence)
-    except ValueError as error:
-        raise StudyError(f"{error}.") from None
+    method = Method(statistics.interval, statistics.confidence)
     classes = {"signal": events.where(is_signal), "background": events.where(~is_signal)}
     whole = sums_with_classes(events)
     strata = [Stratum("events", role, sums_with_classes(part), whole, labelled=True) for role, part in classes.items()]
-    return _LabelledSample(Population(tuple(strata), method, beta), list(classes.values()), size)
+    return _LabelledSample(Population(tuple(strata), method, statistics.beta), list(classes.values()), size)
 
 
 def _column(name: str, values: ArrayLike, size: int | None) -> Array:
-    array = np.asarray(values)
+    try:
+        array = np.asarray(values)
+    except ValueError:  # lists of unequal lengths
+        raise StudyError(f"{name} must hold one number for each event, and not a list.") from None
     if array.ndim != 1 or array.dtype.kind not in "biuf" or size not in (None, len(array)):
         found = f"it has shape {array.shape} and type {array.dtype}"
         raise StudyError(f"{name} must hold one number for each event; {found}.")

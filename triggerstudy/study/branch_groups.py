@@ -13,10 +13,8 @@ from triggerstudy.expressions.tokens import as_typed
 from triggerstudy.study.contents import BranchGroup
 
 _TRIGGER_BIT = re.compile(r"(?i)(HLT|L1|L0|DST|AlCa)_|trig(ger)?[A-Z_]|passHlt|passL1|.*_(TIS|TOS|Dec)$")
-_KINDS_IN_ORDER = (
-    *("lists", "collection", "lists of lists", "lists of text"),
-    *("per event", "text", "trigger bits", "aliases", "cannot be used"),
-)
+_KINDS_OF_LISTS = ("lists", "collection", "lists of lists", "lists of text")
+_KINDS_IN_ORDER = (*_KINDS_OF_LISTS, "per event", "text", "trigger bits", "aliases", "cannot be used")
 _FIRST_FIELDS = ("pt", "eta", "phi", "mass", "m", "charge")
 _MOMENTA = ("pt", "px", "et")  # lists that share a prefix with one of these are taken for its objects' fields
 _QUANTITIES = (*_FIRST_FIELDS, *_MOMENTA, "py", "pz", "e", "n")  # as in pt_lead, where the object's name comes last
@@ -100,7 +98,8 @@ class _Namer:
             return _GroupKey("", "cannot be used"), f"{name} ({branch.typename})"
         if is_trigger_bit(branch):
             prefix = name.partition("_")[0]
-            return _GroupKey(prefix if prefix.isupper() and prefix != name else "", "trigger bits"), as_typed(name)
+            is_level = prefix.isupper() and prefix != name  # as HLT and L1 are
+            return _GroupKey(prefix if is_level else "", "trigger bits"), as_typed(name)
         prefix = self._prefix(branch, name)
         member = name[len(prefix) + 1 :] if prefix else as_typed(name)
         in_collection = bool(prefix) and not self._is_one_object_with_lists(prefix)
@@ -188,7 +187,8 @@ def _is_bare(name: str) -> bool:
 def _listing_order(key: _GroupKey) -> tuple[int, str, int]:
     """All the lists of one collection stand together."""
     position = _KINDS_IN_ORDER.index(key.kind)
-    return max(position, _KINDS_IN_ORDER.index("lists of text")), key.name.lower(), position
+    block = 0 if key.kind in _KINDS_OF_LISTS else position
+    return block, key.name.lower(), position
 
 
 def _kinematics_first(field: str) -> int:

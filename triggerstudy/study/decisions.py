@@ -28,7 +28,8 @@ def decisions_of(config: StudyConfig) -> dict[str, Decision]:
         paths_in = partial(_paths_in, menu_name, menu) if menu.layers.patterns() else None
         decisions[str(menu_name)] = FileDependent(partial(_of_menu, menu), paths_in)
     for path_name, names in full_names.items():
-        decisions.setdefault(path_name, decisions[names[0]] if len(names) == 1 else Ambiguous(names))
+        if path_name not in decisions:
+            decisions[path_name] = decisions[names[0]] if len(names) == 1 else Ambiguous(names)
     for name, cut in config.conditions().items():
         decisions[str(name)] = cut
     return decisions

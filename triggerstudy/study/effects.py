@@ -51,24 +51,22 @@ def _of_samples(config: StudyConfig) -> list[Expectation]:
     for menu in config.menus.values():
         replaceable = replaceable.overridden_by(Scope(defines=menu.define))
     event_numbers = {*RUN_NAMES, *BLOCK_NAMES, *EVENT_NAMES}  # for lists of events
-    return [
-        unused_define(name, replaceable)
-        for sample in config.samples.values()
-        for name in sample.define
-        if not replaceable.has_define(name) and name not in event_numbers
-    ]
+    expectations = []
+    for sample in config.samples.values():
+        for name in sample.define:
+            if not replaceable.has_define(name) and name not in event_numbers:
+                expectations.append(unused_define(name, replaceable))
+    return expectations
 
 
 def _of_variations(config: StudyConfig) -> list[Expectation]:
-    return [
-        Expectation(
-            name,
-            f"nothing uses {name}, so varying it has no effect.{suggest(name, config.scope().defines)}",
-        )
-        for variation in config.variations.values()
-        for shift in variation.shifts().values()
-        for name in shift.names().names()
-    ]
+    expectations = []
+    for variation in config.variations.values():
+        for shift in variation.shifts().values():
+            for name in shift.names().names():
+                hint = suggest(name, config.scope().defines)
+                expectations.append(Expectation(name, f"nothing uses {name}, so varying it has no effect.{hint}"))
+    return expectations
 
 
 def _used_anywhere(

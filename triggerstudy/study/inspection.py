@@ -3,15 +3,12 @@
 import os
 
 from triggerstudy.base.errors import StudyError
-from triggerstudy.base.schema import Branch
 from triggerstudy.files.event_file import folded
 from triggerstudy.files.headers import Header, read_header, trees_in
 from triggerstudy.files.sources import Source, split_tree
 from triggerstudy.files.tree_patterns import matching_sources
-from triggerstudy.study.branch_groups import branch_groups, is_trigger_bit
+from triggerstudy.study.branch_groups import branch_groups
 from triggerstudy.study.contents import Contents, TreeContents
-
-__all__ = ["collection_and_field", "inspect", "is_trigger_bit"]
 
 
 def inspect(file: str | os.PathLike[str], match: str | None = None, everything: bool = False) -> Contents:
@@ -46,16 +43,3 @@ def _contents(name: str, headers: list[Header], match: str | None) -> TreeConten
     schema = headers[0].schema
     entries = sum(header.entries for header in headers)
     return TreeContents(name, entries, len(schema.branches), branch_groups(schema, match), directories=len(headers))
-
-
-def collection_and_field(branch: Branch) -> tuple[str, str]:
-    """Jet_pt and Jet.pt are the field pt of Jet. A name with no prefix has no collection."""
-    name = branch.name
-    if "/" in branch.path and "." not in branch.path:
-        # The members of a split class need no prefix, and are not one collection.
-        name = branch.path.rpartition("/")[2]
-    separator = "." if "." in name else "_"
-    prefix, _, field = name.partition(separator)
-    if prefix and field:
-        return prefix, field
-    return "", name

@@ -14,18 +14,23 @@ from triggerstudy.study.slices import Measured
 
 
 def has_offline_thresholds(menus: Mapping[Text, MenuSpec]) -> bool:
-    return any(path is not None and path.offline is not None for menu in menus.values() for path in menu.paths.values())
+    return len(_offline_specs(menus)) > 0
+
+
+def _offline_specs(menus: Mapping[Text, MenuSpec]) -> list[OfflineSpec]:
+    specs = []
+    for menu in menus.values():
+        specs += [path.offline for path in menu.paths.values() if path is not None and path.offline is not None]
+    return specs
 
 
 def check_offline_thresholds(
     settings: Settings, menus: Mapping[Text, MenuSpec], turn_ons: Mapping[Text, TurnOnSpec], faults: Faults
 ) -> None:
     """Adds an error for each `offline` that does not name one scaling line."""
-    for menu in menus.values():
-        for path in menu.paths.values():
-            if path is not None and path.offline is not None:
-                with faults.collect():
-                    _check(path.offline, settings, turn_ons)
+    for offline in _offline_specs(menus):
+        with faults.collect():
+            _check(offline, settings, turn_ons)
 
 
 def _check(offline: OfflineSpec, settings: Settings, turn_ons: Mapping[Text, TurnOnSpec]) -> None:
@@ -55,7 +60,8 @@ def with_offline_thresholds(measured: Measured) -> Measured:
 
 
 def _scaled(offline: OfflineThreshold, turn_on: TurnOn) -> OfflineThreshold:
-    sample = offline.sample or next(iter(next(iter(turn_on.thresholds.values())).samples))
+    first_curve = next(iter(turn_on.thresholds.values()))
+    sample = offline.sample or next(iter(first_curve.samples))
     offline = replace(offline, sample=sample)
     line = turn_on.scaling.get(sample, {}).get(offline.point)
     if math.isnan(offline.online):

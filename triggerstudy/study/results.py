@@ -69,6 +69,8 @@ def compare(runs: Mapping[str, Results], *menus: str) -> Comparison:
         runs: The results, by the labels to show. The others are compared with the first.
         menus: The menus to compare. By default they are all of each run's, or its cuts if it has none.
     """
+    if not isinstance(runs, Mapping) or not all(isinstance(results, Results) for results in runs.values()):
+        raise StudyError('compare takes results by their labels, as in {"old": Results.load("old"), "new": results}.')
     selections: dict[str, Selection] = {}
     known: list[str] = []
     caveats: list[str] = []

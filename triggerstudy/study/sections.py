@@ -84,7 +84,8 @@ def _own_figures(name: str, measured: Measured) -> list[Figure]:
     figures = figures_for("", measured.cuts, "cutflow") if measured.cuts else []
     for part in (measured.histograms.asked_for(), measured.turn_ons):
         if part:
-            figures += [figure for section in sections_of(part) for figure in section.figures]
+            for section in sections_of(part):
+                figures += section.figures
     shown = figures[:_MOST_FIGURES_OF_A_CATEGORY]
     return [replace(figure, name=f"category_{name}_{figure.name}", caption=name) for figure in shown]
 
@@ -102,6 +103,7 @@ def _variations_sections(variations: Variations) -> list[Section]:
     if selections:
         # A variation of the normalisation moves no efficiency, so yields show more where there are any.
         kinds = ["efficiency", *YIELDS] if yield_figures(selections[0]) else _kinds_to_draw(variations)
-        figures = figures_for("variations", variations, *(kind for kind in kinds if kind in plots_of(variations)))
+        drawable = [kind for kind in kinds if kind in plots_of(variations)]
+        figures = figures_for("variations", variations, *drawable)
     varied = [replace(table, name=f"variations_{table.name}") for table in varied_tables(variations)]
     return [Section("Variations", with_figures([shifts_table(variations)]), figures, data=varied)]
