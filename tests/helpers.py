@@ -1,5 +1,6 @@
 """Tiny real ROOT files and studies for the tests."""
 
+import io
 import json
 import subprocess
 import sys
@@ -13,6 +14,8 @@ from click.testing import CliRunner
 
 from triggerstudy import Study, StudyError
 from triggerstudy.cli.commands import commands
+from triggerstudy.display.shown import data_table_of
+from triggerstudy.display.table import Table
 
 PROJECT = Path(__file__).resolve().parent.parent
 SHARED = PROJECT.parent / "shared"
@@ -99,6 +102,14 @@ def cli(*args):
     result = CliRunner().invoke(commands, list(map(str, args)), catch_exceptions=False)
     assert result.exit_code == 0, result.output
     return result.output
+
+
+def csv_frame(result):
+    """The CSV of a table, or of a result's main one, as pandas reads it."""
+    import pandas
+
+    table = result if isinstance(result, Table) else data_table_of(result)
+    return pandas.read_csv(io.StringIO(table.csv()), index_col=0, float_precision="round_trip")
 
 
 def numbers(results):

@@ -116,6 +116,5 @@ def test_names_that_would_clash_stay_apart_and_parameters_keep_their_spelling(st
     assert study.scan(Low=[10, 20], selection="cuts").to_pandas().index.name == "Low"
 
 
-def test_the_headings_of_the_csv_can_be_had_and_a_wrong_table_lists_the_right_ones(results):
-    assert "Rate [Hz] low" in results.cuts.to_pandas(headings=True)
+def test_a_wrong_table_lists_the_right_ones(results):
     assert "n_minus_one_by_sample" in error_of(lambda: results.cuts.to_pandas("N-1"))

@@ -5,7 +5,7 @@ import json
 import awkward as ak
 import numpy as np
 import pytest
-from helpers import error_of, random_events
+from helpers import csv_frame, error_of, random_events
 from matplotlib import pyplot
 
 from triggerstudy import Results, Study
@@ -97,9 +97,9 @@ def test_the_yields_are_those_of_a_plain_count(results):
     signal = yields["s"]
     background = yields["b"] + yields["c"]
     totals = {"Signal yield": signal, "Background yield": background, "Data": passes("d").sum()}
-    by_sample = tables["yields_by_sample"].to_pandas(headings=True).loc["x"]
+    by_sample = csv_frame(tables["yields_by_sample"]).loc["x"]
     assert dict(by_sample[[*yields, *totals]]) == pytest.approx(yields | totals)
-    figures = tables["yields"].to_pandas(headings=True).loc["x"]
+    figures = csv_frame(tables["yields"]).loc["x"]
     assert figures["S/√(S+B)"] == pytest.approx(signal / np.sqrt(signal + background))
     assert figures["Efficiency × purity"] == pytest.approx(passes("s").mean() * signal / (signal + background))
     assert figures["Asimov significance"] == results.cuts.selection.asimov.value
@@ -138,14 +138,14 @@ def test_categories_are_listed_and_drawn_with_their_own_efficiencies(results):
     n = EVENTS["s"]["n"]
     expected = [passes("s")[n == value].mean() for value in range(6)]
     assert points(results.categories["each"].plot("efficiency"))[0][:, 1] == pytest.approx(expected)
-    frame = results.categories["each"].to_pandas(headings=True)
+    frame = csv_frame(results.categories["each"])
     assert list(frame[frame["Selection"] == "All cuts"]["Efficiency"]) == pytest.approx(expected)
     of_menu = [(EVENTS["s"]["met"] > 40)[inside].mean() for inside in (n < 2, n >= 2)]
     beside_middles = [1.15, 4.3]
     assert points(results.categories["binned"].plot())[1] == pytest.approx(np.column_stack([beside_middles, of_menu]))
     in_data = [passes("d")[inside].mean() for inside in (EVENTS["d"]["n"] < 3, EVENTS["d"]["n"] >= 3)]
     assert points(results.categories.plot("data_efficiency"))[0][:, 1] == pytest.approx(in_data)
-    cutflows = report_tables(results)["category_each_cuts_cumulative"].to_pandas(headings=True)
+    cutflows = csv_frame(report_tables(results)["category_each_cuts_cumulative"])
     assert list(cutflows[cutflows["Cut"] == "x"]["Efficiency"]) == pytest.approx(expected)
     assert "needs" in error_of(lambda: results.categories["each"].plot("rate"))
 
@@ -165,7 +165,7 @@ def test_output_stays_in_proportion_with_many_runs():
 
 
 def test_shifts_are_the_varied_figures_less_the_nominal_ones(results):
-    frame = results.variations.to_pandas(headings=True).reset_index().set_index(["Selection", "Variation", "Direction"])
+    frame = csv_frame(results.variations).reset_index().set_index(["Selection", "Variation", "Direction"])
     shift = passes("s", 1.3).mean() - passes("s").mean()
     up = frame.loc["All cuts", "scale", "up"]
     error = results.variations["scale"].up.cuts.selection.efficiency.shift_error
@@ -232,7 +232,7 @@ def test_the_report_has_all_histograms_and_the_terminal_those_that_were_asked_fo
     assert listed.columns["Histogram"] == ["number"]
     figures = {figure.name for section in layout_of(results).sections for figure in section.figures}
     assert {"met_n_minus_one", "histogram_number_shapes", "category_high_histogram_number_shapes"} <= figures
-    in_category = report_tables(results)["categories_histogram_number_yields"].to_pandas(headings=True)
+    in_category = csv_frame(report_tables(results)["categories_histogram_number_yields"])
     assert in_category["d"].iloc[0] == np.sum(EVENTS["d"]["n"] == 1)
 
 

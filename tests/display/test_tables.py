@@ -10,7 +10,7 @@ from unittest.mock import ANY
 
 import awkward as ak
 import pytest
-from helpers import random_events, two_samples
+from helpers import csv_frame, random_events, two_samples
 
 from triggerstudy import Results, Study, compare
 from triggerstudy.display.numbers import Marked, Quantity
@@ -401,9 +401,9 @@ def test_counts_beside_prescaled_efficiencies_say_that_they_are_raw(results):
 
 
 def test_a_column_of_rates_and_fractions_is_not_headed_hertz(results):
-    frame = results.cuts.selection.to_pandas(headings=True)
+    frame = csv_frame(results.cuts.selection)
     assert frame.loc["Efficiency", "Value"] == results.cuts.selection.efficiency.value
-    assert frame["Value unit"][["Efficiency", "Rate"]].tolist() == ["", "Hz"]
+    assert frame["Value unit"].fillna("")[["Efficiency", "Rate"]].tolist() == ["", "Hz"]
     assert "[Hz]" not in results.compare().tables()[1].csv()
 
 
@@ -485,7 +485,7 @@ def test_paths_named_like_a_heading_keep_a_column_and_a_row_of_their_own():
     results = Study({"samples": two_samples(100), "menus": menus}).run()
     menu = results.menus["m"]
     profile = menu.rate_vs["n"]
-    frame = profile.to_pandas(headings=True)
+    frame = csv_frame(profile)
     assert frame.index.tolist() == [0, 3] and frame["To"].tolist() == [3, 6]
     assert frame["From (2)"].tolist() == profile.paths["From"].value.tolist()
     assert frame["(whole menu)"].tolist() == profile.total.value.tolist()
@@ -520,12 +520,7 @@ def test_a_study_of_data_alone_shows_each_samples_efficiency():
 
 def test_a_menu_without_rates_shows_rejection_and_purity():
     samples = counting(s={"role": "signal", "where": "x >= 50"}, b={"role": "background"})
-    frame = (
-        Study({"samples": samples, "menus": {"m": {"paths": {"p": "x >= 75"}}}})
-        .run()
-        .menus["m"]
-        .to_pandas(headings=True)
-    )
+    frame = csv_frame(Study({"samples": samples, "menus": {"m": {"paths": {"p": "x >= 75"}}}}).run().menus["m"])
     assert "Prescale" not in frame
     for path in ("p", "(whole menu)"):
         assert frame.loc[path, ["Efficiency", "Rejection 1/εB", "Purity"]].tolist() == pytest.approx([0.5, 4, 0.5])

@@ -7,7 +7,7 @@ from collections import Counter
 import awkward as ak
 import numpy as np
 import pytest
-from helpers import error_of, load, random_events, study_of, two_samples, write
+from helpers import csv_frame, error_of, load, random_events, study_of, two_samples, write
 from scipy.stats import chi2
 
 from triggerstudy import Results, Study
@@ -178,7 +178,7 @@ def test_saved_histograms_open_again_and_have_their_tables(results, tmp_path):
     assert Results.load(tmp_path).histograms == results.histograms
     saved = json.loads((tmp_path / "results.json").read_text())["histograms"]["pt"]["samples"]["b"]
     assert saved["yield"]["value"] == saved["entries"]
-    lines = results.histograms["pt"].to_pandas(headings=True).loc["b"]
+    lines = csv_frame(results.histograms["pt"]).loc["b"]
     assert lines["Entries"].tolist() == [saved["underflow"], *saved["entries"], saved["overflow"]]
     assert f"{saved['entries'][0]}" in repr(results.histograms["pt"])
 

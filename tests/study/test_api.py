@@ -6,7 +6,7 @@ import pickle
 
 import numpy as np
 import pytest
-from helpers import error_of, peak_megabytes, study_of, write
+from helpers import error_of, peak_megabytes, study_of, two_samples, write
 
 import triggerstudy
 from triggerstudy import Study
@@ -69,3 +69,8 @@ def test_memory_follows_the_job(tmp_path, samples, cuts, events):
     lines += ["cuts:", *(f"  c{number}: {'abcdef'[number % 6]} + {number / 100} * w > 0.1" for number in range(cuts))]
     (tmp_path / "study.yaml").write_text("\n".join(lines))
     assert peak_megabytes(tmp_path, "run", "study.yaml", "--no-plots") < 600
+
+
+@pytest.mark.parametrize("memory_mb", [-1, float("inf"), None])
+def test_the_memory_to_keep_is_a_size(memory_mb):
+    assert "memory_mb is a number" in error_of(lambda: Study({"samples": two_samples(5)}, memory_mb=memory_mb))

@@ -86,7 +86,7 @@ class Shown(ComparedByContent):
         caveats = self.caveats
         return [table.with_notes(caveats) for table in tables_of(self)]
 
-    def to_pandas(self, table: str | None = None, headings: bool = False) -> Any:
+    def to_pandas(self, table: str | None = None) -> Any:
         """Its figures as a pandas DataFrame. `attrs["notes"]` holds the table's notes and the caveats.
 
         An estimate takes three columns, such as `efficiency`, `efficiency_low` and `efficiency_high`, as a fraction
@@ -96,14 +96,13 @@ class Shown(ComparedByContent):
             table: Which table, such as "n_minus_one", "cuts_by_sample" or "paths". It then has a row for each cut,
                 view, sample, category and so on, which its first columns name. The error for an unknown name lists
                 those that this result has. By default it is the main table, indexed by its first column.
-            headings: Names the columns as in the CSV files, "Rate [Hz] low", in place of `rate_low`.
         """
         if table is None:
-            return data_table_of(self).with_notes(self.caveats).to_pandas(headings)
+            return data_table_of(self).with_notes(self.caveats).to_pandas()
         tables = data_tables_of(self)
         if table not in tables:
             raise StudyError(f"this result has no table {table}. It has: {', '.join(tables) or 'none'}.")
-        frame = tables[table]().with_notes(self.caveats).to_pandas(headings)
+        frame = tables[table]().with_notes(self.caveats).to_pandas()
         return frame if frame.index.name is None else frame.reset_index()
 
     def plot(

@@ -74,13 +74,9 @@ class Table(TableContent):
         """Every row as a LaTeX tabular, which needs the booktabs package."""
         return latex.as_latex(self)
 
-    def to_pandas(self, headings: bool = False) -> Any:
-        """A pandas DataFrame, whose index is the first column. `attrs["notes"]` has the notes.
-
-        Args:
-            headings: Names the columns as `csv` does, "Rate [Hz] low", in place of `rate_low`.
-        """
-        return frames.as_data_frame(self, headings)
+    def to_pandas(self) -> Any:
+        """A pandas DataFrame, whose index is the first column. `attrs["notes"]` has the notes."""
+        return frames.as_data_frame(self)
 
     def __repr__(self) -> str:
         return self.text()

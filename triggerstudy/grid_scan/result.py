@@ -133,7 +133,7 @@ class GridScan(Record):
         scanned = self.selections[self.selection]
         return {figure: scanned.estimates(figure)[number] for figure in scanned.figures}
 
-    def to_pandas(self, table: str | None = None, headings: bool = False) -> Any:
+    def to_pandas(self, table: str | None = None) -> Any:
         """A pandas DataFrame with every figure, and a row for each point.
 
         Its index is the parameters, after the selection if there are several. An estimate takes three columns (value,
@@ -141,9 +141,8 @@ class GridScan(Record):
 
         Args:
             table: "scan" gives the same with the parameters as columns.
-            headings: Names the columns as in the CSV files, "Rate [Hz] low", in place of `rate_low`.
         """
-        frame = super().to_pandas(table, headings)
+        frame = super().to_pandas(table)
         if table is not None:
             return frame
         further_keys = len(self.parameters) if len(self.selections) > 1 else len(self.parameters) - 1

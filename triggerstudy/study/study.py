@@ -4,9 +4,11 @@ The optimiser, grid scans, sliders and lists of events are imported by the metho
 none of them and they are a seventh of the time that the package takes to load.
 """
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, Self, TypeVar
 
@@ -48,6 +50,12 @@ def _reads_events(method: Callable[Arguments, Result]) -> Callable[Arguments, Re
     return without_inner_frames(method)
 
 
+def _memory_of(memory_mb: float) -> MemoryCache:
+    if not isinstance(memory_mb, Real) or not 0 <= memory_mb < math.inf:
+        raise StudyError(f"memory_mb is a number of megabytes, from 0 up, and not {memory_mb}.")
+    return MemoryCache(int(memory_mb * 1e6))
+
+
 @dataclass(frozen=True)
 class _Written:
     """A study as it was written."""
@@ -83,7 +91,7 @@ class Study:
         memory_mb: float = MEMORY_MB,
     ) -> None:
         written = _Written(document.from_python(content), python_functions=python_functions(functions))
-        self._set_up(written, MemoryCache(int(memory_mb * 1e6)))
+        self._set_up(written, _memory_of(memory_mb))
 
     def _set_up(self, written: _Written, memory: MemoryCache) -> None:
         origin = Place(file=str(written.path or ""))
@@ -133,7 +141,7 @@ class Study:
         path = Path(source)
         text = document.read_text(path, limits.STUDY_BYTES)
         written = _Written(document.parse(text, path), path, text, python_functions=python_functions(functions))
-        return cls._made_from(written, MemoryCache(int(memory_mb * 1e6)))
+        return cls._made_from(written, _memory_of(memory_mb))
 
     @staticmethod
     def json_schema() -> dict[str, Any]:

@@ -35,16 +35,13 @@ _HEADING = re.compile(
 _SIGNS = str.maketrans({"<": " lt ", ">": " gt ", "%": " percent "})
 
 
-def as_data_frame(table: TableContent, headings: bool) -> Any:
-    """The first column is its index. With `headings`, the columns are those of the CSV."""
+def as_data_frame(table: TableContent) -> Any:
+    """The first column is its index."""
     try:
         import pandas
     except ImportError:
         raise StudyError("to_pandas needs triggerstudy's `pandas` extra.") from None
-    columns = as_plain_columns(table)
-    if not headings:
-        columns = _typed_columns(columns, table.users_names)
-    frame = pandas.DataFrame(columns)
+    frame = pandas.DataFrame(_typed_columns(as_plain_columns(table), table.users_names))
     if len(frame.columns) > 1:
         frame = frame.set_index(frame.columns[0])
     frame.attrs["notes"] = list(table.notes)
