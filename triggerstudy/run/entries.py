@@ -17,6 +17,7 @@ from triggerstudy.stats.sums import Sums
 T = TypeVar("T")
 
 TOTALS = "totals"  # the key under which `share_totals` is remembered
+_FEW_GROUPS = 8192  # whose sums take little time and room, however few the rows are
 
 
 @dataclass(frozen=True)
@@ -278,22 +279,32 @@ class Entries:
 
     def _table_from_inclusive(self, inputs: list[Any], strict: bool, most_cells: int) -> ScoreTable | None:
         """A category needs no sort of its own where each row's cell was kept, and those cells are fine enough."""
-        if self.category is None or self.mask is None:
+        if self.category is None:
             return None
-        known: _Sorted | None = self.inclusive.memory.get(_key_of_cells(inputs, strict))
-        if known is None or known.grouping.labels is None or len(known.cells.counts) > len(self):
+        inclusive = self.inclusive
+        known: _Sorted | None = inclusive.memory.get(_key_of_cells(inputs, strict))
+        if known is None or len(known.cells.counts) > len(self):
             return None
-        mask = self.mask
-        rows = known.grouping.rows
-        if rows is None or rows is self.inclusive.rows:
-            positions = self.remembered("positions", lambda: np.flatnonzero(self.inclusive.pick(mask)))
-            own_rows = self.rows
-        else:
-            positions = np.flatnonzero(take(mask, rows))
-            own_rows = take(rows, positions)
-        labels = take(known.grouping.labels, positions)
-        counts = occurrences(labels, len(known.cells.counts)).astype(float)
-        return known.cells.table_of(self.sums_of(Grouping(own_rows, labels, counts))).coarsened(most_cells)
+        key = ("by combination", known.grouping)
+        by_combination = inclusive.remembered_for_weights(key, lambda: inclusive._sums_by_combination(known.grouping))
+        if by_combination is None:
+            return None
+        holds = self.category.holds
+        return known.cells.table_of(by_combination.mapped(lambda sums: sums[holds].sum(axis=0))).coarsened(most_cells)
+
+    def _sums_by_combination(self, grouping: Grouping) -> Sums | None:
+        """With the shape (combination of categories, group). None if there would be few rows to each of those."""
+        if grouping.labels is None or self.combinations is None:
+            return None
+        groups = len(grouping.counts)
+        size = self.combinations.size * groups
+        if size > max(len(grouping.labels) // 2, _FEW_GROUPS):
+            return None
+        labels = np.multiply(grouping.pick(self.combinations.of_rows), groups, dtype=np.intp)
+        labels += grouping.labels
+        sums = self.sums_of(Grouping(grouping.rows, labels, occurrences(labels, size).astype(float)))
+        shape = (self.combinations.size, groups)
+        return sums.mapped(lambda values: values.reshape(shape))
 
 
 class _Sorted(NamedTuple):

@@ -102,9 +102,12 @@ def _has_plain_labels(grouping: Grouping) -> bool:
 
 def _dealt_out(grouping: Grouping, group: int) -> Grouping:
     """With the rows of one group dealt out to further groups at the end, which halves the time of a pass."""
-    labels = np.array(grouping.labels, np.intp)
-    rows = np.flatnonzero(labels == group)
-    labels[rows] = len(grouping.counts) + (rows & (_LANES - 1))
+    assert grouping.labels is not None
+    to_first_lane = len(grouping.counts) - group
+    to_lanes = np.arange(to_first_lane, to_first_lane + _LANES, dtype=np.min_scalar_type(to_first_lane + _LANES))
+    steps = np.tile(to_lanes, len(grouping.labels) // _LANES + 1)[: len(grouping.labels)]
+    steps *= grouping.labels == group
+    labels = np.add(grouping.labels, steps, dtype=np.intp)
     # Only the sums of all its parts are used, so the group may as well keep its count.
     return Grouping(grouping.rows, labels, np.pad(grouping.counts, (0, _LANES)))
 

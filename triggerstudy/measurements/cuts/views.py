@@ -14,6 +14,7 @@ from triggerstudy.run.groupings import Grouping
 from triggerstudy.stats.sums import Sums
 
 _MOST_PATTERNS_OF_ALL_KINDS = 2048  # beyond these, only the patterns that some event has get a number
+_MOST_CAST_AT_ONCE = 1 << 20  # entries of a mask, each of which takes eight bytes as a float
 
 
 def others_pass(passes: Sequence[Array]) -> list[Array]:
@@ -105,4 +106,7 @@ class CutPatterns:
 
 def summed_over(is_counted: Array, of_pattern: Array) -> Array:
     """For each selection, the sum over the patterns that a (selection, pattern) mask picks."""
-    return np.einsum("sp,p...->s...", is_counted, of_pattern)
+    if of_pattern.ndim == 1 or is_counted.size > _MOST_CAST_AT_ONCE:
+        return np.einsum("sp,p...->s...", is_counted, of_pattern)
+    # einsum would cast the mask again for each shift. A matrix product may give equal selections unequal sums.
+    return np.einsum("sp,wp->sw", is_counted.astype(float), np.ascontiguousarray(of_pattern.T))
