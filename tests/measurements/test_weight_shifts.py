@@ -1,5 +1,6 @@
 """Shifts of the weight are counted together, and categories by one pattern. Each must equal the plain way."""
 
+import multiprocessing
 import os
 
 import awkward as ak
@@ -122,9 +123,18 @@ def test_slices_finished_in_other_processes_are_the_same(monkeypatch):
 
 def test_forked_jobs_need_not_pickle_and_keep_their_order():
     was_forked = can_fork()
-    found = results_of_jobs([lambda number=number: (number, os.getpid()) for number in range(5)], forks=2)
+    parent = os.getpid()
+    first_is_done = multiprocessing.Event()
+
+    def job(number):
+        if number == 0:
+            first_is_done.set()
+        assert first_is_done.wait(60)  # or this process might do them all
+        return number, os.getpid() == parent
+
+    found = results_of_jobs([lambda number=number: job(number) for number in range(5)], processes=2)
     assert [number for number, _ in found] == list(range(5))
-    assert all((process != os.getpid()) == was_forked for _, process in found)
+    assert found[0] == (0, not was_forked)
 
 
 def test_a_study_with_many_overlapping_categories_is_checked_and_counted():

@@ -11,15 +11,24 @@ T = TypeVar("T")
 _jobs: list[Callable[[], Any]] = []
 
 
-def results_of_jobs(jobs: Sequence[Callable[[], T]], forks: int) -> list[T]:
-    """Each job's result, from up to `forks` processes. Where forking is unsafe, this process does them all."""
-    processes = min(forks, len(jobs))
-    if processes < 2 or not can_fork():
+def results_of_jobs(jobs: Sequence[Callable[[], T]], processes: int) -> list[T]:
+    """Each job's result, from this process and up to `processes` − 1 forks of it, where forking is safe.
+
+    The forks start with the first job, and this process with the last. Results that are large are best made last,
+    since this process need not pickle its own.
+    """
+    forks = min(processes, len(jobs)) - 1
+    if forks < 1 or not can_fork():
         return [job() for job in jobs]
     _jobs.extend(jobs)
     try:
-        with local_pool(processes, fork=True) as pool:
-            return list(pool.map(_result_of_job, range(len(jobs))))
+        with local_pool(forks, fork=True) as pool:
+            futures = [pool.submit(_result_of_job, number) for number in range(len(jobs))]
+            own = {}
+            for number in reversed(range(len(jobs))):
+                if futures[number].cancel():  # no fork has been given it yet
+                    own[number] = jobs[number]()
+            return [own[number] if number in own else future.result() for number, future in enumerate(futures)]
     finally:
         _jobs.clear()
 

@@ -12,6 +12,7 @@ import numpy as np
 import pydantic_core
 from pydantic import TypeAdapter, ValidationError
 
+from triggerstudy.base.columns import Array
 from triggerstudy.base.errors import Place, StudyError
 
 FORMAT = 1
@@ -25,28 +26,32 @@ def kind_of(result_type: type) -> str:
 
 def to_json(result: Any) -> str:
     """The result as one line of JSON, with null for what is undefined or infinite."""
-    content = {"format": FORMAT} | plain(result)
+    content = {"format": FORMAT} | _plain(result)
     try:
-        return pydantic_core.to_json(content).decode() + "\n"  # five times faster than `json` at writing floats
+        # Five times faster than `json` at writing floats.
+        return pydantic_core.to_json(content, fallback=_as_list).decode() + "\n"
     except pydantic_core.PydanticSerializationError:  # a file's name, or a text in it, may not be valid UTF-8
-        return json.dumps(content, allow_nan=False, separators=(",", ":")) + "\n"
+        return json.dumps(content, allow_nan=False, separators=(",", ":"), default=_as_list) + "\n"
 
 
-def plain(value: Any) -> Any:
-    """The value as the dicts, lists and numbers that JSON has."""
+def _as_list(values: Array) -> Any:
+    """Each array is listed only while it is written, since all the lists together would take much fresh memory."""
+    is_finite = np.isfinite(values)
+    if is_finite.all():
+        return values.tolist()
+    return np.where(is_finite, values, None).tolist()  # type: ignore[call-overload]
+
+
+def _plain(value: Any) -> Any:
+    """The value as the dicts, lists and numbers that JSON has, and arrays."""
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if hasattr(value, "__dataclass_fields__"):
         return _plain_fields(value)
-    if isinstance(value, np.ndarray):
-        is_finite = np.isfinite(value)
-        if is_finite.all():
-            return value.tolist()
-        return np.where(is_finite, value, None).tolist()  # type: ignore[call-overload]
     if isinstance(value, dict):
-        return {key: plain(item) for key, item in value.items()}
+        return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
+        return [_plain(item) for item in value]
     return value
 
 
@@ -55,7 +60,7 @@ def _plain_fields(value: Any) -> dict[str, Any]:
     for name, key, is_optional in _saved_fields(value.__class__):
         item = getattr(value, name)
         if item is not None or not is_optional:
-            content[key] = plain(item)
+            content[key] = _plain(item)
     return content
 
 

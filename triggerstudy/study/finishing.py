@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import fields
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, get_type_hints
 
 import numpy as np
@@ -40,7 +40,6 @@ def results_of(
 ) -> Results:
     """`definition` is the study, as it is to be saved. No more than `workers` cores are used."""
     finisher = _Finisher(measurements, sums)
-    nominal = finisher.nominal(None)
     specs = sums.settings.categories
     keys = {str(name): _keys_of(name, spec, sums) for name, spec in specs.items()}
     members = [Member(name, key) for name in keys for key in keys[name]]
@@ -48,10 +47,10 @@ def results_of(
     shifts = finisher.shifts
     jobs: list[Callable[[], list[Measured]]] = [partial(finisher.in_category, member) for member in members]
     for first in range(0, len(shifts), _SHIFTS_PER_JOB):
-        jobs.append(partial(finisher.varied, shifts[first : first + _SHIFTS_PER_JOB], None, nominal))
+        jobs.append(partial(finisher.of_all_events, shifts[first : first + _SHIFTS_PER_JOB]))
     slices = (1 + len(members)) * (1 + len(shifts))
-    forks = min(workers or cores(), cores(), slices // _SLICES_PER_FORK)
-    finished = [measured for of_job in results_of_jobs(jobs, forks) for measured in of_job]
+    processes = min(workers or cores(), cores(), slices // _SLICES_PER_FORK)
+    finished = [measured for of_job in results_of_jobs(jobs, processes) for measured in of_job]
 
     by_member = dict(zip(members, finished))
     categories = Categories()
@@ -59,7 +58,7 @@ def results_of(
         categories[str(name)] = _category(spec, {key: by_member[Member(name, key)] for key in keys[name]})
     by_variation = _by_variation(shifts, finished[len(members) :])
     variations = Variations((name, Variation(**directions)) for name, directions in by_variation.items())
-    sections = _sections_of(_with_errors(nominal, by_variation))
+    sections = _sections_of(_with_errors(finisher.inclusive, by_variation))
     return Results(**record_fields(sums, definition), **sections, categories=categories, variations=variations)
 
 
@@ -105,24 +104,31 @@ class _Finisher:
         variations = sums.settings.variations
         self.shifts = [Shift(str(name), way) for name, spec in variations.items() for way in spec.shifts()]
 
-    def nominal(self, category: Member | None) -> Measured:
-        """Still without systematic errors."""
+    @cached_property
+    def inclusive(self) -> Measured:
+        """Of all events, still without systematic errors. A fork that needs it makes its own, so that none waits."""
+        return self._nominal(None)
+
+    def of_all_events(self, shifts: Sequence[Shift]) -> list[Measured]:
+        """Under each of the shifts."""
+        return self._varied(shifts, None, self.inclusive)
+
+    def in_category(self, category: Member) -> list[Measured]:
+        """Its one result. Those under the variations are dropped once they have given their systematic errors."""
+        nominal = self._nominal(category)
+        varied = self._varied(self.shifts, category, nominal)
+        return [_with_errors(nominal, _by_variation(self.shifts, varied))]
+
+    def _nominal(self, category: Member | None) -> Measured:
         sums = self._sums.in_slice(Slice(None, category))
         return _measured([measurement.finish(sums) for measurement in self._measurements])
 
-    def varied(self, shifts: Sequence[Shift], category: Member | None, nominal: Measured) -> list[Measured]:
-        """Under each of the shifts."""
+    def _varied(self, shifts: Sequence[Shift], category: Member | None, nominal: Measured) -> list[Measured]:
         if not shifts:
             return []
         slices = [self._sums.in_slice(Slice(shift, category), _sections_of(nominal)) for shift in shifts]
         of_measurements = [measurement.finish_shifts(slices) for measurement in self._measurements]
         return [_measured([own[number] for own in of_measurements]) for number in range(len(shifts))]
-
-    def in_category(self, category: Member) -> list[Measured]:
-        """Its one result. Those under the variations are dropped once they have given their systematic errors."""
-        nominal = self.nominal(category)
-        varied = self.varied(self.shifts, category, nominal)
-        return [_with_errors(nominal, _by_variation(self.shifts, varied))]
 
 
 def _measured(of_measurements: Sequence[Sections]) -> Measured:

@@ -3,7 +3,7 @@
 import decimal
 import math
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,7 @@ PATH_POINTS = 100
 _CELLS_IN_ALL = 1 << 20  # over all the strata, each of which has sums in every common cell
 _VISIBLE_STEP = 1e-3  # of an efficiency
 _FLOAT32_LIMIT = 1e38
+_REMEMBERED_CURVES = 1024
 
 WorkingPoints = Mapping[str, Sequence[Constraint]]  # by the text that asks for each
 
@@ -268,7 +269,7 @@ def _clear_of_placeholders(thresholds: Array, label: CurveLabel) -> Array:
     A variation that scales a variable also turns its -999 into -949, which must not look like a gain in efficiency.
     """
     levels = label.sign * thresholds
-    on_placeholder = is_placeholder(thresholds)
+    on_placeholder = _are_placeholders(thresholds.tobytes())
     if not on_placeholder.any():
         return levels
     gaps = -np.diff(levels, prepend=np.inf, append=-np.inf)
@@ -276,6 +277,12 @@ def _clear_of_placeholders(thresholds: Array, label: CurveLabel) -> Array:
     room = gaps[:-1] if label.strict else -gaps[1:]
     moves = np.clip(room, -np.abs(levels), np.abs(levels)) / 2
     return np.where(on_placeholder, levels + moves, levels)
+
+
+@lru_cache(_REMEMBERED_CURVES)
+def _are_placeholders(thresholds: bytes) -> Array:
+    """Every variation asks this of the same thresholds. An array cannot be the key of a cache, but its bytes can."""
+    return is_placeholder(np.frombuffer(thresholds))
 
 
 def _steps_back(cells: Sums) -> bool:
