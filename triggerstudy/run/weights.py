@@ -111,7 +111,8 @@ class ShiftedWeights:
         found = {}
         for bundle, of_bundle in zip(bundles, totals):
             for grouping, own in zip(bundle.members, bundle.of_members(of_bundle)):
-                found[grouping] = Sums.counted(grouping.counts, own.real.T.copy(), own.imag.T.copy())
+                # Each shift's sums stay together in memory, since they are merged and finished shift by shift.
+                found[grouping] = Sums.counted(grouping.counts, own.real.copy().T, own.imag.copy().T)
         return found
 
 

@@ -30,7 +30,10 @@ class Accumulator:
         """Of a tally of all the shifts of the weight, that of one of them."""
         parts = {}
         for name, part in _parts_of(self).items():
-            parts[name] = np.take(part, number, axis=-1) if name in self.weighted_fields else _for_weight(part, number)
+            if name in self.weighted_fields:
+                parts[name] = part.T[number].T.copy()  # np.take would first copy all the shifts
+            else:
+                parts[name] = _for_weight(part, number)
         return type(self)(**parts)
 
     def to_arrays(self) -> list[Array]:

@@ -42,7 +42,7 @@ class ClassCounts(Accumulator):
         )
 
     def __add__(self, other: "ClassCounts") -> "ClassCounts":
-        return ClassCounts.combined(lambda pair: pair[0] + pair[1], [self, other])
+        return ClassCounts.combined(lambda both: np.add(*both), [self, other])
 
     def mapped(self, change: Callable[[Array], Array]) -> "ClassCounts":
         """With a change made to the counts, which must leave their last axis alone."""

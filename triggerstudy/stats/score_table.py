@@ -155,6 +155,8 @@ def _bits_to_drop(keys: Array, strict: bool, most_cells: int) -> int:
     floors = (keys - 1 if strict else keys).view(np.uint64)
     # Two neighbours stay apart until their highest differing bit is dropped.
     differences = floors[1:] ^ floors[:-1]
+    if np.count_nonzero(differences) < most_cells:  # as when two tables with mostly the same cells are added
+        return 0
     return int(np.partition(differences, -most_cells)[-most_cells]).bit_length()
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from operator import add, sub
 from typing import Any
 
 import numpy as np
@@ -95,7 +96,8 @@ class Sums(Accumulator):
 
     def rearranged(self, change: Callable[[Any], Any]) -> "Sums":
         """As `mapped`, for a change that also suits the counts by class, which have one more axis at the end."""
-        return self.mapped(change).with_classes(self.by_class and self.by_class.mapped(change))
+        by_class = None if self.by_class is None else self.by_class.mapped(change)
+        return self.mapped(change).with_classes(by_class)
 
     def repeated(self, times: int) -> "Sums":
         """Of one selection, as so many equal ones."""
@@ -112,10 +114,10 @@ class Sums(Accumulator):
         return picked if self.max_acceptance is None else picked.limited_to(self.max_acceptance[index])
 
     def __add__(self, other: "Sums") -> "Sums":
-        return Sums.combined(lambda pair: pair[0] + pair[1], [self, other]).limited_to(self.max_acceptance)
+        return Sums.combined(lambda both: add(*both), [self, other]).limited_to(self.max_acceptance)
 
     def __sub__(self, other: "Sums") -> "Sums":
-        return Sums.combined(lambda pair: pair[0] - pair[1], [self, other]).limited_to(self.max_acceptance)
+        return Sums.combined(lambda both: sub(*both), [self, other]).limited_to(self.max_acceptance)
 
     def scaled(self, factor: Any) -> "Sums":
         """With every weight multiplied by a factor."""
@@ -142,9 +144,10 @@ def _sums_by_label(values: Array, labels: Array, size: int) -> Array:
     """Along the first axis. There is a second where all the shifts of the weight are counted at once."""
     if np.ndim(values) < 2:
         return np.bincount(labels, values, size).astype(float, copy=False)
-    shifts = values.shape[1]
-    places = np.add.outer(labels * shifts, np.arange(shifts))
-    return _sums_by_label(values.ravel(), places.ravel(), size * shifts).reshape(size, shifts)
+    totals = np.zeros((values.shape[1], size))
+    for total, of_shift in zip(totals, values.T):
+        np.add.at(total, labels, of_shift)
+    return totals.T
 
 
 def total_of(parts: Sequence[Sums]) -> Sums:
