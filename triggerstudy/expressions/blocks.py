@@ -23,7 +23,7 @@ from triggerstudy.base.columns import Array, TooManyRows, take
 from triggerstudy.expressions.nearest_mass import MassInputs, contenders
 from triggerstudy.expressions.program import Program, Slot, Values
 
-_COMBINATIONS_PER_TILE = 60_000  # fewer are slowed by Python, and more by memory
+_COMBINATIONS_PER_TILE = 80_000  # fewer are slowed by Python, and more by memory
 _FEWEST_TO_CUT_INTO_TILES = 4_000  # combinations, for each tile
 _BUFFER_SIZE = 256  # with its usual, larger buffer, numpy copies what it broadcasts
 

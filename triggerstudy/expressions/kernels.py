@@ -247,12 +247,23 @@ def product(values: Array, owner: Array, size: int) -> Array:
 def extreme(ufunc: np.ufunc, values: Array, owner: Array, size: int) -> Array:
     """The lowest or the highest of each group, with NaN or 0 for an empty one."""
     values, owner = _without_nan(values, owner)
-    if ufunc is np.maximum and values.dtype.kind == "f" and _is_descending(values, owner):
-        return nth((values, owner), size, rank=1)
+    if values.dtype in (np.float32, np.float64):
+        bits = values.view(f"i{values.itemsize}")
+        if bits.min(initial=0) >= 0:
+            return _extreme_by_bits(ufunc, bits, owner, size)
     result = np.full(size, np.nan if values.dtype.kind == "f" else 0, values.dtype)
     result[owner] = values
     ufunc.at(result, owner, values)
     return result
+
+
+def _extreme_by_bits(ufunc: np.ufunc, bits: Array, owner: Array, size: int) -> Array:
+    """Of floats without a minus sign. Read as integers they keep their order, and compare twice as fast."""
+    # Read so, NaN lies above all of them, and with a minus sign below.
+    loser = np.copysign(np.nan, 1 if ufunc is np.minimum else -1)
+    result = np.full(size, loser, f"f{bits.itemsize}")
+    ufunc.at(result.view(bits.dtype), owner, bits)
+    return np.abs(result, out=result)
 
 
 def _is_descending(values: Array, owner: Array) -> bool:
