@@ -7,6 +7,7 @@ from triggerstudy.expressions.graph import Node
 from triggerstudy.expressions.guards import guarded
 from triggerstudy.expressions.sharing.positions import with_shared_positions
 from triggerstudy.expressions.sharing.rewrite import with_shared_work
+from triggerstudy.expressions.sharing.scales import with_late_scales
 from triggerstudy.expressions.steps import Output, Program, Slot, Spare, Values, constant_value, program_of
 
 __all__ = ["Program", "ProgramBuilder", "Slot", "Values", "constant_value"]
@@ -28,7 +29,7 @@ class ProgramBuilder:
         return self._slots[root]
 
     def build(self) -> Program:
-        roots = with_shared_positions(list(self._slots))
+        roots = with_late_scales(with_shared_positions(list(self._slots)))
         as_written = program_of([Output(root, output.place) for root, output in zip(roots, self._outputs)])
         new_roots = with_shared_work(roots)
         if new_roots == roots:

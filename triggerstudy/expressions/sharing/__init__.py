@@ -9,5 +9,7 @@ much as one. Here they are taken apart, and put together again so that up to 64 
 - `words` holds the numpy code for those words.
 - `rewrite` finds the requirements in a graph, and puts their bits in their places.
 
+`positions` and `scales` are two small rewrites that come first.
+
 Whatever is not understood is left as it was compiled.
 """

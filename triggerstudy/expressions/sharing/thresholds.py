@@ -42,11 +42,16 @@ class Cut(NamedTuple):
     threshold: float
 
 
+def is_plain_constant(value: Node) -> bool:
+    """Whether it can be worked out ahead of the events, with no function of the study's own to call."""
+    return value.constant and all(can_move(node.op) for node in graph.in_order([value]))
+
+
 def cut_of(test: Node) -> Cut:
     """A test that compares with no number is the cut `test > 0`."""
     if test.op in ops.ORDERINGS:
         quantity, limit = test.args
-        if limit.constant and all(can_move(node.op) for node in graph.in_order([limit])):
+        if is_plain_constant(limit):
             threshold = constant_value(limit)
             if abs(threshold) < _EXACT_INTEGERS:
                 return Cut(Scale(quantity, test.op), threshold)
