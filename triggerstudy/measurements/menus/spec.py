@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
 from triggerstudy.base import limits
 from triggerstudy.base.errors import Text
@@ -26,7 +26,8 @@ class SeedSpec(Keys):
     """A first-level decision that paths stand behind."""
 
     cut: Expression | None = Field(default=None, description="The branch of its own name if absent")
-    prescale: Expression = Field(
+    # Editors are told of null, which drops the prescale of a menu that is extended.
+    prescale: Annotated[Expression, WithJsonSchema({"type": ["string", "number", "boolean", "null"]})] = Field(
         default_factory=lambda: Text("1"),
         description="A number, a parameter, or an expression read for each event: 0 is off, otherwise at least 1",
     )
