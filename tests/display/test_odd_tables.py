@@ -122,3 +122,7 @@ def test_a_fit_does_not_warn_where_negative_weights_put_the_bins_out_of_order():
     samples = {"b": {"role": "background", "weight": "w", "events": events}}
     results = Study({"samples": samples, "turn_ons": {"t": turn_on}, "categories": {"q": {"by": "q"}}}).run()
     assert results.turn_ons["t"].thresholds["3"].samples["b"].fit.x50.value == pytest.approx(3, abs=0.5)
+
+
+def test_the_powers_in_the_names_of_shapes_are_set_as_mathematics_in_latex():
+    assert "a x + b x$^{5}$" in Table.of("t", "", [{"Best shape": "a x + b x⁵"}]).latex()

@@ -39,7 +39,9 @@ def _with_notes(make: TableMaker, notes: Sequence[str]) -> Table:
 
 def _one_table(name: str, makers: list[tuple[Labels, TableMaker]]) -> Table:
     # Every row gets every label, so that the labels' columns come first.
-    no_labels = dict.fromkeys(heading for labels, _ in makers for heading in labels)
+    no_labels: dict[str, Cell] = {}
+    for labels, _ in makers:
+        no_labels |= dict.fromkeys(labels)
     rows = []
     notes: list[str] = []
     users_names: set[str] = set()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 from triggerstudy.display.formats import terminal
 from triggerstudy.display.formats.content import Cell, is_known
@@ -76,7 +77,8 @@ def _clipped(cell: Cell, longest: int) -> Cell:
 
 
 def _has_figures(table: Table, headings: Sequence[str]) -> bool:
-    return any(isinstance(cell, Quantity) for heading in headings for cell in table.columns[heading])
+    cells = chain.from_iterable(table.columns[heading] for heading in headings)
+    return any(isinstance(cell, Quantity) for cell in cells)
 
 
 def _title(table: Table, rows: int, columns: int) -> str:

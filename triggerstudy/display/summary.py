@@ -224,6 +224,5 @@ def _marks_left_out(tables: list[Table], shown: list[Table]) -> str:
 def _marks_in(tables: list[Table]) -> int:
     count = 0
     for table in tables:
-        for cells in table.columns.values():
-            count += sum(1 for cell in cells if doubt_of(cell))
+        count += sum(1 for cell in table.every_cell() if doubt_of(cell))
     return count

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 from triggerstudy.base.columns import Array
@@ -28,7 +28,7 @@ class Table(TableContent):
     def of(cls, name: str, title: str, rows: Iterable[Mapping[str, Cell]], notes: Sequence[str] = ()) -> "Table":
         """A table of these rows. A row may lack some columns, and a column in which nothing is known is left out."""
         rows = list(rows)
-        headings = dict.fromkeys(heading for row in rows for heading in row)
+        headings = dict.fromkeys(chain.from_iterable(rows))
         columns = {}
         for heading in headings:
             cells = [row.get(heading) for row in rows]

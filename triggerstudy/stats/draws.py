@@ -29,9 +29,6 @@ class Links(NamedTuple):
         return Links(self.firing.take(kept), self.seed.take(kept), self.chance.take(kept))
 
 
-NO_LINKS = Links(np.zeros(0, int), np.zeros(0, int), np.zeros(0))
-
-
 class SharedSeeds(NamedTuple):
     """Pairs of firings that wait for a seed in common, and the chance that both are accepted."""
 

@@ -1,7 +1,7 @@
 """A whole study's keys, and the one list of the measurements that they ask for."""
 
-from collections.abc import Collection
-from itertools import product
+from collections.abc import Collection, Iterable
+from itertools import chain, product
 from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
@@ -51,18 +51,21 @@ class StudyConfig(Settings):
     def series_names(self) -> list[list[str]]:
         names = self.labelled().names
         kinds = (labelled.MENU, labelled.PATH, labelled.GROUP, labelled.TURN_ON, labelled.REGION)
-        return [[*self.cuts, *self.scans], *(list(names[kind]) for kind in kinds), *super().series_names()]
+        groups: list[list[str]] = [[*self.cuts, *self.scans]]
+        groups += [list(names[kind]) for kind in kinds]
+        return groups + super().series_names()
 
     def labelled(self, schemas: Collection[Schema] = ()) -> labelled.Labelled:
         """All that `labels` can name. With the `schemas` of the files, the paths that patterns pick are known too."""
         menus = [full_menu(self, self.menus, name) for name in self.menus]
-        paths = dict.fromkeys(path for menu in menus for path in menu.paths)
+        paths = _each_once(menu.paths for menu in menus)
         for menu, schema in product(menus, schemas):
             if menu.layers.patterns():
-                paths |= dict.fromkeys(menu.layers.merged(stored_bits(schema)).paths)
-        turn_ons = self.turn_ons.values()
-        split_samples = [name for name, sample in self.samples.items() if sample.is_signal is not None]
-        halves = [f"{name} ({role})" for name in split_samples for role in ("signal", "background")]
+                paths = _each_once([paths, menu.layers.merged(stored_bits(schema)).paths])
+        halves = []
+        for name, sample in self.samples.items():
+            if sample.is_signal is not None:
+                halves += [f"{name} (signal)", f"{name} (background)"]
         names: dict[labelled.Kind, Collection[str]] = {
             labelled.SAMPLE: [*self.samples, *halves],
             labelled.ROLE: [role for role in ("signal", "background", "data") if self.with_role(role)],
@@ -71,15 +74,15 @@ class StudyConfig(Settings):
             labelled.HISTOGRAM: self.histograms,
             labelled.MENU: self.menus,
             labelled.PATH: paths,
-            labelled.GROUP: dict.fromkeys(group for spec in self.menus.values() for group in _groups_of(spec)),
+            labelled.GROUP: _each_once(_groups_of(spec) for spec in self.menus.values()),
             labelled.TURN_ON: self.turn_ons,
-            labelled.REGION: dict.fromkeys(region for turn_on in turn_ons for region in turn_on.regions),
+            labelled.REGION: _each_once(turn_on.regions for turn_on in self.turn_ons.values()),
             labelled.CATEGORY: [name for name, category in self.categories.items() if category.where is not None],
             labelled.VARIATION: self.variations,
             labelled.PARAMETER: self.parameters,
-            labelled.POINT_NUMBER: [key for sample in self.samples.values() for key in sample.point],
+            labelled.POINT_NUMBER: _each_once(sample.point for sample in self.samples.values()),
         }
-        patterns = [] if schemas else [pattern for menu in menus for pattern in menu.layers.patterns()]
+        patterns = [] if schemas else _each_once(menu.layers.patterns() for menu in menus)
         with_line = self._expressions_with_line(menus)
         return labelled.Labelled(names, with_line + self._other_expressions_on_axes(), with_line, patterns)
 
@@ -91,7 +94,8 @@ class StudyConfig(Settings):
     def _expressions_with_line(self, menus: list[FullMenu]) -> list[str]:
         found: list[str | None] = [*self.conditions().values()]
         found += [scan.score for scan in self.scans.values()]
-        found += self.optimize.variables if self.optimize else ()
+        if self.optimize:
+            found += self.optimize.variables
         for menu in menus:
             found += [path.cut for path in menu.paths.values()]
             found += [axis.x or axis.by for axis in menu.rate_vs.values()]
@@ -137,8 +141,13 @@ class StudyConfig(Settings):
         )
 
 
-def _groups_of(menu: MenuSpec) -> list[Text]:
-    return [group for path in menu.paths.values() if path for group in path.group]
+def _each_once(name_lists: Iterable[Iterable[str]]) -> list[str]:
+    """The names of all the lists, in the order in which they first appear."""
+    return list(dict.fromkeys(chain.from_iterable(name_lists)))
+
+
+def _groups_of(menu: MenuSpec) -> list[str]:
+    return _each_once(path.group for path in menu.paths.values() if path)
 
 
 def study_config(data: dict[Any, Any], origin: Place) -> StudyConfig:

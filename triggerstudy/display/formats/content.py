@@ -2,9 +2,10 @@
 
 import math
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 from triggerstudy.display.numbers import Marked, Quantity
 from triggerstudy.stats.digits import UNKNOWN
@@ -91,19 +92,22 @@ class TableContent:
     def __len__(self) -> int:
         return max(map(len, self.columns.values()), default=0)
 
+    def every_cell(self) -> Iterator[Cell]:
+        """Column by column."""
+        return chain.from_iterable(self.columns.values())
+
     @property
     def has_systematics(self) -> bool:
-        return any(has_systematic(cell) for cells in self.columns.values() for cell in cells)
+        return any(map(has_systematic, self.every_cell()))
 
     @cached_property
     def _mark_of_doubt(self) -> dict[str, str]:
         marks: dict[str, str] = {}
-        for cells in self.columns.values():
-            for doubt in map(doubt_of, cells):
-                if doubt and doubt not in marks:
-                    # After § come **, †† and so on.
-                    rounds, position = divmod(len(marks), len(_MARKS))
-                    marks[doubt] = _MARKS[position] * (rounds + 1)
+        for doubt in map(doubt_of, self.every_cell()):
+            if doubt and doubt not in marks:
+                # After § come **, †† and so on.
+                rounds, position = divmod(len(marks), len(_MARKS))
+                marks[doubt] = _MARKS[position] * (rounds + 1)
         return marks
 
     def mark(self, cell: Cell) -> str:

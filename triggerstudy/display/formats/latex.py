@@ -27,7 +27,8 @@ _MATHEMATICS = {
     "\N{SCRIPT SMALL L}": r"\ell",
     "⁺": "^{+}",
     "⁻": "^{-}",
-    "⁰": "^{0}",
+    # pdflatex knows only the raised 1, 2 and 3.
+    **{raised: f"^{{{digit}}}" for raised, digit in zip("⁰⁴⁵⁶⁷⁸⁹", "0456789")},
     "√": r"\surd",
 }
 _REPLACEMENTS = {

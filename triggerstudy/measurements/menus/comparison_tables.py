@@ -73,8 +73,10 @@ def changes_data(comparison: Comparison) -> DataTables:
 
 def _columns_table(comparison: Comparison) -> Table:
     rows = []
-    headings = dict.fromkeys(heading for each in comparison.entrants.values() for heading in each.columns)
-    for heading in headings:
+    headings: list[str] = []
+    for each in comparison.entrants.values():
+        headings += each.columns
+    for heading in dict.fromkeys(headings):
         for name, each in comparison.entrants.items():
             if heading in each.columns:
                 rows.append({"Column": heading, "Selection": name, **cost_and_gain(each.columns[heading])})
