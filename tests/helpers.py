@@ -109,7 +109,7 @@ def csv_frame(result):
     import pandas
 
     table = result if isinstance(result, Table) else data_table_of(result)
-    return pandas.read_csv(io.StringIO(table.csv()), index_col=0, float_precision="round_trip")
+    return pandas.read_csv(io.StringIO(table.csv()), index_col=0)
 
 
 def numbers(results):

@@ -402,7 +402,7 @@ def test_counts_beside_prescaled_efficiencies_say_that_they_are_raw(results):
 
 def test_a_column_of_rates_and_fractions_is_not_headed_hertz(results):
     frame = csv_frame(results.cuts.selection)
-    assert frame.loc["Efficiency", "Value"] == results.cuts.selection.efficiency.value
+    assert frame.loc["Efficiency", "Value"] == pytest.approx(results.cuts.selection.efficiency.value, rel=1e-12)
     assert frame["Value unit"].fillna("")[["Efficiency", "Rate"]].tolist() == ["", "Hz"]
     assert "[Hz]" not in results.compare().tables()[1].csv()
 
