@@ -176,6 +176,8 @@ def test_saved_results_load_whole(demo_results, tmp_path):
     for text, words in [('{"format": 99}', "Upgrade"), ('{"format": 1}', "does not hold"), ("{", "not valid JSON")]:
         (tmp_path / "results.json").write_text(text)
         assert words in error_of(lambda: Results.load(tmp_path))
+    (tmp_path / "results.json").write_text(demo_results.to_json().replace('"thresholds":[', '"thresholds":[{},'))
+    assert "thresholds: Value error, a list of numbers" in error_of(lambda: Results.load(tmp_path))
 
 
 @needs_shared

@@ -15,9 +15,17 @@ from triggerstudy.stats.digits import Systematic as Systematic
 from triggerstudy.stats.digits import digits_of
 from triggerstudy.stats.intervals import Interval
 
+
+def _as_reals(values: Any) -> Array:
+    try:
+        return np.array(values, float)
+    except TypeError:  # of which pydantic would not say where it arose
+        raise ValueError("a list of numbers belongs here") from None
+
+
 # What is undefined or infinite is NaN here, and null in JSON.
 Real = Annotated[float, BeforeValidator(lambda value: math.nan if value is None else value)]
-Reals = Annotated[Array, PlainValidator(lambda values: np.array(values, float))]
+Reals = Annotated[Array, PlainValidator(_as_reals)]
 
 _ONLY_ALIGNS = re.compile(r"(.?[<>^])?\d*")  # a format spec such as ">20", or none
 
