@@ -118,6 +118,23 @@ def test_a_paired_change_over_several_samples_is_the_difference_of_the_totals():
         assert change.gained[name].value - change.lost[name].value == pytest.approx(after - before)
 
 
+def test_a_change_does_not_depend_on_the_other_menus_of_the_study():
+    sample = {"role": "background", "events": ak.Array(random_events(1, 400, 1)), "rate": "1 MHz", "weight": "w"}
+    paths = {"a": "met > 40", "b": {"cut": "x > 3", "prescale": 3}, "c": "met > 60"}
+
+    def changes(names):
+        menus = {name: {"paths": {"P": paths[name]}} for name in names}
+        return Study({"samples": {"b": sample}, "menus": menus}).run().changes
+
+    among_all = changes("abc")
+    for first, second in ("ab", "ca", "cb"):
+        alone = changes([first, second])[first][second]
+        found = among_all[first][second]
+        assert found.rate.interval == pytest.approx(alone.rate.interval)
+        assert found.gained["rate"].interval == pytest.approx(alone.gained["rate"].interval)
+        assert found.samples["b"].lost == alone.samples["b"].lost
+
+
 def test_a_luminosity_is_not_taken_for_the_lumi_block(tmp_path):
     (tmp_path / "golden.json").write_text('{"1": [[1, 50]]}')
     events = {"run": np.ones(100, int), "lumi": np.full(100, 1.5)}

@@ -206,6 +206,19 @@ def test_systematic_errors_add_paired_shifts_less_their_noise(varied, figure, na
         assert error == pytest.approx(sources[0][0][1], rel=1e-3)
 
 
+def test_a_category_of_all_events_has_the_systematic_errors_of_the_whole():
+    results = selection(**EVERYTHING | {"categories": {"all": "n >= 0"}}, variations=VARIATIONS).run()
+    for view in ("alone", "cumulative", "relative", "n_minus_one"):
+        whole = getattr(results.cuts["jet"], view)
+        found = getattr(results.categories["all"].cuts["jet"], view)
+        pairs = [(getattr(found, name), getattr(whole, name)) for name in ("efficiency", "purity", "f1", "asimov")]
+        for name, sample in whole.samples.items():
+            pairs += [(found.samples[name].efficiency, sample.efficiency), (found.samples[name].yield_, sample.yield_)]
+        for own, other in pairs:
+            if other.known:
+                assert vars(own.systematic) == pytest.approx(vars(other.systematic), rel=1e-6)
+
+
 def test_a_factor_on_all_weights_shifts_yields_and_not_efficiencies():
     study = selection(luminosity="1 /pb", variations={"lumi": {"up": {"weight": 1.1}, "down": {"weight": 0.95}}})
     study = study.replace(samples={"s": {"scale": None, "cross_section": "1 pb"}})

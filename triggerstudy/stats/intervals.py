@@ -1,6 +1,6 @@
 """Intervals on efficiencies, and how they combine. docs/statistics.md has the formulas and their sources."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Any, Literal, NamedTuple, get_args
@@ -54,21 +54,27 @@ class Interval(NamedTuple):
     def up(self) -> Any:
         return np.maximum(self.high - self.value, 0)
 
+    def _mapped(self, change: Callable[[Any], Any]) -> "Interval":
+        """With one change made to the value and to both ends. Where only values are wanted, it is made once."""
+        if self.low is self.value and self.high is self.value:
+            return Interval.exact(change(self.value))
+        return Interval(change(self.value), change(self.low), change(self.high))
+
     def scaled(self, factor: Any) -> "Interval":
-        return Interval(self.value * factor, self.low * factor, self.high * factor)
+        return self._mapped(lambda values: values * factor)
 
     def shifted(self, amount: Any) -> "Interval":
-        return Interval(self.value + amount, self.low + amount, self.high + amount)
+        return self._mapped(lambda values: values + amount)
 
     def mirrored(self) -> "Interval":
         """One minus this."""
         return Interval(1 - self.value, 1 - self.high, 1 - self.low)
 
     def clipped(self, most: Any = 1) -> "Interval":
-        return Interval(*[np.minimum(np.maximum(part, 0), most) for part in self])  # np.clip is slow on a few
+        return self._mapped(lambda values: np.minimum(np.maximum(values, 0), most))  # np.clip is slow on a few
 
     def at(self, index: Any) -> "Interval":
-        return Interval(self.value[index], self.low[index], self.high[index])
+        return self._mapped(lambda values: values[index])
 
     def where(self, condition: Any, other: "Interval") -> "Interval":
         """This where the condition holds, and the other elsewhere."""

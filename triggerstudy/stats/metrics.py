@@ -128,6 +128,8 @@ class Metrics:
                 parts.append(self.yields[own[0]])
             else:
                 parts.append(self._yield(total_of([self.passed[i] for i in own]), self._strata[own[0]]))
+        if self._method.name is None:
+            return Interval.exact(sum(part.value for part in parts))
         total = intervals.total_of(parts)
         return Interval(total.value, np.maximum(total.low, 0), np.maximum(total.high, 0))
 
@@ -246,7 +248,7 @@ class Metrics:
         """(1 + β²) a / (a + b), where a is the signal that is kept, and b is independent of it."""
         factor = 1 + beta**2
         signal = self.total_yield("signal")
-        a = self.signal_yield.clipped(np.maximum(signal, self.signal_yield.high))
+        a = self.signal_yield.clipped(np.maximum(np.maximum(signal, self.signal_yield.high), 0))
         b = self.background_yield.clipped(np.inf).shifted(beta**2 * signal)
         value = np.minimum(factor * a.value / (a.value + b.value), 1)
         if self._method.name is None:
@@ -307,7 +309,7 @@ class Metrics:
         found = []
         for stratum, passed, total in zip(self._strata, self.passed, self.totals):
             own = intervals.unguarded_weight(passed, total, self._method)
-            found.append(own and Unseen(own.down * stratum.scale, own.up * stratum.scale))
+            found.append(None if own is None else Unseen(own.down * stratum.scale, own.up * stratum.scale))
         return found
 
     def blind_spot(self, members: Sequence[int], side: Side) -> BlindSpot | None:

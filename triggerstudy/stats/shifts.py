@@ -7,7 +7,7 @@ Where objects are counted, w x and w stand for the sums over an event's objects.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -45,12 +45,18 @@ class Products(Accumulator):
     @classmethod
     def zeros(cls, selections: int) -> "Products":
         """Of a stratum that has no event both with and without the variation."""
-        return cls(*np.zeros((len(fields(cls)), selections)))
+        none = np.zeros(selections)
+        return cls(none, none, none, none)
 
     @classmethod
     def joined(cls, parts: Sequence["Products"]) -> "Products":
         """With the selections of all the parts, one after another."""
-        return cls(*[np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)])
+        return cls(
+            both_pass=np.concatenate([part.both_pass for part in parts]),
+            nominal_passes=np.concatenate([part.nominal_passes for part in parts]),
+            varied_passes=np.concatenate([part.varied_passes for part in parts]),
+            both_count=np.concatenate([part.both_count for part in parts]),
+        )
 
 
 class _Slopes(NamedTuple):
@@ -142,7 +148,8 @@ class _Nudged:
             counted = np.abs(metrics.total_yield(role))
             kept = np.abs(sum(population.strata[number].scale * metrics.passed[number].w for number in members))
             # The passing yield is lowered and the counted one raised, since an efficiency cannot pass 1.
-            self._steps[role] = steps = _Slopes(np.where(kept > 0, -kept, counted * _STEP) * _STEP, counted * _STEP)
+            steps = _Slopes(np.where(kept > 0, -kept, counted * _STEP) * _STEP, counted * _STEP)
+            self._steps[role] = steps
             first = members[0]
             scale = population.strata[first].scale
             passed[first] = _raised(passed[first], self._row(role), steps.passed / scale)

@@ -80,7 +80,8 @@ def _category(spec: CategorySpec, members: dict[str, Measured]) -> Category:
         return BinnedCategory(spec.x_label or str(spec.x), np.array(spec.bins), list(members.values()), str(spec.x))
     if spec.by is not None:
         return CategoryByValue(spec.x_label or str(spec.by), members, str(spec.by))
-    return members["0"]
+    (only,) = members.values()
+    return only
 
 
 def _by_variation(shifts: Sequence[Shift], varied: Sequence[Measured]) -> dict[str, dict[str, Measured]]:

@@ -13,7 +13,7 @@ from triggerstudy.measurements.curves.choosing import NO_LEVEL, BestF1, Choice, 
 from triggerstudy.measurements.curves.count import CurveLabel
 from triggerstudy.measurements.curves.distribution import Distribution, Weights, distribution_of
 from triggerstudy.measurements.curves.drafts import CurveDraft, PointDraft
-from triggerstudy.measurements.curves.result import Curve
+from triggerstudy.measurements.curves.result import Curve, Point
 from triggerstudy.measurements.curves.short_thresholds import alike_levels, shortest_threshold
 from triggerstudy.measurements.curves.table import CurveTable
 from triggerstudy.measurements.shared.formulas import Constraint
@@ -123,7 +123,6 @@ class Sweep:
     def varied_draft(self, nominal: Curve, label: CurveLabel, chosen: Performance | None = None) -> CurveDraft:
         """Under a variation: at the thresholds of the nominal curve, and at the points that were chosen on it."""
         points = [nominal.best_f1, *nominal.working_points.values()]
-        best_f1, *met = [point and PointDraft(point.threshold, point.short_threshold, point.bias) for point in points]
         of_points = np.array([point.threshold for point in points if point is not None])
         return CurveDraft(
             nominal.name,
@@ -133,8 +132,8 @@ class Sweep:
             area_note=self._area_note,
             thresholds=nominal.thresholds,
             at_thresholds=self._metrics_at(_clear_of_placeholders(nominal.thresholds, label)),
-            best_f1=best_f1,
-            working_points=dict(zip(nominal.working_points, met)),
+            best_f1=_without_figures(nominal.best_f1),
+            working_points={wish: _without_figures(point) for wish, point in nominal.working_points.items()},
             at_points=self._metrics_at(label.sign * of_points),
             is_varied=True,
         )
@@ -261,6 +260,10 @@ class Sweep:
             sums = self._role_sums(role)
             weights[role] = Weights(sums.w, sums.w2)
         return distribution_of(self._cells.edges, weights, label.sign, self._strict, label.chosen)
+
+
+def _without_figures(point: Point | None) -> PointDraft | None:
+    return None if point is None else PointDraft(point.threshold, point.short_threshold, point.bias)
 
 
 def _clear_of_placeholders(thresholds: Array, label: CurveLabel) -> Array:
