@@ -106,6 +106,14 @@ def test_a_fit_that_fails_says_why_and_gives_no_numbers(chance, bins, reason):
     assert not (fit.plateau.known or fit.x50.known or fit.x95.known)
 
 
+@pytest.mark.parametrize("seed", [14, 15])
+def test_the_curve_that_is_fitted_to_a_sharp_step_rises(seed):
+    x = np.round(np.random.default_rng(seed).uniform(40, 300, 3000) * 2) / 2
+    fit = fit_of(x, x > 80, list(range(40, 301, 20)))
+    assert fit.x50.value < fit.x95.value <= fit.x95.high
+    assert fit([60, 200]) == pytest.approx([0, 1], abs=0.01)
+
+
 def test_a_step_between_two_bins_gets_an_honest_interval():
     x = np.random.default_rng(3).uniform(0, 100, 3000)
     fit = fit_of(x, x > 43, list(range(0, 101, 10)))

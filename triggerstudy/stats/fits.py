@@ -266,7 +266,11 @@ def fit_turn_on(model: str, bins: FitBins, levels: Collection[float], floor: flo
         start = best._replace(position=best.position + best.width * _widths_past_x50(model, level, best.tail))
         fit = by_x50 if level == 0.5 else _minimised(likelihood.deviance_by(level), start, fixed)
         point = profiled(fit, level, "position")
-        points[level] = point._replace(interval=likelihood.unscaled(point.interval))
+        interval = point.interval
+        # At a step the likelihood is flat, and a second fit can end on the wrong side of x50: the curve would fall.
+        if np.sign(interval.value - best.position) != np.sign(level - 0.5):
+            interval = Interval(start.position, min(interval.low, start.position), max(interval.high, start.position))
+        points[level] = point._replace(interval=likelihood.unscaled(interval))
 
     # Where hardly an entry fails, the likelihood is too sure: the lower limit allows for one that was not seen.
     plateau = profiled(by_x50, 0.5, "plateau").interval
