@@ -190,6 +190,13 @@ def test_an_overlap_is_written_as_0_or_100_only_if_it_is():
     assert [text.get_text() for text in ax.texts[:6]] == ["100", ">99", "<1", "100", "100", "<1"]
 
 
+def test_a_systematic_error_does_not_carry_a_cell_past_one():
+    turn_on = {"x": "n", "bins": [0, 4], "y": "n", "y_bins": [0, 4], "pass": "x > 9"}
+    variations = {"scale": {"up": {"define": {"x": "x + 20"}}, "down": {"define": {"x": "x - 20"}}}}
+    ax = study({"s": SAMPLES["s"]}, turn_ons={"t": turn_on}, variations=variations).run().turn_ons["t"].plot("map")
+    assert ax.texts[0].get_text().startswith("0.990\n+0.010\n")
+
+
 def test_cells_that_tell_nothing_are_blank_and_the_others_have_their_digits():
     events = {"x": np.append(np.zeros(400), 1), "fired": np.arange(401) % 2 == 0}
     samples = {"d": {"role": "data", "events": events}, "s": {"role": "signal", "events": events}}

@@ -189,7 +189,7 @@ def test_an_optimisation_names_the_study_that_it_wrote(demo, tmp_path):
     loaded = Optimization.load(tmp_path)
     assert "triggerstudy run optimized-2.yaml" in words_of(loaded.save(tmp_path))
     elsewhere = words_of(loaded.save(tmp_path / "elsewhere"))
-    assert "has no optimized.yaml" in elsewhere and f"muon_pt: {result.parameters['muon_pt']:g}" in elsewhere
+    assert "No optimized.yaml in this folder" in elsewhere and f"muon_pt: {result.parameters['muon_pt']:g}" in elsewhere
 
 
 @pytest.mark.slow

@@ -102,7 +102,7 @@ def label_ticks_in_full(axis: "Axis") -> None:
     formatter.set_scientific(False)
     size = max(abs(end) for end in axis.get_view_interval())
     label = axis.get_label_text()
-    if label.startswith(RATE_LABEL) and not 0.1 <= size < 1e4:
+    if RATE_LABEL in label and not 0.1 <= size < 1e4:
         axis.set_major_formatter(EngFormatter(unit="Hz"))
         axis.set_label_text(label.replace(RATE_LABEL, "Rate"))
     elif not _SMALLEST_IN_FULL <= size < _LARGEST_IN_FULL:

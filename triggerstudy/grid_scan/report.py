@@ -1,6 +1,7 @@
 """What the report of a grid scan holds."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -13,10 +14,12 @@ from triggerstudy.display.table import Table, filled
 from triggerstudy.grid_scan.figures import label_of, unit_for
 from triggerstudy.grid_scan.request import CUTS
 from triggerstudy.grid_scan.result import GridScan, shown_figures
+from triggerstudy.measurements.shared.context import ALL_CUTS
 from triggerstudy.measurements.shared.sections import expressions_of, expressions_table, study_layout
 
 _MOST_POINTS_UNFOLDED = 30  # a longer table would push the plots out of sight
 _MOST_SELECTIONS_IN_ANSWER = 3
+_BEST = "Best"
 # These weigh signal against background, so they have a best point. Of several, the first is taken.
 _FIGURES_OF_MERIT = ("asimov", "significance", "efficiency_purity", "f_beta", "f1")
 
@@ -35,15 +38,13 @@ def _scan_layout(scan: GridScan) -> Layout:
 
 def _answers(scan: GridScan) -> list[Answer]:
     """The best point, if a figure of merit is shown. Otherwise the two ends of the grid give the range."""
-    merits = [figure for figure in _FIGURES_OF_MERIT if figure in shown_figures(scan)]
+    selection = ALL_CUTS if scan.selection == CUTS else scan.selection
     stops = _stops(scan)
-    if not merits:
+    best = next((stop for stop in stops if stop.name == _BEST), None)
+    if best is None:
         ends = {stop.text: stop for stop in (stops[0], stops[-1])}
-        return [Answer(f"{scan.selection} at {text}", dict(stop.figures)) for text, stop in ends.items()]
-    # The highest value itself is often a fluke of a few events.
-    best = stops[int(np.argmax(np.nan_to_num(scan[merits[0]].low, nan=-np.inf)))]
-    title = f"{scan.selection} at {best.text}, where {label_of(merits[0])} less its error is highest"
-    return [Answer(title, dict(best.figures))]
+        return [Answer(f"{selection} at {text}", dict(stop.figures)) for text, stop in ends.items()]
+    return [Answer(f"{selection} at {best.text}, {best.remark}", dict(best.figures))]
 
 
 def _section(scan: GridScan, points: Table) -> Section:
@@ -70,6 +71,11 @@ def _stops(scan: GridScan) -> list[Stop]:
         for figure, at_points in estimates.items():
             figures[label_of(figure)] = Quantity(at_points[number], unit_for(figure, scan.samples))
         stops.append(Stop(values[0], text, figures))
+    merits = [figure for figure in _FIGURES_OF_MERIT if figure in estimates]
+    if merits:
+        # The highest value itself is often a fluke of a few events.
+        best = int(np.argmax(np.nan_to_num(scan[merits[0]].low, nan=-np.inf)))
+        stops[best] = replace(stops[best], name=_BEST, remark=f"where {label_of(merits[0])} less its error is highest")
     return stops
 
 

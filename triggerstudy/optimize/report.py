@@ -105,8 +105,8 @@ def _run_the_study(name: str) -> NextStep:
 
 def _copy_the_values(result: Optimization) -> NextStep:
     text = (
-        "This folder has no optimized.yaml with these values: that is written only when a study of files has just been "
-        "optimised. To use them, put them into your study:"
+        "No optimized.yaml in this folder is known to hold these values: it is written only when a study of files has "
+        "just been optimised. To use them, put them into your study:"
     )
     changes = {"parameters": {name: f"{value:.15g}" for name, value in result.parameters.items()}, "cuts": result.cuts}
     return NextStep(text, as_text({key: values for key, values in changes.items() if values}))

@@ -40,6 +40,7 @@ if TYPE_CHECKING:
 
 _FIGURE_COLOURS = {"efficiency": BLUE, "background_efficiency": ORANGE, "purity": RED, "f1": PURPLE}
 _ABOVE_ONE = 1.04
+_ABOVE_ONE_ON_LOG = 1.3
 _MOST_DISCRETE_VALUES = 60
 _MOST_RATE_CURVES = 8
 _MOST_NAMED_POINTS = 36
@@ -134,7 +135,7 @@ def draw_rate_vs_threshold(curves: Mapping[str, Curve], canvas: Canvas) -> None:
     positive = [value for value in values_in_view if value > 0]
     if positive:
         ax.set_yscale("log")
-        ax.set_ylim(min(positive) / 3, None if figure == "rate" else _ABOVE_ONE)
+        ax.set_ylim(min(positive) / 3, None if figure == "rate" else _ABOVE_ONE_ON_LOG)
     _set_threshold_range(ax, np.array(thresholds_in_view))
     first = shown[0]
     if len(groups) == 1:

@@ -48,7 +48,9 @@ def draw_map(turn_on: TurnOn, canvas: Canvas) -> None:
     label = f"{canvas.axis_label('efficiency', 'Efficiency', pooled=False)} in {canvas.label(sample)}"
     scale = colour_scale(canvas, "efficiency", intervals_of(binned.efficiency).value, ends=(0, 1))
     open_ends = "min" if scale["vmin"] else "neither"
-    _draw_cells(canvas, turn_on, binned.efficiency, label, open_ends, cmap="viridis", **scale)
+    _draw_cells(
+        canvas, turn_on, _whole_intervals(binned.efficiency, highest=1), label, open_ends, cmap="viridis", **scale
+    )
 
 
 def draw_ratio_map(turn_on: TurnOn, canvas: Canvas) -> None:
@@ -58,20 +60,30 @@ def draw_ratio_map(turn_on: TurnOn, canvas: Canvas) -> None:
         raise NothingToDraw("this map needs y, y_bins and a ratio.")
     label = f"{canvas.label(ratio.numerator)} / {canvas.label(ratio.denominator)}"
     reach = min(distance_from_one(ratio.values), 1)
-    _draw_cells(canvas, turn_on, ratio.values, label, "both", cmap="coolwarm", vmin=1 - reach, vmax=1 + reach)
+    _draw_cells(
+        canvas, turn_on, _whole_intervals(ratio.values), label, "both", cmap="coolwarm", vmin=1 - reach, vmax=1 + reach
+    )
+
+
+def _whole_intervals(estimates: Sequence[Estimate], highest: float = np.inf) -> Interval:
+    """With any systematic errors, which may not carry an efficiency's interval past 1."""
+    total = total_intervals_of(estimates)
+    if total is None:
+        return intervals_of(estimates)
+    statistical = intervals_of(estimates)
+    return total._replace(high=np.minimum(total.high, np.fmax(statistical.high, highest)))
 
 
 def _draw_cells(
-    canvas: Canvas, turn_on: TurnOn, estimates: Sequence[Estimate], label: str, open_ends: str, **colours: Any
+    canvas: Canvas, turn_on: TurnOn, intervals: Interval, label: str, open_ends: str, **colours: Any
 ) -> None:
     """`open_ends` names the ends of the colour bar that also stand for values beyond them."""
-    if not any(estimate.known for estimate in estimates):
+    if np.isnan(intervals.value).all():
         raise NothingToDraw("no entry lies in these bins.")
     assert turn_on.y_edges is not None
     ax = canvas.ax
     shape = (len(turn_on.edges) - 1, len(turn_on.y_edges) - 1)
-    is_numbered = len(estimates) <= _MOST_NUMBERED_CELLS and max(shape) <= _MOST_NUMBERED_BINS
-    intervals = total_intervals_of(estimates) or intervals_of(estimates)
+    is_numbered = len(intervals.value) <= _MOST_NUMBERED_CELLS and max(shape) <= _MOST_NUMBERED_BINS
     is_vague = error_bars(intervals).max(axis=0) > _LARGEST_ERROR * np.fmax(intervals.value, 1)
     values = np.where(is_vague, np.nan, intervals.value).reshape(shape)
 
