@@ -3,7 +3,13 @@
 import numpy as np
 import pytest
 
+from triggerstudy.stats import score_table
 from triggerstudy.stats.score_table import ScoreCells
+
+
+@pytest.fixture(autouse=True, params=["looked up", "sorted"])
+def either_way(request, monkeypatch):
+    monkeypatch.setattr(score_table, "suits_slots", lambda _: request.param == "looked up")
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
@@ -19,7 +25,7 @@ def test_each_score_gets_its_cell_even_if_only_the_last_bits_differ(dtype):
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize("strict", [False, True])
 @pytest.mark.parametrize("most_cells", [40, 700, 10_000])
-def test_the_cells_that_are_looked_up_are_those_of_a_plain_sort(dtype, strict, most_cells):
+def test_the_cells_are_those_of_a_plain_sort(dtype, strict, most_cells):
     random = np.random.default_rng(1)
     largest = np.finfo(dtype).max
     tiniest = np.finfo(dtype).smallest_subnormal

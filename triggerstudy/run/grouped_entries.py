@@ -8,7 +8,8 @@ import numpy as np
 from triggerstudy.base.columns import Array, offsets_from_lengths, owners
 from triggerstudy.run.entries import Entries
 from triggerstudy.stats.prescales import dense_labels
-from triggerstudy.stats.score_table import ScoreCells, ScoreTable, sorted_with_order
+from triggerstudy.stats.score_order import sorted_with_order
+from triggerstudy.stats.score_table import ScoreCells, ScoreTable
 from triggerstudy.stats.sums import Sums
 
 

@@ -10,8 +10,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from triggerstudy.base.columns import Array, offsets_from_lengths, owners, ranges, take
+from triggerstudy.base.columns import Array, offsets_from_lengths, owners, take
 from triggerstudy.stats.accumulator import Accumulator
+from triggerstudy.stats.score_order import (
+    as_small_numbers,
+    looked_up,
+    missing_as_lowest,
+    sorted_with_order,
+    suits_slots,
+)
 from triggerstudy.stats.sums import Sums
 
 _BINADE = 1 << 52  # the keys between one power of two and the next
@@ -19,10 +26,6 @@ _KEY_OF_HALF = 1022 * _BINADE
 _KEY_OF_ONE = _KEY_OF_HALF + 53 * _BINADE
 _ABOVE_ONE = 52 * _BINADE  # added to the bits of scores above 1, to make room for those between 0.5 and 1
 _HUGE = 2.0**900  # scores from here on count as infinite
-_SMALL_NUMBERS = 256  # those that fit a byte
-_BITS_WITHIN_A_SLOT = 10  # of a float32, which leaves 8,192 slots between one power of two and the next
-_SLOTS = 1 << (32 - _BITS_WITHIN_A_SLOT)
-_FIRST_FEW = 64  # scores, which mostly show at once that the rest need no look
 
 
 def _keys(scores: Array) -> Array:
@@ -59,85 +62,6 @@ def _changes(ordered: Array) -> Array:
 def _starts(ordered: Array) -> Array:
     """Where each run of equal values starts."""
     return np.flatnonzero(_changes(ordered))
-
-
-def sorted_with_order(scores: Array) -> tuple[Array, Array]:
-    """The scores in order, with the missing ones as −inf, and the positions that sort them.
-
-    Each score's lowest bits make way for its position, and plain integers are sorted. That is several times faster than
-    argsort, above all where many scores tie.
-    """
-    scores = _missing_as_lowest(scores)
-    positions = np.flatnonzero(scores > -np.inf)  # the missing ones, which may be most, need no sorting
-    position_bits = (1 << len(scores).bit_length()) - 1
-    packed = take(scores, positions).astype(float, copy=False).view(np.int64)
-    if packed.min(initial=0) < 0:
-        packed ^= (packed >> 63) & np.iinfo(np.int64).max  # the bits of negative numbers run backwards
-    packed &= ~position_bits
-    packed |= positions
-    packed.sort()
-    packed &= position_bits
-    order = np.concatenate([np.flatnonzero(scores == -np.inf), packed])
-    ordered = take(scores, order)
-    if (ordered[1:] < ordered[:-1]).any():  # two differ only in the bits that made way
-        correction = ordered.argsort(kind="stable")
-        return take(ordered, correction), take(order, correction)
-    return ordered, order
-
-
-def _missing_as_lowest(scores: Array) -> Array:
-    """A copy in which the missing scores tie with the lowest that there can be."""
-    return np.fmax(scores, -np.inf)
-
-
-def _as_small_numbers(scores: Array, most_cells: int) -> Array | None:
-    """Scores that are all small whole numbers, as counts of objects are, need no sorting."""
-    if most_cells < _SMALL_NUMBERS:
-        return None
-    with np.errstate(invalid="ignore"):
-        for looked_at in (scores[:_FIRST_FEW], scores):
-            numbers = looked_at.astype(np.uint8)
-            if not np.array_equal(numbers, looked_at):
-                return None
-    return numbers.astype(np.intp)
-
-
-def _slots(scores: Array, strict: bool) -> Array:
-    """The highest bits of each score, as a number that rises with it.
-
-    A round score shares its slot with those below it if the threshold is strict, just as it shares its cell.
-    """
-    with np.errstate(over="ignore"):
-        bits = scores.astype(np.float32).view(np.int32)
-    signs = bits >> 31  # −1 for negative scores, and otherwise 0
-    bits &= np.iinfo(np.int32).max
-    bits ^= signs
-    bits -= signs + strict
-    bits >>= _BITS_WITHIN_A_SLOT
-    bits += _SLOTS // 2
-    return bits.astype(np.intp)
-
-
-def _looked_up(scores: Array, ordered: Array, offsets: Array, strict: bool) -> Array:
-    """The cell of each score, given the same scores in order, and where each cell starts among those.
-
-    A table by the scores' highest bits is several times faster than a search, or than a sort that keeps their order.
-    """
-    lowest = take(ordered, offsets[:-1])
-    first_slots = _slots(lowest, strict)
-    last_slots = _slots(take(ordered, offsets[1:] - 1), strict)
-    cell, slot = ranges(first_slots, last_slots + 1)
-    unsure = len(lowest)  # stands for a slot whose scores lie in several cells
-    cell_of_slot = np.empty(_SLOTS, np.min_scalar_type(unsure))  # only the slots in use are ever touched
-    cell_of_slot[slot] = cell
-    cell_of_slot[first_slots[1:][first_slots[1:] == last_slots[:-1]]] = unsure
-
-    cells = take(cell_of_slot, _slots(scores, strict))
-    rows = np.flatnonzero(cells == unsure)
-    if len(rows):
-        rising, order = sorted_with_order(take(scores, rows))
-        cells[take(rows, order)] = owners(np.append(rising.searchsorted(lowest), len(rows)))
-    return cells.astype(np.intp)
 
 
 def _rounded(keys: Array, dropped_bits: int, strict: bool) -> Array:
@@ -226,23 +150,29 @@ class ScoreCells:
     @classmethod
     def of(cls, scores: Array, strict: bool, most_cells: int) -> "ScoreCells":
         """Enough for equal weights, for which it does not matter which score lies in which cell."""
-        ordered = _missing_as_lowest(scores)
+        ordered = missing_as_lowest(scores)
         ordered.sort()
         return cls.of_ordered(ordered, strict, most_cells)
 
     @classmethod
     def labelled(cls, scores: Array, strict: bool, most_cells: int) -> tuple["ScoreCells", Array]:
         """The cells, and the cell of each score."""
-        numbers = _as_small_numbers(scores, most_cells)
+        numbers = as_small_numbers(scores, most_cells)
         if numbers is not None:
             counts = np.bincount(numbers)
             found = np.flatnonzero(counts)
             cells = cls(_keys(found), counts.take(found).astype(float), 0, strict, most_cells)
             return cells, take(np.cumsum(counts > 0) - 1, numbers)
-        scores = _missing_as_lowest(scores)
+        if not suits_slots(scores):
+            ordered, order = sorted_with_order(scores)
+            cells = cls.of_ordered(ordered, strict, most_cells)
+            labels = np.empty(len(order), np.intp)
+            labels[order] = owners(offsets_from_lengths(cells.counts))
+            return cells, labels
+        scores = missing_as_lowest(scores)
         ordered = np.sort(scores)
         cells = cls.of_ordered(ordered, strict, most_cells)
-        return cells, _looked_up(scores, ordered, offsets_from_lengths(cells.counts), strict)
+        return cells, looked_up(scores, ordered, offsets_from_lengths(cells.counts), strict)
 
     @classmethod
     def of_ordered(cls, scores: Array, strict: bool, most_cells: int) -> "ScoreCells":
