@@ -9,7 +9,10 @@ OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 @contextmanager
 def seldom_collecting() -> Iterator[None]:
-    """For importing and compiling, which make many objects and little garbage. The caller's setting is restored."""
+    """For importing, compiling and finishing, which make many objects and little garbage.
+
+    The caller's setting is restored.
+    """
     usual = gc.get_threshold()[0]
     if not 0 < usual < OBJECTS_BETWEEN_COLLECTIONS:  # by the caller's choice, or within another such block
         yield

@@ -8,6 +8,7 @@ from typing import Any, get_type_hints
 import numpy as np
 
 from triggerstudy.base.forked_jobs import results_of_jobs
+from triggerstudy.base.garbage import seldom_collecting
 from triggerstudy.base.workers import cores
 from triggerstudy.config.categories import CategorySpec
 from triggerstudy.measurements.shared.record import Sections, record_fields
@@ -32,6 +33,7 @@ _SLICES_PER_FORK = 20  # fewer are finished sooner than a process starts and sen
 _SHIFTS_PER_JOB = 4  # of all events, where they have curves and are slow to finish
 
 
+@seldom_collecting()
 def results_of(
     measurements: Sequence[Measurement[Sections]],
     sums: Normalised,
