@@ -146,24 +146,16 @@ class Canvas:
 
     # Axes
 
-    def x_shows(
-        self,
-        name: str,
-        usual: str | None = None,
-        template: str = "{}",
-        pooled: bool = True,
-        variable: str | None = None,
-    ) -> None:
+    def x_shows(self, name: str, usual: str | None = None, template: str = "{}", variable: str | None = None) -> None:
         """Labels the x axis, which then also gets the range and scale that the user gave this name.
 
         Args:
             name: A variable, a parameter, or a figure such as "rate".
             usual: For a figure, our own text.
             template: A text in which {} stands for the label. A variable's unit follows it.
-            pooled: False if a figure is drawn for each signal point by itself.
             variable: Where `name` may be the study's `x_label`, the expression that gives the range and scale.
         """
-        self._shows("x", name, usual, template, pooled, variable or name)
+        self._shows("x", name, usual, template, pooled=True, variable=variable or name)
 
     def y_shows(
         self,
@@ -173,7 +165,7 @@ class Canvas:
         pooled: bool = True,
         variable: str | None = None,
     ) -> None:
-        """As `x_shows`."""
+        """As `x_shows`. `pooled` is False if a figure is drawn for each signal point by itself."""
         self._shows("y", name, usual, template, pooled, variable or name)
 
     def _shows(self, axis: str, name: str, usual: str | None, template: str, pooled: bool, variable: str) -> None:

@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _FIGURE_COLOURS = {"efficiency": BLUE, "background_efficiency": ORANGE, "purity": RED, "f1": PURPLE}
+_BEST_F1_LINE = {**CUT_LINE, "color": GREY, "linestyle": ":"}
 _ABOVE_ONE = 1.04
 _ABOVE_ONE_ON_LOG = 1.3
 _MOST_DISCRETE_VALUES = 60
@@ -70,9 +71,7 @@ def draw_figures_vs_threshold(curve: Curve, canvas: Canvas, y_template: str = "{
     if curve.chosen:
         _draw_threshold(canvas, curve, curve.chosen.threshold, "Cut", CUT_LINE)
     if curve.best_f1:
-        _draw_threshold(
-            canvas, curve, curve.best_f1.threshold, "Best F1", {**CUT_LINE, "color": GREY, "linestyle": ":"}
-        )
+        _draw_threshold(canvas, curve, curve.best_f1.threshold, "Best F1", _BEST_F1_LINE)
     met = [(condition, point) for condition, point in curve.working_points.items() if point]
     for (condition, point), dashes in zip(met, cycle(LIMIT_DASHES)):
         label = comparison_sign(plain(condition, 30))
