@@ -7,6 +7,7 @@ import numpy as np
 from triggerstudy.base.columns import Array
 
 _RATIO_FOR_LOG = 30  # of the highest value to the lowest
+_NARROW_RATIO = 3  # within this, a logarithmic axis would have hardly a labelled tick
 _MOST_DECADES = 8
 _ABOVE_ONE = 1.03  # so that a line at 1 is not hidden by the frame
 _ABOVE_ONE_ON_LOG = 1.3
@@ -34,7 +35,8 @@ def span_of(figure: str, values: Array, zoom: bool, log: bool | None = None) -> 
     low = positive.min() if len(positive) else 0.1
     high = positive.max() if len(positive) else 1
     if figure == "rejection_factor":
-        if log is False:
+        is_narrow = zoom and high < _NARROW_RATIO * low
+        if log is False or (log is None and is_narrow):
             return Span(0, high * 1.1)
         return Span(low / 1.5, high * 2, "log") if zoom else Span(1, max(high * 3, 10), "log")
 
