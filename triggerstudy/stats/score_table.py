@@ -46,10 +46,13 @@ _KEY_OF_MISSING = _keys(np.array([-np.inf]))[0]
 def _scores(keys: Array) -> Array:
     """The inverse of `_keys`."""
     size = np.abs(keys)
-    near_one = 1 - (2 * _KEY_OF_HALF - np.clip(size, _KEY_OF_HALF, _KEY_OF_ONE)).view(float)
-    above_one = (size - _ABOVE_ONE).view(float)
-    value = np.select([size <= _KEY_OF_HALF, size <= _KEY_OF_ONE], [size.view(float), near_one], above_one)
-    return np.sign(keys) * np.where(value >= _HUGE, np.inf, value)
+    values = (size - _ABOVE_ONE).view(float)
+    small = np.flatnonzero(size <= _KEY_OF_ONE)
+    size = size[small]
+    near_one = 1 - (2 * _KEY_OF_HALF - np.maximum(size, _KEY_OF_HALF)).view(float)
+    values[small] = np.where(size <= _KEY_OF_HALF, size.view(float), near_one)
+    values[values >= _HUGE] = np.inf
+    return np.negative(values, out=values, where=keys < 0)
 
 
 def _changes(ordered: Array) -> Array:
@@ -200,7 +203,8 @@ class AlignedTables:
 def aligned(tables: Sequence[ScoreTable], most_cells: int) -> AlignedTables:
     strict = tables[0].strict
     dropped_bits = max(table.dropped_bits for table in tables)
-    keys = np.sort(np.concatenate([_rounded(table.keys, dropped_bits, strict) for table in tables]))
+    keys = np.concatenate([_rounded(table.keys, dropped_bits, strict) for table in tables])
+    keys.sort(kind="stable")  # which merges what is already in order
     keys, dropped_bits = _fitted(keys.take(_starts(keys)), dropped_bits, strict, most_cells)
     keys = keys.take(_starts(keys))
     sums = []
