@@ -93,6 +93,15 @@ def test_a_table_agrees_with_a_dict(tmp_path):
     assert found == [table[key] for key in zip(*events.values())]
 
 
+def test_large_unsigned_event_numbers_are_told_apart(tmp_path):
+    numbers = [2**58, 2**58 + 1, 2**58 + 2]
+    (tmp_path / "t.csv").write_text(f"event,v\n-1,9\n{numbers[0]},1\n{numbers[1]},2\n{numbers[2]},3\n")
+    keys = {"table": tmp_path / "t.csv", "keys": "event", "value": "v"}
+    assert values("f(event)", {"event": np.array(numbers, "uint64")}, **keys) == [1, 2, 3]
+    largest = {"event": np.array([2**64 - 1], "uint64")}  # which has the bits of -1
+    assert "lacks that row" in error_of(lambda: values("f(event)", largest, **keys))
+
+
 def test_brilcalcs_table_is_read_as_it_is(tmp_path):
     path = tmp_path / "lumi.csv"
     path.write_text(BRILCALC)
@@ -131,7 +140,7 @@ def test_a_workbook_with_keys_of_text_and_fractions(tmp_path):
         ("f: {onnx: 'https://example.org/m.onnx'}", "n", "download it first"),
         ("f: {histogram: 'a.root:Events'}", "n", "Events is a TTree"),
         ("f: {histogram: 'a.root:map'}", "n", "has no histogram map"),
-        ("f: {histogram: lumi.csv}", "n", "as a ROOT file"),
+        ("f: {histogram: lumi.csv}", "n", "lumi.csv: it is not a ROOT file."),
         ("f: {table: lumi.csv, keys: run, value: avpu}", "n", "Did you mean avgpu?"),
         ("f: {table: lumi.csv, keys: a, value: b}", "n", "has no header with the columns a, b"),
         ("f: {table: lumi.csv, keys: run, value: fill}", "f(run, ls)", "takes 1 input (run), not 2"),
@@ -156,3 +165,9 @@ def test_a_missing_library_names_its_extra(tmp_path, monkeypatch, key, module):
     monkeypatch.setitem(sys.modules, module, None)
     (tmp_path / "file").write_text("{}")
     assert f"triggerstudy[{key}]" in error_of(lambda: values("n", **{key: tmp_path / "file"}))
+
+
+def test_a_histogram_on_a_server_says_which_extra_it_needs(monkeypatch):
+    monkeypatch.setitem(sys.modules, "aiohttp", None)
+    message = error_of(lambda: values("n", histogram="http://127.0.0.1/maps.root:muons"))
+    assert "maps.root needs triggerstudy's `http` extra" in message

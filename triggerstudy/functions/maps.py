@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 
 from triggerstudy.base.columns import Array
-from triggerstudy.base.errors import StudyError, Text, is_lack_of_memory, suggest
+from triggerstudy.base.errors import StudyError, Text, suggest
 from triggerstudy.config.loading import resolve
 from triggerstudy.files.access import open_file
-from triggerstudy.files.sources import is_url, split_tree
-from triggerstudy.functions.function import Input, check_against, first_line
+from triggerstudy.files.retries import attempted
+from triggerstudy.files.sources import Source, is_url, split_tree
+from triggerstudy.files.stamps import stamp_of
+from triggerstudy.functions.function import Input, check_against
 
 _HISTOGRAM_CLASS = re.compile(r"TH[123][CSIFD]|TProfile([23]D)?")
 
@@ -38,15 +40,16 @@ def read_map(written: Text) -> Map:
     """From `maps.root:folder/name`, or from a file that holds only one histogram."""
     file, name = split_tree(written)
     location = file if is_url(file) else str(resolve(Text(file, written.place)))
-    try:
+    source = Source(location)
+
+    def read() -> Map:
+        if not source.remote:
+            stamp_of(location)  # says plainly if it is no ROOT file
         histogram = _histogram(open_file(location), name, file)
         edges = tuple(np.asarray(axis.edges(), float) for axis in histogram.axes)
         return Map(edges, np.asarray(histogram.values(), float))
-    except Exception as error:  # a damaged file makes uproot raise nearly anything
-        if isinstance(error, StudyError) or is_lack_of_memory(error):
-            raise
-        reason = error.strerror if isinstance(error, OSError) and error.strerror else first_line(error)
-        raise StudyError(f"cannot read {location} as a ROOT file: {reason}.") from None
+
+    return attempted(source, read)
 
 
 def _histogram(directory: Any, name: str | None, file: str) -> Any:

@@ -20,7 +20,11 @@ _PARTS = ":"  # brilcalc writes `run:fill` as 315257:6615, and its `ls` as 12:12
 
 
 class _Key(NamedTuple):
-    """One key column. With the keys before it, it gives each row a number, from which the next key goes on."""
+    """One key column, such as `ls` of the keys `run` and `ls`.
+
+    Keys are looked up one after another. Each step numbers the combinations that occur so far: first the runs, then
+    the pairs of run and `ls`. The numbers thus stay below the count of rows, however many keys there are.
+    """
 
     input: Input
     values: Array  # each once, sorted
@@ -63,7 +67,9 @@ def _find(known: Array, wanted: Array) -> tuple[Array, Array]:
     """Where each wanted value lies among the sorted known ones, and whether it is there."""
     if known.dtype.kind == "f" and wanted.dtype == np.float32:
         known = known.astype(np.float32)  # so that a stored 0.1 finds the table's 0.1
-    position = np.minimum(np.searchsorted(known, wanted), len(known) - 1)
+    # numpy would search for uint64 among int64 as floats, which cannot tell large event numbers apart.
+    searched = wanted.astype(np.int64) if known.dtype == np.int64 and wanted.dtype == np.uint64 else wanted
+    position = np.minimum(np.searchsorted(known, searched), len(known) - 1)
     return position, known[position] == wanted
 
 
