@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from matplotlib import pyplot
 
-from triggerstudy import Study
+from triggerstudy import Study, StudyError
 
 LONG = r"Isolated $\mu$ with $p_T^\mathrm{miss}$ and a rather long explanation, number {}"
 
@@ -112,3 +112,23 @@ def test_a_long_legend_stays_within_a_users_figure(layout):
     assert_nothing_overlaps(ax)
     assert figure.get_figwidth() == 16
     assert not ax.get_legend().get_window_extent().overlaps(neighbour.get_tightbbox())
+
+
+def test_a_users_own_short_lines_are_left_alone():
+    _, ax = pyplot.subplots()
+    (rug,) = ax.plot([0.1, 0.2, 0.3], [0.02] * 3, "|", transform=ax.get_xaxis_transform())
+    short = ax.axvline(0.3, ymax=0.2)
+    results_with(2, None, False).histograms["flat"].plot(ax=ax)
+    assert list(rug.get_ydata()) == [0.02] * 3
+    assert list(short.get_ydata()) == [0, 0.2]
+
+
+def test_axes_that_were_placed_by_hand_share_their_place_with_a_ratio_panel():
+    figure = pyplot.figure()
+    histogram = results_with(2, None, False).histograms["flat"]
+    histogram.plot(ax=figure.add_axes((0.1, 0.1, 0.8, 0.8)))
+    upper, lower = [ax.get_position() for ax in figure.axes]
+    assert (lower.y0, upper.y1) == pytest.approx((0.1, 0.9))
+    assert lower.y1 < upper.y0
+    with pytest.raises(StudyError, match="an inset cannot hold"):
+        histogram.plot(ax=figure.axes[0].inset_axes((0.5, 0.5, 0.4, 0.4)))

@@ -4,15 +4,18 @@ A guide is a vertical line or a shaded range that spans the axes' height. A line
 """
 
 from typing import TYPE_CHECKING, Any, NamedTuple
+from weakref import WeakSet
 
 import numpy as np
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.lines import Line2D
     from matplotlib.path import Path
     from matplotlib.transforms import Bbox
 
 _FAR = 1e3  # in lengths of the axes; what lies at infinity is brought here
+_SHORTENED: "WeakSet[Line2D]" = WeakSet()  # guides that end below a legend, and are still guides for the next one
 
 
 class _Outline(NamedTuple):
@@ -34,9 +37,9 @@ class Obstacles:
             if line.get_linestyle() == "None":
                 self._add_points(line.get_xydata(), line.get_transform())
             else:
-                self._add(line.get_path(), line.get_transform(), is_filled=False)
+                self._add(line.get_path(), line.get_transform(), is_filled=False, is_guide=_is_guide(ax, line))
         for patch in ax.patches:
-            if not _is_guide(ax, patch.get_data_transform()):  # pale shading may lie behind a legend
+            if not _ignores_y_axis(ax, patch.get_data_transform()):  # pale shading may lie behind a legend
                 self._add(patch.get_path(), patch.get_transform(), patch.get_fill())
         for collection in ax.collections:
             self._add_collection(collection)
@@ -59,7 +62,7 @@ class Obstacles:
             self._add(Path.unit_rectangle(), self._ax.transAxes, is_filled=True)
         elif isinstance(collection, PathCollection):
             self._add_points(collection.get_offsets(), collection.get_offset_transform())
-        elif not _is_guide(self._ax, transform):
+        elif not _ignores_y_axis(self._ax, transform):
             for path in collection.get_paths():
                 self._add(path, transform, is_filled=not isinstance(collection, LineCollection))
 
@@ -69,16 +72,17 @@ class Obstacles:
         for point in np.asarray(points):
             self._add(Path([point, point]), transform, is_filled=False)
 
-    def _add(self, path: "Path", transform: Any, is_filled: bool) -> None:
+    def _add(self, path: "Path", transform: Any, is_filled: bool, is_guide: bool = False) -> None:
         from matplotlib.path import Path
 
         vertices = np.asarray(path.vertices, float)
-        vertices = vertices[~np.isnan(vertices).any(axis=1)] if len(vertices) else vertices
-        if len(vertices):
-            pixels = transform.transform(np.nan_to_num(vertices, posinf=1e300, neginf=-1e300))
-            box = self._ax.bbox
-            fractions = np.clip(np.nan_to_num((pixels - box.p0) / box.size, nan=-_FAR), -_FAR, _FAR)
-            self._outlines.append(_Outline(Path(fractions), is_filled, _is_guide(self._ax, transform)))
+        vertices = vertices[~np.isnan(vertices).any(axis=1)]
+        if not len(vertices):
+            return
+        pixels = transform.transform(np.nan_to_num(vertices, posinf=1e300, neginf=-1e300))
+        box = self._ax.bbox
+        fractions = np.nan_to_num((pixels - box.p0) / box.size, nan=-_FAR)
+        self._outlines.append(_Outline(Path(np.clip(fractions, -_FAR, _FAR)), is_filled, is_guide))
 
 
 def _onto(box: "Bbox") -> Any:
@@ -87,16 +91,25 @@ def _onto(box: "Bbox") -> Any:
     return BboxTransformTo(box)
 
 
-def _is_guide(ax: "Axes", transform: Any) -> bool:
+def _ignores_y_axis(ax: "Axes", transform: Any) -> bool:
+    """Whether it takes heights as fractions of the axes, as those of `axvline` and `axvspan` do."""
     return transform is ax.get_xaxis_transform()
+
+
+def _is_guide(ax: "Axes", line: "Line2D") -> bool:
+    """A user's own short line, or a rug of ticks, is not one."""
+    if not _ignores_y_axis(ax, line.get_transform()):
+        return False
+    return line in _SHORTENED or np.array_equal(line.get_ydata(), [0, 1])
 
 
 def shorten_guides(ax: "Axes", legend: "Bbox") -> None:
     """If any line would run into a legend at the top, all end below it. Shading stays whole, or it would seem a bin."""
-    lines = [line for line in ax.lines if _is_guide(ax, line.get_transform())]
+    lines = [line for line in ax.lines if _is_guide(ax, line)]
     for line in lines:
         line.set_ydata([0, 1])
     covered = legend.transformed(ax.transAxes)
     if any(line.get_window_extent().overlaps(covered) for line in lines):
         for line in lines:
             line.set_ydata([0, legend.y0])
+            _SHORTENED.add(line)
