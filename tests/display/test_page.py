@@ -139,6 +139,14 @@ def test_a_slider_gives_both_errors_and_leaves_out_what_is_unknown():
     assert slider["places"][0] == 100 and slider["places"][1] > 1000
 
 
+def test_an_infinite_rejection_does_not_flatten_its_chart():
+    rejections = [Estimate(2, 1, 3), Estimate(10, 5, 20), Estimate(math.inf, 50, math.inf)]
+    stops = [Stop(number, "", {"Rejection": Quantity(each)}) for number, each in enumerate(rejections)]
+    (panel,) = json.loads(slider_json(Slider("s", "x", stops)))["panels"]
+    low, high, infinite = panel["values"]
+    assert 0 < low < high < 1000 < infinite
+
+
 def test_a_placeholder_does_not_squeeze_a_paths_chart():
     keys = {"define": {"found": "where(x > 0.5, met, -999)"}, "scans": {"p": "found"}}
     curve = study(keys).run().scans["p"]

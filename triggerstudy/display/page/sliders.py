@@ -15,7 +15,8 @@ _AXIS_LENGTH = 1000  # places on a chart are whole numbers from 0 to this, as in
 _FARTHEST_OUTSIDE = 20  # in lengths of the axis; a placeholder such as 1e38 is drawn no farther off
 _MOST_TICKS = 5
 _RATIO_FOR_LOG_SCALE = 300  # of the largest value to the smallest
-_SMALL_SHARE = 0.1
+_SMALL_SHARE = 0.1  # of the largest value; a log scale needs half of the values to lie below it
+_HEADROOM = 1.1
 
 
 @dataclass(frozen=True)
@@ -97,16 +98,19 @@ def _panel(label: str, quantities: list[Quantity]) -> dict[str, Any]:
 
 def _vertical_axis(values: Array, highs: Array, unit: str) -> _Axis:
     """It follows the values, since the error of a single point can be many times all of them."""
-    positive = values[values > 0]
+    positive = values[np.isfinite(values) & (values > 0)]  # a rejection is infinite where no background passes
     if not len(positive):
-        return _linear_axis(0, np.nanmax(highs, initial=0))
+        return _linear_axis(0, highs[np.isfinite(highs)].max(initial=0))
     smallest = positive.min()
     largest = positive.max()
     is_mostly_small = np.median(positive) < _SMALL_SHARE * largest
     if is_mostly_small and largest > _RATIO_FOR_LOG_SCALE * smallest:
         return _Axis(smallest / 2, largest * 2, is_log=True)
-    return _linear_axis(0, min(1.1 * largest, 1) if unit == "%" else 1.1 * largest)
+    top = _HEADROOM * largest
+    return _linear_axis(0, min(top, 1) if unit == "%" else top)
 
 
 def _linear_axis(low: float, high: float) -> _Axis:
-    return _Axis(low, high if high > low else low + max(1, abs(low)))
+    if high > low:
+        return _Axis(low, high)
+    return _Axis(low, low + max(1, abs(low)))  # a single value still needs an axis of some length
