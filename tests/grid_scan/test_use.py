@@ -8,6 +8,7 @@ from helpers import cli, error_of, load, random_events, two_samples, write
 from matplotlib.figure import Figure
 
 from triggerstudy import GridScan, Study
+from triggerstudy.display.shown import summary_of
 
 STUDY = """
 samples:
@@ -51,6 +52,7 @@ def test_values_may_be_ranges_arrays_or_the_studys_own_and_are_sorted(study):
         ({"a": "12"}, "must be a list"),
         ({"a": [1, np.nan]}, "finite numbers"),
         ({"a": [[1, 2]]}, "finite numbers"),
+        ({"a": ["10", "20"]}, "one is the text '10'"),
         ({"a": [1, 1.0]}, "twice"),
         ({"b": None}, "b has no min and max"),
         ({"a": range(10**12)}, "limit of 10,000"),
@@ -106,6 +108,38 @@ def test_errors_in_using_the_result(study):
     assert "the nearest is 20" in error_of(lambda: scan.at(a=19))
     assert "has a value for a" in error_of(lambda: scan.at(b=1))
     assert "no selection m" in error_of(lambda: scan.of("m"))
+    assert "one number for a, not '10'" in error_of(lambda: scan.at(a="10"))
+    assert "one number for a, not [10, 20]" in error_of(lambda: scan.at(a=[10, 20]))
+    assert "no selection ['cuts']" in error_of(lambda: scan.of(["cuts"]))
+    assert "named by one text" in error_of(lambda: scan.showing(["rate", "efficiency"]))
+    assert "contours need a scan of two parameters" in error_of(lambda: scan.plot(contours="efficiency"))
+
+
+def test_names_may_come_in_arrays(study):
+    scan = study.scan(a=[10], figures=np.array(["rate", "efficiency"]), selection=np.array(["cuts", "cuts"]))
+    assert scan.shown == ["rate", "efficiency"]
+
+
+def test_a_menu_may_have_a_slash_in_its_name(study):
+    menus = {"2024": {"paths": {"A": "x > a"}}, "2024/v1": {"paths": {"A": "met > a"}}}
+    study = study.replace(menus=menus, optimize={"menu": "2024/v1", "subject_to": ["rate <= 50 kHz"]})
+    whole = study.scan(a=[10, 20], selection="2024/v1")
+    path = study.scan(a=[10, 20], selection="2024/v1/A")
+    assert path["rate"].value.tolist() == whole["rate"].value.tolist()
+    ax = whole.plot("rate", Figure().add_subplot())
+    assert any(list(line.get_ydata()) == [50_000, 50_000] for line in ax.lines)
+
+
+def test_the_efficiency_of_a_signal_point_has_no_background_in_it():
+    events = {"x": np.arange(100.0)}
+    samples = {
+        "pure": {"events": events, "role": "signal", "point": {"mass": 1}},
+        "mixed": {"events": events, "is_signal": "x >= 50", "point": {"mass": 2}},
+    }
+    scan = Study({"samples": samples, "parameters": {"a": 1}, "cuts": {"cut": "x >= a"}}).scan(a=[50])
+    (table,) = [table for table in summary_of(scan).tables if table.name == "scan_by_signal_point"]
+    assert table.columns["Signal"] == ["pure"]
+    assert "mixed" in table.notes[0]
 
 
 def test_a_parameter_may_have_the_name_of_an_argument():

@@ -24,16 +24,14 @@ class CompiledSelection:
         self._prescales = selection.prescales(grids)
         self._grids = self._prescales.grids
         fractional = fractional_in(self._grids)
-        if selection.menu is None:
+        menu = selection.menu
+        if menu is None:
             self._conditions = [cuts_condition(booking, cuts, fractional)]
         else:
-            if selection.menu.checks is not None:
+            if menu.checks is not None:
                 scanned = {name: grid.values.tolist() for name, grid in self._grids.items()}
-                selection.menu.checks.refuse_low_thresholds(
-                    booking, selection.menu.own_names, selection.menu.cuts, scanned
-                )
-            paths = list(selection.menu.paths) if selection.path is None else [selection.path]
-            self._conditions = path_conditions(booking, selection.menu, paths, fractional)
+                menu.checks.refuse_low_thresholds(booking, menu.own_names, menu.cuts, scanned)
+            self._conditions = path_conditions(booking, menu, selection.paths, fractional)
         self._prescales.check()
 
     @property
@@ -51,14 +49,14 @@ class CompiledSelection:
         split = self._parameter_without_score(free)
         if split is None:
             strips = [Strip(block, self._regions(self._conditions, free))]
-            return BookedSelection(strips, 0, self._prescales)
+            return BookedSelection(strips, axis=0, prescales=self._prescales)
 
         # Such a parameter would give each event a box for each of its values. A strip for each value is far cheaper.
         strips = []
         for index, value in enumerate(free.pop(split)):
             conditions = [_with_value(condition, split, value) for condition in self._conditions]
             strips.append(Strip({**block, split: np.array([index])}, self._regions(conditions, free)))
-        return BookedSelection(strips, list(block).index(split), self._prescales)
+        return BookedSelection(strips, axis=list(block).index(split), prescales=self._prescales)
 
     def _regions(self, conditions: list[Condition], free: Mapping[str, Array]) -> tuple[Region, ...]:
         program = self._booking.program

@@ -27,14 +27,17 @@ class Strip:
         """In the shape of the block."""
         pool = pool_of(entries, boxes_of(self.regions, values))
         if not is_weighted:
-            return self._scanned(pool, prescales)[..., 0]
+            return self._scanned(pool, prescales)[..., 0]  # the pool has only one stratum
+
+        # The intervals need the number of events in each class of weight, so each class is counted as a stratum.
         pool, classes = split_by_class(pool)
         of_classes = self._scanned(pool, prescales)
         certain = None
         if not all(prescales.never_prescaled):
             unweighted = replace(pool, weight=np.ones(len(pool.weight)))
             certain = self._scanned(unweighted, replace(prescales, only_certain=True)).n
-        return of_classes.mapped(lambda array: array.sum(axis=-1)).with_classes(classes.counts(of_classes.n, certain))
+        of_all_classes = of_classes.mapped(lambda array: array.sum(axis=-1))
+        return of_all_classes.with_classes(classes.counts(of_classes.n, certain))
 
     def _scanned(self, pool: Pool, prescales: GridPrescales) -> Sums:
         """In the shape of the block, with a last axis for the pool's strata."""
@@ -43,10 +46,11 @@ class Strip:
         # A walker steps through the first parameter and scans the second at once, which it cannot do with a prescale.
         in_order = sorted(moving, key=lambda name: name not in prescales.parameters)
         sums = walker.scan({name: self.block[name] for name in in_order}) if moving else walker.sums
+        # The walker's axes are the strata and then `in_order`. They are put back in the order of the block.
         strata_axis = 0
         axes = [1 + in_order.index(name) for name in moving]
         sums = sums.mapped(lambda array: array.transpose(*axes, strata_axis).reshape(*shape_of(self.block), -1))
-        has_events = sums.n > 0.5  # what is left of no events is rounding
+        has_events = sums.n > 0.5  # where no event passes, the sums hold only rounding errors
         return sums.mapped(lambda array: np.where(has_events, array, 0))
 
 

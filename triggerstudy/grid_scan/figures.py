@@ -23,9 +23,11 @@ def figure_names(samples: Iterable[str]) -> list[str]:
 
 def figure_name(asked: str, known: Collection[str]) -> str:
     """The one of the known names that is meant."""
+    if not isinstance(asked, str):
+        raise StudyError(f"a figure is named by one text, such as 'rate', not by {asked!r}.")
     name = _SHORT_NAMES.get(asked, asked)
     if name not in known:
-        raise StudyError(f"there is no figure {asked}.{suggest(str(asked), known)}")
+        raise StudyError(f"there is no figure {asked}.{suggest(asked, known)}")
     return name
 
 

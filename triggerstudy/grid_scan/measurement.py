@@ -55,7 +55,7 @@ class GridScanMeasurement(Measurement[GridScan]):
         shifts = {}
         for point in self._points_along(counting):
             values = {written_names[name]: self._grids[name].values[index] for name, index in point.items()}
-            shifts[self._key(point, booking.sample_name)] = ShiftSpec(parameters=values)
+            shifts[self._repeat_name(point, booking.sample_name)] = ShiftSpec(parameters=values)
         return shifts
 
     def book(self, booking: Booking) -> GridCounter | None:
@@ -86,8 +86,7 @@ class GridScanMeasurement(Measurement[GridScan]):
         if selection.menu is None:
             add_cut_definitions(found, booking, self._request.cuts)
         else:
-            paths = list(selection.menu.paths) if selection.path is None else [selection.path]
-            add_path_definitions(found, booking, selection.menu, paths)
+            add_path_definitions(found, booking, selection.menu, selection.paths)
 
     def _refuse_unused_parameters(self) -> None:
         used = set().union(*self._reaching.values())
@@ -123,8 +122,8 @@ class GridScanMeasurement(Measurement[GridScan]):
         """The part of the grid in which some parameters have these indices."""
         return {name: np.array([point[name]]) if name in point else grid.allowed for name, grid in self._grids.items()}
 
-    def _key(self, point: Indices, sample: str) -> str:
-        """That of the sample's repeat at a point."""
+    def _repeat_name(self, point: Indices, sample: str) -> str:
+        """The name of the sample's repeat at a point. It is empty if the sample is not repeated."""
         return " ".join(str(point[name]) for name in self._counting[sample])
 
     def finish(self, sums: Normalised) -> GridScan:
@@ -158,8 +157,8 @@ class GridScanMeasurement(Measurement[GridScan]):
         """The pass as it would have been with these values of the counting parameters."""
         read = []
         for sample in sums.read:
-            key = self._key(point, sample.inputs.name)
-            read.append(SampleTally(sample.inputs, sample.tally.repeats[key]) if key else sample)
+            repeat = self._repeat_name(point, sample.inputs.name)
+            read.append(SampleTally(sample.inputs, sample.tally.repeats[repeat]) if repeat else sample)
         return Normalised(sums.settings, read)
 
     def _metrics(self, repeat: Normalised, selection: str, point: Indices) -> Metrics:

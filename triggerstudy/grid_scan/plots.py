@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from triggerstudy.display.labels import wrapped
 from triggerstudy.display.marks import BAND, middles
 from triggerstudy.display.shown import plots_of
 from triggerstudy.grid_scan.figures import unit_for
-from triggerstudy.grid_scan.request import CUTS
+from triggerstudy.grid_scan.request import CUTS, menu_and_path
 from triggerstudy.grid_scan.result import GridScan, shown_figures
 from triggerstudy.measurements.shared.context import ALL_CUTS, context_of
 from triggerstudy.measurements.shared.figure_axes import colour_scale, figure_text
@@ -35,6 +35,12 @@ _MOST_CONTOURS = 8
 _MOST_LINES = 20
 _BUDGET_COLOUR = "#ff7f66"
 _LABEL_CLEARANCE = 0.05  # inches
+
+
+class _Contour(NamedTuple):
+    path: "Path"
+    text: str
+    colour: str
 
 
 @plots_of.register
@@ -62,7 +68,7 @@ def draw_line(scan: GridScan, figure: str, canvas: Canvas) -> None:
         bands = {scan.selection: scan[figure]}
     for number, (name, band) in enumerate(bands.items()):
         if band is not None:
-            own_name = name.split("/", 1)[-1]  # a path has its own look
+            own_name = name if is_by_point else _name_parts(scan)[-1]  # a path has its own look
             look = canvas.look(own_name, number, None if is_by_point else parameter)
             marker = look.marker if len(values) <= _MOST_DOTTED_VALUES else ""
             label = canvas.label(name) if is_by_point else _selection_text(scan, canvas)
@@ -81,13 +87,24 @@ def draw_line(scan: GridScan, figure: str, canvas: Canvas) -> None:
 def _selection_text(scan: GridScan, canvas: Canvas) -> str:
     if scan.selection == CUTS:
         return canvas.label(CUTS, usual=ALL_CUTS)
-    return ": ".join(canvas.label(name) for name in scan.selection.split("/", 1))
+    return ": ".join(canvas.label(name) for name in _name_parts(scan))
+
+
+def _menu_and_path(scan: GridScan) -> tuple[str | None, str | None]:
+    """Of the first selection. The cuts have neither, and a whole menu has no path."""
+    return menu_and_path(scan.selection, scan.definition.get("menus") or ())
+
+
+def _name_parts(scan: GridScan) -> list[str]:
+    """For a path, its menu's name and its own. Any other selection has one name."""
+    menu, path = _menu_and_path(scan)
+    return [menu, path] if menu and path else [scan.selection]
 
 
 def _limits_of(scan: GridScan) -> list[Limit]:
     """The budgets of the first selection. A path's is that on `rate(PATH)`."""
-    menu, _, path = scan.selection.partition("/")
-    limits = context_of(scan).of_menu(None if scan.selection == CUTS else menu).limits
+    menu, path = _menu_and_path(scan)
+    limits = context_of(scan).of_menu(menu).limits
     if path:
         return [replace(limit, figure="rate") for limit in limits if limit.figure == f"rate({path})"]
     return limits
@@ -96,7 +113,8 @@ def _limits_of(scan: GridScan) -> list[Limit]:
 def draw_map(scan: GridScan, figure: str, contours: str | None, canvas: Canvas) -> None:
     """The first parameter runs along x. A cell without a value, or with zero on a logarithmic scale, stays blank."""
     ax = canvas.ax
-    (x_name, x), (y_name, y) = scan.parameters.items()
+    x_name, y_name = scan.parameters
+    x, y = scan.parameters.values()
     values = scan[figure].value
     scale = colour_scale(canvas, figure, values, is_log=_is_logarithmic(figure, values))
     is_log = scale["norm"] == "log"
@@ -111,7 +129,8 @@ def draw_map(scan: GridScan, figure: str, contours: str | None, canvas: Canvas) 
     canvas.x_shows(x_name)
     canvas.y_shows(y_name)
     for axis, ticks in ((ax.xaxis, x), (ax.yaxis, y)):
-        if len(ticks) <= _MOST_LABELLED_VALUES and np.diff(ticks).min(initial=np.inf) > np.ptp(ticks) / 10:
+        are_well_apart = np.diff(ticks).min(initial=np.inf) > np.ptp(ticks) / 10
+        if len(ticks) <= _MOST_LABELLED_VALUES and are_well_apart:
             axis.set_ticks(ticks)
             axis.set_ticks([], minor=True)
     canvas.resize(WIDTH + 1.4, HEIGHT)
@@ -119,7 +138,8 @@ def draw_map(scan: GridScan, figure: str, contours: str | None, canvas: Canvas) 
 
     remarks = [_selection_text(scan, canvas)]
     if contours is not None and _draw_contours(ax, scan, contours):
-        remarks.append(f"Contours: {canvas.axis_label(contours, figure_text(canvas, contours)).removesuffix(' [Hz]')}")
+        contours_label = canvas.axis_label(contours, figure_text(canvas, contours))
+        remarks.append(f"Contours: {contours_label.removesuffix(' [Hz]')}")  # each contour's label has its unit
     if np.isnan(values).any() or (is_log and not values.all()):
         remarks.append("Blank: zero or undefined" if is_log else "Blank: undefined")
     label = wrapped(canvas.axis_label(figure, _figure_text(scan, figure, canvas)) + "\n" + ". ".join(remarks), 50)
@@ -154,13 +174,14 @@ def _draw_contours(ax: "Axes", scan: GridScan, figure: str) -> bool:
     lines = ax.contour(x, y, values, heights, colors=colours, linewidths=1.5, linestyles="solid")
     # Outlined, so that they show on both ends of the colour scale.
     lines.set_path_effects([withStroke(linewidth=2.5, foreground="black")])
-    by_importance = sorted(range(len(levels)), key=lambda number: levels[number] not in budgets)
-    _label_contours(ax, [(lines.get_paths()[each], texts[levels[each]], colours[each]) for each in by_importance])
+    drawn = [_Contour(path, texts[level], colour) for path, level, colour in zip(lines.get_paths(), levels, colours)]
+    budgets_first = sorted(drawn, key=lambda contour: contour.colour != _BUDGET_COLOUR)
+    _label_contours(ax, budgets_first)
     return True
 
 
-def _label_contours(ax: "Axes", contours: list[tuple["Path", str, str]]) -> None:
-    """Each as near to its middle as it is clear of the frame and of the others, which `clabel` does not see to."""
+def _label_contours(ax: "Axes", contours: list[_Contour]) -> None:
+    """Puts each label near its contour's middle, clear of the frame and of earlier labels. `clabel` lets them clash."""
     taken: list[Bbox] = []
     for path, text, colour in contours:
         box = {"facecolor": colour, "edgecolor": "black", "linewidth": 0.5, "boxstyle": "round,pad=0.15"}

@@ -31,6 +31,13 @@ class Selection:
     menu: FullMenu | None = None
     path: str | None = None
 
+    @property
+    def paths(self) -> list[str]:
+        """The names of the paths that it is the OR of. The cuts have none."""
+        if self.menu is None:
+            return []
+        return list(self.menu.paths) if self.path is None else [self.path]
+
     def for_files(self, booking: Booking) -> "Selection":
         """With the paths that the menu has in the booking's files."""
         if self.menu is None:
@@ -48,7 +55,7 @@ class Selection:
         return Selection(replace(self.menu, paths=self.menu.paths | other.menu.paths), self.path)
 
     def prescales(self, grids: Grids) -> GridPrescales:
-        """Its `grids` lack a parameter for which the menu sets its own value. That stays, as it does under --set."""
+        """Its prescales over the grid. A parameter that the menu sets for itself is not scanned, as under --set."""
         if self.menu is None:
             return GridPrescales(None, grids)
         free = {name: grid for name, grid in grids.items() if name not in self.menu.own_names.parameters}
@@ -80,11 +87,12 @@ def scan_request(
     """From the arguments of `Study.scan`."""
     wanted = parameters_given(values, keywords)
     known_figures = figure_names(settings.samples)
+    selection_names = as_list(selection)
     return ScanRequest(
         grids=_grids(settings, wanted),
         cuts=cuts,
-        selections=_selections(settings, bool(cuts), menus, as_list(selection)),
-        selections_were_named=bool(selection),
+        selections=_selections(settings, bool(cuts), menus, selection_names),
+        selections_were_named=bool(selection_names),
         shown=[figure_name(name, known_figures) for name in as_list(figures)],
     )
 
@@ -96,8 +104,13 @@ def parameters_given(values: Mapping[str, Any] | None, keywords: Mapping[str, An
     return values or keywords
 
 
-def as_list(names: str | Sequence[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names or ())
+def as_list(names: str | Sequence[str] | None) -> list[str]:
+    """From an argument that takes one name or several."""
+    if names is None:
+        return []
+    if isinstance(names, str):
+        return [names]
+    return [str(name) for name in names]
 
 
 def _grids(settings: Settings, values: Mapping[str, Any]) -> dict[str, ParameterGrid]:
@@ -138,6 +151,8 @@ def _checked_values(name: str, wanted: Any) -> Array:
     if not values:
         raise StudyError(f"the list of values of {name} is empty.")
     for value in values:
+        if isinstance(value, str):
+            raise StudyError(f"the values of {name} must be numbers, and one is the text {str(value)!r}.")
         if not isinstance(value, Real) or not math.isfinite(value):
             raise StudyError(f"the values of {name} must be finite numbers, and one is {value}.")
     rising, times_given = np.unique(np.array(values, float), return_counts=True)
@@ -150,19 +165,32 @@ def _selections(
     settings: Settings, has_cuts: bool, menus: Mapping[Text, MenuSpec], names: Collection[str]
 ) -> dict[str, Selection]:
     """The selections of these names. Without any, the cuts and each menu's total."""
-    totals = {str(name): full_menu(settings, menus, name) for name in menus}
-    known = {name: Selection(menu) for name, menu in totals.items()}
+    full_menus = {str(name): full_menu(settings, menus, name) for name in menus}
+    known = {name: Selection(menu) for name, menu in full_menus.items()}
     if has_cuts:
         known = {CUTS: Selection()} | known
     if not known:
         raise StudyError("a scan measures a study's cuts or menus, and this one has neither.")
-    return {name: known.get(name) or _path_named(name, totals, known) for name in names or known}
+    if not names:
+        return known
+    return {name: known.get(name) or _path_named(name, full_menus, known) for name in names}
 
 
 def _path_named(name: str, menus: Mapping[str, FullMenu], known: Collection[str]) -> Selection:
     """Whether the menu has the path is known only with the files."""
-    for menu_name, menu in menus.items():
-        if str(name).startswith(f"{menu_name}/"):
-            return Selection(menu, name.removeprefix(f"{menu_name}/"))
-    message = f"there is no selection {name}. One is `{CUTS}`, a menu's name, or MENU/PATH."
-    raise StudyError(message + suggest(str(name), known))
+    menu, path = menu_and_path(name, menus)
+    if menu is None:
+        message = f"there is no selection {name}. One is `{CUTS}`, a menu's name, or MENU/PATH."
+        raise StudyError(message + suggest(name, known))
+    return Selection(menus[menu], path)
+
+
+def menu_and_path(selection: str, menus: Collection[str]) -> tuple[str | None, str | None]:
+    """The parts of MENU or MENU/PATH. Either may hold a slash itself, so the longest menu that fits is taken."""
+    if selection in menus:
+        return selection, None
+    fitting = [menu for menu in menus if selection.startswith(f"{menu}/")]
+    if not fitting:
+        return None, None
+    menu = max(fitting, key=len)
+    return menu, selection.removeprefix(f"{menu}/")

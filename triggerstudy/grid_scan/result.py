@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -45,10 +46,11 @@ class ScannedSelection(ComparedByContent):
         doubts: dict[str, dict[str, list[int]]] = {}
         for name in figure_names(rows.flat[0].samples):
             own = [estimate_of(row, name) for row in rows.flat]
-            value, low, high = (ends.reshape(rows.shape) for ends in intervals_of(own))
-            if np.isnan(value).all():
+            flat = intervals_of(own)
+            if np.isnan(flat.value).all():
                 continue
-            figures[name] = Band(value, low, high)
+            shape = rows.shape
+            figures[name] = Band(flat.value.reshape(shape), flat.low.reshape(shape), flat.high.reshape(shape))
             for number, estimate in enumerate(own):
                 if estimate.note:
                     doubts.setdefault(name, {}).setdefault(estimate.note, []).append(number)
@@ -105,7 +107,7 @@ class GridScan(Record):
         Args:
             selection: "cuts", a menu's name, or "MENU/PATH".
         """
-        if selection not in self.selections:
+        if not isinstance(selection, str) or selection not in self.selections:
             raise StudyError(f"this scan has no selection {selection}.{suggest(str(selection), self.selections)}")
         return replace(self, selections={selection: self.selections[selection]})
 
@@ -145,6 +147,7 @@ class GridScan(Record):
         frame = super().to_pandas(table)
         if table is not None:
             return frame
+        # The first column is the index already: the selection if there are several, or else the first parameter.
         further_keys = len(self.parameters) if len(self.selections) > 1 else len(self.parameters) - 1
         return frame.set_index(list(frame.columns[:further_keys]), append=True) if further_keys else frame
 
@@ -179,11 +182,22 @@ class GridScan(Record):
         name = self._known(figure) if figure is not None else None
         if contours not in (None, "rate"):
             contours = self._known(contours)
+            if len(self.parameters) == 1:
+                raise StudyError("contours need a scan of two parameters, and this one has only one.")
         scan_plots = plots_of.dispatch(GridScan)  # which, unlike those of other results, takes the contours
-        of_names = {"label": label, "colour": colour, "labels": labels, "text": text}
-        of_x = {"x_label": x_label, "x_range": x_range, "x_log": x_log}
-        of_y = {"y_label": y_label, "y_range": y_range, "y_log": y_log}
-        return draw(self, scan_plots(self, contours), name, ax, plot_options(**of_names, **of_x, **of_y))
+        options = plot_options(
+            label=label,
+            colour=colour,
+            labels=labels,
+            text=text,
+            x_label=x_label,
+            y_label=y_label,
+            x_range=x_range,
+            y_range=y_range,
+            x_log=x_log,
+            y_log=y_log,
+        )
+        return draw(self, scan_plots(self, contours), name, ax, options)
 
     def _known(self, figure: str) -> str:
         name = figure_name(figure, figure_names(self.samples))
@@ -192,6 +206,8 @@ class GridScan(Record):
         return name
 
     def _index_of(self, parameter: str, value: float) -> int:
+        if np.ndim(value) != 0 or not isinstance(np.asarray(value).item(), Real):
+            raise StudyError(f"a point has one number for {parameter}, not {value!r}.")
         values = self.parameters[parameter]
         nearest = int(np.abs(values - value).argmin())
         if not np.isclose(values[nearest], value, rtol=1e-9, atol=1e-9 * np.ptp(values)):

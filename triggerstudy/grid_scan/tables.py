@@ -12,9 +12,10 @@ from triggerstudy.display.excerpts import coarse_to_fine
 from triggerstudy.display.numbers import Quantity
 from triggerstudy.display.shown import data_table_of, data_tables_of, summary_of, tables_of
 from triggerstudy.display.summary import Summary
-from triggerstudy.display.table import Cells, Table, joined, stacked
+from triggerstudy.display.table import Cells, Table, filled, joined, stacked
 from triggerstudy.grid_scan.figures import label_of, unit_for
 from triggerstudy.grid_scan.result import GridScan, shown_figures
+from triggerstudy.measurements.menus.layers import listed
 from triggerstudy.measurements.shared.context import context_of
 from triggerstudy.measurements.shared.input_tables import record_summary
 from triggerstudy.measurements.shared.point_tables import points_table, pooling_notes, pools_signal_points
@@ -74,7 +75,7 @@ def _scan_summary(scan: GridScan) -> Summary:
         tables = [_extremes_table(selections), *_maps(selections)]
     if pools_signal_points(scan):
         answer, *others = tables
-        tables = [answer, *map(_by_signal_point, selections), *others]
+        tables = [answer, *filled(*map(_by_signal_point, selections)), *others]
     return record_summary(scan, tables)
 
 
@@ -149,7 +150,10 @@ def _map_table(scan: GridScan, figure: str) -> Table:
 
 def _by_signal_point(scan: GridScan) -> Table:
     """A line for each signal point, and a column for each of a few points of the grid."""
-    points = context_of(scan).signal_points
+    all_points = context_of(scan).signal_points
+    # A scan has the efficiency of a labelled sample only with its background in it.
+    labelled = [sample for sample in all_points if scan.samples[sample].role == "labelled"]
+    points = {sample: point for sample, point in all_points.items() if sample not in labelled}
     labels = _point_labels(scan)
     shown = sorted(coarse_to_fine(len(labels))[:_GRID_POINTS_FOR_EACH_SIGNAL])
     efficiencies: dict[str, dict[str, Quantity]] = {sample: {} for sample in points}
@@ -158,4 +162,7 @@ def _by_signal_point(scan: GridScan) -> Table:
             quantities = _quantities(scan, f"efficiency({sample})")
             efficiencies[sample] = {f"At {labels[number]}": quantities[number] for number in shown}
     title = f"Efficiency of {scan.selection} for each signal point, at some values of {', '.join(scan.parameters)}"
-    return points_table("scan_by_signal_point", title, efficiencies, points)
+    table = points_table("scan_by_signal_point", title, efficiencies, points)
+    if not labelled:
+        return table
+    return table.with_notes([f"Labelled samples are left out, since they hold background too: {listed(labelled)}."])
