@@ -48,15 +48,16 @@ def draw_front(front: Front, kind: str, canvas: Canvas) -> None:
     elif front.goal != "efficiency":
         goal = f"Efficiency of all signal pooled\n(not the goal, {plain(front.goal, 28)})"
     series = [
-        Series("Best found", line=[_holding(point.goal_estimate, point.test) for point in front.points]),
-        Series("Start", mark=_holding(front.goal_at_start, front.start)),
-        Series("Optimum", mark=_holding(front.goal_at_optimum, front.optimum)),
+        Series("Best found", line=[_with_goal(point.goal_estimate, point.test) for point in front.points]),
+        Series("Start", mark=_with_goal(front.goal_at_start, front.start)),
+        Series("Optimum", mark=_with_goal(front.goal_at_optimum, front.optimum)),
     ]
     limits = context_of(front).limits
-    draw_plane(kind, series, True, canvas, title="On the test half", limits=limits, goal=goal)
+    draw_plane(kind, series, zoom=True, canvas=canvas, title="On the test half", limits=limits, goal=goal)
 
 
-def _holding(goal: Estimate | None, selection: Performance) -> Performance:
+def _with_goal(goal: Estimate | None, selection: Performance) -> Performance:
+    """The selection with the goal in place of its efficiency, which is what the planes draw."""
     return selection if goal is None else replace(selection, efficiency=goal)
 
 
@@ -104,10 +105,10 @@ def draw_profile(profile: Profile, canvas: Canvas) -> None:
 def _draw_band(ax: "Axes", values: Array, band: Band, colour: str) -> None:
     """Where few events are left it is far wider than the lines' range, so it may widen the axis only a little."""
     bottom, top = ax.get_ylim()
-    most = _BAND_REACH * (top - bottom)
+    reach = _BAND_REACH * (top - bottom)
     ax.fill_between(values, band.low, band.high, color=colour, **BAND)
     band_bottom, band_top = ax.get_ylim()
-    ax.set_ylim(max(band_bottom, bottom - most), min(band_top, top + most))
+    ax.set_ylim(max(band_bottom, bottom - reach), min(band_top, top + reach))
 
 
 def _shade_infeasible(ax: "Axes", profile: Profile) -> None:
@@ -118,7 +119,7 @@ def _shade_infeasible(ax: "Axes", profile: Profile) -> None:
     heights = np.where(profile.feasible, 0, 1)[is_finite]
     ax.fill_between(
         edges,
-        [*heights, 0],
+        [*heights, 0],  # one for each edge; the last is not drawn
         step="post",
         transform=ax.get_xaxis_transform(),
         color=GREY,

@@ -47,7 +47,7 @@ class CountedMenu:
 
     @cached_property
     def lowest_prescales(self) -> dict[str, float]:
-        """Of those that are read for each event."""
+        """Of those that are read for each event, by their texts. One that was off in every event has 0."""
         lowest: dict[str, float] = {}
         for tally in self.tallies:
             for text, prescale in tally.lowest_prescales.items():
@@ -77,8 +77,9 @@ def menu_result(counted: CountedMenu, sums: Normalised) -> Menu:
         of_axis = [tally.rate_vs[axis_name] for tally in counted.tallies]
         profiles[str(axis_name)] = ProfileMaker(population, menu, counted.prescales, axis, of_axis, nominal).profile()
 
-    of_import = [each.agreement for each in counted.booked if each.agreement]
-    not_emulated = not_emulated_of(of_import)
+    agreement_counters = [each.agreement for each in counted.booked if each.agreement]
+    agreement_tallies = [tally.agreement for tally in counted.tallies if tally.agreement]
+    not_emulated = not_emulated_of(agreement_counters)
     left_out = left_out_note(not_emulated, paths)
     return Menu(
         name=counted.name,
@@ -89,7 +90,7 @@ def menu_result(counted: CountedMenu, sums: Normalised) -> Menu:
         rate_vs=profiles,
         columns=columns,
         notes=[left_out, *_notes(counted)] if left_out else _notes(counted),
-        agreement=agreement_of(of_import, [tally.agreement for tally in counted.tallies if tally.agreement]),
+        agreement=agreement_of(agreement_counters, agreement_tallies),
         not_emulated=not_emulated,
     )
 
@@ -100,9 +101,10 @@ def _path(name: str, share: Share, counted: CountedMenu) -> PathResult:
     offline = None
     if path.offline is not None:
         thresholds = {each.thresholds.get(name, math.nan) for each in booked}
+        # Samples may define the threshold differently, and then the path has none.
         of_cut = thresholds.pop() if len(thresholds) == 1 else math.nan
         online = of_cut if path.offline.threshold is None else path.offline.threshold
-        sample = path.offline.sample and str(path.offline.sample)
+        sample = None if path.offline.sample is None else str(path.offline.sample)
         offline = OfflineThreshold(str(path.offline.turn_on), sample, path.offline.point, online)
     return PathResult(
         **fields_of(share, Share),

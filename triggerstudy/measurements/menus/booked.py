@@ -72,7 +72,7 @@ def book_menu(menu: FullMenu, booking: Booking, most_cells: int) -> BookedMenu:
         if curve is not None and curve.label.chosen is not None:
             thresholds[name] = curve.label.chosen
         # A curve's events must all have one chance.
-        if curve is not None and chance and not menu.chance_varies(path):
+        if curve is not None and chance > 0 and not menu.chance_varies(path):
             lost_scores[name] = low_thresholds.highest_lost_score(path.cut) if low_thresholds else -math.inf
             if lost_scores[name] < math.inf:
                 curves[name] = curve
@@ -105,11 +105,11 @@ def _book_path(path: Decision, menu: FullMenu, booking: Booking, most_cells: int
         _check_branch(path, menu, booking)
         seed = menu.seed_of(path)
         return book_decision(booking, path.cut, most_cells, seed.cut if seed else None, menu.own_names)
-    return BookedDecision(NO_SLOT, None)
+    return BookedDecision(NO_SLOT, None)  # after a fault, which is reported together with all others
 
 
 def _check_branch(decision: Decision, menu: FullMenu, booking: Booking) -> None:
-    """A name without a cut is more often a slip for one that the menu extends than for a branch."""
+    """Refuses a name that has no cut and is no branch. It is most often a misspelt path of the extended menu."""
     name = decision.branch
     if name is None:
         return
@@ -125,13 +125,15 @@ def _check_branch(decision: Decision, menu: FullMenu, booking: Booking) -> None:
 
 
 def _mark_keys_used(path: Decision, booking: Booking, has_curve: bool, has_threshold: bool) -> None:
-    for wish in path.at if has_curve else ():
-        booking.mark_used(wish)
+    if has_curve:
+        for wish in path.at:
+            booking.mark_used(wish)
     if path.offline is not None and (has_threshold or path.offline.threshold is not None):
         booking.mark_used(path.offline.turn_on)
 
 
 def _routes(menu: FullMenu, decisions: list[BookedDecision], booking: Booking) -> Routes:
+    """A path has one route, unless a seed of it is prescaled. Then it has one through each of its seeds."""
     paths = []
     seeds = []
     needs: list[tuple[int, ...]] = []
@@ -212,7 +214,7 @@ def path_definition(menu: FullMenu, path: Decision, names_used: Definition) -> D
     # A branch goes by its name, since its version may differ between files.
     cut = on_one_line(path.branch or path.cut)
     definition = {"cut": cut, **names_used, "prescale": _prescale_text(menu, path)}
-    _, *seeds = menu.links(path)
+    seeds = menu.seeds_of(path)
     if seeds:
         definition["seed"] = " or ".join(path.seeds)
         definition["seed cut"] = "; ".join(on_one_line(seed.branch or seed.cut) for seed in seeds)
@@ -226,4 +228,10 @@ def _prescale_text(menu: FullMenu, decision: Decision) -> str:
     if menu.is_read_for_each_event(decision):
         return on_one_line(decision.prescale)
     values = decision.table_row or [menu.prescale(decision)]
-    return ", ".join(f"{value:g}" if float(f"{value:g}") == value else repr(value) for value in values)
+    return ", ".join(map(_exact_text, values))
+
+
+def _exact_text(value: float) -> str:
+    """Short if that loses no digit, so that a comparison of the texts finds every change."""
+    short = f"{value:g}"
+    return short if float(short) == value else repr(value)

@@ -89,11 +89,7 @@ class Comparison(Shown):
         for name, selection in self.entrants.items():
             for axis, profile in selection.rate_vs.items():
                 found.setdefault(axis, {})[name] = profile
-        for axis, profiles in list(found.items()):
-            kinds = {(profile.quantity, profile.values is None) for profile in profiles.values()}
-            if len(profiles) < 2 or len(kinds) > 1:
-                del found[axis]
-        return found
+        return {axis: profiles for axis, profiles in found.items() if _can_be_compared(profiles.values())}
 
     def to_json(self) -> str:
         """The text that `save` writes as JSON."""
@@ -126,6 +122,13 @@ class Comparison(Shown):
         """The run that a selection came from, whose label starts its name. A saved comparison may have no runs."""
         labels = [label for label in self.runs if label in ("", name) or name.startswith(f"{label}: ")]
         return self.runs[max(labels, key=len)] if labels else None
+
+
+def _can_be_compared(profiles: Collection[RateProfile]) -> bool:
+    """Whether there are several, of one figure, and either all in bins of x or all by value."""
+    quantities = {profile.quantity for profile in profiles}
+    are_by_value = {profile.values is not None for profile in profiles}
+    return len(profiles) > 1 and len(quantities) == 1 and len(are_by_value) == 1
 
 
 def compared(

@@ -35,7 +35,8 @@ def expectations_of(
     for wish in spec.at:
         yield Expectation(wish, f"no path of {name} that this applies to has a single threshold to move.")
     for path_name, path in spec.paths.items():
-        for wish in path.at if path is not None else ():
+        wishes = () if path is None else path.at
+        for wish in wishes:
             message = (
                 f"a working point moves one threshold, and {path_name} has none, or several, or is switched off, or "
                 "has a chance that differs between events, or would need level-1 objects that NanoAOD drops."

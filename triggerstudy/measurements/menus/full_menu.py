@@ -78,17 +78,19 @@ class FullMenu:
         """Of the paths and seeds that the table prescales, those that the files store after their prescales."""
         found = []
         for name, decision in (*self.paths.items(), *self.seeds.items()):
-            if decision.table_row is None:
-                continue
-            is_prescaled = self.bound is not None and name in self.bound.prescaled
-            if self.checks is not None and is_from_prescaled_list(decision.cut):
-                is_prescaled = True
-            if not is_prescaled and is_nanoaod(booking.branches.schema):
-                branches = origins.branches_read(booking.compiler(self.own_names).condition(decision.cut))
-                is_prescaled = any(map(is_nanoaod_bit, branches))
-            if is_prescaled:
+            if decision.table_row is not None and self._is_stored_after_prescale(name, decision, booking):
                 found.append(name)
         return found
+
+    def _is_stored_after_prescale(self, name: str, decision: Decision, booking: Booking) -> bool:
+        if self.bound is not None and name in self.bound.prescaled:
+            return True
+        if self.checks is not None and is_from_prescaled_list(decision.cut):
+            return True
+        if not is_nanoaod(booking.branches.schema):
+            return False
+        branches = origins.branches_read(booking.compiler(self.own_names).condition(decision.cut))
+        return any(map(is_nanoaod_bit, branches))
 
     # Seeds and paths
 
@@ -103,16 +105,22 @@ class FullMenu:
         of_seeds = {f"{name} (under `seeds`)": seed.cut for name, seed in self.seeds.items()}
         return {name: path.cut for name, path in self.paths.items()} | of_seeds
 
+    def seeds_of(self, path: Decision) -> list[Decision]:
+        return [self.seeds[name] for name in path.seeds]
+
     def links(self, path: Decision) -> list[Decision]:
         """The path and its seeds."""
-        return [path, *(self.seeds[name] for name in path.seeds)]
+        return [path, *self.seeds_of(path)]
 
     def seed_of(self, path: Decision) -> Decision | None:
         """Several seeds come as one, whose cut is their OR. It lacks their prescales."""
-        _, *seeds = self.links(path)
-        if len(seeds) <= 1:
-            return seeds[0] if seeds else None
-        return Decision(Text(" or ".join(f"({seed.cut})" for seed in seeds), path.seeds[0].place), Text("1"))
+        seeds = self.seeds_of(path)
+        if not seeds:
+            return None
+        if len(seeds) == 1:
+            return seeds[0]
+        any_seed = " or ".join(f"({seed.cut})" for seed in seeds)
+        return Decision(cut=Text(any_seed, path.seeds[0].place), prescale=Text("1"))
 
     def fires(self, path: Decision, compiler: Compiler) -> Node:
         """Whether a path and one of its seeds both fire."""
@@ -145,8 +153,11 @@ class FullMenu:
 
     def has_prescaled_seed(self, path: Decision) -> bool:
         """In any column."""
-        _, *seeds = self.links(path)
-        return any(self.prescale(seed) != 1 or set(seed.table_row or [1]) != {1} for seed in seeds)
+        for seed in self.seeds_of(path):
+            prescales = [self.prescale(seed), *(seed.table_row or ())]
+            if any(prescale != 1 for prescale in prescales):
+                return True
+        return False
 
     def chance_varies(self, path: Decision) -> bool:
         """Whether events in which the path fired differ in their chances to be accepted."""
@@ -156,11 +167,17 @@ class FullMenu:
 
     @cached_property
     def chances_may_vary(self) -> bool:
-        """Whether they may for some path in some file. It is the same for all files, whose sums must be of one kind."""
-        written = [each for spec in self.layers.specs for each in (*spec.seeds.values(), *spec.paths.values()) if each]
-        if any(self._is_expression(each.prescale) for each in written):
-            return True
-        return any(isinstance(each, PathSpec) and len(seed_names(each.seed, self.seeds)) > 1 for each in written)
+        """Whether `chance_varies` may hold for some path in some file.
+
+        It goes by the study's text, and not by the paths of one file, since the sums of all files must be of one kind.
+        """
+        for spec in self.layers.specs:
+            for written in (*spec.seeds.values(), *spec.paths.values()):
+                if written is not None and self._is_expression(written.prescale):
+                    return True
+                if isinstance(written, PathSpec) and len(seed_names(written.seed, self.seeds)) > 1:
+                    return True
+        return False
 
     @cached_property
     def prescales(self) -> Prescales:
@@ -181,6 +198,7 @@ class FullMenu:
 
     @cached_property
     def _unknown_prescales(self) -> dict[str, float]:
+        """Until the events are read, a prescale that is read for each of them stands at 1, its highest chance."""
         return {str(each.prescale): 1.0 for each in self.decisions if self.is_read_for_each_event(each)}
 
     @cached_property
@@ -259,8 +277,17 @@ def full_menu(settings: Settings, menus: Mapping[Text, MenuSpec], name: Text) ->
     seeds, paths, used_keys = layers.merged(bits={})
     if not paths and not layers.patterns():
         raise error_at(name, "a menu needs paths.")
-    parameters = settings.scope(own_names).values()
-    menu = FullMenu(own_names, parameters, seeds, paths, rate_vs, layers, used_keys, imported, written_checks(specs))
+    menu = FullMenu(
+        own_names=own_names,
+        parameters=settings.scope(own_names).values(),
+        seeds=seeds,
+        paths=paths,
+        rate_vs=rate_vs,
+        layers=layers,
+        used_keys=used_keys,
+        imported=imported,
+        checks=written_checks(specs),
+    )
     for decision in menu.decisions:
-        menu.prescale(decision)
+        menu.prescale(decision)  # refuses an impossible one before any file is opened
     return menu

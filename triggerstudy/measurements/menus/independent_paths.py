@@ -66,16 +66,20 @@ class IndependentPaths:
         self._share_factor = share_factor_of(menu, self.accepted, self._all.chances)
 
     def _fired(self, kinds: Array) -> _Fired:
+        """Over the paths of these kinds. Sets often agree on them, so equal rows of terms are multiplied only once."""
         chances = self._chances_of_kind[:, kinds]
         terms = np.concatenate([chances >= 1, log_of_missing(chances), chances])
         examples, positions = distinct_rows(terms)
         distinct_sums = self._fired_of_kind[:, kinds] @ terms[examples].T
-        return _Fired(*np.split(distinct_sums.T[positions], len(_Fired._fields)))
+        certain, log_miss, chance_sums = np.split(distinct_sums.T[positions], 3)
+        return _Fired(certain, log_miss, chance_sums)
 
     def tallies(self) -> list[AcceptedTally]:
         """One for each set."""
         totals = self._firing.totals(self.accepted)
-        return [AcceptedTally(*parts) for parts in zip(totals, self._paths(), self._groups())]
+        return [
+            AcceptedTally(total, paths, groups) for total, paths, groups in zip(totals, self._paths(), self._groups())
+        ]
 
     def _paths(self) -> list[ShareTally]:
         names = [self._menu.paths]
@@ -102,7 +106,7 @@ class IndependentPaths:
         """Under one of the sets."""
         chances = self._chances[number]
         certain = self._all.certain[number]
-        open_patterns = np.flatnonzero(certain <= 1)
+        open_patterns = np.flatnonzero(certain <= 1)  # with two certain paths, neither is needed
         row, firing = members(self._offsets, open_patterns)
         path = take(self._firing.path, firing)
         switched_on = np.flatnonzero(take(chances > 0, path))

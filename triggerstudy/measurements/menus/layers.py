@@ -79,19 +79,22 @@ class Layers:
 
     def patterns(self) -> list[Text]:
         """Those that can add paths, which therefore depend on the files. An imported menu is whole as it is."""
-        found: list[Text] = []
-        with_cuts: set[str] = set()
-        for spec in () if self.imported else self.specs:
-            with_cuts.update(name for name, path in spec.paths.items() if path and path.cut is not None)
-            found += [
-                name for name, path in spec.paths.items() if path and has_wildcard(name) and name not in with_cuts
-            ]
+        if self.imported:
+            return []
+        found = []
+        with_cuts = set()  # these are names even if they hold a wildcard, as D* does
+        for spec in self.specs:
+            for name, path in spec.paths.items():
+                if _has_cut(path):
+                    with_cuts.add(name)
+                elif path is not None and has_wildcard(name) and name not in with_cuts:
+                    found.append(name)
         return found
 
     def merged(self, bits: StoredBits) -> Merged:
         """The seeds and the paths, for files with these stored bits."""
         seeds: dict[str, _Entry] = {}
-        paths = {str(name): _Entry(name, 0, {"cut": cut}) for name, cut in self.imported.items()}
+        paths = {str(name): _Entry(name, layer=0, keys={"cut": cut}) for name, cut in self.imported.items()}
         at: tuple[Text, ...] = ()
         used_keys = []
         addable = [] if self.imported else list(bits)
@@ -108,7 +111,7 @@ class Layers:
             raise error_at(last, f"the menu has {len(paths):,} paths, and the limit is {limits.MENU_PATHS:,}.")
 
         own_paths = {name: _decision(entry, bits, at, seeds) for name, entry in paths.items()}
-        own_seeds = {name: _decision(entry, bits, (), {}) for name, entry in seeds.items()}
+        own_seeds = {name: _decision(entry, bits, at=(), seeds={}) for name, entry in seeds.items()}
         if self.table is not None:
             in_use = {seed for path in own_paths.values() for seed in path.seeds}
             self._apply(self.table, own_seeds, [entry for name, entry in seeds.items() if name in in_use])
@@ -123,8 +126,7 @@ class Layers:
         used_keys = []
         named = {}
         for name, path in spec.paths.items():
-            has_cut = path is not None and path.cut is not None
-            if not has_wildcard(name) or has_cut or name in paths:  # a path may be called D*
+            if not has_wildcard(name) or _has_cut(path) or name in paths:  # a path may be called D*
                 named[name] = path
                 continue
             candidates = list(paths) if path is None else dict.fromkeys([*paths, *addable])
@@ -136,9 +138,10 @@ class Layers:
 
         patterns = self.patterns()
         for name, path in named.items():
-            has_cut = path is not None and path.cut is not None
+            # A name that a pattern would pick is passed over in files that lack its branch, as the pattern is.
             is_absent_match = name not in paths and any(matches(pattern, name, bits) for pattern in patterns)
-            if has_cut or not is_absent_match or (path is not None and name in bits):
+            is_stored = path is not None and name in bits
+            if _has_cut(path) or is_stored or not is_absent_match:
                 _merge(paths, name, path, layer)
                 used_keys.append(name)
         return used_keys
@@ -167,7 +170,12 @@ def listed(names: Sequence[str]) -> str:
     return f"{shown} and {rest:,} more" if rest > 0 else shown
 
 
+def _has_cut(path: SeedSpec | None) -> bool:
+    return path is not None and path.cut is not None
+
+
 def _given(spec: Any) -> dict[str, Any]:
+    """The keys that the study wrote, without the defaults, which must not replace those of an extended menu."""
     return {key: getattr(spec, key) for key in spec.model_fields_set}
 
 

@@ -20,6 +20,7 @@ from triggerstudy.measurements.menus.changes import Change, paired_changes
 from triggerstudy.measurements.menus.count import MenuCounter
 from triggerstudy.measurements.menus.effects import expectations_of
 from triggerstudy.measurements.menus.full_menu import FullMenu, full_menu
+from triggerstudy.measurements.menus.result import Menu
 from triggerstudy.measurements.menus.shares import fields_of
 from triggerstudy.measurements.menus.spec import MenuSpec
 from triggerstudy.measurements.shared.goals import GoalCompiler
@@ -83,17 +84,26 @@ class MenuMeasurement(Measurement[Sections]):
             booked = [counter.menus[name] for counter in sums.counters(self.name)]
             counted[name] = CountedMenu(name, menu, booked, tallies)
         menus = {name: menu_result(each, sums) for name, each in counted.items()}
+        counted_menus = list(counted.values())
+        drafts = self._curve_drafts(counted_menus, menus, sums)
+        for (name, path), curve in curves_of(drafts).items():
+            menus[name].paths[path] = replace(menus[name].paths[path], curve=curve)
+        return {"menus": menus, "changes": _changes(counted_menus, sums)}
 
-        # Paths with one score share the slow work on its curve, in whichever menu they are.
+    def _curve_drafts(
+        self, counted: list[CountedMenu], menus: Mapping[str, Menu], sums: Normalised
+    ) -> dict[tuple[str, str], CurveDraft]:
+        """By menu and path. Paths with one score share the slow work on its curve, in whichever menu they are."""
         by_sweep: dict[object, list[_WantedCurve]] = {}
-        for each in counted.values():
+        for each in counted:
             for wanted in _wanted_curves(each, sums):
-                by_sweep.setdefault((*wanted.tables, wanted.chance, wanted.points, wanted.lost_score), []).append(
-                    wanted
-                )
-        drafts: dict[tuple[str, str], CurveDraft] = {}  # by menu and path
+                sweep_inputs = (*wanted.tables, wanted.chance, wanted.points, wanted.lost_score)
+                by_sweep.setdefault(sweep_inputs, []).append(wanted)
+
+        drafts = {}
         for alike in by_sweep.values():
-            sweep = Sweep(sums.population, alike[0].tables, alike[0].points, alike[0].chance, alike[0].lost_score)
+            first = alike[0]
+            sweep = Sweep(sums.population, first.tables, first.points, first.chance, first.lost_score)
             for wanted in alike:
                 key = (wanted.menu, wanted.path)
                 chosen = Performance(**fields_of(menus[wanted.menu].paths[wanted.path]))
@@ -104,10 +114,7 @@ class MenuMeasurement(Measurement[Sections]):
                 nominal = sums.nominal_results["menus"][wanted.menu].paths[wanted.path].curve
                 if nominal is not None:
                     drafts[key] = sweep.varied_draft(nominal, wanted.label, chosen)
-        for (name, path), curve in curves_of(drafts).items():
-            menus[name].paths[path] = replace(menus[name].paths[path], curve=curve)
-
-        return {"menus": menus, "changes": _changes(list(counted.values()), sums)}
+        return drafts
 
 
 def _wanted_curves(counted: CountedMenu, sums: Normalised) -> list[_WantedCurve]:

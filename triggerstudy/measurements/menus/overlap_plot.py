@@ -47,11 +47,11 @@ def draw_overlaps(overlaps: Overlaps, canvas: Canvas) -> None:
             ax.text(column, row, _percentage_text(percentage), ha="center", va="center", size=9, color=colour)
 
     labels = [canvas.label(overlaps.paths[number], _LONGEST_NAME).replace("\n", " ") for number in shown]
-    longest = _name_rows_and_columns(ax, labels)
+    label_inches = _name_rows_and_columns(ax, labels)
     if len(shown) < len(own):
         ax.set_xlabel(f"The highest {len(shown)} of {len(own)} paths")
     matrix_side = max(np.clip(0.4 * len(shown), 4.4, 6), 0.125 * len(shown))
-    canvas.resize(matrix_side + longest + 2.2, matrix_side + longest + 0.6)
+    canvas.resize(matrix_side + label_inches + 2.2, matrix_side + label_inches + 0.6)
 
 
 def _percentage_text(percentage: float) -> str:

@@ -47,7 +47,8 @@ def pair_sums(pattern: Array, path: Array, chance: Array, weight: Array, paths: 
     matrix = _Matrix(offsets, pattern, path, chance, weight, paths)
     fired = np.diff(offsets)
     may_be_sparse = paths >= _FEWEST_PATHS_FOR_SPARSE
-    by_bits = _is_plain(chance, weight) & (fired > 0) & ~(may_be_sparse & (fired * _BITS_ADVANTAGE < paths))
+    too_few_for_bits = may_be_sparse & (fired * _BITS_ADVANTAGE < paths)
+    by_bits = _is_plain(chance, weight) & (fired > 0) & ~too_few_for_bits
     is_left = ~by_bits & (fired > 0)
     is_sparse = is_left & may_be_sparse & (fired * _DENSE_ADVANTAGE < paths)
     if np.count_nonzero(is_sparse) * paths < _BLOCK_VALUES:
@@ -65,6 +66,7 @@ def _is_plain(chance: Array, weight: Array) -> Array:
     """Which patterns need only be counted. Without weights many have the same sum, since they occur equally often."""
     if len(weight) < _FEWEST_PATTERNS_FOR_BITS or not (chance == 1).all():
         return np.zeros(len(weight), bool)
+    # Once they are sorted, a weight that occurs often enough equals the one `reach` places before it.
     ordered = np.sort(weight)
     reach = _FEWEST_OF_ONE_WEIGHT - 1
     is_usual = ordered[reach:] == ordered[:-reach]
@@ -78,11 +80,13 @@ def _bit_product(matrix: _Matrix, patterns: Array) -> Array:
     path has its bits in few words, and only those are compared with the words of the commoner paths.
     """
     paths = matrix.paths
-    rank_of_path = np.bincount(matrix.path, minlength=paths).argsort()[::-1].argsort()
+    commonest_first = np.bincount(matrix.path, minlength=paths).argsort()[::-1]
+    rank_of_path = commonest_first.argsort()
     rank = take(rank_of_path, matrix.path)
     rarest = np.zeros(len(matrix.weight), np.intp)
     np.maximum.at(rarest, matrix.pattern, rank)
-    patterns = take(patterns, take(rarest, patterns).astype(np.min_scalar_type(paths)).argsort(kind="stable"))
+    sort_keys = take(rarest, patterns).astype(np.min_scalar_type(paths))  # numpy sorts short integers far faster
+    patterns = take(patterns, sort_keys.argsort(kind="stable"))
     places, weight_of_word = _places_in_words(take(matrix.weight, patterns))
 
     # The patterns that are left out set no bit.
@@ -91,13 +95,14 @@ def _bit_product(matrix: _Matrix, patterns: Array) -> Array:
     bit[patterns] = np.uint64(1) << (places % _BITS_IN_A_WORD).astype(np.uint64)
     word[patterns] = places // _BITS_IN_A_WORD
     words = np.zeros((len(weight_of_word), paths), np.uint64)
+    # No bit is set twice, so adding does the work of an OR, and numpy adds faster.
     np.add.at(words.ravel(), take(word * paths, matrix.pattern) + rank, take(bit, matrix.pattern))
 
     by_rank = np.zeros((paths, paths))
     for own, is_used in enumerate(words.T != 0):
         used = np.flatnonzero(is_used)
         both = words[used, : own + 1]
-        both &= both[:, own:].copy()
+        both &= both[:, own:].copy()  # the last column is the path's own
         by_rank[own, : own + 1] = take(weight_of_word, used) @ np.bitwise_count(both).astype(float)
     by_rank += np.tril(by_rank, -1).T
     return by_rank[np.ix_(rank_of_path, rank_of_path)]
@@ -134,5 +139,5 @@ def _dense_product(matrix: _Matrix, patterns: Array) -> Array:
         negative = dense[block.weight < 0]
         total += dense.T @ dense
         if len(negative):
-            total -= 2 * (negative.T @ negative)
+            total -= 2 * (negative.T @ negative)  # they have just been added with the wrong sign
     return total

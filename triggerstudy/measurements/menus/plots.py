@@ -12,6 +12,7 @@ from triggerstudy.measurements.menus.overlap_plot import draw_overlaps
 from triggerstudy.measurements.menus.path_plots import draw_columns, draw_path_changes, draw_rates
 from triggerstudy.measurements.menus.profile_plots import draw_compared_profiles, draw_path_fits, draw_rate_profile
 from triggerstudy.measurements.menus.result import Columns, Menu, Menus, Overlaps, PathResult, RateProfile
+from triggerstudy.measurements.menus.tables import path_curves
 from triggerstudy.measurements.shared.context import Context, limits_on_any
 from triggerstudy.measurements.shared.planes import selection_plots
 from triggerstudy.measurements.shared.plots import performance_plots
@@ -19,17 +20,16 @@ from triggerstudy.measurements.shared.plots import performance_plots
 
 @context_within.register
 def _menu_context(menu: Menu, outer: Context) -> Context:
-    variables = {name: path.curve.variable for name, path in menu.paths.items() if path.curve}
+    variables = {name: curve.variable for name, curve in path_curves(menu).items()}
     return replace(outer.of_menu(menu.name), path_variables=variables)
 
 
 @plots_of.register
 def menu_plots(menu: Menu) -> Kinds:
-    curves = {name: path.curve for name, path in menu.paths.items() if path.curve}
     return {
         "rates": partial(draw_rates, menu),
         "overlaps": partial(draw_overlaps, menu.overlaps),
-        "rate_vs_threshold": partial(draw_rate_vs_threshold, curves),
+        "rate_vs_threshold": partial(draw_rate_vs_threshold, path_curves(menu)),
         **(columns_plots(menu.columns) if menu.columns else {}),
     }
 

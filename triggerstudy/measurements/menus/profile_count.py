@@ -50,7 +50,8 @@ def count_profile(menu: BookedMenu, axis_name: str, values: Values, entries: Ent
     classes = classes_of(inside)
     total = no_events(bins.size, classes)
     paths = no_events(len(menu.paths) * bins.size, classes)
-    for block in patterns.blocks(FIRINGS_AT_ONCE) if len(inside) else ():
+    blocks = patterns.blocks(FIRINGS_AT_ONCE) if len(inside) else ()
+    for block in blocks:
         firing = Firing(menu.routes, counted, block, range(patterns.decisions))
         firing.read_prescales(values, inside)
         draws = firing.draws(menu.chances)

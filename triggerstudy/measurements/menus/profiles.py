@@ -45,6 +45,7 @@ class ProfileMaker:
         self._quantity = cost_name(population)
         # All of a labelled sample that fires is rate, so its signal is added to its background.
         self._streams = population.streams() or [[number] for number in cost_strata(population)]
+        # The last stratum of each stream, its background, stands for it.
         strata = tuple(population.strata[own[-1]] for own in self._streams)
         self._population = Population(strata, population.method)
         self._unit = sum(stratum.whole_yield for stratum in strata) if population.has_rates else 1.0
@@ -110,11 +111,12 @@ class ProfileMaker:
         wanted = np.array(self._axis.extrapolate)
         events = self._normalised(self._events)
         scales = np.array([stratum.scale for stratum in self._population.strata])
-        x = scales @ np.array([each.x for each in self._contents]) / events.w
+        x = scales @ np.array([each.x for each in self._contents]) / events.w  # the mean in each bin
         usable = np.flatnonzero((events.w > 0) & (x > 0))
         if len(usable) < pileup.FEWEST_BINS:
             unknown = Estimate(note=f"a fit needs events in {pileup.FEWEST_BINS} bins")
-            return [RateFit(None, np.nan, [unknown] * len(wanted), None)] * len(highest)
+            no_fit = RateFit(shape=None, p_value=np.nan, extrapolated=[unknown] * len(wanted), band=None)
+            return [no_fit] * len(highest)
         events = events[usable]
         x = x[usable]
         accepted = self._normalised(passed)[:, usable]
@@ -128,14 +130,17 @@ class ProfileMaker:
         found = pileup.extrapolated(fired, events.w / weight, x, at, self._population.method)
         cost = found.chance.clipped(highest).scaled(self._unit)
 
+        at_wanted = slice(None, len(wanted))
+        along_line = slice(len(wanted), None)
         fits = []
         for number, shape in enumerate(found.shapes):
             own = cost.at(number)
             p_value = float(found.p_value[number])
             doubt = _doubt_about_fit(fired[number].sum(), p_value) if highest[number] > 0 else None
-            points = estimates(own.at(slice(len(wanted))))
-            noted = [replace(point, note=_if_far(value, x) or doubt) for point, value in zip(points, wanted)]
-            fits.append(RateFit(shape, p_value, noted, Band.of(own.at(slice(len(wanted), None)))))
+            points = estimates(own.at(at_wanted))
+            notes = [_doubt_about_distance(value, x) or doubt for value in wanted]
+            noted = [replace(point, note=note) for point, note in zip(points, notes)]
+            fits.append(RateFit(shape, p_value, noted, Band.of(own.at(along_line))))
         return fits
 
 
@@ -145,6 +150,6 @@ def _doubt_about_fit(effective_events: float, p_value: float) -> str | None:
     return "none of the fitted shapes describes the bins" if p_value < _LEAST_P_VALUE else None
 
 
-def _if_far(value: float, x: Array) -> str | None:
+def _doubt_about_distance(value: float, x: Array) -> str | None:
     is_near = x.min() / _FURTHEST_TRUSTED <= value <= x.max() * _FURTHEST_TRUSTED
     return None if is_near else "so far from the data that the band may be too narrow"

@@ -23,7 +23,11 @@ def fields_of(result: Performance, kind: type[Performance] = Performance) -> dic
 
 
 def after_prescales(counted: Sums, menu: FullMenu, highest: Any, varies: Any) -> Sums:
-    """Sums of paths, as they are counted, to what is accepted. `highest` and `varies` describe each one's chance."""
+    """What paths accept, from their sums as they were counted.
+
+    Fixed prescales are applied here. In a menu whose chances may vary between events they are in the sums already,
+    which then only need to know each path's `highest` chance, and whether that `varies`.
+    """
     if not menu.chances_may_vary:
         return behind_prescale(counted, highest)
     return counted.limited_to(np.where((highest < 1) | varies, highest, np.nan))

@@ -28,11 +28,7 @@ from triggerstudy.measurements.menus.result import (
     Paths,
     Share,
 )
-from triggerstudy.measurements.shared.cells import (
-    LABELS,
-    cells,
-    cost_and_gain,
-)
+from triggerstudy.measurements.shared.cells import LABELS, cells, cost_and_gain
 from triggerstudy.measurements.shared.context import context_of
 from triggerstudy.measurements.shared.performance import Performance
 from triggerstudy.measurements.shared.point_tables import by_signal_point, pooling_notes

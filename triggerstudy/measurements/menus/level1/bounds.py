@@ -82,5 +82,5 @@ def _rounded(value: float) -> float:
 
 
 def _spanning(values: list[float]) -> Bounds:
-    """Such as zero times infinity leave everything open."""
+    """From the lowest to the highest. A NaN, as from zero times infinity, leaves everything open."""
     return UNKNOWN if any(map(math.isnan, values)) else Bounds(min(values), max(values))

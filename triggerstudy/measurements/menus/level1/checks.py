@@ -110,13 +110,13 @@ def _require_objects(booking: Booking, names: Scope, cuts: Mapping[str, Text], k
             has_usual_meaning = name in users and defines[Text(name)] == define_at(kind, bx)
             may_be_absent = kind in hardware.SUMS or bx != 0
             if has_usual_meaning and may_be_absent:
-                is_held = Text(_sign_of(kind, bx, stored), key.place)
+                is_held = Text(_held_condition(kind, bx, stored), key.place)
                 slot = booking.add(compiler.condition(is_held), is_held)
                 requirement = Requirement(slot, _problem(kind, bx, users[name]), key.place)
                 booking.requirements.of_some_event.append(requirement)
 
 
-def _sign_of(kind: str, bx: int, stored: StoredObjects) -> str:
+def _held_condition(kind: str, bx: int, stored: StoredObjects) -> str:
     """The condition by which an event shows that its file holds these objects."""
     if kind in hardware.SUMS:
         return f"{name_at(kind, bx)}.bx == {bx}"

@@ -71,7 +71,8 @@ class Follower:
             values, index = node.args
             trails = self._moved(self._changes[values], _steps(index)) | self._changes[index]
         else:
-            trails = trails.union(*(self._changes[argument] for argument in node.args))
+            for argument in node.args:
+                trails |= self._changes[argument]
         trails |= {(*trail, node) for trail in self._taken_in_by(node)}
         if node.kind is Kind.BOOL:
             return {trail for trail in trails if self._bounds(node, trail) != FALSE}

@@ -66,7 +66,7 @@ class ImportedMenu:
         self.emulate = emulate
         self.cuts = {name: Text(_UNTRANSLATED, seed.expression.place) for name, seed in self.xml.seeds.items()}
         self.indices = {str(name): seed.index for name, seed in self.xml.seeds.items()}
-        self._first_files: tuple[str, BoundMenu] | None = None
+        self._first_files: tuple[str, BoundMenu] | None = None  # the name of one of them, and their menu
 
     def for_files(
         self, booking: Booking, own_names: Scope, cuts: Mapping[str, Text], tuned: Collection[str] = ()
@@ -166,10 +166,16 @@ class ImportedMenu:
         first_source, first = self._first_files
         uneven = sorted(first.cuts.keys() ^ bound.cuts.keys())
         if uneven:
-            lacking_source, lacking = (source, bound) if uneven[0] in first.cuts else (first_source, first)
+            seed = uneven[0]
+            if seed in first.cuts:
+                lacking_source = source
+                reason = bound.not_emulated[seed]
+            else:
+                lacking_source = first_source
+                reason = first.not_emulated[seed]
             message = (
-                f"only some files allow these seeds: {', '.join(uneven)}. In {lacking_source}, {uneven[0]} is not "
-                f"emulated: {lacking.not_emulated[uneven[0]]}. Give `stored`, or set them to null under `paths`."
+                f"only some files allow these seeds: {', '.join(uneven)}. In {lacking_source}, {seed} is not "
+                f"emulated: {reason}. Give `stored`, or set them to null under `paths`."
             )
             raise error_at(self.source, message)
 
@@ -183,7 +189,8 @@ def written_checks(layers: Sequence[ImportKeys]) -> Checks | None:
         if layer.source is not None:
             raise error_at(layer.source, "a menu with `from` is always checked, so it takes no `level1_checks`.")
     nearest = written[-1]
-    return Checks(nearest.objects if nearest.objects == "true" else None, nearest.last_stored)
+    objects = nearest.objects if nearest.objects == "true" else None
+    return Checks(objects, nearest.last_stored)
 
 
 def imported_menu(layers: Sequence[ImportKeys]) -> ImportedMenu | None:
@@ -206,4 +213,4 @@ def imported_menu(layers: Sequence[ImportKeys]) -> ImportedMenu | None:
         return None
     if emulate == "false" and stored is None:
         raise error_at(emulate, "`emulate: false` uses the stored decisions alone, so it needs `stored`.")
-    return ImportedMenu(source, stored, emulate != "false")
+    return ImportedMenu(source, stored, emulate=emulate != "false")

@@ -82,6 +82,7 @@ def _dropped_objects(booking: Booking, stored: StoredObjects) -> Iterator[Droppe
             branch = stored.branch_of(kind, field)
             if branch is None:
                 continue
+            # Compiling these tells under which names the graph reads the field, and the lengths of its list.
             total = as_stored.number(Text(f"sum({branch})"))
             lengths = as_stored.number(Text(f"count({stored.defines[all_crossings(kind)]})"))
             (name,) = [node.data for node in graph.in_order([total]) if node.op is ops.BRANCH]

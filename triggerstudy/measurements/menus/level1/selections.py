@@ -86,7 +86,7 @@ class Selections:
             field = hardware.MASK_CUTS[cut.type]
             allowed = _allowed_values(cut)
             self.stored.require(kind, field, lowest=allowed[0])
-            if field == "quality" and allowed == list(range(_HIGHEST_QUALITY + 1))[allowed[0] :]:
+            if field == "quality" and allowed == list(range(allowed[0], _HIGHEST_QUALITY + 1)):
                 return [f"{subject}.{field} >= {allowed[0]}"]
             return [f"{subject}.{field} in {allowed}"]
         if cut.data not in _CHARGES:

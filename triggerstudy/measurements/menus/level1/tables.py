@@ -30,7 +30,7 @@ def left_out_note(not_emulated: Mapping[str, str], measured: Collection[str]) ->
 @tables_of.register
 def agreement_tables(agreement: Agreement) -> list[Table]:
     """The numbers of seeds that agree, and a line for each that does not."""
-    return _agreement_tables(agreement, "", "")
+    return _agreement_tables(agreement, prefix="", of_menu="")
 
 
 def _agreement_tables(agreement: Agreement, prefix: str, of_menu: str) -> list[Table]:

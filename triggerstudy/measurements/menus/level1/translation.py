@@ -201,34 +201,33 @@ class SeedTranslator:
     def _without_overlap(self, combination: Combination, objects: list[Named]) -> str:
         """The last leg is the reference, which the others must be clear of."""
         legs = combination.legs
-        others = objects[:-1]
-        # A distance or a mass needs two objects, so of only two the reference is one.
+        *others, reference = objects
+        # A distance or a mass needs two objects. With only two legs, the reference has to be one of them.
         correlated = others if len(others) > 1 else objects
         tests = self._correlation_tests(combination, correlated)
 
         if self.xml.version >= hardware.FIRST_CLEAR_OF_ONE_REFERENCE:
-            clear = [f"not ({self._overlaps(combination, each, objects[-1])})" for each in others]
+            clear = [f"not ({self._overlaps(combination, each, reference)})" for each in others]
             return self._any(legs, objects, [*tests, *clear])
         if self.xml.version > hardware.LAST_CLEAR_OF_EVERY_REFERENCE:
             raise NotEmulable("the rule for overlap removal is not known for this grammar_version")
 
         if len(others) == 1 and tests:
             raise NotEmulable("its reference for overlap removal is one of its pair, in a menu of 2018 or before")
-        reference = legs[-1]
+        reference_leg = legs[-1]
         for each in others:
-            overlaps = self._overlaps(combination, each, objects[-1])
-            overlaps_any = self._any((reference,), objects[-1:], [f"({overlaps})"])
+            overlaps = self._overlaps(combination, each, reference)
+            overlaps_any = self._any((reference_leg,), [reference], [f"({overlaps})"])
             tests.append(f"not {overlaps_any}")
-        return _all_of([self._single(reference), self._any(legs[:-1], others, tests)])
+        return _all_of([self._single(reference_leg), self._any(legs[:-1], others, tests)])
 
     def _overlaps(self, combination: Combination, candidate: Named, reference: Named) -> str:
         """That the two lie within any of the windows of overlap removal."""
         windows = []
         for cut in combination.cuts:
             if cut.type in hardware.OVERLAP_CUTS:
-                windows.append(
-                    _all_of(self._distance_tests(cut, hardware.OVERLAP_CUTS[cut.type], candidate, reference))
-                )
+                distance = hardware.OVERLAP_CUTS[cut.type]
+                windows.append(_all_of(self._distance_tests(cut, distance, candidate, reference)))
         return " or ".join(windows) or "false"
 
 
