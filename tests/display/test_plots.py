@@ -124,6 +124,20 @@ def test_a_plot_that_cannot_be_drawn_leaves_no_figure():
     assert pyplot.get_fignums() == []
 
 
+@pytest.mark.parametrize("kind", [None, "map", "ratio_map"])
+def test_a_map_with_several_thresholds_says_how_to_choose_one(kind):
+    family = {"score": "met", "thresholds": [30, 60], "ratio": ["s", "b"]}
+    bins = {"x": "met", "bins": [0, 50, 200], "y": "n", "y_bins": [0, 3, 9]}
+    turn_on = run(turn_ons={"t": family | bins}).turn_ons["t"]
+    assert ".thresholds['30']" in error_of(lambda: turn_on.plot(kind))
+    assert turn_on.thresholds["30"].plot(kind).collections
+
+
+def test_a_failed_fit_is_called_so_once_in_its_sentence():
+    turn_ons = run(turn_ons={"t": {"pass": "met < 0", "x": "met", "bins": [0, 20, 40, 60, 99], "fit": "erf"}}).turn_ons
+    assert "t in s: The fit failed: the efficiency does not change" in str(turn_ons)
+
+
 def test_what_would_be_blank_is_refused():
     results = run(
         scans={"c": "max(Jet[pt < 0].pt)"},

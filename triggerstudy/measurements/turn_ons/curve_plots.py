@@ -16,6 +16,7 @@ from triggerstudy.measurements.turn_ons.plot_parts import (
     last_bin_remark,
     leading_samples,
     own_name,
+    require_one_threshold,
     title_of,
     visible_edges,
 )
@@ -83,6 +84,7 @@ def draw_regions(turn_on: TurnOn, canvas: Canvas) -> None:
 
 def _require_curves(turn_on: TurnOn, variants: list[TurnOn]) -> None:
     if turn_on.y_edges is not None:
+        require_one_threshold(turn_on)
         raise NothingToDraw("with two variables, draw the kind 'map'.")
     if not any(any(binned.total) for variant in variants for binned in variant.samples.values()):
         raise NothingToDraw("no entry lies in these bins.")
@@ -103,7 +105,10 @@ def _thresholds_of(canvas: Canvas, turn_on: TurnOn) -> list[_Variant]:
 
 
 def _curves_of_samples(canvas: Canvas, turn_on: TurnOn) -> tuple[list[_Curve], str]:
-    """And their title. A single curve has the turn-on's name and colour, since the next on the axes will be another."""
+    """A curve for each sample, and the legend's title.
+
+    A single curve takes the turn-on's name and colour, since the next one on these axes will be another turn-on's.
+    """
     if len(turn_on.samples) == 1:
         (sample,) = turn_on.samples
         label = title_of(canvas, turn_on, turn_on.name)
@@ -122,7 +127,7 @@ def _is_simulation_beside_data(turn_on: TurnOn, sample: str) -> bool:
 
 
 def _curves_of_variants(canvas: Canvas, turn_on: TurnOn, variants: list[_Variant]) -> tuple[list[_Curve], str]:
-    """As many as can be told apart, and their title. The colour tells the variant, and the marker the sample."""
+    """As many curves as can be told apart, and their title. The colour tells the variant, the marker the sample."""
     first = variants[0].turn_on
     least_samples = 2 if first.ratio else 1
     samples = leading_samples(first, max(_MOST_CURVES // len(variants), least_samples))
@@ -148,16 +153,17 @@ def _draw_curves(canvas: Canvas, turn_on: TurnOn, curves: list[_Curve], title: s
     """The points and the fits."""
     ax = canvas.ax
     edges = visible_edges(turn_on.edges)
-    is_alone = len(curves) == 1
     is_first = not ax.containers
+    is_only_curve = is_first and len(curves) == 1  # the legend then has room for its fit's figures
     labels = []
     for curve in curves:
         fit = curve.binned.fit
-        labels.append(curve.label if is_alone and is_first else curve.label + _fit_remark(fit))
-        _draw_points(ax, curve, curve.binned.efficiency, highest=1, label=labels[-1])
+        label = curve.label if is_only_curve else curve.label + _fit_remark(fit)
+        labels.append(label)
+        _draw_points(ax, curve, curve.binned.efficiency, highest=1, label=label)
         if fit:
             _draw_fit(ax, edges, fit, curve)
-        if fit and is_alone and is_first:
+        if fit and is_only_curve:
             _describe_fit(canvas, fit, curve)
 
     ax.axhline(1, **GUIDE_LINE)
@@ -165,8 +171,13 @@ def _draw_curves(canvas: Canvas, turn_on: TurnOn, curves: list[_Curve], title: s
     canvas.x_shows(turn_on.x_label, variable=turn_on.x_variable)
     ax.set_xlabel(ax.get_xlabel() + last_bin_remark(turn_on.edges))
     canvas.y_shows("efficiency", "Efficiency", pooled=False)
-    left, right = (edges[0], edges[-1]) if is_first else ax.get_xlim()
-    ax.set(xlim=(min(left, edges[0]), max(right, edges[-1])), ylim=(-0.02, 1.08))
+    left = edges[0]
+    right = edges[-1]
+    if not is_first:
+        earlier_left, earlier_right = ax.get_xlim()
+        left = min(left, earlier_left)
+        right = max(right, earlier_right)
+    ax.set(xlim=(left, right), ylim=(-0.02, 1.08))
     canvas.legend("lower right", _shared_title(ax, title, labels, is_first))
 
 
@@ -177,6 +188,7 @@ def _shared_title(ax: "Axes", title: str, labels: list[str], is_first: bool) -> 
     _ENTRIES[ax] = entries
     if all(own_title == title for _, own_title in entries):
         return title
+    # The first artist of an errorbar's container is the line of its markers.
     curves = [points for points in ax.containers if points[0] and points[0].get_gid() == _CURVE]
     for points, (label, own_title) in zip(curves, entries):
         points.set_label(f"{label} ({', '.join(own_title.splitlines())})")

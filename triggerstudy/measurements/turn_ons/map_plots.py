@@ -16,6 +16,7 @@ from triggerstudy.measurements.turn_ons.plot_parts import (
     distance_from_one,
     last_bin_remark,
     own_name,
+    require_one_threshold,
     title_of,
     visible_edges,
 )
@@ -34,7 +35,7 @@ _MOST_VECTOR_CELLS = 400  # more would make a PDF slow
 _LARGEST_ERROR = 0.5  # an efficiency or a ratio that is known less well tells nothing, as with one entry of one
 _CELL_WIDTH = 0.62  # inches, that a value and its errors need
 _CELL_HEIGHT = 0.46
-_LONGEST_LEVEL_EDGE = 6  # characters
+_LONGEST_LEVEL_EDGE = 6  # characters of an edge's label; longer ones are slanted
 _BESIDE_CELLS = 2.2  # inches, for the y axis and the colour bar
 _ABOVE_AND_BELOW_CELLS = 1.6
 _BRIGHTNESS_OF_RGBA = (0.3, 0.59, 0.11, 0)
@@ -42,35 +43,36 @@ _BRIGHTNESS_OF_RGBA = (0.3, 0.59, 0.11, 0)
 
 def draw_map(turn_on: TurnOn, canvas: Canvas) -> None:
     """The efficiency in the first sample."""
-    if turn_on.y_edges is None or not turn_on.samples:
-        raise NothingToDraw("a map needs y and y_bins, and one threshold.")
+    if turn_on.y_edges is None:
+        raise NothingToDraw("a map needs y and y_bins.")
+    require_one_threshold(turn_on)
     sample, binned = next(iter(turn_on.samples.items()))
     label = f"{canvas.axis_label('efficiency', 'Efficiency', pooled=False)} in {canvas.label(sample)}"
     scale = colour_scale(canvas, "efficiency", intervals_of(binned.efficiency).value, ends=(0, 1))
     open_ends = "min" if scale["vmin"] else "neither"
-    _draw_cells(
-        canvas, turn_on, _whole_intervals(binned.efficiency, highest=1), label, open_ends, cmap="viridis", **scale
-    )
+    intervals = _whole_intervals(binned.efficiency, highest=1)
+    _draw_cells(canvas, turn_on, intervals, label, open_ends, cmap="viridis", **scale)
 
 
 def draw_ratio_map(turn_on: TurnOn, canvas: Canvas) -> None:
     """The middle of its colours is grey, so that a ratio of 1 is not taken for a blank."""
+    if turn_on.y_edges is not None:
+        require_one_threshold(turn_on)
     ratio = turn_on.ratio
     if turn_on.y_edges is None or ratio is None:
         raise NothingToDraw("this map needs y, y_bins and a ratio.")
     label = f"{canvas.label(ratio.numerator)} / {canvas.label(ratio.denominator)}"
     reach = min(distance_from_one(ratio.values), 1)
-    _draw_cells(
-        canvas, turn_on, _whole_intervals(ratio.values), label, "both", cmap="coolwarm", vmin=1 - reach, vmax=1 + reach
-    )
+    intervals = _whole_intervals(ratio.values)
+    _draw_cells(canvas, turn_on, intervals, label, open_ends="both", cmap="coolwarm", vmin=1 - reach, vmax=1 + reach)
 
 
 def _whole_intervals(estimates: Sequence[Estimate], highest: float = np.inf) -> Interval:
     """With any systematic errors, which may not carry an efficiency's interval past 1."""
+    statistical = intervals_of(estimates)
     total = total_intervals_of(estimates)
     if total is None:
-        return intervals_of(estimates)
-    statistical = intervals_of(estimates)
+        return statistical
     return total._replace(high=np.minimum(total.high, np.fmax(statistical.high, highest)))
 
 
@@ -130,7 +132,7 @@ def _set_axis(canvas: Canvas, name: str, edges: Array, is_numbered: bool) -> Arr
 def _number_cells(
     canvas: Canvas, mesh: "QuadMesh", x_edges: Array, y_edges: Array, values: Array, intervals: Interval
 ) -> None:
-    """Each whose visible part has room for it."""
+    """Writes its value and errors into each cell whose visible part has room for them."""
     ax = canvas.ax
     width, height = _inches_for_cells(canvas)
     x = _fractions_of_axes(ax, np.column_stack([x_edges, np.full(len(x_edges), y_edges[-1])]))[:, 0]
@@ -154,7 +156,7 @@ def _inches_for_cells(canvas: Canvas) -> Array:
 
 
 def _fractions_of_axes(ax: "Axes", points: Array) -> Array:
-    """Those beyond the axes are brought to their frame."""
+    """Where points lie on the axes, from 0 to 1. Those beyond the axes are brought to their frame."""
     ax.get_xlim()  # which settles limits that are still to be chosen
     return np.clip(ax.transAxes.inverted().transform(ax.transData.transform(points)), 0, 1)
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from triggerstudy.base.columns import Array
-from triggerstudy.display.canvas import Canvas
+from triggerstudy.display.canvas import Canvas, NothingToDraw
 from triggerstudy.display.shown import Shown
 from triggerstudy.measurements.shared.context import context_of
 from triggerstudy.measurements.turn_ons.result import TurnOn
@@ -16,6 +16,13 @@ DOUBTFUL_DASHES = ":"
 _THRESHOLD = re.compile(r" > [-+.e\d]+$")
 _TITLE_LENGTH = 40
 _PRECISE_RATIO = 0.3  # the widest interval that a scale of ratios is made to show
+
+
+def require_one_threshold(turn_on: TurnOn) -> None:
+    """A map has no room for a family of thresholds."""
+    if turn_on.thresholds:
+        first = next(iter(turn_on.thresholds))
+        raise NothingToDraw(f"a map shows one threshold; choose it first, as .thresholds[{first!r}].")
 
 
 def visible_edges(edges: Array) -> Array:
@@ -49,10 +56,11 @@ def title_of(canvas: Canvas, part: Shown, name: str) -> str:
     """The label of the turn-on that a part belongs to, and of the region and threshold that follow in `name`."""
     own = context_of(part).turn_on or name
     rest = name.removeprefix(own)
-    threshold = _THRESHOLD.search(rest)
-    region = rest[: threshold.start() if threshold else None].removeprefix(", ")
+    match = _THRESHOLD.search(rest)
+    threshold = match.group() if match else ""
+    region = rest.removesuffix(threshold).removeprefix(", ")
     labels = [canvas.label(each, _TITLE_LENGTH) for each in (own, region) if each]
-    return ", ".join(labels) + (threshold[0] if threshold else "")
+    return ", ".join(labels) + threshold
 
 
 def count_remark(shown: int, total: int, what: str) -> str:

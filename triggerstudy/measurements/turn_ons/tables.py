@@ -58,13 +58,13 @@ def _turn_on_summary(turn_on: TurnOn) -> Summary:
 
 
 def failed_fits(turn_ons: Mapping[str, TurnOn]) -> list[str]:
-    """A sentence for each, since the column that says so may not be shown."""
+    """A sentence for each fit that failed, since the column that says so may not be shown."""
     sentences = []
     for turn_on in turn_ons.values():
         for variant in turn_on.variants().values():
             for sample, binned in variant.samples.items():
                 if binned.fit and binned.fit.failure:
-                    sentences.append(f"{variant.name} in {sample}: no fit: {binned.fit.failure}")
+                    sentences.append(f"{variant.name} in {sample}: {binned.fit.failure}")
     return sentences
 
 
