@@ -18,7 +18,7 @@ from triggerstudy.stats.peaks import IN_WINDOW
 from triggerstudy.stats.sums import Sums
 from triggerstudy.stats.weight_classes import WeightClasses
 
-SUB_BINS = 48
+SUB_BINS = 48  # in each bin of x
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,11 +46,13 @@ class Spectrum(Accumulator):
 @dataclass(frozen=True, eq=False)
 class BinsTally(Accumulator):
     cells: CellSums
-    prescales: Array | None  # their sum over each bin's entries
+    prescales: Array | None  # the sum of the prescales of each bin's entries; None without a prescale
     by_class: ClassCounts | None  # of the shape (bin, outcome, class), and with each bin's own mean weights
 
     def scaled(self, factor: float) -> "BinsTally":
-        by_class = self.by_class and replace(self.by_class, weight=self.by_class.weight * factor)
+        by_class = self.by_class
+        if by_class is not None:
+            by_class = replace(by_class, weight=by_class.weight * factor)
         return BinsTally(self.cells.scaled(factor), self.prescales, by_class)
 
     def as_one_bin(self) -> "BinsTally":
@@ -64,11 +66,13 @@ class BinsTally(Accumulator):
 
     def sums(self, outcomes: Array, among: Array) -> Sums:
         """In each bin, of the entries with some outcomes, as a share of those with the outcomes `among`."""
-        by_class = self.by_class and self.by_class.mapped(lambda counts: counts[:, outcomes].sum(axis=1))
+        by_class = self.by_class
+        if by_class is not None:
+            by_class = by_class.mapped(lambda counts: counts[:, outcomes].sum(axis=1))
         return self.cells.sums(outcomes, among).with_classes(by_class)
 
     def mean_prescale(self) -> Array:
-        entries = self.cells.entries(1)
+        entries = self.cells.entries(factors=1)
         if self.prescales is None:
             return np.ones(len(entries))
         return np.maximum(self.prescales / np.maximum(entries, 1), 1)
@@ -123,7 +127,11 @@ class _Rows(NamedTuple):
 
 @dataclass(frozen=True)
 class BookedTurnOn:
-    """An entry's outcome is the number of `passes` that hold, plus 2 if it is TIS."""
+    """One turn-on, compiled for one sample.
+
+    Each entry gets an outcome, which is the number of `passes` that hold: 0 or 1, or for a family the number of
+    thresholds that it passes. With `tis_tos`, `passes` has the TOS decision, and a TIS entry gets 2 more.
+    """
 
     event: Slot  # the number of each entry's event
     binnings: tuple[Binning, ...]
@@ -217,14 +225,16 @@ class TurnOnCounter:
 
 
 def _by_class(classes: WeightClasses, weight: Array | float, bin_number: Array, cell: Array, n: Array) -> ClassCounts:
-    """`n` has the number of entries in each cell."""
+    """The entries of each bin and outcome by the size of their weights. `n` has the number of entries in each cell."""
     bins = len(n)
     counts = n if classes.labels is None else classes.by_label(cell, n.size)
     counts = counts.reshape(*n.shape, -1).sum(axis=1, dtype=float)
     events = counts.sum(axis=1)
-    size = np.abs(weight)
-    sizes = classes.by_label(bin_number, bins, size) if isinstance(weight, np.ndarray) else events * size
-    return ClassCounts(classes.classes, counts, None, sizes, events)
+    if isinstance(weight, np.ndarray):
+        abs_weights = classes.by_label(bin_number, bins, np.abs(weight))
+    else:
+        abs_weights = events * np.abs(weight)
+    return ClassCounts(classes.classes, counts, None, abs_weights, events)
 
 
 def _sub_bins(values: Values, binnings: tuple[Binning, ...], bins: Bins, entries: Entries) -> Array:
@@ -233,7 +243,7 @@ def _sub_bins(values: Values, binnings: tuple[Binning, ...], bins: Bins, entries
     x = entries.pick(values[along_x.variable])
     numbers = entries.pick(bins.numbers)
     if len(binnings) > 1:
-        numbers = numbers // binnings[1].size
+        numbers = numbers // binnings[1].size  # bins run through y within x
     through_bin = (x - np.take(along_x.edges, numbers)) / np.diff(along_x.edges).take(numbers)
     # The square root crowds the sub-bins at each bin's lower edge, where a falling spectrum crowds too.
     return np.minimum(np.sqrt(np.maximum(through_bin, 0)) * SUB_BINS, SUB_BINS - 1).astype(int)

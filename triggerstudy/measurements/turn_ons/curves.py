@@ -16,7 +16,7 @@ from triggerstudy.stats.estimate import Estimate
 from triggerstudy.stats.intervals import Interval, Method
 from triggerstudy.stats.scaling import Point
 
-POOR_FIT = 0.01  # a p-value
+POOR_FIT = 0.01  # the p-value below which a fit is doubtful
 
 
 class Curve(NamedTuple):
@@ -30,6 +30,7 @@ class Curve(NamedTuple):
 
 
 def curve_through(efficiencies: Efficiencies, spectrum: Spectrum, spec: TurnOnSpec, method: Method) -> Curve:
+    """The efficiencies with their fit, if there is one, and with the points for the scaling lines."""
     mean_x = spectrum.mean_of(spectrum.x)
     curve = Curve(efficiencies, mean_x)
     if spec.model:
@@ -102,11 +103,15 @@ def _line(curves: dict[str, Curve], percentage: float) -> Line:
         slopes.append(curve.efficiencies.cell_slopes(point.slopes))
     cells = next(iter(curves.values())).efficiencies.cells  # all thresholds have the same
     offline = Interval(*np.transpose([estimate.interval for estimate in points.values()]))
-    line = scaling.straight_line(np.array(list(curves), float), offline, cells.covariance(slopes))
+    thresholds = np.array(list(curves), float)
+    line = scaling.straight_line(thresholds, offline, cells.covariance(slopes))
 
     doubtful = [threshold for threshold, curve in curves.items() if curve.doubt]
-    note = f"the line goes through poor fits, at {', '.join(doubtful)}" if doubtful else None
-    note = note or next((estimate.note for estimate in points.values() if estimate.note), None)
+    note: str | None
+    if doubtful:
+        note = f"the line goes through poor fits, at {', '.join(doubtful)}"
+    else:
+        note = next((estimate.note for estimate in points.values() if estimate.note), None)
     return Line(
         slope=float(line.slope.value),
         offset=float(line.offset.value),

@@ -61,12 +61,12 @@ def by_counting(parts: Sequence[BinsTally], outcomes: Outcomes, method: Method) 
     own_intervals = []
     unguarded = []
     for part, passed, total in zip(parts, passed_parts, total_parts):
-        # What is binomial is the share that was recorded.
+        # Only the share that was recorded is binomial, so its interval is found first and then scaled up.
         prescale = part.mean_prescale()
         recorded = passed.accepted_with(1 / prescale)
         own = intervals.efficiency(recorded, total, method).scaled(prescale)
         unguarded.append(intervals.unguarded_weight(recorded, total, method))
-        own_intervals.append(own.clipped()._replace(value=own.value))
+        own_intervals.append(own.clipped()._replace(value=own.value))  # only the ends are kept within [0, 1]
     interval = intervals.stratified(own_intervals, passed_parts, total_parts, method, shares_fluctuate=True)
 
     tally = sum(parts[1:], parts[0])
@@ -81,7 +81,9 @@ def by_counting(parts: Sequence[BinsTally], outcomes: Outcomes, method: Method) 
     notes = _notes_if_outside(interval.value, cause)
     for side in SIDES:
         spot = blind_spot(unguarded, side, getattr(interval, side) * total.w / prescale)
-        for number in np.flatnonzero(spot.matters) if spot else ():
+        if not spot:
+            continue
+        for number in np.flatnonzero(spot.matters):
             notes[number] = notes[number] or blind_spot_note(side)
     return Efficiencies(
         interval=interval,
@@ -109,8 +111,10 @@ def _binomial_events(moments: Moments, prescale: Array, entries: Array) -> Array
 
 
 def _equivalent_entries(moments: Moments, prescale: Array | float = 1.0) -> Array:
-    at_an_end = moments._replace(effective_events=moments.effective_events / prescale)
-    return np.nan_to_num(intervals.equivalent_events(at_an_end, Method()), posinf=0)
+    """How many plain entries would give each bin's error."""
+    # At an efficiency of 0 or 1 the variance tells nothing, and the effective events count, less those prescaled away.
+    recorded = moments._replace(effective_events=moments.effective_events / prescale)
+    return np.nan_to_num(intervals.equivalent_events(recorded, Method()), posinf=0)
 
 
 def _notes_if_outside(values: Array, cause: str) -> list[str | None]:
@@ -120,7 +124,7 @@ def _notes_if_outside(values: Array, cause: str) -> list[str | None]:
 
 @quiet
 def by_subtracting(cells: CellSums, template: CellSums | None, passing: Array, method: Method) -> Efficiencies:
-    """Of the peak alone. If `cells` are the very `template`, they have no background."""
+    """The efficiency of the peak alone. The template's own sample (`cells is template`) has no background."""
     subtraction, doubts = _subtraction(cells, template, passing)
     moments = subtraction.moments
     statistical = intervals.proportion(moments, method).clipped()
@@ -133,7 +137,8 @@ def by_subtracting(cells: CellSums, template: CellSums | None, passing: Array, m
     one_sigma = intervals.proportion(with_shape, Method())
     error = np.maximum((one_sigma.high - one_sigma.low) / 2, np.sqrt(with_shape.variance))
     in_window = peaks.IN_WINDOW[:, np.newaxis]
-    pedestal = _pedestal(statistical.value, error, cells.total(in_window) ** 2 / cells.products(in_window, in_window))
+    effective_events = cells.total(in_window) ** 2 / cells.products(in_window, in_window)
+    pedestal = _pedestal(statistical.value, error, effective_events)
     passed = subtraction.passing
     failed = subtraction.failing
     outside = _notes_if_outside(moments.value, "subtracting the background puts")
@@ -164,7 +169,7 @@ def _pedestal(efficiency: Array, error: Array, events: Array) -> Array:
 def _subtraction(
     cells: CellSums, template: CellSums | None, passing: Array
 ) -> tuple[peaks.Subtraction, Sequence[str | None]]:
-    """With the doubt about each bin."""
+    """The peak's yields in each bin, and for each bin any reason to doubt them."""
     bins = len(cells.w)
     used = peaks.uncut_cells(cells)
     if cells is template:

@@ -20,7 +20,7 @@ from triggerstudy.stats.intervals import Interval, Method
 from triggerstudy.stats.population import Stratum
 
 
-class Measured(NamedTuple):
+class StratumTally(NamedTuple):
     """What one sample, or one class of a labelled sample, gave."""
 
     stratum: Stratum
@@ -33,8 +33,8 @@ class Measured(NamedTuple):
         return RegionTally(tally.by_bin.scaled(scale), tally.in_all_bins().scaled(scale), spectrum)
 
 
-def finished(name: str, spec: TurnOnSpec, measured: list[Measured], method: Method) -> TurnOn:
-    """`measured` has the turn-on's samples, and its template."""
+def finished(name: str, spec: TurnOnSpec, measured: list[StratumTally], method: Method) -> TurnOn:
+    """The whole turn-on, with its regions. `measured` has the turn-on's samples, and its template."""
     regions = {}
     for region in spec.regions:
         regions[str(region)] = _RegionMaker(spec, measured, region, method).family(f"{name}, {region}")
@@ -43,17 +43,17 @@ def finished(name: str, spec: TurnOnSpec, measured: list[Measured], method: Meth
 
 class _WantedCurve(NamedTuple):
     role: str
-    members: list[Measured]
+    members: list[StratumTally]
 
 
-def _curves_wanted(spec: TurnOnSpec, measured: list[Measured]) -> dict[str, _WantedCurve]:
+def _curves_wanted(spec: TurnOnSpec, measured: list[StratumTally]) -> dict[str, _WantedCurve]:
     """One for each sample, and one for each role whose samples are combined."""
     wanted: dict[str, _WantedCurve] = {}
     for each in measured:
         sample = each.stratum.sample
         if sample in wanted:  # a labelled sample is measured as one
             (signal,) = wanted[sample].members
-            wanted[sample] = _WantedCurve("labelled", [Measured(signal.stratum, signal.tally + each.tally)])
+            wanted[sample] = _WantedCurve("labelled", [StratumTally(signal.stratum, signal.tally + each.tally)])
         else:
             wanted[sample] = _WantedCurve(each.stratum.role, [each])
     for role in ("signal", "background", "data"):
@@ -68,20 +68,20 @@ def _curves_wanted(spec: TurnOnSpec, measured: list[Measured]) -> dict[str, _Wan
 class _RegionMaker:
     """Makes the turn-on in one region, or everywhere."""
 
-    def __init__(self, spec: TurnOnSpec, measured: list[Measured], region: str | None, method: Method) -> None:
+    def __init__(self, spec: TurnOnSpec, measured: list[StratumTally], region: str | None, method: Method) -> None:
         self._spec = spec
-        self._method = method if method.name else Method()  # fits need the bins' errors
-        self._method_of_fits = self._method if spec.thresholds else method  # and scaling lines need those of the fits
+        # A method without a name gives no intervals. But fits need the bins' errors, and scaling lines the fits'.
+        self._method = method if method.name else Method()
+        self._method_of_fits = self._method if spec.thresholds else method
         self._wanted = _curves_wanted(spec, [each for each in measured if spec.measures(each.stratum.sample)])
         self._parts = {}
         for key, wanted in self._wanted.items():
             self._parts[key] = [each.normalised(region) for each in wanted.members]
-        self._template = next(
-            (each.normalised(region) for each in measured if each.stratum.sample == spec.template), None
-        )
+        templates = [each for each in measured if each.stratum.sample == spec.template]
+        self._template = templates[0].normalised(region) if templates else None
 
     def family(self, name: str) -> TurnOn:
-        """With all its thresholds."""
+        """The turn-on with all its thresholds, if it has any, and their scaling lines."""
         if not self._spec.thresholds:
             turn_on, _ = self._at_threshold(name, self._outcomes(thresholds_below=0))
             return turn_on
@@ -89,7 +89,7 @@ class _RegionMaker:
         curves = {}
         for threshold in self._spec.thresholds:
             key = f"{threshold:.12g}"
-            outcomes = self._outcomes(sorted(self._spec.thresholds).index(threshold))
+            outcomes = self._outcomes(thresholds_below=sorted(self._spec.thresholds).index(threshold))
             members[key], curves[key] = self._at_threshold(f"{name} > {key}", outcomes)
         scaling = {}
         for sample in self._wanted:
@@ -138,9 +138,8 @@ class _RegionMaker:
             (estimate,) = noted(found.efficiency, [found.doubt])
             return estimate
         template = self._template.in_all_bins().cells if self._template else None
-        (estimate,) = self._measure(
-            sample, [part.in_all_bins() for part in self._parts[sample]], template, outcomes
-        ).estimates()
+        parts = [part.in_all_bins() for part in self._parts[sample]]
+        (estimate,) = self._measure(sample, parts, template, outcomes).estimates()
         return estimate
 
     def _binned(self, name: str, sample: str, curve: Curve, outcomes: Outcomes) -> Binned:
@@ -185,7 +184,13 @@ class _RegionMaker:
         y = None if spec.y is None else str(spec.y)
         y_edges = None if spec.y_bins is None else np.array(spec.y_bins)
         return TurnOn(
-            name, spec.x_label or x, np.array(spec.bins), spec.y_label or y, y_edges, x_variable=x, y_variable=y
+            name=name,
+            x_label=spec.x_label or x,
+            edges=np.array(spec.bins),
+            y_label=spec.y_label or y,
+            y_edges=y_edges,
+            x_variable=x,
+            y_variable=y,
         )
 
 
@@ -203,4 +208,9 @@ def _bin_labels(spec: TurnOnSpec) -> list[tuple[str, ...]]:
 
 def _mass_histograms(cells: CellSums, outcomes: Array, found: peaks.PeakYield) -> list[MassHistogram]:
     """One for each bin."""
-    return list(map(MassHistogram, cells.w @ outcomes, cells.w2 @ outcomes, found.background, found.model))
+    values = cells.w @ outcomes
+    variances = cells.w2 @ outcomes
+    return [
+        MassHistogram(values[number], variances[number], background=found.background[number], fit=found.model[number])
+        for number in range(len(values))
+    ]

@@ -6,7 +6,7 @@ from triggerstudy.base.errors import Text
 from triggerstudy.expressions import graph
 from triggerstudy.measurements.shared.record import Sections
 from triggerstudy.measurements.turn_ons.count import BookedTurnOn, Prescale, TurnOnCounter, TurnOnsTally
-from triggerstudy.measurements.turn_ons.finishing import Measured, finished
+from triggerstudy.measurements.turn_ons.finishing import StratumTally, finished
 from triggerstudy.measurements.turn_ons.spec import TurnOnSpec
 from triggerstudy.run.booking import Booking
 from triggerstudy.run.measurement import Measurement
@@ -34,7 +34,7 @@ class TurnOnMeasurement(Measurement[Sections]):
         turn_ons = {}
         for name, spec in self._specs.items():
             measured = [
-                Measured(stratum, tally.turn_ons[name])
+                StratumTally(stratum, tally.turn_ons[name])
                 for stratum, tally in zip(sums.population.strata, tallies)
                 if name in tally.turn_ons
             ]
@@ -68,4 +68,13 @@ def _book(name: Text, spec: TurnOnSpec, booking: Booking) -> BookedTurnOn:
     if spec.prescale is not None:
         prescale = Prescale(booking.number(spec.prescale, loops=loops), spec.prescale.place)
     regions = {str(region): booking.condition(text, loops=loops) for region, text in spec.regions.items()}
-    return BookedTurnOn(event, tuple(binnings), tuple(passes), tis, mass, prescale, regions, spec.is_curve)
+    return BookedTurnOn(
+        event=event,
+        binnings=tuple(binnings),
+        passes=tuple(passes),
+        tis=tis,
+        mass=mass,
+        prescale=prescale,
+        regions=regions,
+        is_curve=spec.is_curve,
+    )

@@ -143,7 +143,8 @@ class Line(ComparedByContent):
     def __call__(self, threshold: float) -> Estimate:
         of_slope = threshold * self.slope_estimate.interval.up
         of_offset = self.offset_estimate.interval.up
-        error = float(np.sqrt(np.maximum(of_slope**2 + of_offset**2 + 2 * self.correlation * of_slope * of_offset, 0)))
+        variance = of_slope**2 + of_offset**2 + 2 * self.correlation * of_slope * of_offset
+        error = float(np.sqrt(np.maximum(variance, 0)))
         value = self.slope * threshold + self.offset
         return Estimate(value, value - error, value + error, self.note)
 
@@ -179,7 +180,8 @@ class TurnOn(Shown):
         """The turn-ons within this one that hold efficiencies, by (region, threshold). Either may be empty."""
         found = {}
         for region_name, region in {"": self, **self.regions}.items():
-            for threshold, variant in (region.thresholds or {"": region}).items():
+            by_threshold = region.thresholds or {"": region}
+            for threshold, variant in by_threshold.items():
                 found[region_name, threshold] = variant
         return found
 
@@ -194,7 +196,9 @@ class TurnOn(Shown):
         found = [binned for name, binned in self.samples.items() if sample in (None, name)]
         if len(found) != 1:
             raise StudyError(f"name one of the samples.{suggest(sample or '', self.samples)}")
-        return self.histogram(*found[0].passed_weights.T), self.histogram(*found[0].total_weights.T)
+        passed, passed_variances = found[0].passed_weights.T
+        total, total_variances = found[0].total_weights.T
+        return self.histogram(passed, passed_variances), self.histogram(total, total_variances)
 
     def histogram(self, values: Array, variances: Array) -> Any:
         """A weighted `hist.Hist` with this turn-on's bins, from flat arrays that run through y within x."""

@@ -64,7 +64,7 @@ def draw_scaling(turn_on: TurnOn, canvas: Canvas) -> None:
 
 
 def _points_of(turn_on: TurnOn, sample: str, point: str) -> list[Estimate]:
-    """At each threshold."""
+    """The offline value of a point, such as x95, at each threshold."""
     points = turn_on.scaling[sample][point].points
     if not points:  # a saved line may lack them
         return [getattr(variant.samples[sample].fit, point) for variant in turn_on.thresholds.values()]
@@ -72,7 +72,7 @@ def _points_of(turn_on: TurnOn, sample: str, point: str) -> list[Estimate]:
 
 
 def _formula(line: Line) -> str:
-    """Of the threshold t. A saved line may lack its errors."""
+    """The line as a formula of the threshold t. A saved line may lack its errors."""
     if not line.slope_estimate.known:
         return f"{line.slope:.3g} t + ({line.offset:.3g})"
     return f"({number_text(line.slope_estimate)}) t + ({number_text(line.offset_estimate)})"

@@ -103,7 +103,8 @@ class TurnOnSpec(Keys):
     @field_validator("floor")
     @classmethod
     def _check_floor(cls, value: float, others: ValidationInfo) -> float:
-        if cls.model_construct(**others.data).model is None:
+        keys_so_far = cls.model_construct(**others.data)
+        if keys_so_far.model is None:
             raise ValueError("floor is a parameter of the fit, and this turn-on has none.")
         return value
 
@@ -132,7 +133,7 @@ class TurnOnSpec(Keys):
 
     @property
     def model(self) -> FitModel | None:
-        """What is fitted. A family of thresholds is by default, for its scaling lines."""
+        """The model to fit, if any. A family of thresholds is fitted by default, since its scaling lines need that."""
         if self.fit is None and self.thresholds and not self.y_bins and self.scaling.method == "fit":
             return "erf"
         return self.fit
