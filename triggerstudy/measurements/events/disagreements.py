@@ -42,14 +42,14 @@ class DisagreementCounter:
 
     def count(self, values: Values, entries: Entries) -> DisagreementTally:
         first_passes = entries.any_passes(values[self.first.passes])
-        disagreeing = entries.units.where(first_passes != entries.any_passes(values[self.second.passes]))
+        second_passes = entries.any_passes(values[self.second.passes])
+        disagreeing = entries.units.where(first_passes != second_passes)
         rows = disagreeing.pick(entries.of_units(np.arange(entries.size)))
         file_entries = entries.entry_numbers()[rows]
+        passing_names = [self.first.name if passes else self.second.name for passes in disagreeing.pick(first_passes)]
         columns: dict[str, list[Any]] = {
             "sample": [self.sample] * len(rows),
-            "passes only": [
-                self.first.name if passes else self.second.name for passes in disagreeing.pick(first_passes)
-            ],
+            "passes only": passing_names,
             "file": [entries.origin.file] * len(rows),
             "entry": file_entries.tolist(),
         }
@@ -92,5 +92,8 @@ class DisagreementMeasurement(Measurement[EventList]):
 
     def finish(self, sums: Normalised) -> EventList:
         chunks = [chunk for tally in sums.tallies(self.name) for chunk in tally.chunks]
-        columns = {name: [value for chunk in chunks for value in chunk[name]] for name in _COLUMNS}
+        columns: dict[str, list[Any]] = {name: [] for name in _COLUMNS}
+        for chunk in chunks:
+            for name in _COLUMNS:
+                columns[name] += chunk[name]
         return set_context(EventList(self._first, self._second, columns), style=PlotStyle(), caveats=sums.caveats())

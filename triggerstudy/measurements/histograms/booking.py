@@ -36,7 +36,7 @@ class HistogramBooking:
         self._decisions: dict[str, BookedDecision] = {}
 
     def counter(self) -> HistogramCounter:
-        counter = HistogramCounter({}, {}, {})
+        counter = HistogramCounter(asked={}, unasked={}, windows={})
         for name, spec in self._specs.items():
             with self._booking.faults.collect():
                 counter.asked[name] = self._asked(name, spec)
@@ -57,9 +57,12 @@ class HistogramBooking:
         return self._open_bins(variable) if spec.bins is None else GivenBins(variable, spec.bins)
 
     def _add_cut_variable(self, name: str, counter: HistogramCounter) -> None:
-        """A cut with one threshold has its values counted already, for its N−1 curve."""
+        """Books the N−1 histogram of a cut's variable, where the cut's own N−1 curve does not count it already.
+
+        That is so for a window, which has two thresholds, and wherever several rows share an event.
+        """
         cut = self._cuts[name]
-        is_wanted = name not in self._specs
+        is_wanted = name not in self._specs  # a listed histogram of the cut's name takes its place
         window = window_of(self._booking.compiler(), cut, self._booking.rows())
         if window is None and not has_shared_events(self._booking.settings):
             return
@@ -73,7 +76,7 @@ class HistogramBooking:
             label = curve.label
             assert label.chosen is not None
             of_score = Bound(label.sign * label.chosen, ">" if label.strict else ">=")
-            variable = Variable(curve.score, None, self._all_but(name))
+            variable = Variable(curve.score, owner=None, requirements=self._all_but(name))
             counter.unasked[name] = self._open_bins(variable, (of_score,), label.strict)
 
     def _variable(self, term: Term, text: Text, requirements: Requirements) -> Variable:
@@ -94,17 +97,20 @@ class HistogramBooking:
         return tuple(self._decision(name).passes for name in self._cuts)
 
     def _all_but(self, name: str, where: Slot | None = None) -> Requirements:
-        return Requirements(self._all_cuts, list(self._cuts).index(name), where)
+        return Requirements(self._all_cuts, left_out=list(self._cuts).index(name), where=where)
 
     def _open_bins(self, variable: Variable, thresholds: tuple[Bound, ...] = (), strict: bool = False) -> OpenBins:
+        """The more histograms and categories there are, the fewer cells each gets, which bounds the memory."""
         settings = self._booking.settings
         asked = sum(spec.bins is None for spec in self._specs.values())
         members = 0
         for category in settings.categories.values():
             if category.bins is not None:
                 members += len(category.bins) - 1
+            elif category.by is not None:
+                members += _USUAL_VALUES
             else:
-                members += 1 if category.by is None else _USUAL_VALUES
+                members += 1
         cells = cells_for_each(asked + len(self._cuts), settings, SCAN_CELLS)
         cells_in_a_category = cells_for_each(max(asked * members, 1), settings, _MOST_CELLS_IN_A_CATEGORY)
         return OpenBins(variable, cells, cells_in_a_category, thresholds, strict)

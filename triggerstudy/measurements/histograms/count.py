@@ -120,9 +120,8 @@ class _BinnedObjects:
         if isinstance(weights, np.ndarray) and rows is not None:
             weights = take(weights, rows)
         assert self.filling.events is not None
-        return ObjectEntries(size=len(self.bins), weights=weights, event=self.filling.events).sums_by(
-            self.bins, self.size
-        )
+        objects = ObjectEntries(size=len(self.bins), weights=weights, event=self.filling.events)
+        return objects.sums_by(self.bins, self.size)
 
 
 @dataclass(frozen=True)
@@ -144,7 +143,10 @@ class _BinnedValues:
 
 
 def _repeats(bins: Array, size: int, events: Array, entries: Entries) -> Grouping:
-    """`bins` and `events` have an entry for each value."""
+    """The events with m > 1 values in one bin. `bins` and `events` have an entry for each value.
+
+    Each pair of event and bin becomes one integer key, so that after a sort the repeats are neighbours.
+    """
     is_small = len(events) == 0 or (int(events[-1]) + 1) * size < 2**31
     keys: Array = events.astype(np.int32 if is_small else np.int64)  # int32 sorts twice as fast
     keys *= size
@@ -152,7 +154,7 @@ def _repeats(bins: Array, size: int, events: Array, entries: Entries) -> Groupin
     if (keys[1:] < keys[:-1]).any():
         keys.sort()
     repeated_keys = take(keys, np.flatnonzero(keys[1:] == keys[:-1]))
-    groups, further_values = np.unique(repeated_keys, return_counts=True)
+    groups, further_values = np.unique(repeated_keys, return_counts=True)  # m − 1 of each
     rows, bins_from_last = np.divmod(groups.astype(np.intp), size)
     labels = (size - 1) - bins_from_last
     counts = np.bincount(labels, minlength=size).astype(float)
@@ -190,6 +192,7 @@ def _above(bound: Bound, filling: Filling, entries: Entries) -> Grouping:
 
 
 def _kept_events(filling: Filling, owners: Entries, most_entries: int) -> KeptEvents | None:
+    """A sample of the events, with their values; None if no event has several."""
     events = filling.events
     if events is None:
         return None
@@ -199,8 +202,9 @@ def _kept_events(filling: Filling, owners: Entries, most_entries: int) -> KeptEv
         numbers = owners.entry_numbers().take(filling.rows_at(starts)) + 1
         lengths = np.diff(starts, append=len(events))
         unweighted = np.broadcast_to(1.0, len(events))
-        return KeptEvents(numbers, lengths, filling.x, unweighted, 1, most_entries).thinned()
+        return KeptEvents(numbers, lengths, filling.x, unweighted, stride=1, most_entries=most_entries).thinned()
 
+    # The choice does not depend on the weights, so shifts of the weight share it.
     kept, positions = owners.remembered(("kept events", id(filling), most_entries), choose)
     return replace(kept, weights=owners.weights_at(filling.rows_at(positions)))
 

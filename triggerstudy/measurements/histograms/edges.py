@@ -39,7 +39,7 @@ class CellGrid:
 
     @property
     def holds_upper_edges(self) -> bool:
-        """Cells of one value each can be counted either way."""
+        """Whether a cell holds its upper edge. Unrounded cells have one value each, and count as holding the lower."""
         return self.dropped_bits > 0 and self.strict == (self.sign > 0)
 
     def snapped(self, edges: Array) -> Array:
@@ -50,7 +50,7 @@ class CellGrid:
         return np.sort(self.sign * coarse.edges) + 0.0  # which turns −0 into 0
 
     def suits(self, edges: Array) -> bool:
-        """Whether equal bins stay so."""
+        """Whether equal bins still look equal once their edges are moved to those of cells."""
         snapped = self.snapped(edges)
         return len(snapped) == len(edges) and np.abs(snapped - edges).max() <= _MOST_SHIFT * (edges[1] - edges[0])
 
@@ -58,7 +58,10 @@ class CellGrid:
 def chosen_bins(
     cells: Sequence[Cells], roles: Sequence[str], variable: CutVariable, grid: CellGrid
 ) -> tuple[ChosenBins, list[CutEdge]]:
-    """From each stratum's cells and role. Entries are counted without weights, whose sums depend on the chunks."""
+    """The bins, and where the cut divides them, from each stratum's cells and role.
+
+    Entries are counted without weights, since the rounding of their sums depends on the chunks.
+    """
     values, counts_of_roles = _real_values(cells, roles)
     thresholds = [bound.threshold for bound in variable.bounds if math.isfinite(bound.threshold)]
     if not len(values):
@@ -76,8 +79,13 @@ def chosen_bins(
     cut_edges = []
     for bound in variable.bounds:
         is_near = min(edges[0], values.min()) - reach <= bound.threshold <= max(edges[-1], values.max()) + reach
-        edge = _between_integers(bound) if is_near and has_one_integer_each else bound.threshold
-        cut_edges.append(CutEdge(bound.operator, bound.threshold, edge if is_near else None))
+        if not is_near:
+            edge = None
+        elif has_one_integer_each:
+            edge = _between_integers(bound)
+        else:
+            edge = bound.threshold
+        cut_edges.append(CutEdge(bound.operator, bound.threshold, edge))
     fixed = sorted({each.edge for each in cut_edges if each.edge is not None})
 
     edges = _through(fixed, edges, are_integers)
@@ -123,7 +131,10 @@ def _round_edges_between(low: float, high: float) -> Array:
 
 
 def _between_integers(bound: Bound) -> float:
-    return math.floor(bound.threshold) + 0.5 if bound.tie_lies_below else math.ceil(bound.threshold) - 0.5
+    """The edge between the integers that a cut divides: 3.5 for `n > 3`, and 2.5 for `n >= 3`."""
+    if bound.tie_lies_below:
+        return math.floor(bound.threshold) + 0.5
+    return math.ceil(bound.threshold) - 0.5
 
 
 def _through(fixed: list[float], edges: Array, are_integers: bool) -> Array:
@@ -131,18 +142,22 @@ def _through(fixed: list[float], edges: Array, are_integers: bool) -> Array:
     width = edges[1] - edges[0]
     low = min([edges[0], *fixed])
     high = max([edges[-1], *fixed])
-    if high - low > (1 + _REACH) * (edges[-1] - edges[0]) and not (are_integers and high - low < _MOST_INTEGERS):
+    is_much_wider = high - low > (1 + _REACH) * (edges[-1] - edges[0])
+    has_few_integers = are_integers and high - low < _MOST_INTEGERS
+    if is_much_wider and not has_few_integers:
         width = np.diff(_round_edges_between(low, high))[0]
     if are_integers:
         width = np.ceil(width)  # or some bins would hold more integers than others
     elif len(fixed) == 2 and fixed[1] - fixed[0] > width / 2:
-        width = (fixed[1] - fixed[0]) / round((fixed[1] - fixed[0]) / width)
+        window = fixed[1] - fixed[0]
+        width = window / round(window / width)  # a whole number of bins fills it
     if not fixed:
         return _equal_bins(low, high, width, origin=edges[0])
     return _equal_bins(min(low, fixed[0] - width), max(high, fixed[-1] + width), width, origin=fixed[0])
 
 
 def _equal_bins(low: float, high: float, width: float, origin: float) -> Array:
+    """Edges at whole steps from `origin` that cover the range. Rounding errors must not add a bin at either end."""
     first = math.floor(round((low - origin) / width, 6))
     last = math.ceil(round((high - origin) / width, 6))
     edges = origin + width * np.arange(first, max(last, first + 1) + 1)

@@ -11,7 +11,7 @@ from triggerstudy.display.canvas import Canvas
 from triggerstudy.display.labels import wrapped
 from triggerstudy.display.marks import CUT_LINE, KEY_ENTRY, comparison_sign, error_bars, middles, shade_rejected
 from triggerstudy.display.views import fit_heights
-from triggerstudy.measurements.histograms.result import Histogram
+from triggerstudy.measurements.histograms.result import DECIDING_VALUE, Histogram
 from triggerstudy.measurements.histograms.series import are_equal, whole_roles
 from triggerstudy.measurements.shared.context import context_of
 from triggerstudy.stats.intervals import Interval
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 _WORTH_SAYING = 0.02  # the least share outside the bins that the legend mentions
 _LINE_LENGTH = 48
-_DECIDES = " (the value that decides)"
 
 
 def draw_points(
@@ -48,13 +47,13 @@ def finish_frame(
 
 
 def variable_of(histogram: Histogram) -> str:
-    return histogram.x_variable or histogram.x_label.removesuffix(_DECIDES)
+    return histogram.x_variable or histogram.x_label.removesuffix(DECIDING_VALUE)
 
 
 def _name_x_axis(histogram: Histogram, canvas: Canvas) -> None:
     """The label of a histogram that the study lists is that of its axis, unless it is also a cut's."""
-    if histogram.x_label.endswith(_DECIDES):
-        canvas.x_shows(variable_of(histogram), template="{}" + _DECIDES)
+    if histogram.x_label.endswith(DECIDING_VALUE):
+        canvas.x_shows(variable_of(histogram), template="{}" + DECIDING_VALUE)
     elif histogram.name not in context_of(histogram).cut_names and canvas.labels.get(histogram.name, "label"):
         canvas.x_shows(histogram.name)
     else:
@@ -67,7 +66,7 @@ def _selection(histogram: Histogram, canvas: Canvas) -> list[str]:
         return []
     for words in ("all cuts but ", "cuts up to "):
         for cut in context_of(histogram).cut_names:
-            if f"{histogram.selection},".startswith(f"{words}{cut},"):
+            if histogram.selection == words + cut or histogram.selection.startswith(f"{words}{cut},"):
                 label = canvas.label(cut, _LINE_LENGTH).replace("\n", " ")
                 condition = histogram.selection.removeprefix(words + cut)
                 return [f"With {words}{label}{_with_labels(condition, canvas)}"]
@@ -102,13 +101,15 @@ def _draw_cut(canvas: Canvas, histogram: Histogram) -> None:
     for position in positions:
         if left <= position <= right:
             ax.axvline(position, gid="cut", zorder=3, **CUT_LINE)
-    joining = " and " if cut_edges[0].operator.startswith(">") else " or "
+    # The thresholds rise. A cut that rejects the lowest values keeps a window, and any other keeps what is outside one.
+    rejects_lowest = cut_edges[0].operator.startswith(">")
+    joining = " and " if rejects_lowest else " or "
     kept = joining.join(f"{each.operator} {each.threshold:.6g}" for each in cut_edges)
     kept = canvas.with_unit(kept, variable_of(histogram), histogram.name)
     ax.plot([], [], label=f"Keeps {comparison_sign(kept)}".replace(" -", " −"), gid=KEY_ENTRY, **CUT_LINE)
 
     ends = np.clip([left, *positions, right], left, right)
-    is_rejected = cut_edges[0].operator.startswith(">")
+    is_rejected = rejects_lowest
     for start, end in pairwise(ends):
         if is_rejected:
             shade_rejected(ax, start, end)

@@ -16,7 +16,7 @@ from triggerstudy.measurements.cuts.measurement import CutMeasurement
 from triggerstudy.measurements.histograms.booking import HistogramBooking
 from triggerstudy.measurements.histograms.count import HistogramCounter, HistogramTally
 from triggerstudy.measurements.histograms.edges import CellGrid, chosen_bins
-from triggerstudy.measurements.histograms.result import CutEdge, Histogram
+from triggerstudy.measurements.histograms.result import DECIDING_VALUE, CutEdge, Histogram
 from triggerstudy.measurements.histograms.spec import HistogramSpec
 from triggerstudy.measurements.histograms.spectrum import ChosenBins, CutVariable, Spectrum
 from triggerstudy.measurements.histograms.yields import contents_of
@@ -52,8 +52,12 @@ class HistogramMeasurement(Measurement[Sections]):
 
     def finish(self, sums: Normalised) -> Sections:
         histograms = {name: self._asked(name, spec, sums) for name, spec in self._specs.items()}
-        for name in self._cuts if sums.slice.category is None else ():
-            unasked = None if name in self._specs else self._unasked(name, sums)
+        if sums.slice.category is not None:  # a category has only the histograms that the study lists
+            return {"histograms": histograms}
+        for name in self._cuts:
+            if name in self._specs:
+                continue
+            unasked = self._unasked(name, sums)
             if unasked is not None:
                 histograms[name] = unasked
         return {"histograms": histograms}
@@ -81,7 +85,7 @@ class HistogramMeasurement(Measurement[Sections]):
             return None
         label = variable.text
         if variable.is_score and not self._compares_plainly(name):
-            label += " (the value that decides)"
+            label += DECIDING_VALUE
         selection = f"all cuts but {name}" if len(self._cuts) > 1 else ""
         empty = Histogram(name, label, selection, np.array(()), {}, is_unasked=True)
         return self._in_chosen_bins(empty, self._cut_spectra, sums)
@@ -100,6 +104,7 @@ class HistogramMeasurement(Measurement[Sections]):
         if sums.nominal_results is None:
             bins, cut_edges = _bins_for(counted, source, empty.name, sums)
         elif empty.name in sums.nominal_results["histograms"]:
+            # A variation keeps the nominal bins, so that the two can be compared bin by bin.
             nominal: Histogram = sums.nominal_results["histograms"][empty.name]
             cut_edges = nominal.cut_edges if nominal.is_unasked else []
             bounds = tuple(Bound(each.threshold, each.operator) for each in cut_edges)
@@ -128,11 +133,14 @@ class HistogramMeasurement(Measurement[Sections]):
             return _Counted(variable, [tally.unasked[name] for tally in own])
         of_cuts: list[CutTally] = sums.tallies(CutMeasurement.name)
         all_cuts = 2 * len(self._cuts) - 1  # the last of the cumulative selections
-        spectra = [Spectrum(each.curves.with_other_cuts[name].cells, {"0": each.passed[all_cuts]}) for each in of_cuts]
+        spectra = []
+        for tally in of_cuts:
+            # With the other cuts applied, what passes this cut's one threshold is what passes all cuts.
+            spectra.append(Spectrum(tally.curves.with_other_cuts[name].cells, above={"0": tally.passed[all_cuts]}))
         return _Counted(variable, spectra)
 
     def _cut_variable(self, sums: Normalised, name: str) -> CutVariable | None:
-        """None unless it is the same in every sample. Under a variation, only the thresholds may differ."""
+        """What a cut is on; None unless that is the same in every sample. A variation's thresholds may differ."""
         own: list[HistogramCounter] = sums.counters(self.name)
         of_cuts: list[CutCounter] = sums.counters(CutMeasurement.name)
         found = []
@@ -149,7 +157,9 @@ class HistogramMeasurement(Measurement[Sections]):
             return None
         if len({each.bounds for each in found}) == 1:
             return found[0]
-        return None if sums.slice.shift is None else replace(found[0], bounds=())
+        if sums.slice.shift is None:
+            return None
+        return replace(found[0], bounds=())
 
 
 def _bins_for(counted: _Counted, source: _Source, name: str, sums: Normalised) -> tuple[ChosenBins, list[CutEdge]]:
@@ -158,7 +168,8 @@ def _bins_for(counted: _Counted, source: _Source, name: str, sums: Normalised) -
     for variation, spec in sums.settings.variations.items():
         for direction in spec.shifts():
             varied = source(sums.in_slice(Slice(Shift(variation, direction), sums.slice.category)), name)
-            tables += [] if varied is None else [spectrum.table for spectrum in varied.spectra]
+            if varied is not None:
+                tables += [spectrum.table for spectrum in varied.spectra]
     cells = [spectrum.cells(counted.variable) for spectrum in counted.spectra]
     roles = [stratum.role for stratum in sums.population.strata]
     return chosen_bins(cells, roles, counted.variable, CellGrid.of(tables, counted.variable.sign))

@@ -52,7 +52,10 @@ def histogram_plots(histogram: Histogram) -> Kinds:
         "log": partial(draw_yields, histogram, True),
     }
     of_shapes: Kinds = {"shapes": partial(draw_shapes, histogram)}
-    return of_yields | of_shapes if has_comparable_yields(histogram) else of_shapes | of_yields
+    # The first kind is the default.
+    if has_comparable_yields(histogram):
+        return of_yields | of_shapes
+    return of_shapes | of_yields
 
 
 @plots_of.register
@@ -79,7 +82,7 @@ def draw_yields(histogram: Histogram, logarithmic: bool, canvas: Canvas) -> None
     else:
         canvas.y_shows("yield", "Yield", f"{{}} {heights.per}")
     logarithmic = canvas.is_log("y", logarithmic)
-    reached = []
+    reached = []  # all the heights that the axis must show
 
     background = histogram.background
     if background is not None:
@@ -99,9 +102,8 @@ def draw_yields(histogram: Histogram, logarithmic: bool, canvas: Canvas) -> None
         names = list(histogram.parts("data"))
         name = names[0] if len(names) == 1 else "data"
         label = canvas.label(name, usual=canvas.label("data", usual="Data"))
-        data_colour = (
-            canvas.labels.get(name, "colour") or canvas.look("data", variable=_lending_variable(histogram)).colour
-        )
+        own_colour = canvas.labels.get(name, "colour")
+        data_colour = own_colour or canvas.look("data", variable=_lending_variable(histogram)).colour
         draw_points(ax, edges, points, data_colour, label, is_log=logarithmic)
         reached += [points.value, np.where(points.value > 0, points.high, 0)]
 
@@ -152,11 +154,12 @@ def _draw_errors(ax: "Axes", edges: Array, background: Band, factors: Array, is_
         band = total.scaled(factors)
         label = "Stat. and syst." if is_labelled else None
         ax.stairs(band.high, edges, baseline=band.low, fill=True, color="black", label=label, gid=KEY_ENTRY, **BAND)
-    band = intervals_of(background).scaled(factors)
+    statistical = intervals_of(background)
+    band = statistical.scaled(factors)
     label = "Stat. error" if is_labelled else None
     hatching: dict[str, Any] = {"facecolor": "none", "edgecolor": GREY, "hatch": "/////", "linewidth": 0}
     ax.stairs(band.high, edges, baseline=band.low, fill=True, label=label, gid=KEY_ENTRY, **hatching)
-    return np.nan_to_num((total or intervals_of(background)).high * factors)
+    return np.nan_to_num((total or statistical).high * factors)
 
 
 def _draw_signals(

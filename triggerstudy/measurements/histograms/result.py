@@ -13,6 +13,7 @@ from triggerstudy.display.shown import Named, Shown, excerpt_of
 from triggerstudy.stats.estimate import Band, Real, Reals
 
 Counts = Annotated[Array, PlainValidator(lambda values: np.array(values, int))]
+DECIDING_VALUE = " (the value that decides)"  # ends the label of a cut's score, such as the highest of a list
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,10 @@ def _histograms_sections(histograms: Histograms) -> list[Section]:
     if asked:
         figures = []
         for name, histogram in asked.items():
-            kinds = [_main_kind(histogram), "shapes"] if len(histogram.parts()) > 1 else [_main_kind(histogram)]
-            figures += figures_for(f"histogram_{name}", histogram, *dict.fromkeys(kinds))
+            kinds = [_main_kind(histogram)]
+            if len(histogram.parts()) > 1 and "shapes" not in kinds:
+                kinds.append("shapes")
+            figures += figures_for(f"histogram_{name}", histogram, *kinds)
         details = [table for histogram in asked.values() for table in histogram_tables(histogram)]
         data = [histogram_bins(histogram) for histogram in asked.values()]
         sections.append(Section("Histograms", histograms_tables(asked), figures, details, data))

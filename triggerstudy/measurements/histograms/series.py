@@ -107,5 +107,6 @@ class Heights:
         widths = np.diff(edges)
         if are_equal(edges):
             return cls(np.ones(len(widths)), "per bin")
-        usual = float(f"{np.quantile(widths, 0.5, method='lower'):.3g}")
+        median = np.quantile(widths, 0.5, method="lower")
+        usual = float(f"{median:.3g}")
         return cls(usual / widths, f"per width of {usual:g}")

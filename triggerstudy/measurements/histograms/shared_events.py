@@ -31,10 +31,11 @@ class KeptEvents(Accumulator):
     def thinned(self) -> tuple["KeptEvents", Array]:
         """With the least stride, from its own up, at which the entries fit; and the positions of those entries."""
         stride = self.stride
-        events = np.flatnonzero(self.numbers & (stride - 1) == 0)
+        # For a power of two, `& (stride - 1)` is the remainder, and much faster than `% stride`.
+        events = np.flatnonzero((self.numbers & (stride - 1)) == 0)
         while self.lengths.take(events).sum() > self.most_entries:
             stride *= 2
-            events = events[self.numbers.take(events) & (stride - 1) == 0]
+            events = events[(self.numbers.take(events) & (stride - 1)) == 0]
         is_kept = np.zeros(len(self.numbers), bool)
         is_kept[events] = True
         entries = np.flatnonzero(np.repeat(is_kept, self.lengths))

@@ -30,7 +30,7 @@ class Cells(NamedTuple):
 
     x: Array  # an edge of each cell, which the cell holds
     sums: Sums
-    above: list[Sums]  # each of the cut's thresholds
+    above: list[Sums]  # what lies above each of the cut's thresholds
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ class Spectrum(Accumulator):
             return Cells(found.edges, sums, above)
 
         (passed,) = above
-        passed -= sums[found.edges == np.inf].mapped(np.sum)
+        passed -= sums[found.edges == np.inf].mapped(np.sum)  # these pass any threshold, and have no value to bin
         has_value = np.isfinite(found.edges)
         sums = sums[has_value]
         if variable.sign < 0:
@@ -66,13 +66,18 @@ class ChosenBins:
     bounds: tuple[Bound, ...]
 
     def sums(self, spectrum: Spectrum, variable: CutVariable, has_these_bounds: bool) -> Sums:
-        """Those in the underflow, in each bin, and in the overflow."""
+        """The sums in the underflow, in each bin, and in the overflow.
+
+        `has_these_bounds` is false where a variation has moved the thresholds at which the spectrum was counted.
+        """
         cells = spectrum.cells(variable)
         size = len(self.edges) + 1
         sums = cells.sums.grouped(self._bins_of(cells.x), size)
-        for bound, above in zip(self.bounds if has_these_bounds else (), cells.above):
-            if bound.threshold in self.edges:
-                sums = _divided_at(int(np.searchsorted(self.edges, bound.threshold)) + 1, sums, above)
+        if has_these_bounds:
+            for bound, above in zip(self.bounds, cells.above):
+                if bound.threshold in self.edges:
+                    first_above = int(np.searchsorted(self.edges, bound.threshold)) + 1  # the underflow comes first
+                    sums = _divided_at(first_above, sums, above)
 
         kept = spectrum.kept_events
         if kept is None:
@@ -81,15 +86,16 @@ class ChosenBins:
         return replace(sums, w2=variances, w2x2=variances)
 
     def _bins_of(self, x: Array) -> Array:
-        """With 0 for the underflow."""
+        """The bin of each value, with 0 for the underflow."""
         belongs_below = np.full(len(self.edges), self.holds_upper_edges)
         for bound in self.bounds:
             belongs_below[self.edges == bound.threshold] = bound.tie_lies_below
         edges = self.edges
         if np.array_equal(x, _in_single_precision(x)):
             # As in given bins, a stored 0.7 lies on the edge 0.7. Whole numbers may only look like float32 values.
-            edges = np.where(edges % 0.5 == 0, edges, _in_single_precision(edges))
-            edges = edges if np.all(np.diff(edges) > 0) else self.edges
+            as_stored = np.where(edges % 0.5 == 0, edges, _in_single_precision(edges))
+            if np.all(np.diff(as_stored) > 0):
+                edges = as_stored
         return np.searchsorted(np.where(belongs_below, np.nextafter(edges, np.inf), edges), x, "right")
 
 
