@@ -47,12 +47,12 @@ def categories_plots(categories: Categories) -> Kinds:
 
 
 def named_categories(categories: Categories) -> dict[str, Measured]:
-    """Those that are one condition."""
+    """The categories that are one condition each, and not bins or values of a variable."""
     return {name: category for name, category in categories.items() if isinstance(category, Measured)}
 
 
 class _Name(NamedTuple):
-    """That of a series: a selection, in one sample or in all."""
+    """The name of a series: a selection, in one sample or in all."""
 
     selection: str
     sample: str  # empty for all
@@ -120,7 +120,7 @@ def _draw_series(
 
     canvas.y_shows(figure, _Y_LABELS[figure], pooled=not any(samples))
     _, top = ax.get_ylim()
-    ax.set_ylim(0, min(1.05 * top, 1.05 * highest))
+    ax.set_ylim(0, 1.05 * min(top, highest))
     title = f"The first {len(shown)} of {len(series)}" if len(shown) < len(series) else None
     # Among points without bars of their bins, a legend's markers would be taken for more of them.
     canvas.legend("upper right", title, most_inside=0 if edges is None else MOST_INSIDE)

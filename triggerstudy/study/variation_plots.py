@@ -54,8 +54,9 @@ def _kinds(owner: Shown, variations: Mapping[str, Variation]) -> Kinds:
     """A plot for each figure. A study with neither cuts nor menus has those of its first varied results instead."""
     context = context_of(owner)
     if not context.selections:
-        first = next(iter(variations.values()))
-        return plots_of(next(iter(directions_of(first).values())))
+        first_variation = next(iter(variations.values()))
+        first_results = next(iter(directions_of(first_variation).values()))
+        return plots_of(first_results)
     figures = [*COMPARED_FIGURES, *_OF_YIELDS]
     if context.with_role("data"):
         figures.append("data_efficiency")
@@ -81,7 +82,7 @@ def _draw_shifts(variations: Mapping[str, Variation], context: Context, figure: 
             style = _bar_style(direction, [colours[rows[place].variation] for place in places])
             y = np.array(places) + (offset if has_both else 0)
             ax.barh(y, shifts.value, _BAR_HEIGHT, xerr=error_bars(shifts), **style)
-            ax.fill([], [], label=direction.capitalize(), **_bar_style(direction, GREY))
+            ax.fill([], [], label=direction.capitalize(), **_bar_style(direction, GREY))  # for the legend
     ax.axvline(0, **CUT_LINE)
 
     is_pooled = not any(row.sample for row in rows)

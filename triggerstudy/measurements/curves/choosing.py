@@ -51,7 +51,8 @@ class BestF1:
 
     def choose(self, metrics: Metrics) -> Choice:
         f1 = metrics.f1.value
-        is_known = np.isfinite(f1) & ~(metrics.background_yield.value < 0)
+        has_negative_background = metrics.background_yield.value < 0  # from negative weights, and F1 then misleads
+        is_known = np.isfinite(f1) & ~has_negative_background
         best = np.where(is_known, f1, -np.inf).argmax(axis=-1)
         return Choice(np.where(is_known.any(axis=-1), best, NO_LEVEL), np.ones(metrics.shape, bool))
 
@@ -78,6 +79,7 @@ class Meeting:
         loosest = is_met.shape[-1] - 1 - np.flip(is_met, axis=-1).argmax(axis=-1)
         names = [name for constraint in self.constraints for name in constraint.margin.names]
         is_about_signal = all(split_name(name).figure in OF_SIGNAL for name in names)
+        # A condition that even the tightest level meets, such as `efficiency <= 0.5`, is not one met by loosening.
         level = np.where(is_about_signal & (tightest > 0), tightest, loosest)
         return Choice(np.where(is_met.any(axis=-1), level, NO_LEVEL), is_met)
 
@@ -126,13 +128,15 @@ class Resampler:
 
 def _between(cells: Sums, passing_cells: Array) -> Sums:
     """What passes the first of some levels, what each further one adds, and last what passes none."""
+    # `reduceat` gives an element, and not 0, for an empty range. So a 0 is put at each end, where one may be empty.
     starts = np.append(0, passing_cells + 1)
     return cells.mapped(lambda values: np.add.reduceat(np.concatenate([[0], values, [0]]), starts))
 
 
 def _resampled(steps: Sums, random: np.random.Generator) -> Sums:
     """With the shape (resample, step). Each resample has the total weight of the real events."""
-    effective_events = np.maximum(np.rint(np.nan_to_num(np.fmin(steps.w**2 / steps.w2x2, steps.n) + 1e-6)), 1)
+    effective_events = np.fmin(steps.w**2 / steps.w2x2, steps.n) + 1e-6  # so that rounding errors decide no tie
+    effective_events = np.maximum(np.rint(np.nan_to_num(effective_events)), 1)
     factors = random.poisson(effective_events, (_RESAMPLES, len(effective_events))) / effective_events
     factors *= np.nan_to_num(steps.w.sum() / (factors @ steps.w), posinf=0, neginf=0)[:, np.newaxis]
     return steps.mapped(lambda values: values * factors)

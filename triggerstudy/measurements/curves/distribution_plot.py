@@ -34,7 +34,7 @@ def draw_distribution(curve: Curve, canvas: Canvas) -> None:
     ax = canvas.ax
     canvas.x_shows(curve.variable)
     canvas.y_shows("fraction", "Fraction", "{} per bin (ends hold overflow)")
-    # They stand at no true value, which a range or a scale of the user's would hide.
+    # Side bins are not drawn at their true values, so they are left out once the user sets a range or a scale.
     side_bins = _side_bins(distribution) if canvas.view("x") == View() else []
     for role, shares in distribution.shares.items():
         colour = canvas.look(role).colour

@@ -1,6 +1,6 @@
 """The curves' part of a report."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from triggerstudy.display.numbers import Quantity
 from triggerstudy.display.section import Answer, Expression, Figure, Section, answers_of, figures_for, sections_of
@@ -54,7 +54,7 @@ def _curves_sections(curves: Curves) -> list[Section]:
 
 
 def _leading_section(
-    title: str, curves: Curves, tables: list[Table], planes: Iterable[str], data: list[Table]
+    title: str, curves: Curves, tables: list[Table], planes: Collection[str], data: list[Table]
 ) -> Section:
     """The first section of the curves has their expressions and their sliders."""
     expressions = {name: Expression(f"{curve.variable} {curve.operator} threshold") for name, curve in curves.items()}
@@ -68,7 +68,7 @@ def _leading_section(
     )
 
 
-def _overlays(curves: Curves, kinds: Iterable[str]) -> list[Figure]:
+def _overlays(curves: Curves, kinds: Collection[str]) -> list[Figure]:
     """The curves over one another, a few at a time: roc, then curves_2_roc and so on."""
     names = list(curves)
     figures = []

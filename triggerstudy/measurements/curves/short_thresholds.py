@@ -17,7 +17,7 @@ _FLOAT32_LIMIT = 1e38
 
 
 def alike_levels(index: int, population: Population, passed: Sequence[Sums]) -> Array:
-    """A mask of the levels at which what each role keeps is well within its error at the level `index`.
+    """A mask of the levels that keep as much of each role as the level `index` does, to well within its error.
 
     `passed` has the sums of each stratum at every level, of which the last is the loosest.
     """
@@ -44,8 +44,10 @@ def shortest_threshold(threshold: float, index: int, levels: Array, is_allowed: 
     if not abs(threshold) < _FLOAT32_LIMIT:
         return threshold
     barred = np.flatnonzero(~is_allowed)
-    highest = levels[barred[barred < index].max(initial=-1) + 1]
-    lowest = levels[barred[barred > index].min(initial=len(levels)) - 1]
+    barred_before = barred[barred < index].max(initial=-1)
+    barred_after = barred[barred > index].min(initial=len(levels))
+    highest = levels[barred_before + 1]
+    lowest = levels[barred_after - 1]
     for digits in range(_FEWEST_DIGITS, _MOST_DIGITS + 1):
         for rounding in _ROUNDINGS:
             short = float(decimal.Context(digits, rounding).create_decimal_from_float(threshold))

@@ -102,7 +102,7 @@ def draw_rate_vs_threshold(curves: Mapping[str, Curve], canvas: Canvas) -> None:
 
     thresholds_in_view: list[float] = []
     values_in_view: list[float] = []
-    points = 0
+    points_drawn = 0
     for number, names in enumerate(groups[:_MOST_RATE_CURVES]):
         curve = curves[names[0]]
         look = canvas.look(names[0], number, curve.variable)
@@ -119,13 +119,13 @@ def draw_rate_vs_threshold(curves: Mapping[str, Curve], canvas: Canvas) -> None:
             chosen = curves[name].chosen
             if chosen:
                 label = None
-                if points < _MOST_NAMED_POINTS:
+                if points_drawn < _MOST_NAMED_POINTS:
                     label = f"{canvas.label(name, 30)} at {threshold_text(canvas, curves[name], chosen.threshold)}"
-                own = canvas.look(name, points, curves[name].variable)
+                own = canvas.look(name, points_drawn, curves[name].variable)
                 height = _draw_chosen(ax, chosen, figure, color=own.colour, marker=own.marker, label=label)
                 thresholds_in_view.append(chosen.threshold)
                 values_in_view.append(height)
-                points += 1
+                points_drawn += 1
 
     shown = [curves[name] for name in chain.from_iterable(groups[:_MOST_RATE_CURVES])]
     limits = conditions_of(shown)
@@ -172,7 +172,7 @@ def _draw_line(
 ) -> None:
     """Between two values that a score takes nothing changes, so the line steps. Close values are simply joined.
 
-    On a logarithmic axis, the band where nothing passes would be a slab down to the frame, over the other curves.
+    `band_at_zero` is false for a logarithmic axis, where the band at no passing events would hide the other curves.
     """
     thresholds = curve.thresholds
     if len(thresholds) < _MOST_DISCRETE_VALUES:
@@ -204,6 +204,7 @@ def _draw_line(
 
 def _is_real_threshold(curve: Curve, passing: Interval) -> Array:
     """A mask that leaves out the thresholds at placeholders and beyond, which would squeeze the rest."""
+    # How much lies exactly at each threshold, which is how much the figure changes there.
     if "=" in curve.operator:
         amounts = np.diff(passing.value, prepend=passing.value[0])
     else:
@@ -211,7 +212,7 @@ def _is_real_threshold(curve: Curve, passing: Interval) -> Array:
     amounts = np.nan_to_num(amounts)
     is_apart = is_placeholder(curve.thresholds, amounts)
     if not is_apart.any():
-        return ~is_apart
+        return np.ones(len(is_apart), bool)
     return ~is_apart & (amounts != 0)
 
 

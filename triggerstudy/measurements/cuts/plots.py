@@ -111,8 +111,11 @@ def _draw_bars(ax: "Axes", estimates: list[Estimate], positions: Array, height: 
     values = intervals_of(estimates).clipped()
     ax.barh(positions, values.value, height, xerr=error_bars(values), color=colour, label=label, error_kw={"lw": 1})
     total = total_intervals_of(estimates)
-    draw_outer_bars(ax, positions, total and total.clipped(), "black", horizontal=True)
-    for estimate, end, position in zip(estimates, (total or values).clipped().high, positions):
+    if total is not None:
+        total = total.clipped()
+    draw_outer_bars(ax, positions, total, "black", horizontal=True)
+    ends = values.high if total is None else total.high
+    for estimate, end, position in zip(estimates, ends, positions):
         text = percent_text(estimate)
         ax.annotate(text, (end, position), (4, 0), textcoords="offset points", va="center", size=9)
 

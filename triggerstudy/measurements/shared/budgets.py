@@ -22,9 +22,9 @@ _SAME_AS = {"false_alarm_rate": "background_efficiency", "S": "signal_yield", "B
 
 
 class Budget(NamedTuple):
-    """A limit on one figure of the `menu` that is optimised, or with None of the cuts."""
+    """A limit on one figure of the selection that is optimised."""
 
-    menu: str | None
+    menu: str | None  # None if that selection is the study's cuts
     limit: Limit  # its figure may also be "rate(PATH)" or "efficiency(SAMPLE)"
 
 
@@ -81,11 +81,11 @@ def _value_of(side: Syntax, text: Text, parameters: Mapping[str, float]) -> floa
 
 
 def parameters_of(definition: Mapping[str, Any], menu: str | None) -> dict[str, float]:
-    """The study's, with those of the menu and of the menus that it extends over them."""
+    """The parameters' values. A menu's own go before those of the menus that it extends, and then the study's."""
     written: dict[str, Any] = {}
     menus = dict(definition.get("menus") or {})
     while menu in menus:
-        keys = menus.pop(menu)
+        keys = menus.pop(menu)  # so that a circle of `extends` ends
         written = (keys.get("parameters") or {}) | written
         menu = keys.get("extends")
     written = (definition.get("parameters") or {}) | written

@@ -58,7 +58,7 @@ class Context:
         return parameters_of(self.definition, self.menu)
 
     def of_menu(self, name: str | None) -> "Context":
-        """With only the budgets of this menu, or with None of the cuts."""
+        """With only the budgets of this menu. For None, with only those of the study's cuts."""
         return replace(self, menu=name, budgets=tuple(budget for budget in self.budgets if budget.menu == name))
 
     @property

@@ -12,18 +12,21 @@ def merged(definitions: Iterable[Definition]) -> Definition:
 
 def changes(before: Mapping[str, str], after: Mapping[str, str]) -> list[str]:
     """A line for each part that differs."""
-    labels = [label for label in {**before, **after} if _squeezed(before.get(label)) != _squeezed(after.get(label))]
-    # A name that only one side uses is told already, if a text that mentions it has changed.
+    labels = []
+    for label in {**before, **after}:
+        if _without_spaces(before.get(label)) != _without_spaces(after.get(label)):
+            labels.append(label)
+    # A define or a parameter that only one side uses needs no line, if a changed text shows it come or go.
     changed_texts = " ".join(side.get(label, "") for label in labels for side in (before, after))
 
-    def is_told(label: str) -> bool:
+    def is_implied(label: str) -> bool:
         kind, _, name = label.partition(" ")
         on_one_side = (label in before) != (label in after)
         return kind in ("define", "parameter") and on_one_side and name in changed_texts
 
-    untold = [label for label in labels if not is_told(label)] or labels
-    return [f"{label}: {before.get(label, 'none')} → {after.get(label, 'none')}" for label in untold]
+    shown = [label for label in labels if not is_implied(label)] or labels
+    return [f"{label}: {before.get(label, 'none')} → {after.get(label, 'none')}" for label in shown]
 
 
-def _squeezed(text: str | None) -> str:
+def _without_spaces(text: str | None) -> str:
     return (text or "").replace(" ", "")

@@ -42,14 +42,16 @@ def split_name(name: str) -> FigureName:
 
 
 def figures_of(metrics: Metrics) -> Figures:
-    def figure(name: str) -> Interval:
+    """A function that gives each of the metrics' figures by the name that a formula has for it."""
+
+    def look_up(name: str) -> Interval:
         figure, sample = split_name(name)
         if not sample:
             return getattr(metrics, _YIELDS.get(figure, figure))
         first_stratum = metrics.population.by_sample()[sample][0]  # of a labelled sample, its signal
         return metrics.efficiencies[first_stratum]
 
-    return figure
+    return look_up
 
 
 class _Input(NamedTuple):

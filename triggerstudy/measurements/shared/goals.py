@@ -104,8 +104,9 @@ class GoalCompiler:
             if lacking:
                 return f"{name} needs {lacking}."
         figures = {split_name(name).figure for name in names}
-        uses_both_yields = figures & {"S", "signal_yield"} and figures & {"B", "background_yield", "rate"}
-        if uses_both_yields and self._unit("signal") != self._unit("background"):
+        uses_signal_yield = bool(figures & {"S", "signal_yield"})
+        uses_background_yield = bool(figures & {"B", "background_yield", "rate"})
+        if uses_signal_yield and uses_background_yield and self._unit("signal") != self._unit("background"):
             return (
                 "this sets the signal's yield beside the background's, which needs the two to be normalised alike. "
                 "Give each sample a cross_section or a rate, or write efficiency in place of S."
@@ -113,6 +114,7 @@ class GoalCompiler:
         return None
 
     def _lacking(self, name: str) -> str | None:
+        """What the study would need to give this figure, in words; None if it has all that."""
         figure, argument = split_name(name)
         if figure == "efficiency" and argument:
             return None

@@ -150,7 +150,9 @@ def figure_of(source: Bands | Sequence[Performance], name: str, outer: bool = Fa
     interval = total_intervals_of(values) if outer else intervals_of(values)
     if interval is None or not np.isfinite(interval.value).any():
         return None
-    return interval if name == _GOAL else interval.clipped(np.inf if name == "rate" else 1)
+    if name == _GOAL:  # of any size and sign
+        return interval
+    return interval.clipped(np.inf if name == "rate" else 1)
 
 
 def draw_plane(
@@ -173,7 +175,7 @@ def draw_plane(
     plane = PLANES[kind]
     needed = f"{plane.x} and {plane.y}".replace("_", " ")
     if goal is not None:
-        plane = Plane(*(_GOAL if name == "efficiency" else name for name in plane))
+        plane = plane._replace(x=_GOAL) if plane.x == "efficiency" else plane._replace(y=_GOAL)
     placed = _place(series, plane)
     if not placed:
         raise NothingToDraw(f"this plot needs {needed}.")
@@ -226,7 +228,7 @@ def _place(series: Sequence[Series], plane: Plane) -> list[_Placed]:
         marked = [each.mark] if each.mark else []
         mark = _points(marked, plane)
         if line or mark:
-            outer_line = line and _points(each.line, plane, outer=True)
+            outer_line = _points(each.line, plane, outer=True) if line else None
             placed.append(_Placed(each, line, mark, outer_line, _points(marked, plane, outer=True)))
     return placed
 
@@ -270,6 +272,7 @@ def _set_axes(
 
 
 def _reach(interval: Interval, with_errors: bool) -> Array:
+    """The numbers that an axis must show."""
     return np.concatenate(interval) if with_errors else interval.value
 
 
@@ -335,19 +338,18 @@ def _draw_mark(ax: "Axes", mark: _Points, look: Look) -> None:
 
 
 def _draw_completion(ax: "Axes", line: _Points | None, look: Look) -> bool:
-    """Events that no threshold divides count as tied, so the area is that under a straight line to the corner.
+    """Joins the ends of a ROC curve to the corners, and says whether either end needed that.
 
-    It says whether the curve needed any.
+    Events that no threshold divides count as tied, so the AUC includes the area under these straight lines.
     """
     if line is None:
         return False
     points = np.column_stack([line.x.value, line.y.value])
     points = points[np.isfinite(points).all(axis=1)]
     is_drawn = False
-    for end, corner in ((points[0], 0), (points[-1], 1)):
-        if np.abs(end - corner).max() > _AT_CORNER:
+    for lower, upper in ((np.zeros(2), points[0]), (points[-1], np.ones(2))):
+        if np.abs(upper - lower).max() > _AT_CORNER:
             # Many points, so that it stays true on a logarithmic axis.
-            lower, upper = (end, corner) if corner else (corner, end)
             x, y = (lower + np.geomspace(1e-6, 1, 200)[:, np.newaxis] * (upper - lower)).T
             ax.plot(x, y, color=look.colour, gid="completion", **_COMPLETION)
             is_drawn = True

@@ -12,7 +12,8 @@ from triggerstudy.measurements.shared.performance import Performance
 
 Points = Mapping[str, Mapping[str, float]]  # the numbers of each signal sample
 
-POOLED_FIGURES = ("efficiency", "purity", "signal_yield", *SIGNIFICANCES)  # no answer, where they add up alternatives
+# These add up all signal samples, which means little where the samples are alternatives, such as mass points.
+POOLED_FIGURES = ("efficiency", "purity", "signal_yield", *SIGNIFICANCES)
 
 
 def by_signal_point(name: str, title: str, selections: Mapping[str, Performance]) -> Table:
@@ -51,7 +52,7 @@ def number_names(points: Points) -> list[str]:
     """The names of all the points' numbers, such as "mass", as the study first gives them."""
     names: list[str] = []
     for point in points.values():
-        names += point
+        names += point.keys()
     return list(dict.fromkeys(names))
 
 

@@ -38,7 +38,9 @@ def span_of(figure: str, values: Array, zoom: bool, log: bool | None = None) -> 
         is_narrow = zoom and high < _NARROW_RATIO * low
         if log is False or (log is None and is_narrow):
             return Span(0, high * 1.1)
-        return Span(low / 1.5, high * 2, "log") if zoom else Span(1, max(high * 3, 10), "log")
+        if zoom:
+            return Span(low / 1.5, high * 2, "log")
+        return Span(1, max(high * 3, 10), "log")
 
     if log is None:
         may_be_log = figure in ("rate", "purity") or (zoom and figure == "background_efficiency")
@@ -48,10 +50,10 @@ def span_of(figure: str, values: Array, zoom: bool, log: bool | None = None) -> 
         return Span(max(low / 1.5, high / 10**_MOST_DECADES), end, "log")
     if figure == "goal":  # of any size and sign
         known = values[np.isfinite(values)]
-        margin = 0.2 * np.ptp(known) or 0.1 * high
+        margin = 0.2 * np.ptp(known) if np.ptp(known) > 0 else 0.1 * high
         return Span(known.min() - margin, known.max() + margin)
     if zoom:
-        margin = 0.4 * (high - low) or 0.1 * high
+        margin = 0.4 * (high - low) if high > low else 0.1 * high
         start = max(low - margin, 0) if len(positive) == len(values) else 0
         end = high + margin if figure == "rate" else min(high + margin, _ABOVE_ONE)
         return Span(start, end)

@@ -31,7 +31,7 @@ def performance_tables(row: Performance) -> list[Table]:
     for label, cell in cells(row, (*MAIN, *FURTHER, "efficiency_purity", *yield_figures(row))).items():
         if is_known(cell):
             figures.append({"Figure": label, "Value": cell})
-    # A row does not know whether prescales were in it, so its heading has to hold either way.
+    # A selection does not know whether it had prescales, so the heading must be true either way.
     samples = _sample_rows(row, "Passed (raw)")
     return [
         Table.of("figures", "Figures", figures, pooling_notes(row)),
