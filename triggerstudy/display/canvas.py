@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 WIDTH = 6.4  # inches
 HEIGHT = 5.2
 _ROLE_LOOKS = {"signal": 0, "background": 1, "data": BLACK_LOOK}
-_HOLD_SIGNAL = (
+# The figures in which a study's signal points are pooled.
+_FIGURES_OF_SIGNAL = (
     "efficiency",
     "miss_rate",
     "purity",
@@ -104,24 +105,31 @@ class Canvas:
         label = self.labels.get(name, "label")
         if name == self._only_series:
             label = self._options.label or label
-        return wrapped(label, most) if label else usual or plain(name, most)
+        if label:
+            return wrapped(label, most)
+        return usual or plain(name, most)
 
     def look(self, name: str, number: int = 0, variable: str | None = None) -> Look:
         """The look that a name has in all plots. One that the study does not list gets that of `number`.
 
         If it has no colour of its own, it takes any that was given to the `variable` which it is drawn against.
         """
-        if name not in self.series:
-            look = look_of(self.style.looks.get(name, _ROLE_LOOKS.get(name, number)))
-            colour = self.labels.get(name, "colour") or self.labels.colour_of_variable(variable)
-            if name == self._only_series:
-                colour = self._options.colour or colour
-            taken = [*self._earlier.looks, *self.series.values()]
-            look = look._replace(colour=colour or look.colour)
-            if look in taken:
-                look = unused_look(taken)
-            self.series[name] = look._replace(colour=colour or look.colour)
-        return self.series[name]
+        if name in self.series:
+            return self.series[name]
+        given_colour = self.labels.get(name, "colour") or self.labels.colour_of_variable(variable)
+        if name == self._only_series:
+            given_colour = self._options.colour or given_colour
+
+        def in_given_colour(look: Look) -> Look:
+            return look._replace(colour=given_colour) if given_colour else look
+
+        usual_number = self.style.looks.get(name, _ROLE_LOOKS.get(name, number))
+        look = in_given_colour(look_of(usual_number))
+        taken = [*self._earlier.looks, *self.series.values()]
+        if look in taken:  # as when one cut is overlaid from two studies
+            look = in_given_colour(unused_look(taken))
+        self.series[name] = look
+        return look
 
     def unit_of(self, variable: str, name: str | None = None) -> str | None:
         """The unit of the cut, path or turn-on of this `name`, or else that of its variable."""
@@ -140,7 +148,7 @@ class Canvas:
             label, unit = self.labels.of_variable(variable or name, name)
             return f"{label} [{unit}]" if unit else label
         label = self.labels.get(name, "label") or usual
-        if pooled and name in _HOLD_SIGNAL and self.style.signal_points > 1:
+        if pooled and name in _FIGURES_OF_SIGNAL and self.style.signal_points > 1:
             label += f" ({self.style.signal_points} signal points pooled)"
         return label
 
@@ -201,7 +209,8 @@ class Canvas:
         for name in "xy":
             axis = self._axis(name)
             view = self.view(name)
-            if view != View() and name not in self._views and isinstance(axis.get_major_locator(), FixedLocator):
+            lists_names = name not in self._views and isinstance(axis.get_major_locator(), FixedLocator)
+            if lists_names and view != View():
                 raise StudyError(f"the {name} axis of this plot lists names, so it has no range or scale.")
             view.apply_to(axis, name)
 
@@ -241,12 +250,12 @@ class Canvas:
         earlier.looks += self.series.values()
         earlier.views = {name: self.view(name) for name in "xy"}
 
-        text = earlier.text and wrapped(earlier.text, _TEXT_LENGTH)
+        text = wrapped(earlier.text, _TEXT_LENGTH) if earlier.text else None
         handles = self.legend_entries()
         if self._legend and handles:
             _, top = self.view("y").range or (None, None)
             place_legend(self.ax, handles, self._legend.under(text), earlier.room, may_raise_top=top is None)
-            text = None
+            text = None  # the legend shows it, so the heading need not
         for ax in (self.ax, *ratio_panels(self.ax)):
             draw_off_panel_arrows(ax)
         label_ticks_in_full(self.ax.xaxis)
@@ -255,7 +264,8 @@ class Canvas:
 
     def _set_axis_labels(self) -> None:
         """Those from `.plot()`, which stay when another result is drawn on the axes."""
-        lowest = (ratio_panels(self.ax) or [self.ax])[0]
+        panels = ratio_panels(self.ax)
+        lowest = panels[0] if panels else self.ax
         for name, ax in (("x", lowest), ("y", self.ax)):
             label = getattr(self._options, f"{name}_label") or self._earlier.axis_labels.get(name)
             if label:

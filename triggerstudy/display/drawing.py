@@ -106,8 +106,9 @@ def _rehearsed(request: Request, options: PlotOptions) -> Request:
     for name, spec in options.labels.items():
         if name not in asked:
             raise StudyError(f"this plot does not show {name}.{suggest(name, asked)}")
-        for key in sorted(spec.model_fields_set - asked[name]):
-            raise StudyError(f"this plot has no use for the {key} of {name}.")
+        unused_keys = sorted(spec.model_fields_set - asked[name])
+        if unused_keys:
+            raise StudyError(f"this plot has no use for the {unused_keys[0]} of {name}.")
     if options.label is None and options.colour is None:
         return request
     series = list(canvas.series)

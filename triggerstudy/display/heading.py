@@ -17,7 +17,7 @@ HEADING = "heading"
 _SIZES = (18, 13, 12.5, 12.5)  # in points: the name, the label, the luminosity, and a supplement that we never have
 _TEXT_SIZE = 11
 _GAP = 6  # points, above the frame and between the parts
-_ROW = 18
+_ROW = 18  # points by which the conditions move up if they do not fit beside the label
 _POWER = re.compile(r"\^(-?\d+)")
 
 
@@ -52,7 +52,7 @@ def _mplhep_texts(ax: "Axes", experiment: str, label: str, conditions: str) -> l
         fontstyle=(name_slant, label_slant, "normal", "normal"),
         scilocator_adjust=False,
         ax=_spare_axes(),
-    )[:3]
+    )[:3]  # without the supplement
     for text in texts:
         text.remove()
         ax.add_artist(text)

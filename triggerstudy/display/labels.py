@@ -48,8 +48,9 @@ class Labels:
         self._math = style.math
         self._series_names = style.looks
         self._given: dict[str, dict[str, Any]] = {name: asdict(each) for name, each in style.labels.items()}
-        for name, spec in options.labels.items() if options else ():
-            self._given.setdefault(name, {}).update(spec.model_dump(exclude_unset=True))
+        if options:
+            for name, spec in options.labels.items():
+                self._given.setdefault(name, {}).update(spec.model_dump(exclude_unset=True))
         self.asked: dict[str, set[str]] = {}  # the keys that were looked up, for each name
 
     def get(self, name: str, key: str) -> Any:
@@ -81,7 +82,7 @@ class Labels:
         if not parts or len(variable) > _LONGEST_EXPRESSION:
             return self._as_written(variable), unit
         text = ""
-        around = ""
+        around = ""  # the expression without its labelled parts
         position = 0
         for (start, stop), part in sorted(parts.items()):
             between = variable[position:start]
@@ -101,7 +102,9 @@ class Labels:
         """That of an expression, or of its only coloured part. A cut or path of the same name keeps its own."""
         if variable is None:
             return None
-        for names in ([self.spelling_of(variable)], self._parts_of(variable).values()):
+        as_a_whole = [self.spelling_of(variable)]
+        parts = list(self._parts_of(variable).values())
+        for names in (as_a_whole, parts):
             colours = {self.get(name, "colour") for name in names if name not in self._series_names} - {None}
             if colours:
                 return _only(colours)

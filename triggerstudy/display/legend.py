@@ -76,6 +76,14 @@ class _Place(NamedTuple):
     share: float  # of the axes' height, that is left for their present range
 
 
+class _Candidate(NamedTuple):
+    """A legend of some number of columns, at the best place for it."""
+
+    place: _Place
+    legend: "Legend"
+    box: "Bbox"  # what it covers, in fractions of the axes
+
+
 def least_size(ax: "Axes") -> "Bbox":
     """The axes' box in pixels. A layout that is still to come enlarges it, unless long names stand beside it."""
     from matplotlib.ticker import FixedLocator
@@ -90,8 +98,11 @@ def least_size(ax: "Axes") -> "Bbox":
 
 def place_legend(ax: "Axes", handles: list[Any], request: LegendRequest, room: Room, may_raise_top: bool) -> None:
     """No layout is needed for it: a legend that is clear in axes of their `least_size` is clear in larger ones."""
-    if len(handles) > request.most_inside or not _place_inside(ax, handles, request, room, may_raise_top):
-        _place_beside(ax, handles, request, room)
+    if len(handles) <= request.most_inside:
+        is_placed = _place_inside(ax, handles, request, room, may_raise_top)
+        if is_placed:
+            return
+    _place_beside(ax, handles, request, room)
 
 
 def _place_inside(ax: "Axes", handles: list[Any], request: LegendRequest, room: Room, may_raise_top: bool) -> bool:
@@ -99,19 +110,20 @@ def _place_inside(ax: "Axes", handles: list[Any], request: LegendRequest, room: 
     obstacles = Obstacles(ax)
     size = least_size(ax)
     found = []
-    for columns in range(1, min(_MOST_COLUMNS, math.ceil(len(handles) / 2)) + 1):
+    most_columns = min(_MOST_COLUMNS, math.ceil(len(handles) / 2))
+    for columns in range(1, most_columns + 1):
         legend = _legend(ax, handles, request.title, columns)
         boxes = _boxes_at_locations(legend, size, request.location)
         if not boxes:
             break
         place = next(_free_places(boxes, obstacles, may_raise_top), None)
         if place:
-            found.append((place, legend, boxes[place.location]))
+            found.append(_Candidate(place, legend, boxes[place.location]))
             if place.share == 1:
                 break
     if not found:
         return False
-    place, legend, box = max(found, key=lambda each: each[0].share)
+    place, legend, box = max(found, key=lambda candidate: candidate.place.share)
     legend.set_loc(place.location)
     legend.set_in_layout(False)
     ax.legend_ = legend
@@ -153,13 +165,16 @@ def _boxes_at_locations(legend: "Legend", size: "Bbox", preferred: str) -> dict[
     around = (_MARGIN + _CLEARANCE) * pixels_per_point
     width = (extent.width + around) / size.width
     height = (extent.height + around) / size.height
+    if height >= 1:
+        return {}
     lefts = {"left": 0, "center": (1 - width) / 2, "right": 1 - width}
     bottoms = {"lower": 0, "center": (1 - height) / 2, "upper": 1 - height}
     boxes = {}
-    for location in sorted(_LOCATIONS, key=lambda location: location != preferred):
+    preferred_first = sorted(_LOCATIONS, key=lambda location: location != preferred)
+    for location in preferred_first:
         vertical, horizontal = location.split()
         boxes[location] = Bbox.from_bounds(lefts[horizontal], bottoms[vertical], width, height)
-    return boxes if height < 1 else {}
+    return boxes
 
 
 def _free_places(boxes: dict[str, "Bbox"], obstacles: Obstacles, may_raise_top: bool) -> Iterator[_Place]:
@@ -178,7 +193,7 @@ def _free_places(boxes: dict[str, "Bbox"], obstacles: Obstacles, may_raise_top: 
 
 
 def _raise_top(ax: "Axes", share: float, room: Room) -> None:
-    """An axis of fractions gets no ticks above 1."""
+    """Leaves the present range this share of the axes' height. An axis of fractions gets no ticks above 1."""
     bottom, top = ax.get_ylim()
     scale = ax.yaxis.get_transform()
     start, end = scale.transform([bottom, top])

@@ -147,7 +147,8 @@ def draw_estimates(
         usual |= {"markersize": 2.5, "elinewidth": 0.4}
     ax.errorbar(x, values.value, error_bars(values), **(usual | style))
     total = total_intervals_of(estimates)
-    draw_outer_bars(ax, x, total and total.clipped(highest), look.colour, thin=is_crowded)
+    if total is not None:
+        draw_outer_bars(ax, x, total.clipped(highest), look.colour, thin=is_crowded)
 
 
 def draw_outer_bars(

@@ -23,7 +23,8 @@ _PLOTS_TO_REPAY_SLIM_FONTS = 3
 
 def render_all(jobs: Sequence[Job]) -> None:
     """Writes a PNG and a PDF for each job that has anything to show. No worker outlives the call."""
-    if sum(not result.style.experiment for result, _, _ in jobs) < _PLOTS_TO_REPAY_SLIM_FONTS:
+    in_plain_style = [result for result, _, _ in jobs if not result.style.experiment]
+    if len(in_plain_style) < _PLOTS_TO_REPAY_SLIM_FONTS:
         _render_in_workers(jobs)
         return
     with slim_fonts():

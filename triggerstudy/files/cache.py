@@ -48,7 +48,7 @@ class MemoryCache:
     def __init__(self, most_bytes: int) -> None:
         self.most_bytes = most_bytes
         self.bytes = 0
-        self._used: dict[str, list[Array]] = {}  # by the current run
+        self._used: dict[str, list[Array]] = {}  # what the current run has used
         self._earlier: dict[str, list[Array]] = {}  # the oldest comes first
         self._lock = threading.Lock()
 
@@ -168,7 +168,9 @@ class DiskCache:
         """Measures the folder, and drops what was used longest ago until `size` bytes fit, with some to spare."""
         entries = self._entries()
         free = self.most_bytes - self._unwritten - sum(entry.size for entry in entries)
-        wanted = max(size, self.most_bytes // _MEASUREMENTS_PER_BUDGET) if size else 0
+        wanted = 0  # when the folder is only to be brought within its budget
+        if size:
+            wanted = max(size, self.most_bytes // _MEASUREMENTS_PER_BUDGET)
         for entry in sorted(entries):
             is_abandoned = entry.path.suffix == ".partial" and entry.last_used < time.time() - _ABANDONED_SECONDS
             is_in_the_way = free < wanted and entry.last_used < self.started

@@ -16,13 +16,15 @@ def is_char_array(stored: Any) -> bool:
 
 def char_array_branches(name: str, path: str, typename: str, counter: str | None, depth: int) -> list[Branch]:
     """Its text, as ROOT reads it; and its bytes, since nothing tells it from an array of small numbers."""
-    branches = []
-    for own_name, dtype, own_depth in ((name, TEXT, depth - 1), (f"{name}.bytes", "int8", depth)):
+
+    def branch(own_name: str, dtype: str, own_depth: int) -> Branch:
         leaders = [own_name] * own_depth
         if counter and leaders:
             leaders[0] = counter
-        branches.append(in_lists(Branch(own_name, typename, dtype, path=path), leaders))
-    return branches
+        return in_lists(Branch(own_name, typename, dtype, path=path), leaders)
+
+    # The innermost list of characters is one text.
+    return [branch(name, TEXT, depth - 1), branch(f"{name}.bytes", "int8", depth)]
 
 
 def texts_of_char_arrays(array: Any, branch: Branch) -> Decoded:

@@ -75,7 +75,7 @@ def each_once(samples: Mapping[Text, Sample], files: Mapping[Text, Sequence[File
 
 
 def _file_keys(files: list[OpenedFile]) -> dict[str, FileKey]:
-    """By location."""
+    """Each file's key, by its location. Only files that agree in UUID and size are read to tell them apart."""
     alike: dict[FileKey, list[Source]] = defaultdict(list)
     for file in files:
         alike[FileKey(file.header.uuid, file.header.size, content="")].append(file.source)
@@ -88,11 +88,11 @@ def _file_keys(files: list[OpenedFile]) -> dict[str, FileKey]:
 
 
 def _differing_hashes(sources: list[Source], size: int) -> dict[str, str]:
-    """By location; or nothing, if these files of one size are all equal. Links need not be read to know that."""
+    """A hash for each of these files of one size, by location. There are none if all the files are equal."""
     if len(sources) == 1:
         return {}
     by_id = {source.file_id(): source for source in sources}
-    if len(by_id) == 1:
+    if len(by_id) == 1:  # links to one file, which need not be read
         return {}
     hashes = {file_id: _content_hash(source, size) for file_id, source in by_id.items()}
     if len(set(hashes.values())) == 1:
@@ -148,6 +148,7 @@ def _by_events(files: Sequence[OpenedFile]) -> dict[Hashable, OpenedFile]:
     for file in files:
         if not file.header.entries or file.source.array is not None:
             continue
+        # An added object changes the size. But without a UUID, the size is needed to tell files apart.
         key = file.key if file.key.uuid == NO_UUID else file.key._replace(size=0)
         earlier = by_events.setdefault((key, file.header.record), file)
         if earlier is not file:
@@ -178,7 +179,8 @@ def _check_overlap(first: _SampleFiles, second: _SampleFiles) -> None:
             continue
         both_name_it = original.source.named_directly and file.source.named_directly
         is_copy = original.source.file_id() != file.source.file_id()  # which its user may not know
-        if is_variant and not is_copy and (same_files or both_name_it):
+        is_deliberate = not is_copy and (same_files or both_name_it)
+        if is_variant and is_deliberate:
             continue
         spelling = "" if original.source.name == file.source.name else f" (as {original.source.name})"
         raise StudyError(

@@ -54,6 +54,7 @@ def folded(names: list[str]) -> dict[str, list[str]]:
         by_pattern.setdefault(_DIRECTORY_NUMBER.sub(WILDCARD, name), []).append(name)
     groups = {}
     for pattern, own in by_pattern.items():
+        # The pattern is offered to the user, so it must not match other trees as well.
         if len(own) > 1 and own == list(filter(tree_pattern(pattern).fullmatch, names)):
             groups[pattern] = own
         else:
@@ -129,7 +130,8 @@ class EventFile:
             return ends
         edges = [np.union1d(starts[starts < self.entries], ends) for starts in distinct.values()]
         entries, uses = np.unique(np.concatenate(edges), return_counts=True)
-        common: Array = entries[uses == len(edges)]
+        common: Array = entries[uses == len(edges)]  # where every branch starts a basket
+        # If those lie too far apart, the baskets of a branch with a middling number of them have to do.
         typical = sorted(edges, key=len)[len(edges) // 2]
         if np.diff(common).max() <= max(_MOST_ENTRIES_BETWEEN_BOUNDARIES, np.diff(typical).max()):
             return common
@@ -201,7 +203,7 @@ class EventFile:
 
 
 def without_cycle(tree_name: str) -> str:
-    """Events, of Events;2."""
+    """The name without ROOT's cycle number: `Events` for `Events;2`."""
     return tree_name.partition(";")[0]
 
 

@@ -65,7 +65,8 @@ def _leaves(form: Any, so_far: Leaf, optional: bool) -> Iterator[Leaf]:
 def _dtype(form: Any, optional: bool) -> str | None:
     if not form.is_numpy or np.dtype(form.primitive).kind not in "biuf":
         return None
-    needs_nan = optional and form.primitive != "float32"  # which stands for a missing value
+    # A missing number becomes NaN, which needs a float. float32 can stay as it is.
+    needs_nan = optional and form.primitive != "float32"
     if needs_nan or form.primitive == "float16":
         return "float64"
     return str(form.primitive)
@@ -104,6 +105,7 @@ def _leaders(leaves: Iterable[Leaf]) -> dict[str, str]:
 
 
 def _effort(leaf: Leaf) -> tuple[bool, int]:
+    """For sorting: numbers are quicker to read than text, and shallow lists quicker than deep ones."""
     return leaf.dtype == TEXT, len(leaf.lists)
 
 
@@ -136,7 +138,7 @@ def _opened_lists(layout: Any) -> tuple[Array, Any]:
     layout = layout.to_ListOffsetArray64(True)
     offsets = np.asarray(layout.offsets.data)
     if present is not None:
-        offsets = offsets[offsets_from_lengths(present)]
+        offsets = offsets[offsets_from_lengths(present)]  # an empty list in place of each missing one
     return offsets, layout.content[: offsets[-1]]
 
 

@@ -1,7 +1,7 @@
 """Where the columns that a study needs lie in one file, and how much memory they take."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -35,14 +35,14 @@ def read_layout(source: Source, header: Header, columns: tuple[str, ...], cache:
     event_numbers = [name for pair in header.event_number_pairs for name in pair]
     branches = _branches_behind(header.schema, [*columns, *event_numbers])
     boundaries = np.array(header.boundaries)
-    weightless = Layout(columns, branches, Extent(boundaries, np.zeros(len(boundaries) - 1, np.int64)), True)
+    no_bytes = Extent(boundaries, sizes=np.zeros(len(boundaries) - 1, np.int64))
     if source.array is not None or not header.entries or not branches:
-        return weightless
+        return Layout(columns, branches, no_bytes, divisible=True)
     key = f"layout {version_of(source, header.fingerprint, header.stamp)} {sorted(branches)}"
     cached = None if cache is None else cache.get(key)
     if cached is not None:
         edges, sizes, divisible = cached
-        return replace(weightless, extent=Extent(edges, sizes), divisible=bool(divisible.item()))
+        return Layout(columns, branches, Extent(edges, sizes), divisible=bool(divisible.item()))
     layout = attempted(source, lambda: _measured(source, header, columns, branches))
     if cache is not None:
         cache.put(key, [layout.extent.edges, layout.extent.sizes, np.array([layout.divisible])])

@@ -61,7 +61,7 @@ def lorentz_vectors_of(stored: Any) -> LorentzVectors | None:
 def _vectors_in_lists(content: Array, edges: Array) -> tuple[Array, Array]:
     """The offsets of the lists, and the byte at which each vector ends. Those of one list are equally long."""
     positions = edges[:-1] + _SIZE_BYTES
-    is_memberwise = _numbers_at(content, positions, ">u2") & _MEMBERWISE != 0
+    is_memberwise = (_numbers_at(content, positions, ">u2") & _MEMBERWISE) != 0
     positions += _VERSION_BYTES
     has_checksum = is_memberwise & (_numbers_at(content, positions, ">u2") == 0)
     positions += np.where(is_memberwise, _VERSION_BYTES, 0) + np.where(has_checksum, _CHECKSUM_BYTES, 0)

@@ -47,7 +47,7 @@ def _spans_in_file(entries: int, share: int, count: int, spans_before: int) -> l
     for number in range(count):
         taken = _equal_part(share, count, number)
         left_out = _equal_part(entries - share, count, number)
-        # Its multiples fall evenly over a stretch and never repeat, so they keep step with no pattern in the data.
+        # The golden ratio's multiples fall evenly and never repeat, so they keep step with no pattern in the data.
         position = (0.5 + (spans_before + number) * _GOLDEN_RATIO) % 1
         start = stretch_start + round(position * left_out)
         spans.append(Span(start, start + taken))
@@ -56,4 +56,5 @@ def _spans_in_file(entries: int, share: int, count: int, spans_before: int) -> l
 
 
 def _equal_part(total: int, parts: int, number: int) -> int:
+    """The size of one of several nearly equal parts, which add up to `total`."""
     return total * (number + 1) // parts - total * number // parts

@@ -99,13 +99,6 @@ class Source:
         return (status.st_dev, status.st_ino) if has_inode else self.location
 
 
-class _Listed(NamedTuple):
-    location: str
-    tree: str | None
-    place: Place
-    named_directly: bool
-
-
 def is_url(location: str) -> bool:
     return "://" in location
 
@@ -141,10 +134,9 @@ def sources_of(name: Text, sample: Sample, reader: Reader | None = None) -> list
 
 
 def _sources(entries: Sequence[Text], tree: str | None, reader: Reader) -> list[Source]:
-    sources = []
+    sources: list[Source] = []
     for entry in entries:
-        for location, own_tree, place, named_directly in _expanded(entry, tree, in_list=False):
-            sources.append(Source(location, own_tree, reader=reader, place=place, named_directly=named_directly))
+        sources += _expanded(entry, tree, reader, in_list=False)
     return sources
 
 
@@ -164,22 +156,23 @@ def _friends(prefix: Text, names: Sequence[Text], own: list[Source], reader: Rea
     return friends
 
 
-def _expanded(entry: Text, tree: str | None, in_list: bool) -> Iterator[_Listed]:
+def _expanded(entry: Text, tree: str | None, reader: Reader, in_list: bool) -> Iterator[Source]:
     """The files that one URL, path, pattern or list stands for."""
     pattern, own_tree = split_tree(entry)
     tree = own_tree or tree
     if is_url(pattern):
-        yield _Listed(pattern, tree, entry.place, named_directly=not in_list)
+        yield Source(pattern, tree, reader=reader, place=entry.place, named_directly=not in_list)
         return
     pattern = Text(pattern, entry.place)
     path = _checked_path(pattern)
     is_pattern = not os.path.lexists(path)
-    for match in _matches(pattern, path) if is_pattern else [str(path)]:
+    matches = _matches(pattern, path) if is_pattern else [str(path)]
+    for match in matches:
         if match.endswith(LIST_SUFFIXES) and not in_list:
             for line in _lines(Path(match), entry):
-                yield from _expanded(line, tree, in_list=True)
+                yield from _expanded(line, tree, reader, in_list=True)
         else:
-            yield _Listed(match, tree, entry.place, named_directly=not (is_pattern or in_list))
+            yield Source(match, tree, reader=reader, place=entry.place, named_directly=not (is_pattern or in_list))
 
 
 def _checked_path(pattern: Text) -> Path:

@@ -66,10 +66,12 @@ class TTree:
     def read(self, branch: Branch, start: int, stop: int, objects: dict[str, Any]) -> Decoded:
         """`objects` keeps what is not split, so that it is unpacked once for all its fields."""
         stored = self._prepared(branch)
-        read_array = partial(_array_of, stored, start, stop, objects if branch.leaf else None)
+        is_field_of_object = bool(branch.leaf)
+        read_array = partial(_array_of, stored, start, stop, objects if is_field_of_object else None)
         vectors = lorentz_vectors_of(stored)
         if vectors is not None:
-            return vectors.decoded(decoded_leaf(read_array(_as_bytes()), _BYTES), coordinate=branch.leaf[-1])
+            entry_bytes = decoded_leaf(read_array(_as_bytes()), _BYTES)
+            return vectors.decoded(entry_bytes, coordinate=branch.leaf[-1])
         if branch.dtype == TEXT and is_char_array(stored):
             return texts_of_char_arrays(read_array(), branch)
         packing = _packing(stored)
@@ -122,7 +124,9 @@ class TTree:
             typename = leaf.typename if leaf.path else stored.typename
             leaf_dtype = leaf.dtype if packing is None else packing.dtype
             branch = Branch(leaf_name, typename, leaf_dtype, path=path, leaf=leaf.path)
-            branches.append(in_lists(branch, [leaders.setdefault(key, leaf_name) for key in leaf.lists]))
+            for key in leaf.lists:
+                leaders.setdefault(key, leaf_name)  # without a counter, a list's first leaf gives its lengths
+            branches.append(in_lists(branch, [leaders[key] for key in leaf.lists]))
         return branches
 
     def _usable_leaves(self, stored: Any) -> list[Leaf]:

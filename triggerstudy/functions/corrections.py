@@ -27,7 +27,8 @@ def _correction_set(text: str) -> Any:
         return schema.CorrectionSet.model_validate_json(text).to_evaluator()
     except ValidationError as error:
         deepest = max(error.errors(), key=lambda problem: len(problem["loc"]))
-        reason = ": ".join(filter(None, [".".join(map(str, deepest["loc"])), deepest["msg"]]))
+        where = ".".join(map(str, deepest["loc"]))
+        reason = f"{where}: {deepest['msg']}" if where else deepest["msg"]
     except _REFUSALS as error:
         reason = first_line(error)
     raise StudyError(f"correctionlib cannot read this file: {reason}.")
@@ -101,7 +102,7 @@ class Correction:
             raise FunctionError(f"has no value at {where}. correctionlib says: {first_line(error)}.") from None
 
     def _first_refused(self, values: list[Any]) -> int:
-        """The row, found by halving."""
+        """The first row that correctionlib refuses. Its error does not say which, so the rows are halved."""
         start = 0
         stop = max((len(value) for value in values if not isinstance(value, str)), default=1)
         while stop - start > 1:

@@ -16,7 +16,8 @@ from triggerstudy.expressions.calls import FunctionError
 class Evaluator(Protocol):
     """A model, a correction or the like, as `expressions.calls.Function` describes it, but without a name.
 
-    Its FunctionErrors go on from the name, as "takes 2 inputs." does. It pickles whole.
+    Its FunctionErrors are sentences that lack their subject, such as "takes 2 inputs.": `StudyFunction` puts the name
+    first. It is pickled with all its data, so that a worker needs no file.
     """
 
     @property

@@ -67,13 +67,18 @@ def _from_file(name: str, spec: FunctionSpec) -> StudyFunction:
         loaded = _map(spec.histogram)
     else:
         loaded = _table(spec)
-    # Without the folder, so that a study which has moved is not listed as changed.
-    file_name = without_secrets(spec.file)
-    file_name = file_name[file_name.rfind("/", 0, file_name.rfind(".")) + 1 :]
+    file_name = _without_folder(without_secrets(spec.file))  # so that a study which has moved is not listed as changed
     choices = [spec.name, spec.output, spec.label, "softmax" if spec.softmax else None, *spec.keys, spec.value]
     source = " ".join([file_name, *filter(None, choices)])
     description = f"{source} ({loaded.digest[:_DIGITS_SHOWN]})"
     return StudyFunction(name, description, Parcel(f"{loaded.digest} {file_name} {choices}", loaded.evaluator))
+
+
+def _without_folder(written: str) -> str:
+    """`maps.root:muons/iso` for `inputs/maps.root:muons/iso`. A slash after the suffix lies within the file."""
+    suffix_start = written.rfind(".")
+    name_start = written.rfind("/", 0, suffix_start) + 1
+    return written[name_start:]
 
 
 def _model(file: Text, choice: OutputChoice) -> _Loaded:

@@ -36,6 +36,7 @@ def weight_files(model: bytes) -> list[str]:
     """The files beside a model that hold its weights, as PyTorch writes them. onnxruntime cannot list them."""
     names = set()
     for found in _LOCATION.finditer(model):
+        # Protobuf writes a length in groups of seven bits, the lowest first.
         length = sum((byte & 0x7F) << (7 * position) for position, byte in enumerate(found[1]))
         names.add(model[found.end() : found.end() + length].decode(errors="replace"))
     return sorted(names)
@@ -74,11 +75,11 @@ def _tensor(declared: Any) -> _Tensor:
     if not sizes:
         return _Tensor(declared.name, dtype, row_shape=None, fixed_rows=None)
     rows, *others = sizes
-    if rows is not None and not others:
+    if rows is not None and not others:  # a shape such as [3] is one row of three numbers
         return _Tensor(declared.name, dtype, row_shape=(rows,), fixed_rows=1, has_rows=False)
     known = tuple(size for size in others if size is not None)
     if len(known) == len(others):
-        return _Tensor(declared.name, dtype, known, rows)
+        return _Tensor(declared.name, dtype, row_shape=known, fixed_rows=rows)
     if len(others) > 1:
         raise StudyError(f"the model's input {declared.name} is a list of any length, and only numbers can be given.")
     return _Tensor(declared.name, dtype, row_shape=None, fixed_rows=rows)
@@ -214,4 +215,5 @@ def _chosen_column(labels: list[str], table: Array, choice: OutputChoice) -> Arr
             "gives two numbers that are not chances. If they are logits, add `softmax: true`. "
             f"To take one as it is, add `class: {labels[0]}` or `class: {labels[1]}`."
         )
-    return table[:, labels.index("1") if "1" in labels else 1]
+    signal_column = labels.index("1") if "1" in labels else 1
+    return table[:, signal_column]

@@ -64,11 +64,13 @@ class PythonFunction:
             with _with_own_code(self.function):
                 pickler.dump(self.function)
         except (pickle.PicklingError, TypeError, AttributeError, ValueError):
-            pass  # its code is in
+            pass  # the code alone, which was written above, then has to do
         return content.getvalue()
 
     def check_inputs(self, texts: Sequence[str | None]) -> None:
-        if isinstance(self.function, np.ufunc):  # which would write its result into a further one
+        if isinstance(
+            self.function, np.ufunc
+        ):  # it would take one input too many for the array to write its result into
             if len(texts) != self.function.nin:
                 raise FunctionError(f"takes {count_of_inputs(self.function.nin)}, not {len(texts)}.")
             return
@@ -132,7 +134,7 @@ def apart_from_python(
 
 def _position(error: Exception) -> str:
     """The line of the user's function at which the error arose, if it is written in Python."""
-    _, *frames = traceback.extract_tb(error.__traceback__)
+    frames = traceback.extract_tb(error.__traceback__)[1:]  # the first is our own call
     return f" at line {frames[0].lineno} of {Path(frames[0].filename).name}" if frames else ""
 
 
@@ -141,7 +143,7 @@ def _one_for_each_row(result: Any, rows: int | None) -> Array:
     try:
         values = np.ma.asarray(result)
     except (TypeError, ValueError):
-        values = np.ma.asarray(None)
+        values = np.ma.asarray(None)  # not numbers, and so refused below
     if values.dtype.kind not in "biuf":
         raise FunctionError(
             f"must return an array of numbers, and returned this {type(result).__name__}: {result!r:.60}."

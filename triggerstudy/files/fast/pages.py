@@ -48,7 +48,7 @@ class _PagedColumn:
         stored = fetch(position, size + CHECKSUM_BYTES)
         if self.table.has_checksum[page]:
             check_page(stored)
-        unpacked = (len(out) + 7) // 8 if self.dtype == "bool" else out.nbytes
+        unpacked = (len(out) + 7) // 8 if self.dtype == "bool" else out.nbytes  # a bool is stored as one bit
         content = stored if size == unpacked else decompress(stored[:size], unpacked)
         return np.frombuffer(content, np.uint8, unpacked)
 
@@ -90,7 +90,8 @@ class Pages:
         if self.list_ends is None:
             return Column(self.column.values(fetch, start, stop))
         first = self._first_value(fetch, start)
-        values = self.column.values(fetch, first, self._first_value(fetch, stop))
+        end = self._first_value(fetch, stop)
+        values = self.column.values(fetch, first, end)
         if offsets is None:
             offsets = np.insert(self._ends(fetch, start, stop) - first, 0, 0)
         if len(values) != offsets[-1]:
@@ -125,7 +126,7 @@ def pages_of(tree: RNTuple, branch: Branch) -> Pages:
     has_a_value_for_each_entry = np.array_equal(columns[0].table.cluster_edges, tree.cluster_edges)
     if columns[-1].dtype != branch.dtype or not has_a_value_for_each_entry:
         raise NotPlain
-    return Pages(tree.cluster_edges, columns[-1], columns[0] if leaf.lists else None)
+    return Pages(tree.cluster_edges, column=columns[-1], list_ends=columns[0] if leaf.lists else None)
 
 
 def _paged_column(tree: RNTuple, number: int) -> _PagedColumn:

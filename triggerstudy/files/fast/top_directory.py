@@ -70,7 +70,9 @@ class SkimmedDirectory(Directory):
         return [name for name, key in self._keys.items() if key.class_name in TREE_CLASSES]
 
     def has_tree(self, name: str) -> bool:
-        return name in self.tree_names() if _PLAIN_NAME.fullmatch(name) else super().has_tree(name)
+        if _PLAIN_NAME.fullmatch(name):
+            return name in self.tree_names()
+        return super().has_tree(name)
 
     def key(self, name: str) -> Key:
         return self._keys.get(name) or super().key(name)

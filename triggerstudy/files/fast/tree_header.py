@@ -112,7 +112,8 @@ class SkimmedTree:
                 self._whole = TTree(self._directory.in_uproot[self._name])
             return self._whole
 
-    # The three tables follow one another, each after one byte that says that it is present.
+    # The three tables follow one another, each after one byte that says that it is present. A basket takes four bytes
+    # in the first, and eight in each of the others.
 
     def _sizes(self, branch: _SkimmedBranch) -> Array:
         return np.frombuffer(self._record, ">i4", branch.room, branch.tables_position + 1)
@@ -140,7 +141,7 @@ class _Skimmer:
         for _ in range(4):  # its name, and its line, fill and marker styles
             self._skip_object()
         entries, cluster_ranges = self._take(_TREE)
-        self._position += 2 * (1 + 8 * cluster_ranges)  # two tables of them
+        self._position += 2 * (1 + 8 * cluster_ranges)  # two tables of int64, each after a byte that marks it
         if version == 20:
             self._skip_object()  # features of the format
         branches = [self._branch(entries) for _ in range(self._array_length())]
