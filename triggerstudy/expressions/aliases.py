@@ -15,7 +15,7 @@ import numpy as np
 
 from triggerstudy.base.errors import Place, StudyError, Text
 from triggerstudy.base.schema import Alias
-from triggerstudy.expressions import forms, graph, operators, ops
+from triggerstudy.expressions import forms, graph, operators
 from triggerstudy.expressions.forms import Syntax
 from triggerstudy.expressions.functions import FUNCTIONS, Function, numeric, on_nodes
 from triggerstudy.expressions.graph import Kind, Node
@@ -240,14 +240,10 @@ def _remainder(left: Node, right: Node) -> Node:
     """Of the operands' whole parts, with the sign of the left one."""
     dividend = _integer(left)
     divisor = _integer(right)
-    size = operators.binary("%", _magnitude(dividend), _magnitude(divisor))
+    size = operators.binary("%", graph.absolute(dividend), graph.absolute(divisor))
     if dividend.kind is Kind.UINT:
         return size
     return graph.choose(graph.compare("<", dividend, graph.ZERO), operators.unary("-", size), size, Kind.INT)
-
-
-def _magnitude(value: Node) -> Node:
-    return graph.elementwise(ops.ABS, [value], value.kind)
 
 
 def _bitwise(symbol: str) -> Function:

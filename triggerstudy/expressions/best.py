@@ -28,6 +28,7 @@ def best(call: forms.Call, context: Context, translate: Translate) -> Term:
             raise Misuse("write best(VALUE for a in objects, lowest=KEY), or with highest=KEY.")
     winners = _by_search(generator, key, context, translate) or _by_listing(generator, key, context, translate)
 
+    # All the variables have a winner in the same rows, and the value is worked out only in those.
     any_winner = next(iter(winners.values()))
     owner = graph.rows_where(graph.compare(">=", any_winner.place, graph.ZERO), context.rows.size)
     rows = context.rows.inner(owner)
@@ -51,8 +52,7 @@ def _by_listing(
     inside = loops.entered(generator, [], context, translate)
     values = graph.spread(_key_to_minimise(key, inside, translate), inside.rows.size)
     index = graph.node(ops.LOWEST_ROW, inside.rows.numbers_in(context.rows), values, context.rows.size)
-    names = [name for loop in generator.loops for name in loop.variables]
-    return {name: _Winner(inside.variables[name].within(inside.rows), index) for name in names}
+    return {name: _Winner(inside.variables[name].within(inside.rows), index) for name in generator.variables}
 
 
 def _by_search(
@@ -60,7 +60,7 @@ def _by_search(
 ) -> dict[str, _Winner] | None:
     """Without listing the combinations, which is several times faster. None if `search` cannot do this one."""
     loop, *other_loops = generator.loops
-    tests = [test for condition in generator.tests for test in condition.conjuncts()]
+    tests = generator.single_tests()
     # A test of one object is better applied before the objects are combined.
     thins_objects = any(len(names_used(test) & set(loop.variables)) < 2 for test in tests)
     # A test of charges or flavours rejects most pairs. They are quick to list, and only the rest then need a key.
@@ -88,7 +88,10 @@ def _by_search(
 
 def _as_nearest_mass(key: Node, members: list[Term]) -> MassInputs | None:
     """What the short cut needs, if the key is `abs(mass(a, b, ...) - target)`, of objects with pt, eta and phi."""
-    if key.op is not ops.ABS or key.args[0].op is not ops.SUBTRACT or members[0].fields is None:
+    if key.op is not ops.ABS or members[0].fields is None:
+        return None
+    (difference,) = key.args
+    if difference.op is not ops.SUBTRACT:
         return None
     momentum = Momentum(members[0].objects, "mass")
     if not momentum.holds("pt", "eta", "phi") or momentum.holds("energy"):
@@ -98,14 +101,17 @@ def _as_nearest_mass(key: Node, members: list[Term]) -> MassInputs | None:
         masses = [kinematics.mass(*members).number, Momentum(total.objects, "mass").mass()]
     except (Misuse, StudyError):  # these fields give no mass, so the key is something else
         return None
-    fields = [momentum.pt(), momentum.eta(), momentum.phi(), momentum.mass()]
-    if not all(field.kind.floating for field in fields):
+    pt = momentum.pt()
+    eta = momentum.eta()
+    phi = momentum.phi()
+    own_mass = momentum.mass()
+    if not all(field.kind.floating for field in (pt, eta, phi, own_mass)):
         return None
-    for mass, target in itertools.permutations(key.args[0].args):
+    for mass, target in itertools.permutations(difference.args):
         if mass in masses:
-            return MassInputs._make([*fields, target])
+            return MassInputs(pt, eta, phi, own_mass, target)
     return None
 
 
 def _is_equality(test: forms.Syntax) -> bool:
-    return isinstance(test, forms.Comparison) and test.operators[0] in ("==", "!=")
+    return isinstance(test, forms.Comparison) and test.is_equality

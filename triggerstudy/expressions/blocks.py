@@ -80,9 +80,10 @@ def _layout(length: int, size: int) -> _Layout:
 def _new_layout(length: int, size: int) -> _Layout:
     flat = np.fromiter(itertools.chain.from_iterable(itertools.combinations(range(length), size)), np.intp)
     choices = flat.reshape(-1, size).T.copy()
-    *earlier_members, pivots, _ = choices
+    *earlier_members, pivots, _last_members = choices
     tiles = []
     for pivot in range(size - 2, length - 1):
+        # A row for each choice of the earlier members, and a column for each last member.
         numbers = np.flatnonzero(pivots == pivot).reshape(-1, length - 1 - pivot)
         earlier: list[Any] = [member[numbers[:, :1]] for member in earlier_members]
         if len(earlier) == 1:
@@ -160,6 +161,7 @@ def _settle_clear_winners(blocks: Sequence[_Block], inputs: Sequence[Sequence[An
     for block, own_inputs in zip(blocks, inputs):
         contends = contenders(MassInputs(*own_inputs), block.layout.choices)
         block.note_winners(_first_marked(contends), result)
+        # Counted in the narrowest integers, which numpy adds fastest.
         counts = contends.view(np.uint8).sum(axis=0, dtype=np.min_scalar_type(len(contends)))
         doubtful[len(block.objects)].append(block.lists[counts != 1])
     groups = [_Group(length, np.concatenate(parts)) for length, parts in doubtful.items()]

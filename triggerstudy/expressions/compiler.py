@@ -40,8 +40,10 @@ class Compiler:
     ) -> None:
         self._stored = stored
         self._defines = Defines(defines, stored)
-        self._translator = Translator(stored, self._defines, parameters, functions or {}, decisions or {})
-        self._remembered = RememberedConditions(stored, defines, parameters, functions or {}, decisions or {})
+        functions = functions or {}
+        decisions = decisions or {}
+        self._translator = Translator(stored, self._defines, parameters, functions, decisions)
+        self._remembered = RememberedConditions(stored, defines, parameters, functions, decisions)
 
     def call_only_on(self, events: Node) -> None:
         """In what is compiled from now on, the study's functions are missing outside this mask of events.
@@ -135,8 +137,9 @@ class Compiler:
             tree, context = definition
         if loops is None:
             return tree, context
-        is_own_text = context.text is text  # a define knows no loop variables
-        return tree, replace(loops, text=text) if is_own_text else replace(context, rows=loops.rows)
+        if context.text is text:
+            return tree, replace(loops, text=text)
+        return tree, replace(context, rows=loops.rows)  # a define knows no loop variables
 
     def is_constant(self, tree: Syntax, context: Context) -> bool:
         """Whether it is made of numbers and parameters alone."""

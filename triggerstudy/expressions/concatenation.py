@@ -18,9 +18,10 @@ def concat(*terms: Term) -> Term:
         raise Misuse("concat joins objects with objects, or values with values.")
     rows = innermost_rows(terms)
     parts = [_as_identified_list(term.within(rows)) for term in terms]
-    owners = graph.node(ops.JOINED, *(part.lists.owner for part in parts))
-    all_offsets = [graph.offsets(part.lists.owner, rows.size) for part in parts]
-    order = graph.node(ops.MERGING_ORDER, *owners.args, *all_offsets)
+    owners = [part.lists.owner for part in parts]
+    all_offsets = [graph.offsets(owner, rows.size) for owner in owners]
+    # The parts' arrays are laid end to end, and then put in the order of their rows.
+    order = graph.node(ops.MERGING_ORDER, *owners, *all_offsets)
 
     def joined(values: Sequence[Node]) -> Node:
         arrays = [graph.spread(value, part.size) for value, part in zip(values, parts)]
@@ -31,7 +32,7 @@ def concat(*terms: Term) -> Term:
     for origin in origins:
         numbers = joined([graph.or_else(part.entries.get(origin, _NO_ENTRY), _NO_ENTRY) for part in parts])
         entries[origin] = graph.optional(numbers, graph.compare(">=", numbers, graph.ZERO))
-    owner = graph.take(owners, order)
+    owner = graph.take(graph.node(ops.JOINED, *owners), order)
     may_repeat = len(entries) < len(origins) or any(part.lists.may_repeat for part in parts)
     if not may_repeat and all(part.present is graph.TRUE for part in parts):
         # The joined list is a collection of its own, in which one comparison tells two entries apart.
@@ -60,9 +61,8 @@ def _end_to_end(arrays: Sequence[Node]) -> Node:
     values = graph.node(ops.JOINED, *(part.values for part in parts), kind=kind)
     if all(part.present is graph.TRUE for part in parts):
         return values
-    return graph.optional(
-        values, _end_to_end([graph.spread(part.present, graph.length(part.values)) for part in parts])
-    )
+    presences = [graph.spread(part.present, graph.length(part.values)) for part in parts]
+    return graph.optional(values, _end_to_end(presences))
 
 
 def _inner_lists_end_to_end(arrays: Sequence[Node]) -> Node:

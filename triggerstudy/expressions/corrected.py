@@ -54,7 +54,8 @@ class Corrected:
         try:
             return self._ledger.term(name, replace(view, in_alias=True), lambda: read_alias(alias, self._stored))
         except (Misuse, StudyError) as error:
-            reason = str(error).partition("\n")[0].rstrip(".")
+            first_line, _, _ = str(error).partition("\n")
+            reason = first_line.rstrip(".")
             raise Misuse(
                 f"the alias {name} of {self._stored.source}, which is `{alias.formula}`, cannot be used: {reason}. "
                 f"Define {name} in the study to replace it."
@@ -103,7 +104,8 @@ class Corrected:
         if members.has_bare_name(objects, field):
             # Objects have single values such as Jet_rho as fields too, but by name those stay single.
             is_inherited = objects.objects.recency.get(field, 0) < BY_ZIP
-            stays_single = not is_list and is_inherited and not self._lengths_in(collection).isdisjoint(objects.entries)
+            are_stored_objects = not self._lengths_in(collection).isdisjoint(objects.entries)
+            stays_single = not is_list and is_inherited and are_stored_objects
             return None if stays_single else members.member(objects, field)
         if is_list and not self._keeps_stored_order(objects, collection):
             raise Misuse(

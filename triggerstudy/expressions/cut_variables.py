@@ -14,7 +14,6 @@ from triggerstudy.expressions.graph import Kind, Node
 from triggerstudy.expressions.program import constant_value
 from triggerstudy.expressions.terms import Term, apply
 
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 
@@ -88,9 +87,11 @@ class _WindowFinder:
         by_text: dict[str, _Bounded] = {}
         for test in tests:
             for compared, bound in self._inequalities(test):
-                own = by_text.setdefault(self._text(compared).replace(" ", ""), _Bounded(compared, compared, [], []))
-                own.bounds.append(bound)
-                own.tests.append(test)
+                text = self._text(compared).replace(" ", "")
+                if text not in by_text:
+                    by_text[text] = _Bounded(variable=compared, compared=compared, bounds=[], tests=[])
+                by_text[text].bounds.append(bound)
+                by_text[text].tests.append(test)
         candidates = [self._around_centre(each) or each for each in by_text.values()]
         return [each for each in candidates if _is_window(each.bounds)]
 
@@ -98,9 +99,10 @@ class _WindowFinder:
         """Those that make up a test, if it does nothing but compare one variable with constants."""
         if isinstance(test, forms.Logic) and test.word == "or":
             parts = [self._inequalities(operand) for operand in test.operands]
-            found = [inequality for part in parts for inequality in part] if all(parts) else []
-            return found if len({self._text(each.compared) for each in found}) == 1 else []
-        if not isinstance(test, forms.Comparison) or not set(test.operators) <= _MIRRORED.keys():
+            found = [inequality for part in parts for inequality in part]
+            variables = {self._text(each.compared) for each in found}
+            return found if all(parts) and len(variables) == 1 else []
+        if not isinstance(test, forms.Comparison) or test.is_equality:
             return []
         numbers = {operand: self._constant(operand) for operand in test.operands}
         if list(numbers.values()).count(None) != 1:
@@ -112,7 +114,7 @@ class _WindowFinder:
             if left_number is None and right_number is not None:
                 found.append(_Inequality(left, Bound(right_number, operator)))
             elif right_number is None and left_number is not None:
-                found.append(_Inequality(right, Bound(left_number, _MIRRORED[operator])))
+                found.append(_Inequality(right, Bound(left_number, graph.MIRRORED[operator])))
         return found
 
     def _around_centre(self, bounded: _Bounded) -> _Bounded | None:
@@ -129,7 +131,7 @@ class _WindowFinder:
             return None
         centre = number if difference.operators[0] == "-" else -number
         half_width, operator = bounded.bounds[0]
-        bounds = [Bound(centre - half_width, _MIRRORED[operator]), Bound(centre + half_width, operator)]
+        bounds = [Bound(centre - half_width, graph.MIRRORED[operator]), Bound(centre + half_width, operator)]
         return bounded._replace(variable=variable, bounds=bounds) if half_width > 0 else None
 
     def _constant(self, tree: Syntax) -> float | None:
@@ -141,8 +143,7 @@ class _WindowFinder:
         return self.compiler.term(self.context.text, self.context, tree)
 
     def _text(self, tree: Syntax) -> str:
-        start, stop = tree.span
-        return " ".join(self.context.text[start:stop].split())
+        return tree.as_written(self.context.text)
 
 
 def _test_of_each_object(tree: Syntax) -> Syntax | None:
@@ -156,8 +157,9 @@ def _test_of_each_object(tree: Syntax) -> Syntax | None:
 
 
 def _is_window(bounds: list[Bound]) -> bool:
+    """Whether these are a lower and an upper bound, at two different finite values."""
     thresholds = {bound.threshold for bound in bounds if math.isfinite(bound.threshold)}
-    directions = {bound.operator[0] for bound in bounds}
+    directions = {bound.operator[0] for bound in bounds}  # < or >
     return len(bounds) == len(thresholds) == len(directions) == 2
 
 

@@ -13,6 +13,11 @@ class Syntax:
     span: Span  # where it stands in its text
     bracketed: bool = field(default=False, kw_only=True)
 
+    def as_written(self, text: str) -> str:
+        """This piece's own part of the text that it was read from, on one line."""
+        start, stop = self.span
+        return " ".join(text[start:stop].split())
+
     @property
     def children(self) -> tuple["Syntax", ...]:
         return ()
@@ -101,6 +106,11 @@ class Arithmetic(Infix):
 
 class Comparison(Infix):
     """`x > 1`, or a window: `60 < m < 120`."""
+
+    @property
+    def is_equality(self) -> bool:
+        """Whether it is == or !=, which are never chained."""
+        return self.operators[0] in ("==", "!=")
 
 
 class Logic(Infix):
@@ -214,3 +224,12 @@ class Generator(Syntax):
     @property
     def children(self) -> tuple[Syntax, ...]:
         return (self.body, *self.loops, *self.tests)
+
+    @property
+    def variables(self) -> list[str]:
+        """The names of all its loop variables."""
+        return [name for loop in self.loops for name in loop.variables]
+
+    def single_tests(self) -> list[Syntax]:
+        """The conditions of all its `if`s, split at each `and`."""
+        return [test for condition in self.tests for test in condition.conjuncts()]

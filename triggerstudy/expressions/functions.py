@@ -20,7 +20,7 @@ from triggerstudy.expressions.ops import Op
 from triggerstudy.expressions.program import constant_value
 from triggerstudy.expressions.terms import Misuse, Term, apply, broadcast
 
-_MANY = 20
+_MANY = 20  # the most arguments of a function that takes any number
 _MOST_DIGITS = 15  # that a float64 holds
 
 
@@ -55,10 +55,6 @@ def numeric(name: str, op: Op, arguments: int = 1) -> Function:
         return graph.elementwise(op, values, Kind.DOUBLE)
 
     return on_nodes(name, operation, arguments)
-
-
-def _abs(value: Node) -> Node:
-    return graph.elementwise(ops.ABS, [value], value.kind)
 
 
 def _where(*terms: Term) -> Term:
@@ -123,7 +119,8 @@ def _entry() -> Term:
 def _extreme(of_list: Op, of_two: Op, *terms: Term) -> Term:
     """min or max: of one argument's lists, or among several arguments."""
     if len(terms) == 1:
-        return _reduced(of_list, terms[0], terms[0].number)
+        (term,) = terms
+        return _reduced(of_list, term, term.number)
     kind = common_kind(*(term.number for term in terms))
 
     def among(result: Node, *others: Node) -> Node:
@@ -162,23 +159,23 @@ FUNCTIONS = {
         numeric("atan", ops.from_ufunc(np.arctan)),
         numeric("floor", ops.from_ufunc(np.floor)),
         numeric("sign", ops.from_ufunc(np.sign)),
-        Function("round", _round, 1, 2),
-        on_nodes("abs", _abs),
-        Function("where", _where, 3, 3),
+        Function("round", _round, most_arguments=2),
+        on_nodes("abs", graph.absolute),
+        Function("where", _where, fewest_arguments=3, most_arguments=3),
         Function("any", _any),
         Function("all", _all),
         Function("count", _count),
         Function("sum", _sum),
         Function("prod", _product),
-        Function("min", partial(_extreme, ops.MIN, ops.LOWER), 1, _MANY),
-        Function("max", partial(_extreme, ops.MAX, ops.HIGHER), 1, _MANY),
-        Function("nth", _nth, 2, 2),
-        Function("entry", _entry, 0, 0),
-        Function("delta_phi", kinematics.delta_phi, 2, 2),
-        Function("delta_r", kinematics.delta_r, 2, 2),
-        Function("mass", kinematics.mass, 2, _MANY),
-        Function("transverse_mass", kinematics.transverse_mass, 2, 2),
-        Function("concat", concat, 2, _MANY),
+        Function("min", partial(_extreme, ops.MIN, ops.LOWER), most_arguments=_MANY),
+        Function("max", partial(_extreme, ops.MAX, ops.HIGHER), most_arguments=_MANY),
+        Function("nth", _nth, fewest_arguments=2, most_arguments=2),
+        Function("entry", _entry, fewest_arguments=0, most_arguments=0),
+        Function("delta_phi", kinematics.delta_phi, fewest_arguments=2, most_arguments=2),
+        Function("delta_r", kinematics.delta_r, fewest_arguments=2, most_arguments=2),
+        Function("mass", kinematics.mass, fewest_arguments=2, most_arguments=_MANY),
+        Function("transverse_mass", kinematics.transverse_mass, fewest_arguments=2, most_arguments=2),
+        Function("concat", concat, fewest_arguments=2, most_arguments=_MANY),
     )
 }
 _WRITTEN_OTHERWISE = {

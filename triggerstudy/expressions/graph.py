@@ -18,6 +18,8 @@ from triggerstudy.expressions.ops import Op, Shape
 
 # Constants
 
+EXACT_INTEGERS = 2**53  # a float64 holds every integer up to here
+
 
 def _kind_of(value: float) -> Kind:
     if isinstance(value, bool):
@@ -101,6 +103,7 @@ def floating(value: Node) -> Node:
 
 
 def _junction(op: Op, parts: Iterable[Node], neutral: Node) -> Node:
+    """One flat AND or OR, without repeated parts and without the `neutral` one, which changes nothing."""
     flat: list[Node] = []
     for part in parts:
         flat += part.args if part.op is op else [part]
@@ -118,22 +121,28 @@ def any_of(parts: Iterable[Node]) -> Node:
     return _junction(ops.OR, parts, FALSE)
 
 
+def conjuncts(mask: Node) -> tuple[Node, ...]:
+    """The tests that must all hold."""
+    return mask.args if mask.op is ops.AND else (mask,)
+
+
 def negation(value: Node) -> Node:
     return value.args[0] if value.op is ops.NOT else node(ops.NOT, value, kind=Kind.BOOL)
 
 
 _COMPARISONS = {op.name: op for op in (*ops.ORDERINGS, ops.EQUAL, ops.NOT_EQUAL)}
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
+# The symbol that says the same once the two sides have changed places.
+MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 
 
-def compare(op: str, left: Node, right: Node) -> Node:
+def compare(symbol: str, left: Node, right: Node) -> Node:
     """A comparison by its symbol, false where either side is missing. A constant side is put on the right."""
     left, has_left = unwrap(left)
     right, has_right = unwrap(right)
-    operation = _COMPARISONS[op]
+    operation = _COMPARISONS[symbol]
     sides = [left, right]
     if left.constant and not right.constant:
-        operation = _COMPARISONS[_MIRRORED[op]]
+        operation = _COMPARISONS[MIRRORED[symbol]]
         sides.reverse()
     if operation is ops.NOT_EQUAL and (left.kind.floating or right.kind.floating):
         operation = ops.DIFFERS
@@ -161,7 +170,10 @@ def elementwise(op: Op, operands: Iterable[Node], kind: Kind) -> Node:
     parts = []
     for operand in operands:
         needs_nan = kind.floating and operand.op is ops.OPTIONAL
-        parts.append(unwrap(floating(operand) if needs_nan or _is_worth_casting(operand, op, kind) else operand))
+        if needs_nan or _is_worth_casting(operand, op, kind):
+            parts.append(unwrap(floating(operand)))
+        else:
+            parts.append(unwrap(operand))
     result = node(op, *(part.values for part in parts), kind=kind)
     return optional(result, all_of(part.present for part in parts))
 
@@ -180,6 +192,10 @@ def choose(condition: Node, first: Node, second: Node, kind: Kind) -> Node:
     if has_first is not has_second:
         present = node(ops.WHERE, condition, has_first, has_second, kind=Kind.BOOL)
     return optional(node(ops.WHERE, condition, first, second, kind=kind), present)
+
+
+def absolute(value: Node) -> Node:
+    return elementwise(ops.ABS, [value], value.kind)
 
 
 def negative(value: Node) -> Node:
@@ -289,11 +305,20 @@ def reduce(op: Op, value: Node, owner: Node, size: Node) -> Node:
         owner = take(owner, rows)
     if op is ops.SUM and value.kind is Kind.BOOL:
         op = ops.COUNT
-    kinds = {ops.ANY: Kind.BOOL, ops.COUNT: Kind.INT, ops.SUM: Kind.DOUBLE if value.kind.floating else value.kind}
-    result = node(op, values, owner, size, kind=kinds.get(op, value.kind))
+    result = node(op, values, owner, size, kind=_kind_of_reduction(op, value.kind))
     if op in (ops.MIN, ops.MAX) and not value.kind.floating:
         return optional(result, compare(">", reduce(ops.COUNT, TRUE, owner, size), ZERO))
     return result
+
+
+def _kind_of_reduction(op: Op, of_values: Kind) -> Kind:
+    if op is ops.ANY:
+        return Kind.BOOL
+    if op is ops.COUNT:
+        return Kind.INT
+    if op is ops.SUM and of_values.floating:
+        return Kind.DOUBLE
+    return of_values
 
 
 def nth(value: Node, owner: Node, size: Node, rank: Node) -> Node:

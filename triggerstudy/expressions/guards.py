@@ -29,8 +29,8 @@ def guarded(root: Node) -> Node:
     for node in nodes:
         args = [new.get(arg, arg) for arg in node.args]
         if node.op.can_refuse:
-            args[0] = graph.all_of([args[0], needed[node]])
-        new[node] = graph.node(node.op, *args, kind=node.kind, data=node.data)
+            args[0] = graph.all_of([args[0], needed[node]])  # a call's first argument masks its rows
+        new[node] = node.with_args(args)
     return new[root]
 
 
@@ -48,7 +48,10 @@ def _needs_of_arguments(node: Node, needed: Node) -> Iterator[tuple[Node, Node]]
     elif node.op.shape is Shape.GATHER and not node.args[1].can_refuse:
         values, index = node.args
         size = _size_of(values)
-        yield values, graph.node(ops.GATHERED, index, needed, size, kind=Kind.BOOL) if size else graph.TRUE
+        if size is None:
+            yield values, graph.TRUE
+        else:
+            yield values, graph.node(ops.GATHERED, index, needed, size, kind=Kind.BOOL)
     elif node.op.shape is Shape.REDUCE and not node.args[1].can_refuse:
         values, owner, size = node.args
         yield values, graph.take(needed, owner)

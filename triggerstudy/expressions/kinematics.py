@@ -37,7 +37,9 @@ def mass(*terms: Term) -> Term:
     """The invariant mass of the objects together."""
     result, momenta = _momenta(terms, "mass")
     if len(momenta) == 2 and all(momentum.holds("pt", "eta", "phi") for momentum in momenta):
-        values = [value for each in momenta for value in (each.pt(), each.eta(), each.phi(), each.squared_mass())]
+        values = []
+        for each in momenta:
+            values += [each.pt(), each.eta(), each.phi(), each.squared_mass()]
         return result.holding(graph.elementwise(_MASS_OF_TWO, values, Kind.DOUBLE))
     total = _added(["+"] * (len(momenta) - 1), momenta)
     return result.holding(Momentum(total, "mass").mass())
@@ -65,6 +67,7 @@ def collection_sum(objects: Term, total: Callable[[Term], Term]) -> Term:
 
 
 def _momenta(terms: Sequence[Term], user: str) -> tuple[Term, list[Momentum]]:
+    """A term that has the places of the result, and the momentum of each term in those places."""
     result, operands = broadcast(terms)
     return result, [Momentum(operand.objects, user) for operand in operands]
 

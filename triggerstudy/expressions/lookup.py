@@ -28,7 +28,7 @@ class BranchLookup:
         self.given_defaults = defaults
         self.aliases = schema.usable_aliases
         self._alias_spellings = {flattened(name): name for name in self.aliases}
-        self._defaults = {}
+        self._defaults = {}  # by key; only those that stand in for something absent
         self._pattern_defaults = {}
         self.defaulted_by_pattern: set[str] = set()  # the names that have taken their value from a pattern so far
         self.unmatched: dict[str, StudyError] = {}  # for `patterns.refuse_unmatched`
@@ -71,7 +71,9 @@ class BranchLookup:
     def defaulted(self, name: str, value: Node) -> Term:
         """A default's value, once for each object if its name is like that of a collection's field."""
         model = self._default_model(flattened(name))
-        return (self.column(model) if model else Term()).holding(value)
+        if model is None:
+            return Term(value=value)
+        return self.column(model).holding(value)
 
     def members(self, collection: str) -> dict[str, str]:
         """The key of each field of a collection, which is empty if there is no such collection."""

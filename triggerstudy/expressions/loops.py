@@ -47,12 +47,14 @@ def with_body_as_test(tree: forms.Generator) -> forms.Generator:
 
 def entered(tree: forms.Generator, more_tests: Sequence[LoopTest], context: Context, translate: Translate) -> Context:
     """The context inside a generator's loops, whose rows are the combinations that pass its tests and `more_tests`."""
-    waiting = [LoopTest(test, context.text) for condition in tree.tests for test in condition.conjuncts()]
+    waiting = [LoopTest(test, context.text) for test in tree.single_tests()]
     waiting += more_tests
-    unbound = {name for loop in tree.loops for name in loop.variables}
+    unbound = set(tree.variables)
 
     def is_ready(test: Syntax) -> bool:
-        return not unbound or not (names_used(test) & unbound or _picks_objects(test))
+        if not unbound:
+            return True
+        return unbound.isdisjoint(names_used(test)) and not _picks_objects(test)
 
     for loop in tree.loops:
         with context.blaming(loop):
@@ -79,8 +81,10 @@ def _picks_objects(tree: Syntax) -> bool:
 
 
 def _split(tests: list[LoopTest], is_first: Callable[[Syntax], bool]) -> tuple[list[LoopTest], list[LoopTest]]:
+    """The tests of which `is_first` holds, and the others."""
     first = [test for test in tests if is_first(test.tree)]
-    return first, [test for test in tests if test not in first]
+    others = [test for test in tests if test not in first]
+    return first, others
 
 
 def looped_over(loop: forms.Loop, context: Context, translate: Translate) -> Term:
@@ -144,6 +148,7 @@ class _Variable:
     def _passing(
         self, objects: Term, tests: list[LoopTest], context: Context, is_final: bool
     ) -> tuple[Term, list[LoopTest]]:
+        """The objects that pass the tests, and those tests that must wait because they may refuse a value."""
         inside = self._holding(objects, context)
         masks = []
         postponed = []

@@ -87,13 +87,13 @@ class Momentum:
 
     def gives(self, quantity: str) -> bool:
         """Whether this one is held, or can be worked out."""
-        is_transverse = self.holds("pt", "phi") or self.holds("px", "py")
-        is_whole = is_transverse and (self.holds("eta") or self.holds("pz"))
         if self.holds(quantity):
             return True
+        has_transverse_part = self.holds("pt", "phi") or self.holds("px", "py")
+        has_three_momentum = has_transverse_part and (self.holds("eta") or self.holds("pz"))
         if quantity == "mass":
-            return is_whole and self.holds("energy")
-        return is_whole if quantity in ("eta", "pz", "energy") else is_transverse
+            return has_three_momentum and self.holds("energy")
+        return has_three_momentum if quantity in ("eta", "pz", "energy") else has_transverse_part
 
     def get(self, quantity: str) -> Node:
         method: Callable[[], Node] = getattr(self, quantity)

@@ -65,8 +65,11 @@ class Names:
         """Besides the branches: the names that would work here."""
         names = [*self._defines.texts, *self._parameters, *context.variables, *self._decisions]
         for item in context.brackets:
-            names += [*members.quantities_of(item), *item.objects.usable()] if item.fields else []
-        for alias in () if context.view.in_alias else self._stored.aliases:
+            if item.fields:
+                names += _member_names(item)
+        if context.view.in_alias:
+            return names
+        for alias in self._stored.aliases:
             with suppress(Misuse):
                 self._corrected.alias(alias, context.view)
                 names.append(alias)
@@ -89,7 +92,7 @@ class Names:
             return objects
         found = members.member(objects, name)
         if found is None:
-            hint = suggest(name, map(as_typed, [*members.quantities_of(objects), *objects.objects.usable()]))
+            hint = suggest(name, map(as_typed, _member_names(objects)))
             raise Misuse(f"these objects have no field {name} in {self._stored.source}.{hint}")
         return found
 
@@ -162,12 +165,18 @@ class Names:
             define = view.visible(self._defines.spelt(collection))
             if define in self._defines.collections and self._corrected.define(define).has_field(field):
                 return self._corrected.define(define).field(field)
-            objects = self._find(collection, view) if field in QUANTITIES and self._stored.members(collection) else None
-            if objects and members.has_bare_name(objects, field):
-                return members.member(objects, field)
+            if field in QUANTITIES and self._stored.members(collection):
+                objects = self._find(collection, view)
+                if objects and members.has_bare_name(objects, field):
+                    return members.member(objects, field)
         for length in range(len(name.parts) - 1, 0, -1):
             start = ".".join(name.parts[:length])
             if self.is_given(start, view) or self._stored.key(start) in self._stored.aliases:
                 objects = self.resolve(Name(name.span, (start,)), Context(Text(start), view))
                 return self.field(objects, name.parts[length:])
         return None
+
+
+def _member_names(objects: Term) -> list[str]:
+    """The names that may follow these objects' dot."""
+    return [*members.quantities_of(objects), *objects.objects.usable()]

@@ -13,7 +13,7 @@ from triggerstudy.base.columns import Array
 
 # The most by which rounding changes a product of four-vectors, in units of the last place of its largest terms.
 _ROUNDING = 32
-_LARGEST_ANGLE = 100
+_LARGEST_ANGLE = 100  # in radians; a larger phi is no real angle, and is left to the usual search
 _SINGLE = np.finfo(np.float32)
 _DOUBLE = np.finfo(np.float64)
 
@@ -50,7 +50,7 @@ def contenders(inputs: MassInputs, choices: Array) -> Array:
 
     # The estimate's terms are no larger than the mass and the pt allow. Those of the usual search go with the energy.
     scale = np.abs(target) + nearest + inputs.pt.sum(axis=0)
-    energy = vectors.components[:2].sum(axis=(0, 1)) / 2
+    energy = vectors.components[:2].sum(axis=(0, 1)) / 2  # of the whole list, from E + pz and E - pz
     error_of_square = _ROUNDING * (_SINGLE.eps * scale**2 + float(_DOUBLE.eps) * energy**2 + _SINGLE.tiny)
     # An error in m² is at most 1/m times as large in m. It counts once for the winner, and twice for a lighter rival.
     lightest_winner = np.abs(np.abs(target) - nearest)
@@ -83,8 +83,8 @@ def _squared_masses(vectors: _Vectors, choices: Array) -> Array:
     """Of each combination, as the sum of a term for each pair in it. Each pair's term is worked out once."""
     length, lists = vectors.squared_mass.shape
     # Twice the product of a and b is a₊b₋ + a₋b₊ - 2 ax bx - 2 ay by.
-    partners = vectors.components[[1, 0, 2, 3]]
-    partners[2:] *= -2
+    partners = vectors.components[[1, 0, 2, 3]]  # a copy, with plus and minus swapped
+    partners[2:] *= -2  # px and py
     # An object's own squared mass is shared among the pairs that it makes with the other members.
     shares = vectors.squared_mass / (len(choices) - 1)
     terms = np.empty((length, length, lists), np.float32)

@@ -2,7 +2,7 @@
 
 import enum
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from operator import attrgetter
 from typing import Any
 from weakref import WeakValueDictionary
@@ -45,6 +45,7 @@ class Node:
         self.args = args
         self.kind = kind
         self.data = data  # a branch's name, a constant's value, or whatever else the kernel needs
+        # Whether it is the same for all events.
         self.constant: bool = op.shape is not Shape.SOURCE
         # Whether it depends on a function to which some values are an error.
         self.can_refuse: bool = op.can_refuse
@@ -59,6 +60,14 @@ class Node:
         if op is ops.PARAMETER:
             name, _ = data
             self.parameters = frozenset([name])
+
+    def with_args(self, args: Iterable["Node"]) -> "Node":
+        """The same operation on other arguments."""
+        return node(self.op, *args, kind=self.kind, data=self.data)
+
+    def with_replaced_args(self, replacements: Mapping["Node", "Node"]) -> "Node":
+        """The same operation, with a replacement in place of each argument that has one."""
+        return self.with_args([replacements.get(arg, arg) for arg in self.args])
 
 
 _nodes: WeakValueDictionary[Any, Node] = WeakValueDictionary()
@@ -107,6 +116,5 @@ def rewritten(root: Node, change: Callable[[Node], Node], skip: Callable[[Node],
     """The graph with `change` applied to each node, from the leaves up."""
     new: dict[Node, Node] = {}
     for old in in_order([root], skip):
-        args = [new.get(arg, arg) for arg in old.args]
-        new[old] = change(node(old.op, *args, kind=old.kind, data=old.data))
+        new[old] = change(old.with_replaced_args(new))
     return new.get(root, root)

@@ -86,11 +86,11 @@ def common_kind(*values: Node) -> Kind:
         return Kind.SINGLE
     if any(kind.floating for kind in kinds):
         return Kind.DOUBLE
-    none_is_negative = all(value.kind is Kind.UINT or _is_constant_from(0, value) for value in values)
+    none_is_negative = all(value.kind is Kind.UINT or _is_constant_at_least(value, 0) for value in values)
     return Kind.UINT if none_is_negative and Kind.UINT in kinds else Kind.INT
 
 
-def _is_constant_from(least: int, value: Node) -> bool:
+def _is_constant_at_least(value: Node, least: int) -> bool:
     return value.constant and constant_value(value) >= least
 
 
@@ -110,7 +110,7 @@ def _product_of_truths(left: Node, right: Node) -> Node:
 
 
 def _integer_remainder(left: Node, right: Node) -> Node:
-    if left.kind is Kind.UINT and _is_constant_from(1, right):
+    if left.kind is Kind.UINT and _is_constant_at_least(right, 1):
         return graph.elementwise(ops.REMAINDER, [left, right], Kind.UINT)
     return graph.optional(_in_integers(ops.REMAINDER, left, right), graph.compare("!=", right, graph.ZERO))
 
@@ -131,5 +131,5 @@ def _bitwise(symbol: str, left: Node, right: Node) -> Node:
         is_unsigned = Kind.UINT in (left.kind, right.kind)
     else:
         # A constant is shifted as unsigned, so that 1 << 63 is positive.
-        is_unsigned = left.kind is Kind.UINT or (symbol == "<<" and _is_constant_from(0, left))
+        is_unsigned = left.kind is Kind.UINT or (symbol == "<<" and _is_constant_at_least(left, 0))
     return graph.elementwise(_BITWISE[symbol], [left, right], Kind.UINT if is_unsigned else Kind.INT)

@@ -18,7 +18,7 @@ from triggerstudy.expressions.steps import constant_value
 
 _ALWAYS = graph.constant(math.inf)
 _NEVER = graph.constant(-math.inf)
-_LARGEST_COUNT = 1e9
+_LARGEST_COUNT = 1e9  # no list is as long; this also keeps out infinity and NaN
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class _Loosener:
         mask, size = node.args
         if not self.depends(mask):
             return node
-        tests = mask.args if mask.op is ops.AND else [mask]
+        tests = graph.conjuncts(mask)
         fixed = graph.all_of(test for test in tests if not self.depends(test))
         rows = graph.node(ops.FILTER, graph.spread(fixed, size), size, data=next(self._tags))
         self._kept[rows] = graph.take(graph.all_of(filter(self.depends, tests)), rows)
@@ -131,7 +131,7 @@ class _Loosener:
             masked = graph.choose(kept, values, graph.ZERO, values.kind)
         else:
             raise _CannotMask
-        return graph.node(node.op, masked, owner, size, kind=node.kind)
+        return node.with_args([masked, owner, size])
 
 
 class CountTest(NamedTuple):
@@ -156,11 +156,13 @@ def count_test(node: Node) -> CountTest | None:
     value = constant_value(limit)
     if not abs(value) < _LARGEST_COUNT or (is_equality and value != 0):
         return None
+    # `>= 2.5` and `> 2` both ask for at least 3, and `< 2.5` and `<= 2` for the opposite.
     least = math.ceil(value) if node.op in (ops.GREATER_EQUAL, ops.LESS) else math.floor(value) + 1
     if least < 1:
         return None
     mask, owner, size = count.args
-    return CountTest(mask, owner, size, least, node.op in (ops.LESS, ops.LESS_EQUAL, ops.EQUAL), limit)
+    negated = node.op in (ops.LESS, ops.LESS_EQUAL, ops.EQUAL)
+    return CountTest(mask, owner, size, least, negated, limit)
 
 
 def score(condition: Node, name: str) -> Score | None:
@@ -241,8 +243,8 @@ class _Scorer:
             return None
         first, *others = parts.values()
         values = first.values
+        op = ops.LOWER if node.op is ops.AND else ops.HIGHER_PRESENT
         for other in others:
-            op = ops.LOWER if node.op is ops.AND else ops.HIGHER_PRESENT
             values = graph.elementwise(op, [values, other.values], values.kind)
         fixed = [arg for arg in node.args if not self._varies(arg)]
         if node.op is ops.AND:
@@ -256,7 +258,9 @@ def _comparison(variable: Node, threshold: Node, ordering: ops.Ordering) -> Scor
     values = graph.floating(variable)
     if values.constant:
         return None
-    return Score(values if ordering.sign > 0 else graph.negative(values), threshold, ordering.sign, ordering.strict)
+    if ordering.sign < 0:
+        values = graph.negative(values)
+    return Score(values, threshold, ordering.sign, ordering.strict)
 
 
 def _negated(inner: Score) -> Score:

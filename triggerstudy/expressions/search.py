@@ -41,11 +41,11 @@ def lowest_combination(
 
     If the key is the distance of the members' mass from a target, `nearest_mass` has that and one member's fields.
     """
-    cutter = _Cutter(combination)
-    search = cutter.search_for(key, nearest_mass)
+    splitter = _KeySplitter(combination)
+    search = splitter.search_for(key, nearest_mass)
     if search is None:
         return None
-    found = graph.node(_SEARCH, owner, graph.offsets(owner, lists), *cutter.sources, data=search)
+    found = graph.node(_SEARCH, owner, graph.offsets(owner, lists), *splitter.sources, data=search)
     return [graph.node(_SEARCH_RESULT, found, data=member) for member in range(search.size)]
 
 
@@ -67,7 +67,7 @@ class _Source(NamedTuple):
     member: int | None  # whose field it is
 
 
-class _Cutter:
+class _KeySplitter:
     """Rewrites a key as a search's programs, and notes the nodes that those read."""
 
     def __init__(self, combination: StandIns) -> None:
@@ -76,8 +76,8 @@ class _Cutter:
         self._member_at[combination.owner] = None
         self._varying = set(self._member_at)  # the nodes that have a value for each combination
         self._of_objects = ProgramBuilder()
-        self.sources: dict[Node, int] = {}
-        self._inputs: dict[BlockInput, int] = {}
+        self.sources: dict[Node, int] = {}  # the search's arguments, each with its number
+        self._inputs: dict[BlockInput, int] = {}  # what the program of objects reads, each with its number
 
     def search_for(self, key: Node, nearest_mass: MassInputs | None) -> Search | None:
         for node in graph.in_order([key]):
@@ -118,12 +118,12 @@ class _Cutter:
                 args = [operand.node for operand in operands]
             else:
                 args = [self._for_each_combination(operand) for operand in operands]
-            parts[node] = _Part(graph.node(node.op, *args, kind=node.kind, data=node.data), members)
+            parts[node] = _Part(node.with_args(args), members)
         return part_of(key)
 
     def _source_of(self, node: Node) -> _Source | None:
-        """A constant has one too, so that curves and the optimiser still find the parameters in it."""
-        source, index = origins.before_repeating(node, is_repeating=self._member_at.__contains__)
+        """Even a constant is an argument, so that curves and the optimiser still find the parameters in it."""
+        source, index = origins.before_repeating(node, is_repeating=lambda rows: rows in self._member_at)
         if source in self._varying or not (node.constant or index in self._member_at):
             return None
         member = None if index is None else self._member_at[index]
@@ -134,7 +134,8 @@ class _Cutter:
         source = self._source_of(node)
         if source is None:
             return None
-        read = graph.node(_BLOCK_INPUT, kind=node.kind, data=self._inputs.setdefault(source.wanted, len(self._inputs)))
+        number = self._inputs.setdefault(source.wanted, len(self._inputs))
+        read = graph.node(_BLOCK_INPUT, kind=node.kind, data=number)
         return _Part(read, frozenset() if source.member is None else frozenset([source.member]))
 
     def _for_each_combination(self, part: _Part) -> Node:

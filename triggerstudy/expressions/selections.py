@@ -17,7 +17,7 @@ from triggerstudy.expressions.terms import BY_ZIP, Fields, Misuse, Term, apply, 
 def indexed(tree: forms.Index, context: Context, translate: Translate) -> Term:
     """`Jet[pt > 30]`, or if the brackets hold an integer, `Jet[0]`."""
     collection = as_list(translate(tree.base, context))
-    objects, context = _opened(collection, [tree.content], context)
+    objects, context = _readied(collection, [tree.content], context)
     tests = tree.content.conjuncts()
     # Loops are costly, so they see only the objects that pass the plain tests.
     later_tests = [test for test in tests if _has_loops(test)] if len(tests) > 1 else []
@@ -59,14 +59,17 @@ def sliced(tree: forms.Slice, context: Context, translate: Translate) -> Term:
 
 def zipped(call: forms.Call, context: Context, translate: Translate) -> Term:
     """`zip(pt=..., eta=...)` makes objects, and `zip(Jet, et=...)` adds or replaces fields."""
-    keywords = list(call.arguments)
-    base = keywords.pop(0) if keywords and not isinstance(keywords[0], forms.Keyword) else None
+    base = None
+    keywords = call.arguments
+    if keywords and not isinstance(keywords[0], forms.Keyword):
+        base = keywords[0]
+        keywords = keywords[1:]
     named = {keyword.name: keyword.value for keyword in keywords if isinstance(keyword, forms.Keyword)}
     if not named or len(named) != len(keywords):
         raise Misuse("write zip(pt=..., eta=...) to make objects, or zip(objects, name=...), with each name once.")
     if base is None:
         return _new_objects(named, context, translate)
-    objects, context = _opened(as_list(translate(base, context)), list(named.values()), context)
+    objects, context = _readied(as_list(translate(base, context)), list(named.values()), context)
     objects = objects.without(context.held)
     old_fields = objects.objects
     inside = _inside(objects, context)
@@ -80,7 +83,7 @@ def sorted_by(call: forms.Call, context: Context, translate: Translate) -> Term:
     if len(call.arguments) not in (1, 2):
         raise Misuse("write sort(objects, key), or sort(values).")
     base, *keys = call.arguments
-    objects, context = _opened(as_list(translate(base, context)), keys, context)
+    objects, context = _readied(as_list(translate(base, context)), keys, context)
     objects = objects.without(context.held)
     inside = _inside(objects, context)
     key = objects.holding(_per_object(translate(keys[0], inside), objects, inside)) if keys else objects
@@ -100,7 +103,7 @@ def _has_loops(tree: Syntax) -> bool:
     return any(isinstance(piece, forms.Generator) for piece in tree.walk())
 
 
-def _opened(objects: Term, contents: Sequence[Syntax], context: Context) -> tuple[Term, Context]:
+def _readied(objects: Term, contents: Sequence[Syntax], context: Context) -> tuple[Term, Context]:
     """Readies objects for brackets. If those use an enclosing loop, they are repeated for each of its rows."""
 
     def is_own(name: str) -> bool:

@@ -63,7 +63,7 @@ class Inequality(NamedTuple):
 
 def inequalities(test: Syntax) -> list[Inequality]:
     """The one inequality of `a < b`, or the two of a window. Anything else has none."""
-    if not isinstance(test, forms.Comparison) or test.operators[0] in ("==", "!="):
+    if not isinstance(test, forms.Comparison) or test.is_equality:
         return []
     found = []
     for operator, (left, right) in zip(test.operators, pairwise(test.operands)):
@@ -72,7 +72,8 @@ def inequalities(test: Syntax) -> list[Inequality]:
         numbers = [side.value for side in (left, right) if isinstance(side, forms.Number) and side.value]
         start, _ = left.span
         _, stop = right.span
-        found.append(Inequality(margin, operator in ("<", ">"), (start, stop), numbers[0] if numbers else None))
+        limit = numbers[0] if numbers else None
+        found.append(Inequality(margin, strict=operator in ("<", ">"), span=(start, stop), limit=limit))
     return found
 
 

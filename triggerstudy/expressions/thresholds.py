@@ -14,8 +14,6 @@ from triggerstudy.expressions.graph import Node
 from triggerstudy.expressions.steps import constant_value
 from triggerstudy.expressions.translation import THRESHOLD
 
-_EXACT_INTEGERS = 2**53  # a score is a float, which holds integers exactly only up to here
-
 
 @dataclass(frozen=True)
 class Threshold:
@@ -52,17 +50,16 @@ def single_threshold(
     value = constant_value(score.threshold)
     decision = None
     # Loosening drops the checks on stored flags, so then the cut must be evaluated as it was written.
-    if loose is cut and abs(value) < _EXACT_INTEGERS:
+    if loose is cut and abs(value) < graph.EXACT_INTEGERS:
         decision = graph.compare(">" if score.strict else ">=", score.values, graph.constant(score.sign * value))
-    start, stop = found[0].variable.span
-    return Threshold(score, " ".join(context.text[start:stop].split()), value, decision)
+    return Threshold(score, found[0].variable.as_written(context.text), value, decision)
 
 
 def _comparisons(compiler: Compiler, tree: Syntax, context: Context) -> list[_Comparison]:
     """Each inequality between something that varies and a constant."""
     found = []
     for piece in tree.walk():
-        if not isinstance(piece, forms.Comparison) or piece.operators[0] in ("==", "!="):
+        if not isinstance(piece, forms.Comparison) or piece.is_equality:
             continue
         for left, right in pairwise(piece.operands):
             left_is_constant = compiler.is_constant(left, context)

@@ -142,12 +142,14 @@ class _Combinations:
             else:
                 new[value] = _at(self.candidates[leg].values(value.args[0]), self.members[leg])
         for node in graph.in_order([quantity], skip=lambda node: node.op is OF_LEG or node.constant):
-            args = [new.get(arg, arg) for arg in node.args]
-            new[node] = graph.node(node.op, *args, kind=node.kind, data=node.data)
+            new[node] = node.with_replaced_args(new)
         return new[quantity]
 
     def _compares_positions(self, test: Node) -> bool:
-        """If so, the positions among the candidates do as well as those in the collection."""
+        """Whether a test only compares the places of two legs' objects in one collection.
+
+        The candidates keep the collection's order, so their own row numbers then give the same answer.
+        """
         if test.op not in (ops.NOT_EQUAL, *ops.ORDERINGS) or not _is_cheap(test):
             return False
         first, second = test.args
@@ -174,7 +176,8 @@ class _Combinations:
         later_tests = [[test for test in tests if test not in first_tests] for tests in tests_of_paths]
         if not any(later_tests):
             return rows
-        thresholds = Thresholds([*later_tests, []])  # with the empty set, no test is taken as passed already
+        # These rows were not thinned by `least_needed`. With an empty set of tests among the others, it asks nothing.
+        thresholds = Thresholds([*later_tests, []])
         word = thresholds.word(later_tests, rows.values, graph.length(rows.word))
         return replace(rows, word=both(rows.word, word))
 
@@ -214,12 +217,16 @@ def _alive(word: Node, mask: Node) -> Node:
 
 
 def _combinations(paths: Sequence[Requirement], candidates: list[_Candidates], leg_words: list[Node]) -> _Combinations:
+    """Adds one leg at a time, and makes each test as soon as all its legs are there."""
     legs = [_objects(candidates, leg, word) for leg, word in enumerate(leg_words)]
-    last_leg = {test: max(value.data for value in values_of_legs(test)) for path in paths for test in path.between}
+    last_leg = {}  # of those that each test uses
+    for path in paths:
+        for test in path.between:
+            last_leg[test] = max(value.data for value in values_of_legs(test))
     rows = legs[0]
     for number in range(1, len(legs)):
         if number > 1:
-            rows = rows.where(graph.TRUE)
+            rows = rows.where(graph.TRUE)  # drops those that the last tests left with no path
         tests_of_paths = [[test for test in path.between if last_leg[test] == number] for path in paths]
         rows = rows.with_leg(legs[number]).tested(tests_of_paths)
     return rows

@@ -31,9 +31,10 @@ def _at_positions(values: Array, offsets: Array, positions: tuple[int, ...]) -> 
     starts = offsets[:-1]
     table = np.empty((len(wanted), len(starts)), values.dtype)
     events_per_block = _VALUES_PER_BLOCK // len(wanted) + 1
-    for first in range(0, len(starts) if len(values) else 0, events_per_block):
-        block = slice(first, first + events_per_block)
-        table[:, block] = values.take(starts[block] + wanted, mode="clip")
+    if len(values):  # numpy cannot take from an empty array, and every cell is then blanked below
+        for first in range(0, len(starts), events_per_block):
+            block = slice(first, first + events_per_block)
+            table[:, block] = values.take(starts[block] + wanted, mode="clip")
     lengths = np.diff(offsets)
     if np.any(lengths <= wanted.max()):
         table[lengths <= wanted] = np.nan if values.dtype.kind == "f" else 0
@@ -52,7 +53,7 @@ def with_shared_positions(roots: Sequence[Node]) -> list[Node]:
     for node in nodes:
         if node.op is ops.LOOKUP and _picks_a_fixed_position(node.args[1]):
             values, pick = node.args
-            _, offsets, _, _ = pick.args
+            _owner, offsets, _groups, _position = pick.args
             if values.op is ops.BRANCH and offsets.op is ops.BRANCH_OFFSETS:
                 lookups[_Lists(values, offsets)].append(node)
 
@@ -64,7 +65,7 @@ def with_shared_positions(roots: Sequence[Node]) -> list[Node]:
         return list(roots)
     for node in nodes:
         if node not in new and not new.keys().isdisjoint(node.args):
-            new[node] = graph.node(node.op, *(new.get(arg, arg) for arg in node.args), kind=node.kind, data=node.data)
+            new[node] = node.with_replaced_args(new)
     return [new.get(root, root) for root in roots]
 
 
@@ -72,7 +73,7 @@ def _picks_a_fixed_position(index: Node) -> bool:
     """In each event's list, and counted from its start."""
     if index.op is not ops.PICK:
         return False
-    _, _, groups, position = index.args
+    _owner, _offsets, groups, position = index.args
     is_fixed = position.op is ops.CONSTANT and position.kind is Kind.INT
     return is_fixed and position.data >= 0 and groups is graph.positions(graph.EVENTS)
 

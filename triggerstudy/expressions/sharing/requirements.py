@@ -11,7 +11,6 @@ A leg's own tests are masks over its whole collection. So `abs(eta) < 2.4` is th
 that path had selected before it.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -78,11 +77,6 @@ def _of_other_leg(value: Node) -> Node | None:
     if value.op is OF_LEG:
         return of_leg(value.args[0], 1 - value.data)
     return value if value.constant else None
-
-
-def conjuncts(mask: Node) -> Iterable[Node]:
-    """The tests that must all hold."""
-    return mask.args if mask.op is ops.AND else [mask]
 
 
 def can_move(op: Op) -> bool:
@@ -155,7 +149,7 @@ class _Reader:
         between = []
         for test in self.tests:
             if test.op is OF_LEG:
-                own_tests[test.data] += conjuncts(test.args[0])
+                own_tests[test.data] += graph.conjuncts(test.args[0])
             elif test.constant:
                 own_tests[0].append(graph.spread(test, graph.length(self.collections[0])))
             else:
@@ -164,10 +158,10 @@ class _Reader:
         return Requirement(tuple(legs), tuple(between))
 
     def _add_tests(self, mask: Node, rows: _Rows) -> None:
-        for part in conjuncts(mask):
+        for part in graph.conjuncts(mask):
             test = self._by_legs(part, rows)
             if test is not graph.TRUE:
-                self.tests += conjuncts(test)
+                self.tests += graph.conjuncts(test)
 
     def _in_standard_form(self, test: Node) -> Node:
         """Loops write `not a == b` to keep two objects apart."""
@@ -283,7 +277,7 @@ def _applied(operation: Node, args: list[Node]) -> Node:
     varying = [arg for arg in args if not arg.constant]
     legs = {arg.data if arg.op is OF_LEG else None for arg in varying}
     leg = legs.pop() if len(legs) == 1 else None
-    if leg is not None:
-        args = [arg if arg.constant else arg.args[0] for arg in args]
-    result = graph.node(operation.op, *args, kind=operation.kind, data=operation.data)
-    return result if leg is None else of_leg(result, leg)
+    if leg is None:
+        return operation.with_args(args)
+    over_collection = [arg if arg.constant else arg.args[0] for arg in args]
+    return of_leg(operation.with_args(over_collection), leg)

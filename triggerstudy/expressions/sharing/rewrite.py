@@ -15,11 +15,12 @@ from triggerstudy.expressions.sharing.requirements import Leg, Requirement, are_
 # Fewer paths than these are as fast in the form in which they were compiled.
 _FEWEST_WITH_ONE_LOOP = 4
 _FEWEST_WITH_COMBINATIONS = 2
-_LARGEST_COUNT = 4
+
+_LARGEST_COUNT = 4  # `count(...) >= n` becomes n legs, and each leg doubles the work of matching
 
 
 class _Reading(NamedTuple):
-    """What a node says."""
+    """A node of truth values, read as a requirement or as its negation."""
 
     requirement: Requirement
     is_negated: bool
@@ -58,7 +59,7 @@ def with_shared_work(roots: Sequence[Node]) -> list[Node]:
     for node in nodes:
         if node in users or not new.keys().isdisjoint(node.args):
             args = [replacement(_Use(arg, node)) for arg in node.args]
-            new[node] = graph.node(node.op, *args, kind=node.kind, data=node.data)
+            new[node] = node.with_args(args)
     return [replacement(_Use(root, None)) for root in roots]
 
 
@@ -115,7 +116,7 @@ def _with_length_as_count(node: Node) -> Node:
     lengths, limit = node.args
     owner, _, size = lengths.args
     count = graph.reduce(ops.COUNT, graph.spread(graph.TRUE, graph.length(owner)), owner, size)
-    return graph.node(node.op, count, limit, kind=node.kind, data=node.data)
+    return node.with_args([count, limit])
 
 
 def _several(leg: Leg, count: int) -> Requirement:

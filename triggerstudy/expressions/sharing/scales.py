@@ -32,7 +32,8 @@ def with_late_scales(roots: Sequence[Node]) -> list[Node]:
     nodes = list(graph.in_order(roots))
     if not any(node.op is ops.MULTIPLY and _as_scaled(node) for node in nodes):
         return list(roots)
-    uses = Counter(roots)  # but for cuts, which need no product
+    # How often each node's values are needed. Cuts do not count, since they will use the unscaled values.
+    uses = Counter(roots)
     for node in nodes:
         if not _is_cut(node):
             uses.update(node.args)
@@ -41,7 +42,7 @@ def with_late_scales(roots: Sequence[Node]) -> list[Node]:
     for old in nodes:
         node = old
         if not new.keys().isdisjoint(old.args):
-            node = graph.node(old.op, *(new.get(arg, arg) for arg in old.args), kind=old.kind, data=old.data)
+            node = old.with_replaced_args(new)
         scaled = _as_scaled(node.args[0]) if node.args else None
         if scaled:
             node = _scaled_later(node, scaled, is_only_use=uses[old.args[0]] == 1)
@@ -53,7 +54,9 @@ def with_late_scales(roots: Sequence[Node]) -> list[Node]:
 def _as_scaled(node: Node) -> _Scaled | None:
     if node.op is not ops.MULTIPLY or node.kind is not Kind.DOUBLE:
         return None
-    values, scale = sorted(node.args, key=lambda arg: arg.constant)
+    values, scale = node.args
+    if values.constant:
+        scale, values = node.args
     if values.kind is not Kind.SINGLE or values.constant or not is_plain_constant(scale):
         return None
     return _Scaled(values, scale) if 0 < constant_value(scale) < math.inf else None
@@ -82,6 +85,7 @@ def _cut_on_plain_values(cut: Node, scaled: _Scaled) -> Node:
         guess = np.float32(np.divide(threshold, scale))
         neighbours = np.nextafter(guess, np.array([-np.inf, guess, np.inf], np.float32))
         passes = cut.op.kernel(neighbours.astype(float) * scale, threshold)
+    # From the first neighbour that fares otherwise than the lowest, all higher values do.
     changed = neighbours[passes != passes[0]]
     if not len(changed):  # the threshold is missing, or out of range
         return cut

@@ -25,20 +25,19 @@ from triggerstudy.expressions.sharing.requirements import can_move
 from triggerstudy.expressions.steps import constant_value
 
 _MOST_CELLS = 4096  # in a table of words, so that it stays in the processor's cache
-_EXACT_INTEGERS = 2**53  # beyond this, integers and floats as thresholds need not keep their order
 
 
-class Scale(NamedTuple):
-    """A quantity and how it is compared. > and >= are two scales, since float32 may round two thresholds to one."""
+class Variable(NamedTuple):
+    """A quantity and how it is compared. > and >= are kept apart, since float32 may round two thresholds to one."""
 
     quantity: Node
     comparison: Op
 
 
 class Cut(NamedTuple):
-    """A test as a threshold on a scale."""
+    """A test as a threshold on a variable."""
 
-    scale: Scale
+    variable: Variable
     threshold: float
 
 
@@ -53,37 +52,38 @@ def cut_of(test: Node) -> Cut:
         quantity, limit = test.args
         if is_plain_constant(limit):
             threshold = constant_value(limit)
-            if abs(threshold) < _EXACT_INTEGERS:
-                return Cut(Scale(quantity, test.op), threshold)
-    return Cut(Scale(test, ops.GREATER), False)
+            if abs(threshold) < graph.EXACT_INTEGERS:  # beyond that, integers and floats need not keep their order
+                return Cut(Variable(quantity, test.op), threshold)
+    return Cut(Variable(test, ops.GREATER), False)
 
 
 class Thresholds:
-    """The thresholds on each scale in some sets of tests, of which each must hold as a whole."""
+    """The thresholds on each variable in some sets of tests, of which each must hold as a whole."""
 
     def __init__(self, test_sets: Iterable[Sequence[Node]]) -> None:
         self._cuts: dict[Node, Cut] = {}
-        found: dict[Scale, set[float]] = defaultdict(set)
-        uses: dict[Scale, int] = defaultdict(int)
+        found: dict[Variable, set[float]] = defaultdict(set)
+        uses: dict[Variable, int] = defaultdict(int)
         test_sets = list(test_sets)
         for tests in test_sets:
             for test in tests:
                 if test not in self._cuts:
                     self._cuts[test] = cut_of(test)
-                found[self._cuts[test].scale].add(self._cuts[test].threshold)
-            for scale in {self._cuts[test].scale for test in tests}:
-                uses[scale] += 1
+                found[self._cuts[test].variable].add(self._cuts[test].threshold)
+            for variable in {self._cuts[test].variable for test in tests}:
+                uses[variable] += 1
         self._loosest_first = {
-            scale: sorted(thresholds, reverse=ops.ORDERINGS[scale.comparison].sign < 0)
-            for scale, thresholds in found.items()
+            variable: sorted(thresholds, reverse=ops.ORDERINGS[variable.comparison].sign < 0)
+            for variable, thresholds in found.items()
         }
-        self._common = [scale for scale in found if uses[scale] == len(test_sets)]
-        settled = [scale for scale in self._common if len(found[scale]) == 1]  # by `least_needed`
-        self._groups = self._grouped(scale for scale in found if scale not in settled)
+        self._common = [variable for variable in found if uses[variable] == len(test_sets)]
+        # A threshold that all the sets share needs no table, since `least_needed` has dealt with it.
+        settled = [variable for variable in self._common if len(found[variable]) == 1]
+        self._groups = self._grouped(variable for variable in found if variable not in settled)
 
     def least_needed(self) -> Node:
-        """The mask of the rows that pass the loosest threshold on each scale that all the sets use."""
-        loosest = [Cut(scale, self._loosest_first[scale][0]) for scale in self._common]
+        """The mask of the rows that pass the loosest threshold on each variable that all the sets use."""
+        loosest = [Cut(variable, self._loosest_first[variable][0]) for variable in self._common]
         test_of = {cut: test for test, cut in self._cuts.items()}
         return graph.all_of(test_of[cut] for cut in loosest)
 
@@ -96,49 +96,53 @@ class Thresholds:
         dtype = np.min_scalar_type(all_paths).name
         tables = self._tables(tests_of_paths, all_paths)
         factors = []
-        for scales in self._groups:
-            if not any(self._rejects(scale, tables, all_paths) for scale in scales):
+        for variables in self._groups:
+            if not any(self._rejects(variable, tables, all_paths) for variable in variables):
                 continue
-            ranks = [self._rank(scale, on_rows) for scale in scales]
-            cell = graph.node(words.CELL, *ranks, data=tuple(map(self._rank_count, scales)))
-            of_ranks = [tables.get(scale, [all_paths] * self._rank_count(scale)) for scale in scales]
+            ranks = [self._rank(variable, on_rows) for variable in variables]
+            cell = graph.node(words.CELL, *ranks, data=tuple(map(self._rank_count, variables)))
+            of_ranks = [tables.get(variable, [all_paths] * self._rank_count(variable)) for variable in variables]
             table = words.Table(tuple(map(tuple, of_ranks)), dtype)
             factors.append(graph.node(words.LOOKED_UP, cell, kind=Kind.UINT, data=table))
         if not factors:
             return graph.node(words.FILLED, size, kind=Kind.UINT, data=all_paths)
         return reduce(both, factors)
 
-    def _rank_count(self, scale: Scale) -> int:
+    def _rank_count(self, variable: Variable) -> int:
         """How many different ranks its values can have."""
-        return len(self._loosest_first[scale]) + 1
+        return len(self._loosest_first[variable]) + 1
 
-    def _rank(self, scale: Scale, on_rows: Callable[[Node], Node]) -> Node:
-        thresholds = tuple(self._loosest_first[scale])
-        return graph.node(words.RANK, on_rows(scale.quantity), data=(scale.comparison, thresholds))
+    def _cell_count(self, variables: list[Variable]) -> int:
+        return math.prod(map(self._rank_count, variables))
 
-    def _rejects(self, scale: Scale, tables: dict[Scale, list[int]], all_paths: int) -> bool:
-        """Whether some row that passes `least_needed` may fail one of these paths on this scale."""
-        lowest_rank = 1 if scale in self._common else 0
-        return scale in tables and tables[scale][lowest_rank] != all_paths
+    def _rank(self, variable: Variable, on_rows: Callable[[Node], Node]) -> Node:
+        thresholds = tuple(self._loosest_first[variable])
+        return graph.node(words.RANK, on_rows(variable.quantity), data=(variable.comparison, thresholds))
 
-    def _grouped(self, scales: Iterable[Scale]) -> list[list[Scale]]:
+    def _rejects(self, variable: Variable, tables: dict[Variable, list[int]], all_paths: int) -> bool:
+        """Whether some row that passes `least_needed` may fail one of these paths on this variable."""
+        lowest_rank = 1 if variable in self._common else 0
+        return variable in tables and tables[variable][lowest_rank] != all_paths
+
+    def _grouped(self, variables: Iterable[Variable]) -> list[list[Variable]]:
         """In groups whose ranks together have few enough cells for one table."""
-        groups: list[list[Scale]] = []
-        for scale in scales:
-            with_room = [group for group in groups if math.prod(map(self._rank_count, [*group, scale])) <= _MOST_CELLS]
+        groups: list[list[Variable]] = []
+        for variable in variables:
+            with_room = [group for group in groups if self._cell_count([*group, variable]) <= _MOST_CELLS]
             if with_room:
-                with_room[0].append(scale)
+                with_room[0].append(variable)
             else:
-                groups.append([scale])
+                groups.append([variable])
         return groups
 
-    def _tables(self, tests_of_paths: Sequence[Sequence[Node]], all_paths: int) -> dict[Scale, list[int]]:
-        tables: dict[Scale, list[int]] = {}
+    def _tables(self, tests_of_paths: Sequence[Sequence[Node]], all_paths: int) -> dict[Variable, list[int]]:
+        """For each variable that these paths test, the word of the paths that each of its ranks satisfies."""
+        tables: dict[Variable, list[int]] = {}
         for path, tests in enumerate(tests_of_paths):
             for test in tests:
-                scale, threshold = self._cuts[test]
-                thresholds = self._loosest_first[scale]
-                table = tables.setdefault(scale, [all_paths] * (len(thresholds) + 1))
+                variable, threshold = self._cuts[test]
+                thresholds = self._loosest_first[variable]
+                table = tables.setdefault(variable, [all_paths] * (len(thresholds) + 1))
                 for failing_rank in range(thresholds.index(threshold) + 1):
                     table[failing_rank] &= ~(1 << path)
         return tables

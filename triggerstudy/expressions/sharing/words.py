@@ -39,7 +39,7 @@ def _rank(values: Array, comparison: tuple[Op, tuple[float, ...]]) -> Array:
 
 
 def _cell(*arguments: Any) -> Array:
-    """From some quantities' ranks and then how many each can have, one number for them all, as in a flat array."""
+    """The cell of a flattened table, from some quantities' ranks. The last argument has how many ranks each has."""
     first, *others, sizes = arguments
     cell: Array = first.astype(np.min_scalar_type(math.prod(sizes)))
     for rank, size in zip(others, sizes[1:]):
@@ -66,11 +66,11 @@ def _bit(byte: Array, number: int) -> Array:
     return (byte & (1 << number)) != 0
 
 
-def _runs(events: Array, least: int) -> tuple[Array, Array]:
-    """Among rising event numbers, where the rows start and stop of each event that has at least so many."""
+def _rows_of_full_events(events: Array, least: int) -> tuple[Array, Array]:
+    """The start and the stop of each event that has at least `least` rows, from the rows' rising event numbers."""
     is_edge = np.ones(len(events) + 1, bool)
     np.not_equal(events[1:], events[:-1], out=is_edge[1:-1])
-    # Whether each row lies in one event with the next so many.
+    # Whether the `least` rows that begin at each row all lie in one event.
     is_whole = np.ones(max(len(events) - least + 1, 0), bool)
     for step in range(1, least):
         is_whole &= ~is_edge[step : step + len(is_whole)]
@@ -89,13 +89,18 @@ def _by_legs_served(events: Array, first_leg: Array, second_leg: Array) -> Array
     serves_first = first_leg != 0
     serves_second = second_leg != 0
     rows = np.flatnonzero((serves_first | serves_second) & (has_next[1:] | has_next[:-1]))
-    kind = take((~serves_first).view(np.uint8) + serves_second, rows)
-    key = 3 * take(events, rows) + kind
+    # 0 for the first leg alone, 1 for both, and 2 for the second alone.
+    legs_served = take((~serves_first).view(np.uint8) + serves_second, rows)
+    key = 3 * take(events, rows) + legs_served
     return take(rows, key.argsort(kind="stable"))
 
 
 def _later_pairs(events: Array, first_leg: Array, second_leg: Array) -> tuple[Array, Array]:
-    """Of objects in that order, each for the first leg with each later one for the second: the rows of the two."""
+    """Pairs each object that serves the first leg with each later one of its event that serves the second.
+
+    The objects are in the order of `_by_legs_served`, so those partners are the last rows of the event. The result is
+    the row of each pair's first object, and that of its second.
+    """
     is_last = np.ones(len(events), bool)
     np.not_equal(events[1:], events[:-1], out=is_last[:-1])
     events_before = offsets_from_lengths(is_last)[:-1]
@@ -141,7 +146,7 @@ def _matched(events: Array, size: int, *legs: Array) -> Array:
     """
     useful = np.flatnonzero(reduce(np.bitwise_or, legs) != 0)
     events = take(events, useful)
-    firsts, stops = _runs(events, least=len(legs))
+    firsts, stops = _rows_of_full_events(events, least=len(legs))
     # With the fullest events first, those that have one more object are always the first so many.
     lengths = stops - firsts
     fullest_first = lengths.astype(np.min_scalar_type(lengths.max(initial=0))).argsort(kind="stable")[::-1]
