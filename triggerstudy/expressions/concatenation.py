@@ -6,7 +6,7 @@ from dataclasses import replace
 from triggerstudy.expressions import graph, ops
 from triggerstudy.expressions.graph import Kind, Node
 from triggerstudy.expressions.momenta import Momentum
-from triggerstudy.expressions.operators import binary, common_kind
+from triggerstudy.expressions.operators import binary, common_kind, fitting
 from triggerstudy.expressions.terms import Axis, Fields, Misuse, Term, innermost_rows
 
 _NO_ENTRY = graph.constant(-1)
@@ -57,7 +57,7 @@ def _end_to_end(arrays: Sequence[Node]) -> Node:
     kind = common_kind(*arrays)
     if kind is Kind.LIST:
         return _inner_lists_end_to_end(arrays)
-    parts = [graph.unwrap(graph.cast(array, kind)) for array in arrays]
+    parts = [graph.unwrap(graph.cast(fitting(array, kind), kind)) for array in arrays]
     values = graph.node(ops.JOINED, *(part.values for part in parts), kind=kind)
     if all(part.present is graph.TRUE for part in parts):
         return values

@@ -15,7 +15,7 @@ from triggerstudy.expressions import graph, kinematics, ops
 from triggerstudy.expressions.concatenation import concat
 from triggerstudy.expressions.graph import Kind, Node
 from triggerstudy.expressions.nesting import as_list
-from triggerstudy.expressions.operators import common_kind, condition, refuse_weighted_decision
+from triggerstudy.expressions.operators import common_kind, condition, fitting, refuse_weighted_decision
 from triggerstudy.expressions.ops import Op
 from triggerstudy.expressions.program import constant_value
 from triggerstudy.expressions.terms import Misuse, Term, apply, broadcast
@@ -62,7 +62,19 @@ def _where(*terms: Term) -> Term:
     test, if_true, if_false = operands
     first = if_true.number_or_text
     second = if_false.number_or_text
-    return result.holding(graph.choose(condition(test.number), first, second, common_kind(first, second)))
+    holds = condition(test.number)
+    kind = common_kind(first, second)
+    if kind is Kind.INT:
+        first = _fitting_where_chosen(first, holds)
+        second = _fitting_where_chosen(second, graph.negation(holds))
+    return result.holding(graph.choose(holds, first, second, kind))
+
+
+def _fitting_where_chosen(value: Node, is_chosen: Node) -> Node:
+    """An unsigned value that is too large for a signed result does no harm in a row that takes the other one."""
+    if value.kind is not Kind.UINT:
+        return value
+    return fitting(graph.choose(is_chosen, value, graph.ZERO, Kind.UINT), Kind.INT)
 
 
 def _reduced(op: Op, term: Term, value: Node) -> Term:
@@ -125,7 +137,7 @@ def _extreme(of_list: Op, of_two: Op, *terms: Term) -> Term:
 
     def among(result: Node, *others: Node) -> Node:
         for other in others:
-            result = graph.elementwise(of_two, [result, other], kind)
+            result = graph.elementwise(of_two, [fitting(result, kind), fitting(other, kind)], kind)
         return result
 
     return apply(among, *terms)

@@ -94,6 +94,11 @@ def _is_constant_at_least(value: Node, least: int) -> bool:
     return value.constant and constant_value(value) >= least
 
 
+def fitting(value: Node, kind: Kind) -> Node:
+    """A value that is about to become this type. An unsigned one that is too large stops the run, and does not wrap."""
+    return _signed(value) if kind is Kind.INT else value
+
+
 def _signed(value: Node) -> Node:
     return graph.elementwise(ops.SIGNED, [value], Kind.INT) if value.kind is Kind.UINT else value
 

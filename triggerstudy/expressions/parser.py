@@ -163,6 +163,9 @@ class Parser:
         else:
             container = self._expression(_COMPARE)
             return forms.Contained(self._since(value.span), value, container, negated)
+        match choices:
+            case [forms.Generator(bracketed=False) as generator]:  # as in Python, its values are the choices
+                return forms.Contained(self._since(value.span), value, generator, negated)
         return forms.Among(self._since(value.span), value, choices, negated)
 
     def _refuse_bare_bits(self, compared: Syntax) -> None:
@@ -253,7 +256,10 @@ class Parser:
             return forms.Index(self._since(base.span), base, content)
         if not self._accept(":"):
             raise self._unexpected("]")
-        stop = None if self._symbol == "]" else self._expression()
+        stop = None if self._symbol in ("]", ":") else self._expression()
+        if self._symbol == ":":
+            message = "a slice takes no step. To change the order, write sort(objects, key)."
+            raise error_at(self._text, message, self._next.span)
         self._expect("]")
         return forms.Slice(self._since(base.span), base, content, stop)
 
