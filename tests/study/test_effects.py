@@ -246,6 +246,7 @@ def test_a_luminosity_that_normalises_nothing_stands_in_the_heading():
     ("options", "words"),
     [
         ({"cache_gb": 1}, "only beside cache"),
+        ({"cache": True}, "path of a folder"),
         ({"workers": 1.5}, "whole number"),
         ({"reader": "root"}, "no reader root"),
     ],

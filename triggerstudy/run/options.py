@@ -11,6 +11,7 @@ from triggerstudy.files.sources import Reader, default_reader, reader_named
 CHUNK_EVENTS = 300_000
 CACHE_GB = 20.0
 
+# Added to the docstring of each method that takes these options, and so indented as its arguments are.
 DESCRIPTION = """
             workers: How many threads or processes read the events. Every core by default.
             chunk_size: The most events that are evaluated at a time. No count depends on it.
@@ -44,6 +45,8 @@ class RunOptions:
             value = getattr(self, name)
             if value is not None and not (isinstance(value, Integral) and int(value) > 0):
                 raise StudyError(f"{name} must be positive, and a whole number.")
+        if self.cache is not None and not isinstance(self.cache, str | os.PathLike):
+            raise StudyError(f'cache is the path of a folder, such as "cache", or None. It cannot be {self.cache!r}.')
         if self.cache_gb is not None and not (isinstance(self.cache_gb, Real) and 0 < self.cache_gb < float("inf")):
             raise StudyError("cache_gb must be positive.")
         if self.cache_gb is not None and self.cache is None:
