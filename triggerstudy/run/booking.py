@@ -22,25 +22,27 @@ from triggerstudy.expressions.terms import Misuse, Term
 from triggerstudy.run.requirements import Requirements
 
 NO_SLOT = -1  # stands in after an error, so that booking can go on and find the other errors
-_EXACT_INTEGERS = 2**53
 
 Definition = dict[str, str]  # the texts that make up a selection, by labels such as "cut" and "define mu"
 
 
 @dataclass
 class _Compilation:
+    """A compiler with the names of one menu under one variation, and what it has used."""
+
     scope: Scope
     compiler: Compiler
     used: set[str]  # the names that have been used so far
-    is_varied: bool
+    shift: ShiftSpec | None  # held so that its id, by which this is found, is not given to another
     rows: Context | None = None
     decided: dict[str, Definition] = field(default_factory=dict)  # of each cut, path and menu that was used by name
 
 
 class Booking:
-    """Errors are collected in `faults`, so that one run reports them all.
+    """Compiles texts into the one program of a sample's files, and hands back a slot for each value.
 
-    Where a method takes `menu`, that is the menu's own layer of names.
+    Errors are collected in `faults`, so that one run reports them all. Where a method takes `menu`, that is the
+    menu's own layer of names.
     """
 
     def __init__(self, settings: Settings, sample_name: Text, schema: Schema, source: str) -> None:
@@ -51,14 +53,14 @@ class Booking:
         self.faults = Faults()
         self.program = ProgramBuilder()
         self.requirements = Requirements()
-        self.checked: set[Hashable] = set()  # what has been checked, by those who are asked many times
+        self.checked: set[Hashable] = set()  # lets a check that is asked for many times be made only once
         defaults = {str(name): default_value(text) for name, text in self.sample.defaults.items()}
         self.branches = BranchLookup(schema, defaults, source)
         self.decisions = with_paths_of_patterns(settings.decisions, schema)
         self._compilations: dict[Hashable, _Compilation] = {}
         self._recordings = ExitStack()
         self._marked: set[Place] = set()
-        self._held_events = graph.TRUE
+        self._counted_events = graph.TRUE
 
     def varied(self, shift: ShiftSpec) -> "Booking":
         """A booking with a variation's names. It adds to the same program, which computes only what has changed."""
@@ -83,16 +85,16 @@ class Booking:
             scope = self.settings.scope(menu, self.sample, self.shift)
             parameters = scope.values()
             for name, value in parameters.items():
-                if value % 1 == 0 and abs(value) < _EXACT_INTEGERS and name not in fractional:
+                if value % 1 == 0 and abs(value) < graph.EXACT_INTEGERS and name not in fractional:
                     parameters[name] = int(value)
             for text in scope.defines.values():
                 with self.faults.collect():
                     parse(text)  # a slip is reported even in a define that nothing uses
             decisions = {name: partial(self._decision, name, menu, fractional) for name in self.decisions}
             compiler = Compiler(self.branches, scope.defines, parameters, self.settings.loaded_functions, decisions)
-            compiler.call_only_on(self._held_events)
+            compiler.call_only_on(self._counted_events)
             used = self._recordings.enter_context(compiler.recording())
-            self._compilations[key] = _Compilation(scope, compiler, used, is_varied=self.shift is not None)
+            self._compilations[key] = _Compilation(scope, compiler, used, self.shift)
         return self._compilations[key]
 
     def decision(self, name: Text) -> Node:
@@ -130,9 +132,9 @@ class Booking:
 
     def call_functions_only_on(self, events: Node) -> None:
         """From now on, no function is called for other events than these, whose values it may well refuse."""
-        self._held_events = graph.all_of([self._held_events, events])
+        self._counted_events = graph.all_of([self._counted_events, events])
         for compilation in self._compilations.values():
-            compilation.compiler.call_only_on(self._held_events)
+            compilation.compiler.call_only_on(self._counted_events)
 
     def add(self, node: Node, text: Text) -> Slot:
         """Asks for a node's values. An error in evaluating it is reported at the text's place."""
@@ -208,7 +210,7 @@ class Booking:
         places = set(self._marked)
         for each in self._compilations.values():
             places.update(name.place for name in each.scope.names() if name in each.used)
-            if not each.is_varied:
+            if each.shift is None:
                 places.update(name.place for name in each.scope.defines if each.compiler.corrects(name))
         return places
 

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from triggerstudy.base.columns import text_code
 from triggerstudy.base.errors import Text
@@ -12,11 +13,18 @@ from triggerstudy.expressions import graph, ops
 from triggerstudy.run.booking import Booking
 from triggerstudy.run.inputs import Compiled
 from triggerstudy.run.measurement import Measurement
-from triggerstudy.run.plan import Plan
+from triggerstudy.run.plan import EventSlots, Plan
 from triggerstudy.run.sample_booking import book_events, book_rows, book_weight, event_id_program
 from triggerstudy.run.slices import BinnedCategories, Binning, CategoriesByValue, Category, OneCategory, Shift
 from triggerstudy.run.variants import Variant
 from triggerstudy.run.weights import Weight
+
+
+class _Repeat(NamedTuple):
+    """The sample, booked afresh with other values of parameters."""
+
+    events: EventSlots
+    variant: Variant
 
 
 def compile_sample(
@@ -33,8 +41,8 @@ def compile_sample(
         event_ids = event_id_program(booking)
         book_rows(booking)
     is_sliced = any(measurement.is_sliced for measurement in measurements)
-    nominal = _book_variant(booking, measurements, is_sliced)
-    booking.faults.raise_any()  # before each variation repeats them
+    nominal = _book_variant(booking, measurements, with_categories=is_sliced)
+    booking.faults.raise_any()  # now, or each variation would report the same errors again
 
     variations = book_variations(booking, measurements) if is_sliced else {}
     booking.faults.raise_any()
@@ -42,29 +50,40 @@ def compile_sample(
     for measurement in measurements:
         for key, shift in measurement.repeats(booking).items():
             again = before_only.varied(shift)
-            repeats[key] = (book_events(again), _book_variant(again, [measurement], with_categories=False))
+            own_events = book_events(again)
+            repeats[key] = _Repeat(own_events, _book_variant(again, [measurement], with_categories=False))
             booking.faults.raise_any()
 
     program = booking.program.build()
     roles = booking.sample.roles
-    plans = {key: Plan(program, roles, slots, event_ids, variant, {}) for key, (slots, variant) in repeats.items()}
+    plans = {key: Plan(program, roles, each.events, event_ids, each.variant, {}) for key, each in repeats.items()}
     plan = Plan(program, roles, events, event_ids, nominal, variations, plans, booking.requirements)
-    defaulted = frozenset(booking.branches.defaulted_by_pattern)
-    return Compiled(schema, source, plan, booking.used_places(), definition, booking.branches.unmatched, defaulted)
+    return Compiled(
+        schema=schema,
+        source=source,
+        plan=plan,
+        used=booking.used_places(),
+        sample_definition=definition,
+        unmatched=booking.branches.unmatched,
+        defaulted_by_pattern=frozenset(booking.branches.defaulted_by_pattern),
+    )
 
 
 def book_variations(booking: Booking, measurements: Sequence[Measurement[object]]) -> dict[Shift, Variant | Weight]:
     """A variation of the weight alone needs only that weight. Any other books the measurements again."""
     booked: dict[Shift, Variant | Weight] = {}
     for name, variation in booking.settings.variations.items():
-        for direction, shift in variation.shifts().items() if variation.applies_to(booking.sample_name) else ():
+        if not variation.applies_to(booking.sample_name):
+            continue
+        for direction, shift in variation.shifts().items():
+            key = Shift(str(name), direction)
             with booking.faults.collect():
                 if shift.changes_names:
-                    booked[Shift(str(name), direction)] = _book_variant(booking.varied(shift), measurements, True)
+                    booked[key] = _book_variant(booking.varied(shift), measurements, with_categories=True)
                 else:
                     weight = book_weight(booking, shift.weight)
                     assert weight is not None
-                    booked[Shift(str(name), direction)] = weight
+                    booked[key] = weight
     return booked
 
 

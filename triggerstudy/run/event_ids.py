@@ -18,8 +18,8 @@ _USUAL_IDS = {
 
 def usual_event_id(schema: Schema) -> list[str]:
     """What `event_id` should be, if this is known to be a tree of candidates."""
-    for sign, names in _USUAL_IDS.items():
-        if sign in schema.by_name:
+    for telltale, names in _USUAL_IDS.items():
+        if telltale in schema.by_name:
             return [name for name in names if name in schema.by_name]
     return []
 

@@ -64,9 +64,10 @@ class ObjectEntries(Entries):
     def sums_among(self, denominator: "ObjectEntries") -> Sums:
         """The sums of these objects, as those of the denominator's that pass."""
         own = self.sums()
-        return Sums(own.n, own.w, np.dot(self.weight_by_event, denominator.weight_by_event), own.w2)
+        return Sums(n=own.n, w=own.w, w2=np.dot(self.weight_by_event, denominator.weight_by_event), w2x2=own.w2)
 
     def sums_by(self, labels: Array, size: int, n: Array | None = None) -> Sums:
+        # Objects of one event with one label are added up first, since they count as one term of the variance.
         keys, group = dense_labels(self.pick(self.event) * size + labels)
         in_event = np.bincount(group, self._each_weight, len(keys))
         counts = np.bincount(group, minlength=len(keys))
@@ -81,7 +82,10 @@ class ObjectEntries(Entries):
         # As the threshold falls past an object, its event's K grows by its weight w, and so K² by w (2 K + w).
         passed_before = _later_in_event(weight, event)
         terms = Sums(
-            np.ones(len(event)), weight, weight * self.weight_by_event[event], weight * (2 * passed_before + weight)
+            n=np.ones(len(event)),
+            w=weight,
+            w2=weight * self.weight_by_event[event],
+            w2x2=weight * (2 * passed_before + weight),
         )
         in_cells = terms.grouped(owners(offsets_from_lengths(cells.counts)), len(cells.counts))
         return cells.table_of(in_cells).filled_up_to(self.sums())

@@ -58,7 +58,8 @@ class _KeepingProgram(Program):
                 values[slot] = np.unpackbits(bits, count=size.item()).view(bool)
 
         slots = [slot for slot in range(len(self.outputs)) if slot not in values]
-        program = self if len(keys) - len(values) > _MOST_EVALUATED_APART else self.as_written
+        decisions_lacking = len(keys) - len(values)
+        program = self if decisions_lacking > _MOST_EVALUATED_APART else self.as_written
         evaluated = program.only(slots).run_piece(chunk, can_split)
         for position, slot in enumerate(slots):
             values[slot] = evaluated[position]
@@ -69,8 +70,11 @@ class _KeepingProgram(Program):
 
 def _keeping(program: Program, memory: MemoryCache, most_decisions: int) -> Program:
     steps = program.steps
-    # Stored bits and constants take no evaluating.
-    decisions = [slot for slot, last in enumerate(program.outputs) if steps[last].dtype == "bool" and steps[last].args]
+    decisions = []
+    for slot, last_step in enumerate(program.outputs):
+        step = steps[last_step]
+        if step.dtype == "bool" and step.args:  # stored bits and constants have no arguments, and take no evaluating
+            decisions.append(slot)
     if not _FEWEST_DECISIONS <= len(decisions) <= most_decisions:
         return program
     # Where paths share their steps, a new threshold in one would change the digests of all.

@@ -33,7 +33,11 @@ def book_events(booking: Booking) -> EventSlots:
     """What is the same under every variation: which events there are, and what they are normalised by."""
     sample = booking.sample
     compiler = booking.compiler()
-    certified = only = weight = generator_weight = None
+    # Each stays None if it has an error, so that the others are still checked.
+    certified = None
+    only = None
+    weight = None
+    generator_weight = None
     kept = graph.TRUE
     with booking.faults.collect():
         _refuse_rate_of_candidates(booking)
@@ -45,7 +49,7 @@ def book_events(booking: Booking) -> EventSlots:
             only = booking.add(kept, sample.only)
     with booking.faults.collect():
         generator_weight = _generator_weight(booking)
-        # Otherwise the generated sum is shared out by the weights of all events, with or without `only`.
+        # With a cross section and no genWeight, the normalisation needs the weights of the events that `only` drops.
         if generator_weight is not None or not sample.cross_section:
             booking.call_functions_only_on(kept)
         weight = _event_weight(booking, generator_weight)
@@ -84,7 +88,7 @@ def event_id_program(booking: Booking) -> EventIds | None:
             number = booking.compiler().single(text)
             if not origins.branches_read(number):
                 raise error_at(text, "this is the same in every entry, so it cannot tell events apart.")
-            values, _ = graph.unwrap(number)
+            values = graph.unwrap(number).values
             booking.add(values, text)  # so that its branches are read with the others
             slots.append(builder.add(values, text.place))
     return EventIds(builder.build(), tuple(slots)) if slots else None
@@ -96,7 +100,8 @@ def _event_weight(booking: Booking, generator_weight: Slot | None) -> Weight | N
     if sample.weight is None:
         return None
     try:
-        return Weight((booking.add(booking.compiler().number(sample.weight), sample.weight),), sample.weight.place)
+        slot = booking.add(booking.compiler().number(sample.weight), sample.weight)
+        return Weight((slot,), sample.weight.place)
     except StudyError:
         if booking.settings.loops is None:
             raise
@@ -138,19 +143,20 @@ def _certified(booking: Booking) -> Slot | None:
     mask = booking.sample.lumi_mask
     if mask is None:
         return None
-    numbers = []
-    for usual_names in (RUN_NAMES, BLOCK_NAMES):
-        number = booking.stored_number(usual_names)
-        if number is None:
-            name = usual_names[0]
-            message = f"a lumi mask needs the branch {name}, and {booking.branches.source} has none."
-            raise error_at(mask, f"{message} If it has another name, add `{name}: NAME` under define.")
-        values, _ = graph.unwrap(number)
-        numbers.append(values)
-    run, block = numbers
+    run = _number_for_mask(booking, RUN_NAMES, mask)
+    block = _number_for_mask(booking, BLOCK_NAMES, mask)
     is_certified = graph.certified(run, block, read_lumi_mask(mask))
     booking.call_functions_only_on(is_certified)
     return booking.add(is_certified, mask)
+
+
+def _number_for_mask(booking: Booking, usual_names: tuple[str, ...], mask: Text) -> graph.Node:
+    number = booking.stored_number(usual_names)
+    if number is None:
+        name = usual_names[0]
+        message = f"a lumi mask needs the branch {name}, and {booking.branches.source} has none."
+        raise error_at(mask, f"{message} If it has another name, add `{name}: NAME` under define.")
+    return graph.unwrap(number).values
 
 
 def _generator_weight(booking: Booking) -> Slot | None:
