@@ -102,6 +102,15 @@ def test_large_unsigned_event_numbers_are_told_apart(tmp_path):
     assert "lacks that row" in error_of(lambda: values("f(event)", largest, **keys))
 
 
+@pytest.mark.parametrize("first", [2**62, 2**64 - 3])
+def test_keys_of_64_bits_are_exact(tmp_path, first):
+    (tmp_path / "t.csv").write_text(f"event,v\n{first},1\n{first + 1},2\n")
+    keys = {"table": tmp_path / "t.csv", "keys": "event", "value": "v"}
+    assert values("f(event)", {"event": np.array([first + 1, first], "uint64")}, **keys) == [2, 1]
+    absent = {"event": np.array([first + 2], "uint64")}
+    assert "lacks that row" in error_of(lambda: values("f(event)", absent, **keys))
+
+
 def test_brilcalcs_table_is_read_as_it_is(tmp_path):
     path = tmp_path / "lumi.csv"
     path.write_text(BRILCALC)

@@ -14,7 +14,7 @@ from triggerstudy.expressions.calls import FunctionError
 from triggerstudy.functions.function import Input, check_against, row_as_text
 
 _ROWS_SEARCHED_FOR_HEADER = 200
-_INTEGER = re.compile(r"-?[0-9]{1,18}")  # kept exact, since a float cannot hold every event number
+_INTEGER = re.compile(r"-?[0-9]{1,20}")  # kept exact, since a float cannot hold every event number
 _TWO_NUMBERS = re.compile(r"[0-9]+:[0-9]+")
 _PARTS = ":"  # brilcalc writes `run:fill` as 315257:6615, and its `ls` as 12:12
 
@@ -68,7 +68,8 @@ def _find(known: Array, wanted: Array) -> tuple[Array, Array]:
     if known.dtype.kind == "f" and wanted.dtype == np.float32:
         known = known.astype(np.float32)  # so that a stored 0.1 finds the table's 0.1
     # numpy would search for uint64 among int64 as floats, which cannot tell large event numbers apart.
-    searched = wanted.astype(np.int64) if known.dtype == np.int64 and wanted.dtype == np.uint64 else wanted
+    are_integers = known.dtype.kind in "iu" and wanted.dtype.kind in "iu"
+    searched = wanted.astype(known.dtype, copy=False) if are_integers else wanted
     position = np.minimum(np.searchsorted(known, searched), len(known) - 1)
     return position, known[position] == wanted
 
@@ -148,7 +149,10 @@ def _key_cells(sheet: Sheet, column: _Column) -> tuple[Array, str]:
     if all(map(_TWO_NUMBERS.fullmatch, cells)):
         cells = [cell.partition(_PARTS)[0] for cell in cells]
     if all(map(_INTEGER.fullmatch, cells)):
-        return np.array(list(map(int, cells)), np.int64), ""
+        integers = list(map(int, cells))
+        for dtype in (np.int64, np.uint64):
+            if np.iinfo(dtype).min <= min(integers, default=0) and max(integers, default=0) <= np.iinfo(dtype).max:
+                return np.array(integers, dtype), ""
     try:
         return np.array([sheet.number(row, column.number, cell) for row, cell in zip(sheet.rows, cells)]), ""
     except StudyError as error:
