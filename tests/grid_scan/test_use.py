@@ -130,6 +130,11 @@ def test_a_menu_may_have_a_slash_in_its_name(study):
     assert any(list(line.get_ydata()) == [50_000, 50_000] for line in ax.lines)
 
 
+def test_a_menu_cannot_take_the_name_of_the_cuts(study):
+    study = study.replace(cuts={"high": "x > a"}, menus={"cuts": {"paths": {"A": "met > a"}}})
+    assert "Give this menu another name" in error_of(lambda: study.scan(a=[10, 20]))
+
+
 def test_the_efficiency_of_a_signal_point_has_no_background_in_it():
     events = {"x": np.arange(100.0)}
     samples = {

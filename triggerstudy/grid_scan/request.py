@@ -168,6 +168,9 @@ def _selections(
     full_menus = {str(name): full_menu(settings, menus, name) for name in menus}
     known = {name: Selection(menu) for name, menu in full_menus.items()}
     if has_cuts:
+        for name in menus:
+            if name == CUTS:
+                raise error_at(name, f"in a scan, `{CUTS}` stands for the study's cuts. Give this menu another name.")
         known = {CUTS: Selection()} | known
     if not known:
         raise StudyError("a scan measures a study's cuts or menus, and this one has neither.")
