@@ -13,7 +13,6 @@ from triggerstudy.display.legend import MOST_INSIDE, LegendRequest, Room, place_
 from triggerstudy.display.marks import BLACK_LOOK, KEY_ENTRY, OUTER_LABEL, Look, look_of, unused_look
 from triggerstudy.display.panels import add_ratio_panel, ratio_panels
 from triggerstudy.display.style import PlotStyle, plain
-from triggerstudy.display.views import RATE_LABEL as RATE_LABEL
 from triggerstudy.display.views import View, label_ticks_in_full
 
 if TYPE_CHECKING:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from triggerstudy.base.errors import Text
 from triggerstudy.expressions import forms, graph, operators
 from triggerstudy.expressions.compiler import Compiler
@@ -27,6 +29,13 @@ class Bound(NamedTuple):
     def tie_lies_below(self) -> bool:
         """Whether a value that equals the threshold shares the fate of those below it."""
         return self.operator in (">", "<=")
+
+    @property
+    def between_integers(self) -> float:
+        """The middle of the two integers that the cut divides: 3.5 for `n > 3`, and 2.5 for `n >= 3`."""
+        if self.tie_lies_below:
+            return float(np.floor(self.threshold)) + 0.5
+        return float(np.ceil(self.threshold)) - 0.5
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from triggerstudy.base.errors import error_at, suggest
-from triggerstudy.measurements.menus.full_menu import Decision, FullMenu, prescale_value
+from triggerstudy.measurements.menus.full_menu import FullMenu, prescale_value
+from triggerstudy.measurements.menus.layers import Decision
 from triggerstudy.optimize.grids import Grids, Indices
 from triggerstudy.stats.prescales import Prescales
 

@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from triggerstudy.base.columns import Array
-from triggerstudy.display.canvas import RATE_LABEL, Canvas, NothingToDraw
+from triggerstudy.display.canvas import Canvas, NothingToDraw
 from triggerstudy.display.drawing import Kinds
 from triggerstudy.display.legend import MOST_INSIDE
 from triggerstudy.display.marks import BLACK_LOOK, draw_estimates, look_of, middles
 from triggerstudy.display.named_axes import name_columns, shifts_within
 from triggerstudy.display.shown import plots_of
+from triggerstudy.display.views import RATE_LABEL
 from triggerstudy.measurements.shared.context import ALL_CUTS
 from triggerstudy.measurements.shared.planes import AXIS_LABELS
 from triggerstudy.stats.estimate import Estimate

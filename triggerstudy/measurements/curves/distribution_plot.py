@@ -9,6 +9,7 @@ from triggerstudy.base.columns import Array
 from triggerstudy.display.canvas import Canvas, NothingToDraw
 from triggerstudy.display.marks import BAND, CUT_LINE, KEY_ENTRY, comparison_sign, middles, shade_rejected
 from triggerstudy.display.views import View, fit_heights, spans_wide_range
+from triggerstudy.expressions.cut_variables import Bound
 from triggerstudy.measurements.curves.distribution import Distribution, Placeholder
 from triggerstudy.measurements.curves.result import Curve
 from triggerstudy.measurements.curves.threshold_plots import threshold_text
@@ -116,9 +117,7 @@ def _between_bins(comparison: str, threshold: float, edges: Array) -> float:
     """Where the cut is drawn. Integers sit in the middle of their bins, so the line goes between two of them."""
     if threshold in edges:
         return threshold
-    if comparison in (">", "<="):
-        return np.floor(threshold) + 0.5
-    return np.ceil(threshold) - 0.5
+    return Bound(threshold, comparison).between_integers
 
 
 def _show_side_bins(ax: "Axes", curve: Curve, side_bins: list[_SideBin]) -> None:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from triggerstudy.base.columns import Array
-from triggerstudy.expressions.cut_variables import Bound
 from triggerstudy.measurements.curves.distribution import round_edges
 from triggerstudy.measurements.histograms.result import CutEdge
 from triggerstudy.measurements.histograms.spectrum import Cells, ChosenBins, CutVariable
@@ -82,7 +81,7 @@ def chosen_bins(
         if not is_near:
             edge = None
         elif has_one_integer_each:
-            edge = _between_integers(bound)
+            edge = bound.between_integers
         else:
             edge = bound.threshold
         cut_edges.append(CutEdge(bound.operator, bound.threshold, edge))
@@ -128,13 +127,6 @@ def _coarsened(edges: Array, most: float, are_integers: bool) -> Array:
 
 def _round_edges_between(low: float, high: float) -> Array:
     return round_edges(np.array([low, high]), [np.ones(2)], None)
-
-
-def _between_integers(bound: Bound) -> float:
-    """The edge between the integers that a cut divides: 3.5 for `n > 3`, and 2.5 for `n >= 3`."""
-    if bound.tie_lies_below:
-        return math.floor(bound.threshold) + 0.5
-    return math.ceil(bound.threshold) - 0.5
 
 
 def _through(fixed: list[float], edges: Array, are_integers: bool) -> Array:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from triggerstudy.base.columns import Array
-from triggerstudy.display.canvas import RATE_LABEL, Canvas, NothingToDraw
+from triggerstudy.display.canvas import Canvas, NothingToDraw
 from triggerstudy.display.drawing import Kinds
 from triggerstudy.display.marks import (
     BAND,
@@ -20,7 +20,7 @@ from triggerstudy.display.marks import (
     total_intervals_of,
 )
 from triggerstudy.display.shown import plots_of
-from triggerstudy.display.views import spans_wide_range
+from triggerstudy.display.views import RATE_LABEL, spans_wide_range
 from triggerstudy.measurements.histograms.frame import draw_points, finish_frame, variable_of
 from triggerstudy.measurements.histograms.result import Histogram, Histograms
 from triggerstudy.measurements.histograms.series import (

@@ -15,8 +15,7 @@ from triggerstudy.config.settings import Settings
 from triggerstudy.expressions import graph, origins
 from triggerstudy.expressions.compiler import Compiler
 from triggerstudy.expressions.graph import Node
-from triggerstudy.measurements.menus.layers import Decision as Decision
-from triggerstudy.measurements.menus.layers import Layers, seed_names
+from triggerstudy.measurements.menus.layers import Decision, Layers, seed_names
 from triggerstudy.measurements.menus.level1.checks import Checks, is_from_prescaled_list
 from triggerstudy.measurements.menus.level1.imported import BoundMenu, ImportedMenu, imported_menu, written_checks
 from triggerstudy.measurements.menus.spec import MenuSpec, PathSpec, RateAxisSpec

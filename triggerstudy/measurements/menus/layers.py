@@ -163,10 +163,10 @@ class Layers:
             raise error_at(table.file, f"{message} Give each a prescale in the menu, or set it to null to remove it.")
 
 
-def listed(names: Sequence[str]) -> str:
+def listed(names: Sequence[str], most: int = _MOST_NAMES_LISTED) -> str:
     """The first few names, and the number of the rest."""
-    shown = ", ".join(names[:_MOST_NAMES_LISTED])
-    rest = len(names) - _MOST_NAMES_LISTED
+    shown = ", ".join(names[:most])
+    rest = len(names) - most
     return f"{shown} and {rest:,} more" if rest > 0 else shown
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 import numpy as np
 
 from triggerstudy.base.columns import Array
-from triggerstudy.display.canvas import RATE_LABEL, Canvas, NothingToDraw
+from triggerstudy.display.canvas import Canvas, NothingToDraw
 from triggerstudy.display.drawing import Kinds
 from triggerstudy.display.marks import (
     BAND,
@@ -30,6 +30,7 @@ from triggerstudy.display.marks import (
     total_intervals_of,
 )
 from triggerstudy.display.style import plain
+from triggerstudy.display.views import RATE_LABEL
 from triggerstudy.measurements.shared.performance import Performance
 from triggerstudy.measurements.shared.spans import Span, span_of
 from triggerstudy.stats.estimate import Band, Estimate

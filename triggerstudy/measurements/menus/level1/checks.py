@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from triggerstudy.base.errors import StudyError, Text, error_at
 from triggerstudy.config.scope import Scope
 from triggerstudy.expressions.syntax import names_in, parse
+from triggerstudy.measurements.menus.layers import listed
 from triggerstudy.measurements.menus.level1 import hardware
 from triggerstudy.measurements.menus.level1.low_thresholds import LowThresholds
 from triggerstudy.measurements.menus.level1.storage import (
@@ -65,7 +66,7 @@ class Checks:
             first, *others = faulty
             message = f"{first} would count wrongly: {problems[first]}"
             if others:
-                message += f" Objects that the files lack also matter to {_listed(others)}."
+                message += f" Objects that the files lack also matter to {listed(others, _PATHS_NAMED)}."
             raise error_at(cuts[first], message)
 
     def low_thresholds(
@@ -133,13 +134,8 @@ def _problem(kind: str, bx: int, paths: list[str]) -> str:
         absent += f" of bunch crossing {bx}"
     return (
         f"there is no {absent}. Set the seeds that need it to null under `paths`, "
-        f"or give them their stored decisions as cuts: {_listed(paths)}."
+        f"or give them their stored decisions as cuts: {listed(paths, _PATHS_NAMED)}."
     )
-
-
-def _listed(paths: list[str]) -> str:
-    named = ", ".join(paths[:_PATHS_NAMED])
-    return f"{named} and {len(paths) - _PATHS_NAMED} more" if len(paths) > _PATHS_NAMED else named
 
 
 def _users_of_defines(cuts: Mapping[str, Text], defines: Mapping[Text, Text]) -> dict[str, list[str]]:
