@@ -62,9 +62,11 @@ def _mplhep_texts(ax: "Axes", experiment: str, label: str, conditions: str) -> l
 @cache
 def _spare_axes() -> "Axes":
     """mplhep draws the whole figure to measure its texts, and knows no subfigures. So it writes on an empty one."""
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
 
     figure = Figure((1, 1))
+    FigureCanvasAgg(figure)  # mplhep 1.0 asks the canvas for a renderer
     figure.set_visible(False)
     return figure.add_subplot()
 
