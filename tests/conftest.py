@@ -1,9 +1,12 @@
+import os
+
 import matplotlib
 import pytest
 
 import triggerstudy
 
 matplotlib.use("agg")
+os.environ["COLUMNS"] = "120"  # what is printed must not depend on the terminal that runs the tests
 
 
 @pytest.fixture(scope="session")
