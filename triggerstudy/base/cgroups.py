@@ -1,12 +1,13 @@
 """The share of the processors that a container or a batch system grants this process, on Linux."""
 
-from dataclasses import dataclass
 from pathlib import Path
+
+from triggerstudy.base.frozen import frozen
 
 PROCESS = Path("/proc/self")
 
 
-@dataclass(frozen=True)
+@frozen
 class _Mount:
     """Where the tree of control groups that limits the CPU can be read."""
 

@@ -10,13 +10,15 @@ Text is held as whole numbers, its codes, which are equal where the texts are.
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
+
+from triggerstudy.base.frozen import frozen
 
 Array = NDArray[Any]
 
@@ -106,7 +108,7 @@ class Column(NamedTuple):
     texts: Mapping[int, str] | None = None  # by their codes, if the values are codes
 
 
-@dataclass(frozen=True)
+@frozen
 class Chunk:
     """The events from `start` to `stop` of some columns."""
 

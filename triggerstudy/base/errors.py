@@ -5,10 +5,12 @@ import errno
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import wraps
 from pathlib import Path
 from typing import ParamSpec, TypeVar
+
+from triggerstudy.base.frozen import frozen
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -48,7 +50,7 @@ def without_secrets(value: str) -> str:
     return redact(value)
 
 
-@dataclass(frozen=True)
+@frozen
 class Place:
     """Where a value was written. A study made from a dict has keys, but no file or line."""
 

@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
+
+from triggerstudy.base.frozen import frozen
 
 LENGTHS = "#"  # before a branch's name: only the lengths of its lists, or those that it counts
 TEXT = "text"  # the dtype of a branch of strings, whose column holds their codes
@@ -82,7 +83,7 @@ def leading_field(names: Iterable[str]) -> str:
     return min(names, key=preference)
 
 
-@dataclass(frozen=True)
+@frozen
 class Schema:
     """The branches and aliases of a tree and its friends. A friend's names start with its prefix and a dot."""
 

@@ -1,10 +1,10 @@
 """What the arguments of `compare` name, and the comparison of those."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from triggerstudy.base.errors import StudyError, suggest
+from triggerstudy.base.frozen import frozen
 from triggerstudy.cli.options import load_study
 from triggerstudy.measurements.menus.comparison import Comparison
 from triggerstudy.study.results import CUTS, Results, compare
@@ -12,7 +12,7 @@ from triggerstudy.study.results import CUTS, Results, compare
 _RESULTS_FILE = "results.json"
 
 
-@dataclass(frozen=True)
+@frozen
 class Compared:
     """The studies and saved results to compare, by their labels, and the menus to take from them."""
 

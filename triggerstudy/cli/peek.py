@@ -1,7 +1,6 @@
 """A look at some of a user's events, to find what a first study could cut on."""
 
 import math
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import awkward as ak
@@ -9,6 +8,7 @@ import numpy as np
 
 from triggerstudy.base.columns import Array
 from triggerstudy.base.errors import FileError
+from triggerstudy.base.frozen import frozen
 from triggerstudy.base.schema import Branch
 from triggerstudy.expressions.tokens import as_typed
 from triggerstudy.stats.placeholders import is_placeholder
@@ -32,7 +32,7 @@ class Grid(NamedTuple):
     step: float
 
 
-@dataclass(frozen=True)
+@frozen
 class Variable:
     """A branch to cut on. Of a list, the cut is on each event's highest value."""
 

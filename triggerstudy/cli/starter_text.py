@@ -1,16 +1,17 @@
 """The commented YAML of a first study."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from triggerstudy.base.errors import Text
+from triggerstudy.base.frozen import frozen
 from triggerstudy.base.schema import Branch
 from triggerstudy.cli.peek import Variable, is_float, is_set, spelling
 from triggerstudy.cli.starter_probes import tag_and_probe
 from triggerstudy.config.writing import seen_from
 from triggerstudy.config.yaml_writer import on_one_line, scalar
+from triggerstudy.expressions.graph import MIRRORED
 
 _HEADING = [
     "# A first study: edit it, then `triggerstudy run` it. `triggerstudy inspect FILE` lists the branches.",
@@ -23,11 +24,10 @@ _LABEL_HINT = "    # is_signal: EXPRESSION       # in place of role, if the file
 _SAMPLES_WITH_YIELDS = (
     "samples:                          # weights are taken as yields; if not, add cross_section or scale"
 )
-_MIRRORED = {">": "<", ">=": "<=", "<": ">", "<=": ">="}
 _EVENT_ID_REMARK = "entries are candidates; an event passes if one of them does"
 
 
-@dataclass(frozen=True)
+@frozen
 class Starter:
     """What a first study holds. The variables and the trigger bits are listed best first."""
 
@@ -153,7 +153,7 @@ def _cut(variable: Variable, parameter: str) -> str:
     loosest = variable.grid.min if variable.keep_above else variable.grid.max
     bound = loosest if is_float(variable.branch) else variable.off
     first_part = f"({cut})" if is_real else cut
-    return f"{first_part} or {parameter} {_MIRRORED[operator]} {bound:.15g}"
+    return f"{first_part} or {parameter} {MIRRORED[operator]} {bound:.15g}"
 
 
 def _misleading_placeholders(variable: Variable) -> list[float]:

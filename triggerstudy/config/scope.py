@@ -1,14 +1,15 @@
 """What each name means. A study, a menu and a sample each add a layer of names, and the later layer wins."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from triggerstudy.base.errors import Text
+from triggerstudy.base.frozen import frozen
 from triggerstudy.base.schema import flattened
 from triggerstudy.expressions.syntax import with_name_written_out
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Scope:
     """Parameters and defines. Each key is the name as the winning layer wrote it, and so knows its place."""
 

@@ -6,13 +6,13 @@ import math
 import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from triggerstudy.base import limits
 from triggerstudy.base.errors import Place, StudyError, Text, error_at, is_lack_of_memory, suggest
+from triggerstudy.base.frozen import frozen
 from triggerstudy.config import document
 from triggerstudy.config.loading import resolve
 
@@ -40,7 +40,7 @@ class Row(NamedTuple):
 HeaderFinder = Callable[[Sequence[Row]], Row | None]
 
 
-@dataclass(frozen=True)
+@frozen
 class Sheet:
     """A header and the rows below it, less comments."""
 

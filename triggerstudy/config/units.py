@@ -6,8 +6,9 @@ A unit is read as a product of factors, in any order, and then checked for its d
 import math
 import re
 import unicodedata
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from triggerstudy.base.frozen import frozen
 
 BUNCH_RATE = 11245.5  # Hz: one LHC bunch pair
 
@@ -26,7 +27,7 @@ class Quantity(NamedTuple):
     dimension: Dimension
 
 
-@dataclass(frozen=True)
+@frozen
 class Luminosity:
     """In 1/pb, or in 1/(pb s) if it is instantaneous."""
 
@@ -34,7 +35,7 @@ class Luminosity:
     instantaneous: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class Exposure:
     """Protons on target, or a live time."""
 

@@ -11,10 +11,11 @@ draw is the default.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from triggerstudy.base.errors import Place, StudyError, suggest
+from triggerstudy.base.frozen import frozen
 from triggerstudy.config.labels import PlotOptions
 from triggerstudy.config.validation import validated
 from triggerstudy.display.canvas import HEIGHT, WIDTH, Canvas, NothingToDraw
@@ -28,7 +29,7 @@ Drawing = Callable[[Canvas], None]
 Kinds = dict[str, Drawing]
 
 
-@dataclass(frozen=True)
+@frozen
 class Request:
     """One plot of a result: the first of the `drawings` that has something to draw."""
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from triggerstudy.base.frozen import frozen
 from triggerstudy.display.obstacles import Obstacles, shorten_guides
 from triggerstudy.display.panels import ratio_panels
 
@@ -29,7 +30,7 @@ _HIGHEST_FRACTION = 1.1  # an axis that ends between 1 and this shows fractions
 _LONG_TICK_LABEL = 8  # characters
 
 
-@dataclass(frozen=True)
+@frozen
 class LegendRequest:
     """A drawing's wishes. With more entries than `most_inside`, the legend stands beside the axes."""
 

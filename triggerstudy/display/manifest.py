@@ -8,8 +8,9 @@ import hashlib
 import json
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
+
+from triggerstudy.base.frozen import frozen
 
 _PREFIX = ".triggerstudy-"
 # At most one folder deep, so that no manifest can point outside its own folder.
@@ -24,7 +25,7 @@ def checksum(path: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-@dataclass(frozen=True)
+@frozen
 class Manifest:
     """The files that one kind of output last wrote into a folder."""
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.frozen import frozen
 from triggerstudy.stats.digits import Digits, Systematic, digits_of, is_lower_limit
 from triggerstudy.stats.estimate import Estimate
 
@@ -53,7 +54,7 @@ def bin_labels(edges: Array) -> list[str]:
     return [f"{low:.12g} to {high:.12g}" for low, high in pairwise(edges.tolist())]
 
 
-@dataclass(frozen=True)
+@frozen
 class _ShownUnit:
     name: str
     factor: float  # takes a fraction, or a rate in Hz, into this unit

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import singledispatch
 from pathlib import Path
 from typing import Any
 
 from triggerstudy.base.errors import StudyError
+from triggerstudy.base.frozen import frozen
 from triggerstudy.display import saving
 from triggerstudy.display.manifest import Manifest
 from triggerstudy.display.page.writing import Picture, SavedSection, SavedTable, write_page
@@ -22,7 +23,7 @@ PathLike = str | os.PathLike[str]
 _KINDS_OF_ONE_TABLE = ("disagreements",)
 
 
-@dataclass(frozen=True)
+@frozen
 class _ReportNames:
     """Where a report goes within the output folder."""
 

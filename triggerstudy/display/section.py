@@ -1,16 +1,17 @@
 """The parts that a report is made of. Each measurement registers its own, in its sections.py."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import singledispatch
 from typing import Any
 
+from triggerstudy.base.frozen import frozen
 from triggerstudy.display.shown import Shown
 from triggerstudy.display.slider import Slider
 from triggerstudy.display.table import Cells, Table
 
 
-@dataclass(frozen=True)
+@frozen
 class Figure:
     """One plot: `result.plot(kind)`, in files that are named after `name`."""
 
@@ -20,7 +21,7 @@ class Figure:
     caption: str = ""  # above it in the page, where the plot does not say what it is of
 
 
-@dataclass(frozen=True)
+@frozen
 class Expression:
     """The text of a cut or a path, and the `parts` that it rests on, such as "muon_pt = 24".
 
@@ -40,7 +41,7 @@ def long_parts_of(expressions: Mapping[str, Expression]) -> list[str]:
     return list(dict.fromkeys(parts))
 
 
-@dataclass(frozen=True)
+@frozen
 class Section:
     """The tables and plots under one heading.
 
@@ -60,7 +61,7 @@ class Section:
     sliders: Iterable[Slider] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Answer:
     """A few figures that the page leads with."""
 
@@ -68,7 +69,7 @@ class Answer:
     cells: Cells
 
 
-@dataclass(frozen=True)
+@frozen
 class NextStep:
     """What the reader can do with the answer: a sentence, and the lines to type."""
 
@@ -76,7 +77,7 @@ class NextStep:
     command: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Layout:
     """A whole report, in the order of its page."""
 

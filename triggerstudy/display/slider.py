@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from triggerstudy.base.frozen import frozen
 from triggerstudy.display.numbers import Quantity
 
 
@@ -16,7 +17,7 @@ class Stop:
     name: str = ""  # a stop with a name gets a button
 
 
-@dataclass(frozen=True)
+@frozen
 class Slider:
     """The stops of one curve, in any order. It starts at the first that has a name, or else in the middle."""
 

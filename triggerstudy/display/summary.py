@@ -3,9 +3,10 @@
 import math
 import sys
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from html import escape
 
+from triggerstudy.base.frozen import frozen
 from triggerstudy.display.excerpts import excerpt
 from triggerstudy.display.formats import terminal, web
 from triggerstudy.display.formats.content import cell_text, doubt_of
@@ -33,7 +34,7 @@ _MOST_CAVEATS_OF_A_KIND = 4
 _WORDS_OF_A_KIND = 5  # other caveats are of one kind if they start with so many of the same words
 
 
-@dataclass(frozen=True)
+@frozen
 class Summary:
     """All that a result has to say.
 
@@ -108,7 +109,7 @@ class Summary:
         return shown, [*caveats, *filter(None, about_the_rest)]
 
 
-@dataclass(frozen=True)
+@frozen
 class _Excerpt:
     shown: Table
     lines: int  # with the blank one after it

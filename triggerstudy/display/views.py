@@ -1,12 +1,12 @@
 """The range, the scale and the ticks of an axis."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
 from triggerstudy.base.errors import StudyError
+from triggerstudy.base.frozen import frozen
 from triggerstudy.config.labels import Ends, reaches_zero
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ _MANY_DIGITS = 4  # the ratio from which only 1, 2 and 5 are
 _BELOW_LOWEST = 1.5  # the factor by which it reaches beyond its lowest value
 
 
-@dataclass(frozen=True)
+@frozen
 class View:
     """What a user wishes for one axis. None leaves the choice to the plot."""
 

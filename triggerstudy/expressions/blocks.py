@@ -12,7 +12,6 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -20,6 +19,7 @@ import numpy as np
 
 from triggerstudy.base import limits
 from triggerstudy.base.columns import Array, TooManyRows, take
+from triggerstudy.base.frozen import frozen
 from triggerstudy.expressions.nearest_mass import MassInputs, contenders
 from triggerstudy.expressions.program import Program, Slot, Values
 
@@ -28,7 +28,7 @@ _FEWEST_TO_CUT_INTO_TILES = 4_000  # combinations, for each tile
 _BUFFER_SIZE = 256  # with its usual, larger buffer, numpy copies what it broadcasts
 
 
-@dataclass(frozen=True)
+@frozen
 class Search:
     """The data of a search's node."""
 

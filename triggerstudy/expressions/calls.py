@@ -1,12 +1,12 @@
 """Calls of the functions that a study brings along: models, corrections, maps, tables and Python functions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.frozen import frozen
 from triggerstudy.expressions import graph, ops
 from triggerstudy.expressions.graph import Kind, Node
 from triggerstudy.expressions.kernels import BadValues
@@ -43,7 +43,7 @@ class Function(Protocol):
         """A number for each row, or FunctionError. The arrays are equally long, not empty, and free of NaN."""
 
 
-@dataclass(frozen=True)
+@frozen
 class _Call:
     """The data of a call's node."""
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from triggerstudy.base.errors import Text, error_at
+from triggerstudy.base.frozen import frozen
 from triggerstudy.base.schema import flattened
 from triggerstudy.expressions import forms, operators
 from triggerstudy.expressions.forms import Syntax
@@ -13,7 +14,7 @@ from triggerstudy.expressions.members import has_bare_name
 from triggerstudy.expressions.terms import EVENT_ROWS, Misuse, Rows, Term
 
 
-@dataclass(frozen=True)
+@frozen
 class View:
     """How the names of a text are read. In `Jet_pt: 1.2 * Jet_pt`, the define is hidden from its own text."""
 
@@ -25,7 +26,7 @@ class View:
         return None if define in self.hidden else define
 
 
-@dataclass(frozen=True)
+@frozen
 class Context:
     """The text that is being compiled, and the loops and brackets around the present piece of it."""
 

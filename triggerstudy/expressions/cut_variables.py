@@ -1,13 +1,14 @@
 """Finds the variable of a window cut, such as the mass in `60 < mass < 120`, so that its distribution can be shown."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from triggerstudy.base.errors import Text
+from triggerstudy.base.frozen import frozen
 from triggerstudy.expressions import forms, graph, operators
 from triggerstudy.expressions.compiler import Compiler
 from triggerstudy.expressions.context import Context
@@ -38,7 +39,7 @@ class Bound(NamedTuple):
         return float(np.ceil(self.threshold)) - 0.5
 
 
-@dataclass(frozen=True)
+@frozen
 class Window:
     """A variable that a cut bounds on both sides, to keep what lies between or what does not."""
 
@@ -66,7 +67,7 @@ def window_of(compiler: Compiler, cut: Text, loops: Context | None) -> Window | 
     return _WindowFinder(compiler, context).window(tree)
 
 
-@dataclass(frozen=True)
+@frozen
 class _WindowFinder:
     compiler: Compiler
     context: Context

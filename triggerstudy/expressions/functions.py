@@ -5,12 +5,12 @@ zip, sort, best and stored are not here, since they look at how their arguments 
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from triggerstudy.base.errors import suggest
+from triggerstudy.base.frozen import frozen
 from triggerstudy.expressions import graph, kinematics, ops
 from triggerstudy.expressions.concatenation import concat
 from triggerstudy.expressions.graph import Kind, Node
@@ -24,7 +24,7 @@ _MANY = 20  # the most arguments of a function that takes any number
 _MOST_DIGITS = 15  # that a float64 holds
 
 
-@dataclass(frozen=True)
+@frozen
 class Function:
     """A function of the language. `build` makes the term of a call from the terms of its arguments."""
 

@@ -6,11 +6,12 @@ first, and only those that are left are paired.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from triggerstudy.base import limits
 from triggerstudy.base.errors import Text
+from triggerstudy.base.frozen import frozen
 from triggerstudy.expressions import forms, graph
 from triggerstudy.expressions.context import Context, Translate, names_used
 from triggerstudy.expressions.forms import Syntax
@@ -113,7 +114,7 @@ def looped_over(loop: forms.Loop, context: Context, translate: Translate) -> Ter
     return replace(objects, rank=graph.positions(graph.length(objects.lists.owner)))
 
 
-@dataclass(frozen=True)
+@frozen
 class _Variable:
     """One loop variable."""
 

@@ -2,7 +2,7 @@
 
 import enum
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ import numpy as np
 
 from triggerstudy.base import columns
 from triggerstudy.base.columns import Chunk
+from triggerstudy.base.frozen import frozen
 from triggerstudy.expressions import kernels
 
 
@@ -24,7 +25,7 @@ class Shape(enum.Enum):
     STRUCTURE = enum.auto()  # row numbers, offsets and sizes
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Op:
     """One operation. Its kernel is called with a node's arguments, and then with the node's data if it has any.
 

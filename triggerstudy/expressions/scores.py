@@ -7,9 +7,10 @@ and the optimiser need no evaluator of their own. A condition is first `loosened
 import itertools
 import math
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
+from triggerstudy.base.frozen import frozen
 from triggerstudy.expressions import graph, ops
 from triggerstudy.expressions.graph import Node
 from triggerstudy.expressions.guards import guarded
@@ -21,7 +22,7 @@ _NEVER = graph.constant(-math.inf)
 _LARGEST_COUNT = 1e9  # no list is as long; this also keeps out infinity and NaN
 
 
-@dataclass(frozen=True)
+@frozen
 class Score:
     """The condition holds where `values` is above sign × threshold, or at it unless `strict`. NaN never passes."""
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ import numpy as np
 from triggerstudy.base import limits
 from triggerstudy.base.columns import Chunk, Column, TooManyRows
 from triggerstudy.base.errors import Place, StudyError
+from triggerstudy.base.frozen import frozen
 from triggerstudy.expressions import graph, kernels, ops
 from triggerstudy.expressions.graph import Node
 from triggerstudy.expressions.nodes import evaluated_arguments
@@ -56,7 +57,7 @@ class _PieceTooLarge(Exception):
         self.parts = parts
 
 
-@dataclass(frozen=True)
+@frozen
 class Program:
     """Steps that compute, from the columns of a chunk, everything that was asked of a `ProgramBuilder`."""
 

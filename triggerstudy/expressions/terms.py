@@ -7,9 +7,10 @@ Terms must be brought to the same rows before they are combined, which is what m
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from triggerstudy.base.errors import StudyError
+from triggerstudy.base.frozen import frozen
 from triggerstudy.base.schema import leading_field
 from triggerstudy.expressions import graph, ops
 from triggerstudy.expressions.graph import Kind, Node
@@ -20,7 +21,7 @@ class Misuse(Exception):
     """An expression that has no meaning. The compiler adds where it is."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Rows:
     """What loops range over: events, or combinations of objects within each of some outer rows."""
 
@@ -49,7 +50,7 @@ class Rows:
 EVENT_ROWS = Rows(graph.EVENTS)
 
 
-@dataclass(frozen=True)
+@frozen
 class Axis:
     """A list of entries for each row. Entries of two axes pair up if their `stored` and `steps` are the same."""
 
@@ -67,7 +68,7 @@ BY_DEFINE = 1
 BY_ZIP = 2
 
 
-@dataclass(frozen=True)
+@frozen
 class Fields:
     """The fields of objects. A field is compiled, and its branch read, only if `get` is asked for it."""
 
@@ -106,7 +107,7 @@ class Fields:
         return Fields(names, lambda name: self.get(start + name), recency)
 
 
-@dataclass(frozen=True)
+@frozen
 class Term:
     """Numbers (`value`) or objects (`fields`): one for each of `rows`, or with an `axis` a list for each."""
 

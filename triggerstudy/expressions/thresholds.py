@@ -1,11 +1,12 @@
 """Finds the one threshold that a cut's own text holds, which gives the cut a curve."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
 from triggerstudy.base.errors import Text
+from triggerstudy.base.frozen import frozen
 from triggerstudy.expressions import forms, graph, scores
 from triggerstudy.expressions.compiler import Compiler
 from triggerstudy.expressions.context import Context
@@ -15,7 +16,7 @@ from triggerstudy.expressions.steps import constant_value
 from triggerstudy.expressions.translation import THRESHOLD
 
 
-@dataclass(frozen=True)
+@frozen
 class Threshold:
     """A cut as a score and the value that it is cut at."""
 

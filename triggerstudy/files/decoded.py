@@ -2,15 +2,15 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from triggerstudy.base.columns import Array, Column, text_code
+from triggerstudy.base.frozen import frozen
 from triggerstudy.files.cache import array_of_json
 
 
-@dataclass(frozen=True)
+@frozen
 class Decoded:
     """A branch's innermost values in some entries, and the offsets of each level of its lists, the outermost first."""
 

@@ -6,13 +6,14 @@ keeps it when it is updated. So files are one only if they also agree in size an
 
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple, TypeVar
 
 import xxhash
 
 from triggerstudy.base.errors import StudyError, Text
+from triggerstudy.base.frozen import frozen
 from triggerstudy.config.samples import Sample
 from triggerstudy.files.access import open_file
 from triggerstudy.files.event_file import without_cycle
@@ -40,7 +41,7 @@ class FileKey(NamedTuple):
 _UNKNOWN = FileKey(uuid="", size=0, content="")
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class OpenedFile:
     """A source whose header has been read."""
 

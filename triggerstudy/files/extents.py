@@ -1,17 +1,17 @@
 """How the bytes of a branch are spread over its entries."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from triggerstudy.base.columns import Array, offsets_from_lengths
+from triggerstudy.base.frozen import frozen
 from triggerstudy.base.schema import Branch
 
 TABLE_ITEM_BYTES = 4  # a basket of lists ends with a table of where each entry starts
 
 
-@dataclass(frozen=True)
+@frozen
 class Extent:
     """The baskets of a TTree's branch or the clusters of an RNTuple's field, and what each takes in memory."""
 

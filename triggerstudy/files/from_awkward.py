@@ -2,19 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from triggerstudy.base.columns import Array, offsets_from_lengths
+from triggerstudy.base.frozen import frozen
 from triggerstudy.base.schema import TEXT, UNUSABLE_TYPE, Branch, leading_field
 from triggerstudy.files.decoded import Decoded
 
 _KINDS_OF_TEXT = ("string", "bytestring")
 
 
-@dataclass(frozen=True)
+@frozen
 class Leaf:
     """A field at the bottom of a form."""
 

@@ -2,11 +2,11 @@
 
 import json
 import uuid
-from dataclasses import dataclass
 from functools import lru_cache
 
 from triggerstudy.base.columns import Array
 from triggerstudy.base.errors import StudyError
+from triggerstudy.base.frozen import frozen
 from triggerstudy.base.schema import Branch, Schema
 from triggerstudy.files.cache import Cache, array_of_json
 from triggerstudy.files.event_file import directory_of, event_file, without_cycle
@@ -19,7 +19,7 @@ NO_UUID = str(uuid.UUID(int=0))  # as Geant4 and ROOT's own RNTuple writer leave
 _ARRAY_BOUNDARY_STEP = 50_000
 
 
-@dataclass(frozen=True)
+@frozen
 class Header:
     """Of one tree in one file, or of an array in memory."""
 

@@ -1,11 +1,12 @@
 """Where the columns that a study needs lie in one file, and how much memory they take."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.frozen import frozen
 from triggerstudy.base.schema import Branch, Schema, branch_and_level
 from triggerstudy.files.cache import Cache
 from triggerstudy.files.event_file import same_event_file
@@ -19,7 +20,7 @@ from triggerstudy.files.stamps import stamp_here
 _OFFSET_BYTES = 8  # for each entry of each collection
 
 
-@dataclass(frozen=True)
+@frozen
 class Layout:
     """Of some columns in one file."""
 

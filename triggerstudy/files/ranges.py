@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ import numpy as np
 from triggerstudy.base import limits
 from triggerstudy.base.columns import Array, Chunk, Column
 from triggerstudy.base.errors import StudyError
+from triggerstudy.base.frozen import frozen
 from triggerstudy.files.cache import Cache
 from triggerstudy.files.headers import Header
 from triggerstudy.files.layouts import Layout
@@ -44,7 +45,7 @@ class Piece(NamedTuple):
     chunk: Chunk
 
 
-@dataclass(frozen=True)
+@frozen
 class Portion:
     """A range that is read, and the spans of it that count: all of it, unless only some events are asked for."""
 

@@ -1,7 +1,7 @@
 """Reads a range of a file's entries into flat columns."""
 
 import contextlib
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from triggerstudy.base.columns import Array, Chunk, Column, offsets_from_lengths
 from triggerstudy.base.errors import StudyError
+from triggerstudy.base.frozen import frozen
 from triggerstudy.base.schema import TEXT, Branch, branch_and_level
 from triggerstudy.files.cache import Cache
 from triggerstudy.files.decoded import Decoded
@@ -22,7 +23,7 @@ from triggerstudy.files.sources import Source
 from triggerstudy.files.stamps import Stamp, stamp_here
 
 
-@dataclass(frozen=True)
+@frozen
 class EntryRange:
     """All that a worker needs to read some entries of a file. It pickles, and holds nothing open."""
 

@@ -4,12 +4,13 @@ import glob
 import os
 import re
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from triggerstudy.base import limits
 from triggerstudy.base.errors import Place, StudyError, Text, error_at, suggest, without_secrets
+from triggerstudy.base.frozen import frozen
 from triggerstudy.config.document import read_text
 from triggerstudy.config.loading import resolve
 from triggerstudy.config.samples import Sample, names_a_file
@@ -44,7 +45,7 @@ class Friend(NamedTuple):
     source: "Source"
 
 
-@dataclass(frozen=True)
+@frozen
 class Source:
     """One tree of one file, or an array in memory, and how it is to be read."""
 

@@ -2,13 +2,13 @@
 
 import importlib
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
 from triggerstudy.base.errors import StudyError, is_lack_of_memory
+from triggerstudy.base.frozen import frozen
 from triggerstudy.base.parcels import Parcel
 from triggerstudy.expressions.calls import FunctionError
 
@@ -28,7 +28,7 @@ class Evaluator(Protocol):
     def __call__(self, *inputs: Any) -> Array: ...
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class StudyFunction:
     """An evaluator under its name. This is what a task carries, and it is small."""
 

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
 from triggerstudy.base.errors import StudyError, Text, suggest
+from triggerstudy.base.frozen import frozen
 from triggerstudy.config.loading import resolve
 from triggerstudy.files.access import open_file
 from triggerstudy.files.retries import attempted
@@ -19,7 +19,7 @@ from triggerstudy.functions.function import Input, check_against
 _HISTOGRAM_CLASS = re.compile(r"TH[123][CSIFD]|TProfile([23]D)?")
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Map:
     """The content of the bin that holds a point. Outside the axes, that of the nearest bin."""
 

@@ -3,13 +3,13 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
 from triggerstudy.base.errors import StudyError, is_lack_of_memory, suggest
+from triggerstudy.base.frozen import frozen
 from triggerstudy.expressions.calls import FunctionError
 from triggerstudy.functions.function import Input, check_against, count_of_inputs, first_line, library, whole_numbers
 
@@ -42,7 +42,7 @@ def weight_files(model: bytes) -> list[str]:
     return sorted(names)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Tensor:
     """One of a model's inputs, which takes one or several of the call's."""
 

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
 from triggerstudy.base.errors import StudyError, Text, error_at, suggest
+from triggerstudy.base.frozen import frozen
 from triggerstudy.config.sheets import Row, Sheet, read_sheet
 from triggerstudy.expressions.calls import FunctionError
 from triggerstudy.functions.function import Input, check_against, row_as_text
@@ -32,7 +32,7 @@ class _Key(NamedTuple):
     why_text: str  # the first cell that is not a number, if it holds text
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Table:
     """A key that it lacks is an error."""
 

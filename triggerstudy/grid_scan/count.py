@@ -1,9 +1,10 @@
 """Counts what each selection accepts all over the grid, one chunk at a time."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
+from triggerstudy.base.frozen import frozen
 from triggerstudy.expressions.program import Values
 from triggerstudy.optimize.by_class import split_by_class
 from triggerstudy.optimize.grid_prescales import GridPrescales
@@ -16,7 +17,7 @@ from triggerstudy.stats.accumulator import Accumulator
 from triggerstudy.stats.sums import Sums
 
 
-@dataclass(frozen=True)
+@frozen
 class Strip:
     """A part of the grid, with each path's region in it."""
 
@@ -54,7 +55,7 @@ class Strip:
         return sums.mapped(lambda array: np.where(has_events, array, 0))
 
 
-@dataclass(frozen=True)
+@frozen
 class BookedSelection:
     """The strips lie side by side along an axis of the grid. Most selections need only one."""
 
@@ -68,14 +69,14 @@ class BookedSelection:
         return Sums.combined(lambda arrays: np.concatenate(arrays, self.axis), parts)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class GridTally(Accumulator):
     """What each selection accepts, by its name."""
 
     accepted: dict[str, Sums]
 
 
-@dataclass(frozen=True)
+@frozen
 class GridCounter:
     """Counts every selection of a scan."""
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 from numbers import Real
 from typing import Any
@@ -12,6 +12,7 @@ import numpy as np
 from triggerstudy.base import limits
 from triggerstudy.base.columns import Array
 from triggerstudy.base.errors import StudyError, Text, error_at, suggest
+from triggerstudy.base.frozen import frozen
 from triggerstudy.config.settings import Settings
 from triggerstudy.grid_scan.figures import figure_name, figure_names
 from triggerstudy.measurements.menus.full_menu import FullMenu, full_menu
@@ -24,7 +25,7 @@ CUTS = "cuts"  # the name of the selection that all the cuts make
 _MOST_PARAMETERS = 2
 
 
-@dataclass(frozen=True)
+@frozen
 class Selection:
     """All the cuts, a menu, or one of its paths."""
 
@@ -64,7 +65,7 @@ class Selection:
         return GridPrescales(replace(self.menu, imported=None, bound=None), free, only_path)
 
 
-@dataclass(frozen=True)
+@frozen
 class ScanRequest:
     """What is to be scanned."""
 

@@ -5,12 +5,13 @@ the grid if any of its boxes holds that point. Under `met > t`, an event has one
 """
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 
 import numpy as np
 
 from triggerstudy.base.columns import Array, members, offsets_from_lengths
+from triggerstudy.base.frozen import frozen
 from triggerstudy.optimize.grids import Indices
 
 INDEX = np.int16
@@ -20,7 +21,7 @@ _MOST_BOXES = 50_000_000  # of one chunk
 Ends = dict[str, Array]  # for each parameter, an index for each row
 
 
-@dataclass(frozen=True)
+@frozen
 class Boxes:
     """A table of boxes, in the order of their events. Ends are included, and a side that is not listed is open."""
 

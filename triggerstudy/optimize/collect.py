@@ -1,11 +1,11 @@
 """Collects the events that pass anywhere in the grid, split into a training half and a test half."""
 
 import hashlib
-from dataclasses import dataclass
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.frozen import frozen
 from triggerstudy.expressions.program import Slot, Values
 from triggerstudy.optimize.pool import Pool, pool_of
 from triggerstudy.optimize.regions import Region, boxes_of
@@ -26,7 +26,7 @@ def in_training(seed: int, identity: str, entries: Array) -> Array:
     return mixed >= 2**63
 
 
-@dataclass(frozen=True)
+@frozen
 class Collected:
     """What can pass in one half of one chunk."""
 
@@ -34,7 +34,7 @@ class Collected:
     pool: Pool
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class HalfTally(Accumulator):
     """What is collected from one half of a stratum."""
 
@@ -43,7 +43,7 @@ class HalfTally(Accumulator):
     chunks: list[Collected]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class HalvesTally(Accumulator):
     """What is collected from a stratum."""
 
@@ -51,7 +51,7 @@ class HalvesTally(Accumulator):
     test: HalfTally
 
 
-@dataclass(frozen=True)
+@frozen
 class Collector:
     """Finds each event's boxes in each path, and its values of the variables."""
 

@@ -3,8 +3,7 @@
 One unit of work is one row of a table of boxes.
 """
 
-from dataclasses import dataclass
-
+from triggerstudy.base.frozen import frozen
 from triggerstudy.optimize.scanner import Scanner
 
 _WORK_OF_A_SCAN = 60_000  # its fixed cost in Python
@@ -13,7 +12,7 @@ _MOST_POINTS = 300_000  # held at once; their sums then take about 40 MB
 _USUAL_SUMS = 4  # for each point, one for each stratum and selection. The two numbers above are for this many.
 
 
-@dataclass(frozen=True)
+@frozen
 class Effort:
     """The size of a search's problem."""
 

@@ -1,13 +1,14 @@
 """The sums at some points of the grid, and the figures that follow from them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.frozen import frozen
 from triggerstudy.measurements.shared.formulas import Figures, Formula, figures_of, split_name
 from triggerstudy.stats.intervals import VALUES_ONLY, Interval, Method, quiet
 from triggerstudy.stats.metrics import Metrics
@@ -23,7 +24,7 @@ def paths_named(formula: Formula) -> list[str]:
     return [name.argument for name in names if name.figure == "rate" and name.argument]
 
 
-@dataclass(frozen=True)
+@frozen
 class GridPoints:
     """What is accepted at each of some points, by the whole selection and by each of `paths` alone."""
 

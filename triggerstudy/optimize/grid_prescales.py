@@ -1,11 +1,12 @@
 """A menu's prescales at each point of a grid, since a parameter may be a prescale."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from triggerstudy.base.errors import error_at, suggest
+from triggerstudy.base.frozen import frozen
 from triggerstudy.measurements.menus.full_menu import FullMenu, prescale_value
 from triggerstudy.measurements.menus.layers import Decision
 from triggerstudy.optimize.grids import Grids, Indices
@@ -30,7 +31,7 @@ def refuse_varying_chances(menu: FullMenu) -> None:
             raise error_at(path.seeds[0], message)
 
 
-@dataclass(frozen=True)
+@frozen
 class GridPrescales:
     """The prescales at each point of the grid. They are the menu's, or with `only_path` those of one of its paths."""
 

@@ -2,17 +2,17 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.frozen import frozen
 
 Indices = Mapping[str, int]  # one point of the grid: for each parameter, the index of its value
 Block = Mapping[str, Array]  # rising indices for each of some parameters; its points are all their combinations
 
 
-@dataclass(frozen=True)
+@frozen
 class ParameterGrid:
     """The values of one parameter."""
 

@@ -1,9 +1,10 @@
 """The collected events as two halves, each of which stands for the whole."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from triggerstudy.base.errors import error_at
+from triggerstudy.base.frozen import frozen
 from triggerstudy.optimize.collect import HalfTally
 from triggerstudy.optimize.grid_prescales import GridPrescales
 from triggerstudy.optimize.pool import Pool, joined_pool
@@ -13,7 +14,7 @@ from triggerstudy.stats.population import Population, Stratum
 from triggerstudy.stats.weight_classes import WeightClasses
 
 
-@dataclass(frozen=True)
+@frozen
 class Half:
     """The events of one half that can pass. Its population is scaled to stand for the whole."""
 

@@ -1,11 +1,11 @@
 """The sums at every point of a block at once: a histogram of where events begin and cease to pass, then summed up."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from triggerstudy.base.columns import Array, members, offsets_from_lengths
+from triggerstudy.base.frozen import frozen
 from triggerstudy.optimize.boxes import LAST, Boxes
 from triggerstudy.optimize.grids import Block
 from triggerstudy.optimize.pool import Pool
@@ -13,7 +13,7 @@ from triggerstudy.stats.prescales import dense_labels
 from triggerstudy.stats.sums import Sums
 
 
-@dataclass(frozen=True)
+@frozen
 class Contributions:
     """What each of some events adds to the sums."""
 
@@ -117,7 +117,7 @@ def _bins_of(ends: Array, indices: Array, copies: int) -> Array:
     return np.tile(bins, copies) if copies > 1 else bins
 
 
-@dataclass(frozen=True)
+@frozen
 class Segments:
     """Along one parameter, each event's range is cut at the ends of all its boxes. Nothing changes within a segment."""
 

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.frozen import frozen
 from triggerstudy.measurements.shared.formulas import Constraint, Formula
 from triggerstudy.optimize.grid_points import WHOLE, GridPoints, paths_named
 from triggerstudy.stats.intervals import Method
@@ -60,7 +60,7 @@ class Choice(NamedTuple):
     merit: Merit
 
 
-@dataclass(frozen=True)
+@frozen
 class Solution:
     """A point of the grid that a search has found."""
 
@@ -73,7 +73,7 @@ def better_of(first: Solution, second: Solution) -> Solution:
     return second if second.merit > first.merit else first
 
 
-@dataclass(frozen=True)
+@frozen
 class Objective:
     """A goal with its constraints."""
 

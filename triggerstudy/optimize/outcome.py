@@ -1,11 +1,12 @@
 """Runs the search on the training half, and measures its answer on the other."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from triggerstudy.base.frozen import frozen
 from triggerstudy.measurements.shared.formulas import Formula
 from triggerstudy.measurements.shared.performance import Performance, figure, performances
 from triggerstudy.measurements.shared.record import record_fields
@@ -33,7 +34,7 @@ _MOST_PROFILE_VALUES = 200  # more cannot be told apart in a plot
 _MOST_GRID_POINTS = 10**300  # that are reported, since more would not fit a float
 
 
-@dataclass(frozen=True)
+@frozen
 class _Setup:
     """The grid, and a scanner on each half of the events."""
 
@@ -47,7 +48,7 @@ class _Setup:
         return Measured(point, self.train.reported(point), self.test.reported(point))
 
 
-@dataclass(frozen=True)
+@frozen
 class _Answer:
     """What the search found."""
 

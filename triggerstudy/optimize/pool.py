@@ -4,19 +4,20 @@ Under `for`, read "object" for "event", here and wherever a pool is used. Only `
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.frozen import frozen
 from triggerstudy.optimize import boxes
 from triggerstudy.optimize.boxes import INDEX, Boxes
 from triggerstudy.run.entries import Entries
 from triggerstudy.run.grouped_entries import CandidateEntries, ObjectEntries
 
 
-@dataclass(frozen=True)
+@frozen
 class SharedEvents:
     """The events of a pool's objects. Each field has a value for each object."""
 
@@ -24,7 +25,7 @@ class SharedEvents:
     counted_weight: Array  # of all that is counted in that event, whether it can pass or not
 
 
-@dataclass(frozen=True)
+@frozen
 class Pool:
     """Its events are numbered from 0."""
 

@@ -6,7 +6,6 @@ score is evaluated at each value of its grid.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -14,6 +13,7 @@ import numpy as np
 from triggerstudy.base import limits
 from triggerstudy.base.columns import Array, TooManyRows
 from triggerstudy.base.errors import Place, StudyError
+from triggerstudy.base.frozen import frozen
 from triggerstudy.expressions import graph, ops, scores
 from triggerstudy.expressions.graph import Node
 from triggerstudy.expressions.program import ProgramBuilder, Slot, Values, constant_value
@@ -38,7 +38,7 @@ def boxes_of(regions: Sequence[Region], values: Values) -> list[Boxes]:
         raise StudyError(f"{message}. Narrow the parameters' ranges, or lower --chunk-size.") from None
 
 
-@dataclass(frozen=True)
+@frozen
 class _Fixed:
     """A condition that no parameter changes."""
 
@@ -48,7 +48,7 @@ class _Fixed:
         return Boxes(np.flatnonzero(values[self.mask]))
 
 
-@dataclass(frozen=True)
+@frozen
 class _Bound:
     """A condition with a score, which passes on one side of it."""
 
@@ -61,7 +61,7 @@ class _Bound:
         return boxes.bounded(values[self.score], self.name, self.levels, self.strict)
 
 
-@dataclass(frozen=True)
+@frozen
 class _And:
     """Where all the parts pass."""
 
@@ -75,7 +75,7 @@ class _And:
         return table
 
 
-@dataclass(frozen=True)
+@frozen
 class _Or:
     """Where any of the parts passes."""
 
@@ -85,7 +85,7 @@ class _Or:
         return boxes.union([part.boxes(values) for part in self.parts])
 
 
-@dataclass(frozen=True)
+@frozen
 class _Any:
     """An event has the boxes of all its objects."""
 
@@ -97,7 +97,7 @@ class _Any:
         return Boxes(values[self.owner].take(table.event), table.low, table.high)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Taken:
     """A row has the boxes of the row that it was taken from."""
 
@@ -110,7 +110,7 @@ class _Taken:
         return Boxes(position, table.low, table.high)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Grid:
     """A condition that is evaluated at each value of a parameter."""
 

@@ -1,9 +1,10 @@
 """What an optimisation says in words: its verdict, its notes, and why it has no answer."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from triggerstudy.base.errors import StudyError
+from triggerstudy.base.frozen import frozen
 from triggerstudy.optimize.conditions import notes_on
 from triggerstudy.optimize.goal_interval import goal_estimate
 from triggerstudy.optimize.grid_points import GridPoints
@@ -18,7 +19,7 @@ _OVERTRAINED_SIGMAS = 2
 _NO_BETTER = "The result does not beat the start on the test half"
 
 
-@dataclass(frozen=True)
+@frozen
 class Measured:
     """One point of the grid, on both halves."""
 

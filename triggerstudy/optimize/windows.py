@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
 from triggerstudy.base.errors import Text
+from triggerstudy.base.frozen import frozen
 from triggerstudy.expressions.syntax import is_operand, parse
 from triggerstudy.optimize.boxes import INDEX, Boxes
 from triggerstudy.optimize.grids import ParameterGrid
@@ -20,7 +21,7 @@ _TAIL = np.geomspace(1e-4, 0.5, 50)
 _BACKGROUND_QUANTILES = np.concatenate([_TAIL, 1 - _TAIL])
 
 
-@dataclass(frozen=True)
+@frozen
 class Window:
     """The cut `lower < variable < upper`, where the two ends are new parameters."""
 

@@ -3,13 +3,14 @@
 import enum
 from collections import ChainMap
 from collections.abc import Callable, Hashable, Mapping, MutableMapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from triggerstudy.base.columns import Array, occurrences, take
+from triggerstudy.base.frozen import frozen
 from triggerstudy.run.groupings import Grouping, KeptGroupings, weights_and_squares
 from triggerstudy.stats.score_table import ScoreCells, ScoreTable
 from triggerstudy.stats.sums import Sums
@@ -20,7 +21,7 @@ TOTALS = "totals"  # the key under which `share_totals` is remembered
 _FEW_GROUPS = 8192  # whose sums take little time and room, however few the rows are
 
 
-@dataclass(frozen=True)
+@frozen
 class Origin:
     """Where a chunk's events were read."""
 
@@ -59,7 +60,7 @@ class Combinations(NamedTuple):
     size: int
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Entries:
     """Some of a chunk's rows, which are independent of each other: events, as a rule.
 

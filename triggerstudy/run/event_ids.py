@@ -1,10 +1,9 @@
 """Finds where events begin, in a tree that has an entry for each candidate."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from triggerstudy.base.columns import Array, Chunk
+from triggerstudy.base.frozen import frozen
 from triggerstudy.base.schema import Schema
 from triggerstudy.expressions.program import Program, Slot
 
@@ -24,7 +23,7 @@ def usual_event_id(schema: Schema) -> list[str]:
     return []
 
 
-@dataclass(frozen=True)
+@frozen
 class EventIds:
     """The values that the entries of one event share."""
 

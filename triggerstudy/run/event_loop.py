@@ -5,12 +5,12 @@ import io
 import pickle
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from triggerstudy.base.errors import FileError, error_at
+from triggerstudy.base.frozen import frozen
 from triggerstudy.base.version import __version__
 from triggerstudy.files.cache import Cache, DiskCache
 from triggerstudy.files.headers import version_of
@@ -41,7 +41,7 @@ def tally_portion(plan: Plan, portion: Portion, chunk_size: int, cache: Cache | 
     return total
 
 
-@dataclass(frozen=True)
+@frozen
 class _Job:
     """What is read of one file."""
 
@@ -56,7 +56,7 @@ class _Job:
         return sum(span.entries for span in self.spans)
 
 
-@dataclass(frozen=True)
+@frozen
 class EventLoop:
     """Cuts the files into tasks, and adds up their tallies in a fixed order as they finish."""
 

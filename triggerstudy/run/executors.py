@@ -5,10 +5,10 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from triggerstudy.base.errors import FileError, OutOfMemoryError, StudyError, memory_guard
+from triggerstudy.base.frozen import frozen
 from triggerstudy.base.parcels import Delivering
 from triggerstudy.base.workers import KILLED_WORKER, can_fork, cores, local_pool
 
@@ -35,7 +35,7 @@ class ClusterSize:
         return max(self._threads, _LEAST_CLUSTER_THREADS)
 
 
-@dataclass(frozen=True)
+@frozen
 class Engine:
     """Where a run's tasks are done."""
 

@@ -1,11 +1,11 @@
 """Rows of which one event has several: a study's objects under `for`, and a sample's candidates under `event_id`."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from triggerstudy.base.columns import Array, offsets_from_lengths, owners
+from triggerstudy.base.frozen import frozen
 from triggerstudy.run.entries import Entries
 from triggerstudy.stats.prescales import dense_labels
 from triggerstudy.stats.score_order import sorted_with_order
@@ -13,7 +13,7 @@ from triggerstudy.stats.score_table import ScoreCells, ScoreTable
 from triggerstudy.stats.sums import Sums
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class ObjectEntries(Entries):
     """Each object passes or fails by itself, but only the events are independent, so variances are summed by event.
 
@@ -101,7 +101,7 @@ def _later_in_event(weight: Array, event: Array) -> Array:
     return later
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class CandidateEntries(Entries):
     """Neighbouring rows are one event, which passes if one of them does. It has the weight of the first."""
 

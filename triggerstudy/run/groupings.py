@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from triggerstudy.base.columns import Array, occurrences, take
+from triggerstudy.base.frozen import frozen
 
 _MOST_KEPT_ROWS = 6_000_000  # beyond these, hundreds of cuts are sorted again for the shifts, to save memory
 _MOST_JOINT_GROUPS = 8192  # whose sums still lie in a fast cache
@@ -14,7 +15,7 @@ _CROWDED = 0.2  # the share of the rows in one group, from which each addition t
 _LANES = 8  # among which such a group is dealt out
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Grouping:
     """Some of a chunk's rows, each in one of several groups, such as its pattern of decisions or its score's cell."""
 

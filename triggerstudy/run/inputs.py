@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from triggerstudy.base.errors import FileError, Place, Text
+from triggerstudy.base.frozen import frozen
 from triggerstudy.base.schema import Schema
 from triggerstudy.expressions.patterns import Unmatched
 from triggerstudy.files.duplicates import OpenedFile
@@ -13,7 +14,7 @@ from triggerstudy.run.booking import Definition
 from triggerstudy.run.plan import Plan
 
 
-@dataclass(frozen=True)
+@frozen
 class Compiled:
     """The study, compiled for those of a sample's files that have one schema."""
 
@@ -26,7 +27,7 @@ class Compiled:
     defaulted_by_pattern: frozenset[str] = frozenset()  # the names whose value is a pattern's default
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class InputFile(OpenedFile):
     """One of a sample's files, with what is evaluated on it and where the branches for that lie."""
 

@@ -6,12 +6,13 @@ be stale, as long as the steps call no function of the user's.
 
 import pickle
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import xxhash
 
 from triggerstudy.base.columns import Chunk
+from triggerstudy.base.frozen import frozen
 from triggerstudy.expressions.steps import Program, Slot, Values
 from triggerstudy.files.cache import MemoryCache
 from triggerstudy.run.plan import Plan
@@ -37,7 +38,7 @@ class KeptDecisions:
         return self._plans[id(plan)]
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class _KeepingProgram(Program):
     """A program that takes from the memory the decisions that are there, and evaluates only its other slots."""
 

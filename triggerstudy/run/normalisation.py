@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from triggerstudy.base.errors import Text, error_at
+from triggerstudy.base.frozen import frozen
 from triggerstudy.config.samples import Sample
 from triggerstudy.config.settings import Settings
 from triggerstudy.expressions.patterns import is_pattern
@@ -44,7 +45,7 @@ class _Scale(NamedTuple):
     reason: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Normalised:
     """What measurements make their results from: the tallies of one slice, and what they count for.
 

@@ -1,11 +1,11 @@
 """How a study's events are read."""
 
 import os
-from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
 from triggerstudy.base.errors import StudyError
+from triggerstudy.base.frozen import frozen
 from triggerstudy.files.sources import Reader, default_reader, reader_named
 
 CHUNK_EVENTS = 300_000
@@ -26,7 +26,7 @@ DESCRIPTION = """
 """
 
 
-@dataclass(frozen=True)
+@frozen
 class RunOptions:
     """Only `max_events` and `skip_bad_files` can change a number. None stands for the default."""
 

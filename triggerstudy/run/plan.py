@@ -1,10 +1,11 @@
 """What is evaluated and tallied for one sample's events."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 import numpy as np
 
 from triggerstudy.base.columns import Chunk
+from triggerstudy.base.frozen import frozen
 from triggerstudy.expressions.program import Program, Slot, Values
 from triggerstudy.run.entries import Entries, Origin
 from triggerstudy.run.event_ids import EventIds
@@ -17,7 +18,7 @@ from triggerstudy.stats.accumulator import Accumulator
 from triggerstudy.stats.sums import Sums
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Tally(Accumulator):
     """What some of a sample's events add up to."""
 
@@ -34,7 +35,7 @@ class Tally(Accumulator):
     requirements_met: dict[str, int] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@frozen
 class EventSlots:
     """The values that decide which events a sample holds, and what they are normalised by. Each may be absent."""
 
@@ -44,7 +45,7 @@ class EventSlots:
     generator_weight: Slot | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Plan:
     """What to evaluate on those of a sample's files that have one schema, and what to count. It pickles."""
 

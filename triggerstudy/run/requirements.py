@@ -1,16 +1,17 @@
 """What a file must hold for a study's numbers to be right, where only its events can tell."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import numpy as np
 
 from triggerstudy.base.errors import Place, StudyError
+from triggerstudy.base.frozen import frozen
 from triggerstudy.expressions.program import Slot, Values
 from triggerstudy.run.entries import Entries
 
 
-@dataclass(frozen=True)
+@frozen
 class Requirement:
     """A condition, and the end of the error's sentence if it is not met."""
 
@@ -19,7 +20,7 @@ class Requirement:
     place: Place
 
 
-@dataclass(frozen=True)
+@frozen
 class Requirements:
     """Those of a whole study, for the files of one schema.
 

@@ -3,10 +3,10 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 from triggerstudy.base.errors import memory_guard
+from triggerstudy.base.frozen import frozen
 from triggerstudy.base.garbage import seldom_collecting
 from triggerstudy.config.settings import Settings
 from triggerstudy.files.cache import Cache, DiskCache, MemoryCache
@@ -21,7 +21,7 @@ from triggerstudy.run.options import CACHE_GB, RunOptions
 from triggerstudy.run.survey import Survey
 
 
-@dataclass(frozen=True)
+@frozen
 class Surveyed:
     """A study whose files' headers are read and whose measurements are compiled. `check` stops here."""
 

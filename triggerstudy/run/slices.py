@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from triggerstudy.base import limits
 from triggerstudy.base.columns import Array, in_blocks, take
 from triggerstudy.base.errors import Place, StudyError
+from triggerstudy.base.frozen import frozen
 from triggerstudy.expressions.program import Slot, Values
 from triggerstudy.run.entries import Combinations, Entries
 from triggerstudy.stats.prescales import dense_labels
@@ -19,7 +19,7 @@ _MOST_COMPARED_EDGES = 40  # comparing every value with each of so many is faste
 _MOST_COMBINATIONS_OF_ALL_KINDS = 64  # of categories; beyond these, only those that some row has get a number
 
 
-@dataclass(frozen=True)
+@frozen
 class Binning:
     """Bins of one variable. A bin holds its lower edge, and not its upper."""
 
@@ -70,7 +70,7 @@ def _are_evenly_spaced(edges: Array, first: float, width: float) -> bool:
     return bool(np.abs(edges - even_edges).max() < width / 8)
 
 
-@dataclass(frozen=True)
+@frozen
 class Bins:
     """The bin of each row of a chunk. With several variables, bins run through the last one first."""
 
@@ -136,7 +136,7 @@ class Category(Protocol):
         """The rows of each of its members, by key."""
 
 
-@dataclass(frozen=True)
+@frozen
 class OneCategory:
     condition: Slot
 
@@ -144,7 +144,7 @@ class OneCategory:
         return {"0": values[self.condition]}
 
 
-@dataclass(frozen=True)
+@frozen
 class BinnedCategories:
     binning: Binning
 
@@ -153,7 +153,7 @@ class BinnedCategories:
         return {str(number): numbers == number for number in range(self.binning.size)}
 
 
-@dataclass(frozen=True)
+@frozen
 class CategoriesByValue:
     variable: Slot
     is_present: Slot

@@ -1,11 +1,12 @@
 """Finds a study's files, reads their headers, and compiles the study for each. `check` stops here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from triggerstudy.base.errors import Faults, FileError, StudyError, error_at
+from triggerstudy.base.frozen import frozen
 from triggerstudy.base.schema import Schema
 from triggerstudy.config.settings import Settings
 from triggerstudy.expressions.patterns import refuse_unmatched
@@ -44,7 +45,7 @@ def _open(source: Source, likely_columns: tuple[str, ...], cache: Cache | None) 
     return _Opened(header, read_layout(source, header, likely_columns, cache))
 
 
-@dataclass(frozen=True)
+@frozen
 class Survey:
     """All that is done before any event is read."""
 

@@ -1,10 +1,11 @@
 """A study as it is, or under one variation: which rows it counts, in which categories, and with which counters."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple, Protocol
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.frozen import frozen
 from triggerstudy.expressions.program import Slot, Values
 from triggerstudy.run.class_counting import sums_with_classes
 from triggerstudy.run.entries import Detail, Entries, InCategory
@@ -26,7 +27,7 @@ class Counter(Protocol):
     def count(self, values: Values, entries: Entries) -> Accumulator: ...
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class RoleTally(Accumulator):
     """What a sample's rows of one role add up to, after `where`."""
 
@@ -34,7 +35,7 @@ class RoleTally(Accumulator):
     measurements: dict[str, Accumulator]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class VariantTally(Accumulator):
     whole: Sums  # before `where`
     inclusive: dict[str, RoleTally]  # by role
@@ -54,7 +55,7 @@ class VariantTally(Accumulator):
         return VariantTally(self.whole, joined(self.inclusive, other.inclusive), categories)
 
 
-@dataclass(frozen=True)
+@frozen
 class RowSlots:
     """The values that decide which rows count, and for how much. Each may be absent."""
 
@@ -69,7 +70,7 @@ class _Part(NamedTuple):
     role: str
 
 
-@dataclass(frozen=True)
+@frozen
 class SplitRows:
     """A chunk's rows, split by category and role."""
 
@@ -101,7 +102,7 @@ class SplitRows:
         return SplitRows(change(self.whole).with_own_memory(), parts)
 
 
-@dataclass(frozen=True)
+@frozen
 class Variant:
     rows: RowSlots
     categories: dict[str, Category]

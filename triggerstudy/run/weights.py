@@ -1,7 +1,7 @@
 """The weights of a chunk's rows, and all the variations that shift nothing else, which are counted together."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from itertools import groupby
 
 import numpy as np
@@ -9,13 +9,14 @@ import numpy as np
 from triggerstudy.base import limits
 from triggerstudy.base.columns import Array, take
 from triggerstudy.base.errors import Place, StudyError
+from triggerstudy.base.frozen import frozen
 from triggerstudy.expressions.program import Slot, Values
 from triggerstudy.run.entries import TOTALS, Entries
 from triggerstudy.run.groupings import Grouping, bundled, weights_and_squares
 from triggerstudy.stats.sums import Sums
 
 
-@dataclass(frozen=True)
+@frozen
 class Weight:
     """The product of some values."""
 
@@ -129,7 +130,7 @@ def _add_up(groupings: Sequence[Grouping], weights: Array | float) -> list[Array
     return sums
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class ShiftedEntries(Entries):
     """Independent rows under all the shifts of the weight at once. `weights` are still the nominal ones.
 

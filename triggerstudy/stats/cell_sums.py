@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.frozen import frozen
 from triggerstudy.stats.accumulator import Accumulator
 from triggerstudy.stats.prescales import dense_labels
 from triggerstudy.stats.sums import Sums
@@ -16,7 +16,7 @@ WITHIN_BIN = (1, 2)  # the axes of the mass and the outcome
 _MOST_PARTS = 4  # of pairs, that are held before they are added up
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class CellPairs(Accumulator):
     """Σ W W' over events, for the pairs of cells that an event has shared. scipy.sparse is too slow to load."""
 
@@ -38,7 +38,7 @@ class CellPairs(Accumulator):
         return CellPairs.total_of([self, other])
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class CellSums(Accumulator):
     """W is the weight that one event has in one cell. The arrays' shape is (bin, mass, outcome).
 

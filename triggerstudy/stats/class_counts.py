@@ -4,17 +4,18 @@ A weight class holds the events whose |weight| lies between one power of two and
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.frozen import frozen
 from triggerstudy.stats.accumulator import Accumulator
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ClassCounts(Accumulator):
     """The events of some selections. The last axis of each array is that of the classes, from the lightest up."""
 

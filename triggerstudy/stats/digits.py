@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from triggerstudy.base.frozen import frozen
+
 UNKNOWN = "–"
 MINUS = "−"
 
@@ -23,7 +25,7 @@ class Systematic:
     up: float
 
 
-@dataclass(frozen=True)
+@frozen
 class WrittenError:
     """The digits of one error. `up` stands alone if both sides are alike."""
 
@@ -34,7 +36,7 @@ class WrittenError:
         return f"+{self.up} {MINUS}{self.down}" if self.down else f"± {self.up}"
 
 
-@dataclass(frozen=True)
+@frozen
 class Digits:
     """The pieces of a written number. Its errors are none, the statistical one, or that and the systematic one."""
 

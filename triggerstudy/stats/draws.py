@@ -5,7 +5,7 @@ once it is known how that draw came out. So both outcomes are worked out and ave
 no longer share a seed are taken apart.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ import numpy as np
 from triggerstudy.base import limits
 from triggerstudy.base.columns import Array, members, offsets_from_lengths
 from triggerstudy.base.errors import StudyError
+from triggerstudy.base.frozen import frozen
 from triggerstudy.stats.prescales import Acceptance, any_accepts, dense_labels
 
 
@@ -37,7 +38,7 @@ class SharedSeeds(NamedTuple):
     both: Array
 
 
-@dataclass(frozen=True)
+@frozen
 class Draws:
     """The prescales to be drawn in some events. A firing is one path that fired in one event.
 

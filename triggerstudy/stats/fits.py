@@ -3,13 +3,13 @@
 import math
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.frozen import frozen
 from triggerstudy.stats.intervals import Interval, Method, quiet
 from triggerstudy.stats.profile import Profile
 from triggerstudy.stats.scaling import Point
@@ -26,7 +26,7 @@ class FitFailed(Exception):
     """Says, for the user, why the data determine no curve."""
 
 
-@dataclass(frozen=True)
+@frozen
 class FitBins:
     """What is fitted. In each bin, `offset + scale × efficiency` scatters as a share of `events` does.
 
@@ -43,7 +43,7 @@ class FitBins:
     variance_of: Callable[[Array], float]
 
 
-@dataclass(frozen=True)
+@frozen
 class TurnOnFit:
     """A fitted curve. `points` has where it has made each share of its rise from the floor to the plateau."""
 

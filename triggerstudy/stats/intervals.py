@@ -1,13 +1,13 @@
 """Intervals on efficiencies, and how they combine. docs/statistics.md has the formulas and their sources."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.frozen import frozen
 from triggerstudy.stats import trend_guard
 from triggerstudy.stats.beta import beta_quantile
 from triggerstudy.stats.sums import Sums
@@ -85,7 +85,7 @@ class Interval(NamedTuple):
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class Method:
     """How intervals are made. Without a name they have no width, which is fast where only values are wanted."""
 

@@ -4,12 +4,12 @@ Nobody knows a trigger's true dependence on pile-up, and one shape's own band mi
 So several shapes are fitted, each by Poisson likelihood, and the band is the union of those that describe the bins.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.frozen import frozen
 from triggerstudy.stats.intervals import Interval, Method, quiet
 
 FEWEST_BINS = 3
@@ -20,7 +20,7 @@ _DEVIANCE_MARGIN = 4  # and so is any other that comes this near to the best
 _LEAST_SHARE = 0.02  # of the mean chance: a sum of powers may go below zero, where it could weigh no bin
 
 
-@dataclass(frozen=True)
+@frozen
 class _Shape:
     """a·x^first + b·x^second; or, if `is_exponential`, x^first · exp(a + b·x^second), where x⁰ stands for ln x."""
 

@@ -1,12 +1,13 @@
 """The samples of a study as the statistics see them: what each holds, and what its events count for."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from triggerstudy.base.frozen import frozen
 from triggerstudy.stats.intervals import VALUES_ONLY, Method
 from triggerstudy.stats.sums import Sums
 
 
-@dataclass(frozen=True)
+@frozen
 class Stratum:
     """A sample, or the signal or background part of a labelled one."""
 
@@ -27,7 +28,7 @@ class Stratum:
         return self.scale * self.whole.w
 
 
-@dataclass(frozen=True)
+@frozen
 class Population:
     """All the strata. Lists of sums elsewhere have one entry for each, in this order."""
 

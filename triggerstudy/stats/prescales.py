@@ -1,12 +1,12 @@
 """Prescales as chances of being accepted, so that no event is thrown away."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.frozen import frozen
 from triggerstudy.stats.sums import Sums
 
 _MOST_COUNTED_KEY = 1 << 16
@@ -57,7 +57,7 @@ def chances_of(prescales: Any) -> Array:
     return np.divide(1, factors, out=np.zeros(len(factors)), where=factors != 0)
 
 
-@dataclass(frozen=True)
+@frozen
 class Prescales:
     """A menu's prescales. The paths that fired are given to its methods as two arrays, `event` and `path`.
 

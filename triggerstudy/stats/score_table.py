@@ -6,11 +6,12 @@ does not depend on how they were split into chunks.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from triggerstudy.base.columns import Array, offsets_from_lengths, owners, take
+from triggerstudy.base.frozen import frozen
 from triggerstudy.stats.accumulator import Accumulator
 from triggerstudy.stats.score_order import (
     as_small_numbers,
@@ -95,7 +96,7 @@ def _fitted(keys: Array, dropped_bits: int, strict: bool, most_cells: int) -> tu
     return _rounded(keys, needed, strict), needed
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ScoreTable(Accumulator):
     """A cell holds the scores from its edge up; for a `strict` threshold, those up to its edge."""
 
@@ -140,7 +141,7 @@ class ScoreTable(Accumulator):
         return ScoreTable(keys, sums, dropped_bits, self.strict, self.most_cells)
 
 
-@dataclass(frozen=True)
+@frozen
 class ScoreCells:
     """Some scores, sorted into cells. This slow part is the same for any weights."""
 
@@ -191,7 +192,7 @@ class ScoreCells:
         return ScoreTable(self.keys, sums, self.dropped_bits, self.strict, self.most_cells)
 
 
-@dataclass(frozen=True)
+@frozen
 class AlignedTables:
     """Several tables in common cells, from the highest score to the lowest."""
 

@@ -7,13 +7,14 @@ Where objects are counted, w x and w stand for the sums over an event's objects.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.frozen import frozen
 from triggerstudy.stats.accumulator import Accumulator
 from triggerstudy.stats.intervals import quiet
 from triggerstudy.stats.metrics import Metrics
@@ -26,7 +27,7 @@ _ROUNDING = 1e-11  # the share of a variance that may be left where its terms ca
 _PROPORTIONAL = ("signal_yield", "background_yield", "rate", "significance", "asimov", "rejection_factor")
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Products(Accumulator):
     """Sums of an event's nominal weight times its varied weight, with an entry for each selection."""
 

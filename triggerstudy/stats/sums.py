@@ -1,18 +1,19 @@
 """The sums over events from which every figure and its interval follow."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from operator import add, sub
 from typing import Any
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.frozen import frozen
 from triggerstudy.stats.accumulator import Accumulator
 from triggerstudy.stats.class_counts import ClassCounts
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Sums(Accumulator):
     """Sums over events that each have a weight w, and a chance x of being accepted. Without prescales x is 1.
 

@@ -1,13 +1,13 @@
 """Sorts the rows of a chunk into weight classes, and counts any selections of them by class."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from triggerstudy.base.columns import Array, members, offsets_from_lengths
+from triggerstudy.base.frozen import frozen
 from triggerstudy.stats.class_counts import ClassCounts
 
 _FRACTION_BITS = 52  # of a float, below its exponent
@@ -19,7 +19,7 @@ def _class_of(sizes: Any) -> Array:
     return np.asarray(sizes, float).view(np.int64) >> _FRACTION_BITS
 
 
-@dataclass(frozen=True)
+@frozen
 class WeightClasses:
     """The classes that some rows have, from the lightest up."""
 
@@ -92,7 +92,7 @@ class WeightClasses:
         return PatternClasses(self, len(counts), pattern, position, events.astype(float))
 
 
-@dataclass(frozen=True)
+@frozen
 class PatternClasses:
     """The events of each pattern by class. The arrays have an entry for each pattern and class that has some."""
 

@@ -3,10 +3,10 @@
 import html
 import io
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from triggerstudy.base.errors import StudyError, suggest
+from triggerstudy.base.frozen import frozen
 from triggerstudy.display.formats.web import notebook_html
 from triggerstudy.display.shown import Shown
 from triggerstudy.display.summary import Summary
@@ -31,7 +31,7 @@ _MOST_MENUS = 2
 _PLOT_DPI = 100
 
 
-@dataclass(frozen=True)
+@frozen
 class Tuning(Generic[StudyT]):
     """What the sliders need of a study."""
 

@@ -7,13 +7,14 @@ none of them and they are a seventh of the time that the package takes to load.
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, Self, TypeVar
 
 from triggerstudy.base import limits
 from triggerstudy.base.errors import Place, StudyError, Text, suggest, without_inner_frames
+from triggerstudy.base.frozen import frozen
 from triggerstudy.config import document, loading, writing
 from triggerstudy.config.functions import check_function_name
 from triggerstudy.files.cache import MemoryCache
@@ -56,7 +57,7 @@ def _memory_of(memory_mb: float) -> MemoryCache:
     return MemoryCache(int(memory_mb * 1e6))
 
 
-@dataclass(frozen=True)
+@frozen
 class _Written:
     """A study as it was written."""
 

@@ -3,16 +3,17 @@
 The order in which random numbers are drawn fixes the events, and with them every figure that the docs quote.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import awkward as ak
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Process:
     """Mean numbers of prompt muons and hard jets, with their typical momenta, and the typical invisible momentum."""
 

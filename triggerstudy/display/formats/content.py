@@ -3,10 +3,11 @@
 import math
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 
+from triggerstudy.base.frozen import frozen
 from triggerstudy.display.numbers import Marked, Quantity
 from triggerstudy.stats.digits import UNKNOWN
 
@@ -60,7 +61,7 @@ def holds_text(cells: Sequence[Cell]) -> bool:
     return any(isinstance(cell, str) for cell in cells)
 
 
-@dataclass(frozen=True)
+@frozen
 class Priorities:
     """What to print of a table when there is no room for all. By default, its first rows and its first columns.
 
@@ -86,7 +87,7 @@ class TableContent:
     columns: dict[str, list[Cell]]
     notes: Sequence[str] = ()
     explains_errors: bool = True  # whether a footnote says which error is the systematic one
-    priorities: Priorities = Priorities()
+    priorities: Priorities = field(default_factory=Priorities)
     users_names: Collection[str] = ()  # headings that a DataFrame keeps as they are spelled, such as parameters
 
     def __len__(self) -> int:

@@ -6,8 +6,8 @@ errors. Here a number is never broken, and the columns that do not fit go on in 
 
 import shutil
 import textwrap
-from dataclasses import dataclass
 
+from triggerstudy.base.frozen import frozen
 from triggerstudy.display.formats.content import TableContent, cell_text, holds_text
 
 GAP = "  "
@@ -18,7 +18,7 @@ _NARROWEST_WRAPPED_COLUMN = 40
 _LONGEST_UNBROKEN_HEADING = 12
 
 
-@dataclass(frozen=True)
+@frozen
 class _Column:
     heading: list[str]  # its lines
     body: list[str]

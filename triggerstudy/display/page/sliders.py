@@ -2,12 +2,12 @@
 
 import json
 import math
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.frozen import frozen
 from triggerstudy.display.numbers import Quantity
 from triggerstudy.display.slider import Slider
 
@@ -19,7 +19,7 @@ _SMALL_SHARE = 0.1  # of the largest value; a log scale needs half of the values
 _HEADROOM = 1.1
 
 
-@dataclass(frozen=True)
+@frozen
 class _Axis:
     """Turns values into places on a chart."""
 

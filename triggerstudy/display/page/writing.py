@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from triggerstudy.base.frozen import frozen
 from triggerstudy.display.formats.content import cell_text, doubt_of, holds_text, is_known
 from triggerstudy.display.formats.web import content_html, source_of
 from triggerstudy.display.page import tables
@@ -12,7 +13,7 @@ from triggerstudy.display.section import Answer, Layout, Section, long_parts_of
 from triggerstudy.display.table import Table
 
 
-@dataclass(frozen=True)
+@frozen
 class SavedTable:
     """A table that has been written as CSV and as LaTeX. `stem` is the files' path without a suffix."""
 
@@ -20,7 +21,7 @@ class SavedTable:
     stem: Path
 
 
-@dataclass(frozen=True)
+@frozen
 class Picture:
     """A plot that has been drawn as PNG and as PDF. `stem` is the files' path without a suffix."""
 

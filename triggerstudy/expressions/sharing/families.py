@@ -15,10 +15,11 @@ legs of one collection, whose tests do not care which is which, need each pair o
 import enum
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
+from triggerstudy.base.frozen import frozen
 from triggerstudy.expressions import graph, ops
 from triggerstudy.expressions.graph import Kind, Node
 from triggerstudy.expressions.sharing import words
@@ -123,7 +124,7 @@ def _fired(family: Family, paths: Sequence[Requirement], candidates: list[_Candi
     return graph.node(words.MATCHED, events, graph.EVENTS, *leg_words, kind=Kind.UINT)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Combinations:
     """A row for each choice of objects for the legs so far."""
 

@@ -14,6 +14,7 @@ that path had selected before it.
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from triggerstudy.base.frozen import frozen
 from triggerstudy.expressions import graph, kernels, ops
 from triggerstudy.expressions.graph import Node
 from triggerstudy.expressions.ops import Op, Shape
@@ -102,21 +103,21 @@ def requirement_of(mask: Node, owner: Node) -> Requirement | None:
 # How the rows of an array were made from the legs' collections
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _Collection:
     owner: Node
     leg: int
     leg_count: int = 1
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _Selected:
     index: Node  # a FILTER
     among: "_Rows"
     leg_count: int
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _Combined:
     pairing: Node  # a COMBINE
     outer: "_Rows"

@@ -5,12 +5,13 @@ for each basket: copies, and unpacking that table, which only repeats the branch
 """
 
 import struct
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from triggerstudy.base.columns import Array, Column
+from triggerstudy.base.frozen import frozen
 from triggerstudy.base.schema import Branch
 from triggerstudy.files.extents import TABLE_ITEM_BYTES, covering
 from triggerstudy.files.fast.compression import Blocks, decompress, is_one_zlib_block, joined, zlib_before
@@ -24,7 +25,7 @@ _CHECKED_ENTRIES = 64
 _MISMATCH = "a basket does not hold what the tree says it does"
 
 
-@dataclass(frozen=True)
+@frozen
 class Baskets:
     """The storage of a TTree's branch."""
 

@@ -3,11 +3,10 @@
 Unlike uproot, this unpacks only the pages that are wanted, and a collection's offsets once for all its fields.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from triggerstudy.base.columns import Array, Column
+from triggerstudy.base.frozen import frozen
 from triggerstudy.base.schema import Branch
 from triggerstudy.files.extents import covering
 from triggerstudy.files.fast.compression import decompress
@@ -17,7 +16,7 @@ from triggerstudy.files.rntuple import CHECKSUM_BYTES, PageTable, RNTuple, check
 _MOST_VALUES_IN_SMALL_PAGE = 4_000_000  # ROOT's pages hold up to 1 MB, but uproot writes one for a whole cluster
 
 
-@dataclass(frozen=True)
+@frozen
 class _PagedColumn:
     """One of an RNTuple's columns, and how its values are encoded within each page."""
 
@@ -68,7 +67,7 @@ class _PagedColumn:
             np.cumsum(out, out=out)
 
 
-@dataclass(frozen=True)
+@frozen
 class Pages:
     """The storage of an RNTuple's field."""
 

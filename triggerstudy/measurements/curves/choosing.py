@@ -1,12 +1,12 @@
 """Chooses points on a curve, and estimates how much the choice flatters the figures that are quoted there."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.frozen import frozen
 from triggerstudy.measurements.curves.result import BANDS
 from triggerstudy.measurements.shared.formulas import OF_SIGNAL, Constraint, figures_of, split_name
 from triggerstudy.stats.intervals import quiet
@@ -57,7 +57,7 @@ class BestF1:
         return Choice(np.where(is_known.any(axis=-1), best, NO_LEVEL), np.ones(metrics.shape, bool))
 
 
-@dataclass(frozen=True)
+@frozen
 class Meeting:
     """The level of a working point.
 
@@ -84,7 +84,7 @@ class Meeting:
         return Choice(np.where(is_met.any(axis=-1), level, NO_LEVEL), is_met)
 
 
-@dataclass(frozen=True)
+@frozen
 class Resampler:
     """Draws a curve's events again from themselves, as a bootstrap does."""
 

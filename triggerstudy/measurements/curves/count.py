@@ -1,10 +1,10 @@
 """Books the scores that curves are drawn from, and counts events by them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 from triggerstudy.base.columns import Array
 from triggerstudy.base.errors import Text
+from triggerstudy.base.frozen import frozen
 from triggerstudy.config.scope import Scope
 from triggerstudy.config.settings import Settings
 from triggerstudy.expressions import graph
@@ -34,7 +34,7 @@ def cells_for_each(curves: int, settings: Settings, most: int) -> int:
     return max(_FEWEST_CELLS, min(most, shared // curves // (1 + settings.shift_count())))
 
 
-@dataclass(frozen=True)
+@frozen
 class CurveLabel:
     """What a curve's scores mean: events pass where `variable` `operator` threshold holds."""
 
@@ -52,14 +52,14 @@ class CurveLabel:
         return not self.operator.endswith("=")
 
 
-@dataclass(frozen=True)
+@frozen
 class BookedCurve:
     score: Slot
     label: CurveLabel
     most_cells: int
 
 
-@dataclass(frozen=True)
+@frozen
 class BookedDecision:
     """A cut or a path, and its curve if it has one threshold."""
 
@@ -131,7 +131,7 @@ class ScoreCounter:
         return CurveTable.of(table, self._entries, scores, needs)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class CurveTally(Accumulator):
     """The tables of some curves, by name."""
 
@@ -139,7 +139,7 @@ class CurveTally(Accumulator):
     with_other_cuts: dict[str, CurveTable]
 
 
-@dataclass(frozen=True)
+@frozen
 class ScanCounter:
     curves: dict[str, BookedCurve]
     all_cuts: Slot | None

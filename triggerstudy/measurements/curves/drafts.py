@@ -1,13 +1,14 @@
 """Gives curves their figures. Intervals cost about as much for a few points as for many, so all are made at once."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from triggerstudy.base.columns import Array, offsets_from_lengths
+from triggerstudy.base.frozen import frozen
 from triggerstudy.measurements.curves.count import CurveLabel
 from triggerstudy.measurements.curves.distribution import Distribution
 from triggerstudy.measurements.curves.result import BANDS, Curve, Point
@@ -29,7 +30,7 @@ class PointDraft(NamedTuple):
     bias: dict[str, float] | None
 
 
-@dataclass(frozen=True)
+@frozen
 class CurveDraft:
     """A `Curve` with the sums that its figures will be made from."""
 

@@ -4,12 +4,13 @@ The guard against rare heavy events needs a class's exact count only where at mo
 So the eleven lowest and highest scores of each class are all that is kept.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
 from triggerstudy.base.columns import Array, offsets_from_lengths, take
+from triggerstudy.base.frozen import frozen
 from triggerstudy.run.class_counting import classes_of
 from triggerstudy.run.entries import Entries
 from triggerstudy.stats.accumulator import Accumulator
@@ -21,7 +22,7 @@ _AT_EACH_END = FEW_IN_A_TAIL + 1
 _AT_BOTH_ENDS = 2 * _AT_EACH_END
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ExtremeScores(Accumulator):
     """The lowest and the highest scores of each weight class; of a small class, all."""
 
@@ -77,7 +78,7 @@ class ExtremeScores(Accumulator):
         return replace(self.counts, n=np.where(passing <= _AT_EACH_END, passing, self.counts.n - failing))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class CurveTable(Accumulator):
     """One stratum's events by their scores."""
 

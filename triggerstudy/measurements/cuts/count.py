@@ -1,10 +1,9 @@
 """Counts the events, or the objects, that pass each cut."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.frozen import frozen
 from triggerstudy.expressions.program import Slot, Values
 from triggerstudy.measurements.curves.count import BookedDecision, CurveTally, ScoreCounter
 from triggerstudy.measurements.cuts.products import keep_as_nominal, products_of, products_of_objects
@@ -18,7 +17,7 @@ from triggerstudy.stats.shifts import Products
 from triggerstudy.stats.sums import Sums
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class CutTally(Accumulator):
     # Of the cuts alone, the cumulative selections, those of N−1, and each cut among the events before it.
     passed: Sums
@@ -26,7 +25,7 @@ class CutTally(Accumulator):
     products: Products | None  # under a variation, what ties each selection to the nominal one
 
 
-@dataclass(frozen=True)
+@frozen
 class CutCounter:
     cuts: dict[str, BookedDecision]
     definitions: dict[str, Definition]

@@ -1,13 +1,13 @@
 """The selections that a list of cuts makes: each cut alone, with those before it, and all but it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
 
 from triggerstudy.base.columns import Array, occurrences
+from triggerstudy.base.frozen import frozen
 from triggerstudy.measurements.shared.patterns import patterns_of
 from triggerstudy.run.entries import Combinations, Entries
 from triggerstudy.run.groupings import Grouping
@@ -32,7 +32,7 @@ def selections_of(passes: Sequence[Array]) -> list[Array]:
     return [*passes, *accumulate(passes, np.logical_and), *others_pass(passes)]
 
 
-@dataclass(frozen=True)
+@frozen
 class CutPatterns:
     """Events grouped by their decisions and their categories, and the selections that each such pattern passes."""
 

@@ -1,11 +1,11 @@
 """The events on which two selections disagree, as a measurement."""
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from triggerstudy.base.errors import Place, Text
+from triggerstudy.base.frozen import frozen
 from triggerstudy.config.lumi_mask import BLOCK_NAMES, EVENT_NAMES, RUN_NAMES
 from triggerstudy.display.shown import set_context
 from triggerstudy.display.style import PlotStyle
@@ -28,12 +28,12 @@ class _Selection(NamedTuple):
     passes: Slot
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class DisagreementTally(Accumulator):
     chunks: list[dict[str, list[Any]]]  # the columns of each
 
 
-@dataclass(frozen=True)
+@frozen
 class DisagreementCounter:
     sample: str
     first: _Selection

@@ -1,13 +1,13 @@
 """An expression's value in each event, as a measurement."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from triggerstudy.base.columns import Array, Chunk, text_code
 from triggerstudy.base.errors import Text
+from triggerstudy.base.frozen import frozen
 from triggerstudy.expressions import graph, ops, origins
 from triggerstudy.expressions.graph import Kind, Node
 from triggerstudy.expressions.momenta import Momentum
@@ -29,12 +29,12 @@ class _Piece(NamedTuple):
     values: Any  # an awkward array
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ValueTally(Accumulator):
     pieces: list[_Piece]  # one for each chunk
 
 
-@dataclass(frozen=True)
+@frozen
 class _Numbers:
     values: Slot
     present: Slot | None  # absent if no value can be missing
@@ -46,7 +46,7 @@ class _Numbers:
         return array if self.present is None else ak.mask(array, values[self.present])
 
 
-@dataclass(frozen=True)
+@frozen
 class _Texts:
     codes: _Numbers
     stored: Slot  # the texts of the chunk, by their codes
@@ -63,7 +63,7 @@ class _Texts:
         return array if self.codes.present is None else ak.mask(array, values[self.codes.present])
 
 
-@dataclass(frozen=True)
+@frozen
 class _Objects:
     fields: dict[str, "_Content"]
 
@@ -73,7 +73,7 @@ class _Objects:
         return ak.zip({name: field.array(values) for name, field in self.fields.items()}, depth_limit=1)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Lists:
     content: "_Content"
     owner: Slot  # for each entry, the number of its list
@@ -89,7 +89,7 @@ class _Lists:
 _Content = _Numbers | _Texts | _Objects | _Lists
 
 
-@dataclass(frozen=True)
+@frozen
 class ValueCounter:
     content: _Content
 

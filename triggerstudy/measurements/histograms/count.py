@@ -1,12 +1,13 @@
 """Fills histograms from a chunk's rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from triggerstudy.base.columns import Array, occurrences, take
+from triggerstudy.base.frozen import frozen
 from triggerstudy.expressions.cut_variables import Bound
 from triggerstudy.expressions.program import Slot, Values
 from triggerstudy.measurements.cuts.views import others_pass
@@ -20,7 +21,7 @@ from triggerstudy.stats.accumulator import Accumulator
 from triggerstudy.stats.sums import Sums
 
 
-@dataclass(frozen=True)
+@frozen
 class Filling:
     """The values that go into a histogram. They are the same for any weights."""
 
@@ -33,7 +34,7 @@ class Filling:
         return positions if self.rows is None else take(self.rows, positions)
 
 
-@dataclass(frozen=True)
+@frozen
 class Requirements:
     """What a row must pass to be filled in."""
 
@@ -55,7 +56,7 @@ class Requirements:
         return np.logical_and.reduce(masks) if masks else None
 
 
-@dataclass(frozen=True)
+@frozen
 class Variable:
     """What a histogram is filled with."""
 
@@ -82,7 +83,7 @@ class Variable:
         return Filling(x, rows, None if owner is None else rows)
 
 
-@dataclass(frozen=True)
+@frozen
 class GivenBins:
     """A histogram whose edges the study gives."""
 
@@ -106,7 +107,7 @@ class GivenBins:
         return _BinnedValues(grouping, repeats)
 
 
-@dataclass(frozen=True)
+@frozen
 class _BinnedObjects:
     """The values of objects or candidates, whose weights may differ within an event."""
 
@@ -124,7 +125,7 @@ class _BinnedObjects:
         return objects.sums_by(self.bins, self.size)
 
 
-@dataclass(frozen=True)
+@frozen
 class _BinnedValues:
     """The values of events. Those of an event's list share its weight w, so m in one bin have the variance (m w)².
 
@@ -161,7 +162,7 @@ def _repeats(bins: Array, size: int, events: Array, entries: Entries) -> Groupin
     return entries.grouping(rows, labels, counts, times=further_values * (further_values + 1.0))
 
 
-@dataclass(frozen=True)
+@frozen
 class OpenBins:
     """A histogram whose edges are chosen once all the events are counted."""
 
@@ -209,13 +210,13 @@ def _kept_events(filling: Filling, owners: Entries, most_entries: int) -> KeptEv
     return replace(kept, weights=owners.weights_at(filling.rows_at(positions)))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class HistogramTally(Accumulator):
     asked: dict[str, Sums | Spectrum]
     unasked: dict[str, Spectrum]
 
 
-@dataclass(frozen=True)
+@frozen
 class HistogramCounter:
     """Each dict is by the histogram's name, which for the last two is a cut's."""
 

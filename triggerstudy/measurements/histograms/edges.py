@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.frozen import frozen
 from triggerstudy.measurements.curves.distribution import round_edges
 from triggerstudy.measurements.histograms.result import CutEdge
 from triggerstudy.measurements.histograms.spectrum import Cells, ChosenBins, CutVariable
@@ -24,7 +25,7 @@ _FINEST_WIDTH = 1e-13  # relative to the values, whose precision ends soon after
 _REACH = 1.0  # bins are extended to a threshold that lies within this many times their range
 
 
-@dataclass(frozen=True)
+@frozen
 class CellGrid:
     """Where cells can end, in the coarsest of a histogram's tables."""
 

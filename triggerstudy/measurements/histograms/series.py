@@ -1,12 +1,12 @@
 """What a histogram's plots draw: few enough series to tell apart, with heights that unequal bins do not distort."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.frozen import frozen
 from triggerstudy.display.canvas import Canvas
 from triggerstudy.measurements.histograms.result import Histogram, SampleHistogram
 from triggerstudy.measurements.histograms.yields import total_band
@@ -95,7 +95,7 @@ def are_equal(edges: Array) -> bool:
     return bool(np.ptp(widths) <= _EQUAL_WIDTHS * widths.min())
 
 
-@dataclass(frozen=True)
+@frozen
 class Heights:
     """Where bins are unequal, a bin's height is its content in a common width, so that its area is the content."""
 

@@ -4,18 +4,17 @@ An event's entries in one bin fluctuate together, and which of them share a bin 
 entries of some events are kept: all of them if they are few, and otherwise those of every 2nd, 4th, 8th... event.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.frozen import frozen
 from triggerstudy.run.grouped_entries import ObjectEntries
 from triggerstudy.stats.accumulator import Accumulator
 
 _FEWEST_ENTRIES = 30  # that must be kept in a bin, for it to get a factor of its own
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class KeptEvents(Accumulator):
     """The events whose numbers are multiples of `stride`, a power of two that does not depend on the chunks."""
 

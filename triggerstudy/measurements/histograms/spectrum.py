@@ -1,11 +1,12 @@
 """Values that are counted in fine cells, so that they can be put into bins which are chosen afterwards."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.frozen import frozen
 from triggerstudy.expressions.cut_variables import Bound
 from triggerstudy.measurements.histograms.shared_events import KeptEvents
 from triggerstudy.stats.accumulator import Accumulator
@@ -14,7 +15,7 @@ from triggerstudy.stats.score_table import ScoreTable, aligned
 from triggerstudy.stats.sums import Sums
 
 
-@dataclass(frozen=True)
+@frozen
 class CutVariable:
     """What a spectrum's values mean. By default they are those of an expression that nothing cuts on."""
 
@@ -33,7 +34,7 @@ class Cells(NamedTuple):
     above: list[Sums]  # what lies above each of the cut's thresholds
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Spectrum(Accumulator):
     """One stratum's values."""
 
@@ -57,7 +58,7 @@ class Spectrum(Accumulator):
         return Cells(found.edges[has_value], sums, [passed])
 
 
-@dataclass(frozen=True)
+@frozen
 class ChosenBins:
     """Bins for the spectra of one histogram. Each edge is a cell's edge, or one of the cut's thresholds."""
 

@@ -1,12 +1,12 @@
 """Puts one menu's result together, but for its paths' curves."""
 
 import math
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.frozen import frozen
 from triggerstudy.measurements.menus.booked import BookedMenu
 from triggerstudy.measurements.menus.cost import cost_name, cost_strata
 from triggerstudy.measurements.menus.count import MOST_PATHS_WITH_OVERLAP_ERRORS, MenuTally
@@ -36,7 +36,7 @@ from triggerstudy.stats.prescales import Prescales
 _OVERLAP_DIGITS = 6
 
 
-@dataclass(frozen=True)
+@frozen
 class CountedMenu:
     """A menu with the paths of all files, as booked for each schema, and its tally for each stratum."""
 

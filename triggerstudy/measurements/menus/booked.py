@@ -1,12 +1,12 @@
 """A menu as it is counted on the files of one schema, and the booking that makes it."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
 from triggerstudy.base.errors import StudyError, Text, error_at, suggest
+from triggerstudy.base.frozen import frozen
 from triggerstudy.expressions import graph
 from triggerstudy.measurements.curves.count import BookedCurve, BookedDecision, book_decision
 from triggerstudy.measurements.menus.firing import NO_SEED, EventPrescale, Routes
@@ -21,7 +21,7 @@ from triggerstudy.run.slices import Binning, CategoriesByValue
 from triggerstudy.stats.prescales import chances_of
 
 
-@dataclass(frozen=True)
+@frozen
 class BookedMenu:
     source: str  # the name of one of the files
     definitions: dict[str, Definition]  # of each path, in order

@@ -1,7 +1,7 @@
 """Counts what each menu and each of its paths accepts."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import reduce
 from itertools import chain
 from operator import add
@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.frozen import frozen
 from triggerstudy.expressions.program import Values
 from triggerstudy.measurements.curves.count import ScoreCounter
 from triggerstudy.measurements.curves.table import CurveTable
@@ -35,7 +36,7 @@ _PAIRS_FOR_A_FIRING = 10  # where chances vary, overlaps list the pairs of firin
 _NO_OVERLAPS = NamedSums([[], []], Sums.zeros((0, 0)))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class LowestPrescale(Accumulator):
     """Of one that is read for each event. It is infinite if that is always 0."""
 
@@ -45,7 +46,7 @@ class LowestPrescale(Accumulator):
         return LowestPrescale(min(self.value, other.value))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class MenuTally(Accumulator):
     accepted: AcceptedTally
     columns: dict[str, AcceptedTally]
@@ -57,7 +58,7 @@ class MenuTally(Accumulator):
     agreement: AgreementTally | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class MenusTally(Accumulator):
     menus: dict[str, MenuTally]
 
@@ -66,7 +67,7 @@ class MenusTally(Accumulator):
         return MenusTally({name: replace(menu, tables=tables[name]) for name, menu in self.menus.items()})
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ShiftedMenusTally(Accumulator):
     """Under all the shifts of the weight. The large tables have an axis for them, and the rest is kept for each."""
 
@@ -81,7 +82,7 @@ class ShiftedMenusTally(Accumulator):
         return self.by_weight[str(number)].with_tables(tables)
 
 
-@dataclass(frozen=True)
+@frozen
 class MenuCounter:
     """All the menus are counted together, so that their differences are paired."""
 

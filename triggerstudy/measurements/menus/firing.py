@@ -1,7 +1,6 @@
 """Which of a menu's paths fired in some patterns of events, and the sums that follow under a set of prescales."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from triggerstudy.base.columns import Array, offsets_from_lengths
 from triggerstudy.base.errors import Place, StudyError
+from triggerstudy.base.frozen import frozen
 from triggerstudy.expressions.program import Slot, Values
 from triggerstudy.measurements.menus.overlaps import pair_sums
 from triggerstudy.measurements.shared.patterns import Patterns
@@ -31,7 +31,7 @@ class EventPrescale(NamedTuple):
     place: Place
 
 
-@dataclass(frozen=True)
+@frozen
 class Routes:
     """The ways in which a menu accepts events: one for each path or, behind an OR of prescaled seeds, for each seed.
 

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
 from triggerstudy.base.errors import Text, error_at, suggest
+from triggerstudy.base.frozen import frozen
 from triggerstudy.base.schema import Schema
 from triggerstudy.config.scope import Scope
 from triggerstudy.config.settings import Settings
@@ -24,7 +25,7 @@ from triggerstudy.run.booking import Booking
 from triggerstudy.stats.prescales import Prescales
 
 
-@dataclass(frozen=True)
+@frozen
 class FullMenu:
     """Its paths are complete only in the menu that `for_files` gives."""
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from triggerstudy.base import limits
 from triggerstudy.base.errors import Text, error_at, suggest
+from triggerstudy.base.frozen import frozen
 from triggerstudy.measurements.menus.prescale_table import PrescaleTable, read_prescale_table
 from triggerstudy.measurements.menus.spec import MenuSpec, OfflineSpec, SeedSpec
 from triggerstudy.measurements.menus.stored_bits import StoredBits, cut_of, has_wildcard, matches, without_version
@@ -15,7 +16,7 @@ _OR = re.compile(r"\s+(?:or|OR)\s+")
 _MOST_NAMES_LISTED = 8
 
 
-@dataclass(frozen=True)
+@frozen
 class Decision:
     """A path or a seed."""
 
@@ -45,7 +46,7 @@ class _Entry:
     prescale_layer: int = -1  # the last that gave it a prescale under its own name
 
 
-@dataclass(frozen=True)
+@frozen
 class Layers:
     """A menu and those that it extends, the farthest first. `imported` holds the cuts of a menu that is read in."""
 

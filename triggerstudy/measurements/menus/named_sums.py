@@ -1,15 +1,14 @@
 """Sums for paths, groups or runs that not every file has."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.frozen import frozen
 from triggerstudy.stats.accumulator import Accumulator
 from triggerstudy.stats.sums import Sums
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class NamedSums(Accumulator):
     """Sums with a name for each position along each axis. They add up by name."""
 

@@ -3,11 +3,11 @@
 import re
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 
 from triggerstudy.base import limits
 from triggerstudy.base.errors import Text, error_at, suggest
+from triggerstudy.base.frozen import frozen
 from triggerstudy.config.sheets import Row, Sheet, read_sheet
 from triggerstudy.measurements.menus.stored_bits import without_version
 
@@ -18,7 +18,7 @@ _NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
 _FEWEST_COUNTED = 4  # fewer rising numbers may well be prescales
 
 
-@dataclass(frozen=True)
+@frozen
 class PrescaleTable:
     file: Text
     columns: tuple[str, ...]  # all of the file's, or the chosen one alone

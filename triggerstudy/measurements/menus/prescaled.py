@@ -1,10 +1,9 @@
 """Counts what a menu, its paths and its groups accept under one set of prescales."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.frozen import frozen
 from triggerstudy.measurements.menus.booked import BookedMenu
 from triggerstudy.measurements.menus.firing import Firing, gain
 from triggerstudy.measurements.menus.named_sums import NamedSums
@@ -13,7 +12,7 @@ from triggerstudy.stats.draws import Draws
 from triggerstudy.stats.sums import Sums
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ShareTally(Accumulator):
     """What each path or group accepts, what would be lost without it, and its proportional share of the menu."""
 
@@ -31,7 +30,7 @@ class ShareTally(Accumulator):
         return cls(named(own), named(pure), named(proportional))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class AcceptedTally(Accumulator):
     """A menu under one set of prescales."""
 

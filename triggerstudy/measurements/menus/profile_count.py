@@ -1,10 +1,9 @@
 """Counts what a menu accepts in each bin of a `rate_vs`."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.frozen import frozen
 from triggerstudy.expressions.program import Values
 from triggerstudy.measurements.menus.booked import BookedMenu
 from triggerstudy.measurements.menus.firing import FIRINGS_AT_ONCE, CountedPatterns, Firing
@@ -16,7 +15,7 @@ from triggerstudy.run.slices import NO_EVENTS, Binning, Bins, CategoriesByValue
 from triggerstudy.stats.accumulator import Accumulator
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class BinContents(Accumulator):
     """The events in each bin."""
 
@@ -24,7 +23,7 @@ class BinContents(Accumulator):
     x: Array | None  # Σ w x, where the bins are ranges of x
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ProfileTally(Accumulator):
     """Bins are named by their numbers or, with `by`, by their values."""
 

@@ -1,10 +1,11 @@
 """What a part of a result knows of the whole, so that it can be shown alone."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from itertools import chain
 from typing import Any
 
+from triggerstudy.base.frozen import frozen
 from triggerstudy.display.shown import Shown, context_within
 from triggerstudy.measurements.shared.budgets import Budget, budgets_in, parameters_of
 from triggerstudy.measurements.shared.performance import Performance
@@ -15,7 +16,7 @@ from triggerstudy.run.sample_records import SampleRecord
 ALL_CUTS = "All cuts"
 
 
-@dataclass(frozen=True)
+@frozen
 class Context:
     """The surroundings of a part.
 

@@ -1,13 +1,13 @@
 """Expressions over the figures of a selection, once they are compiled."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from triggerstudy.base.columns import Array, Chunk, Column
+from triggerstudy.base.frozen import frozen
 from triggerstudy.expressions.program import Program, Slot
 from triggerstudy.stats.intervals import Interval
 from triggerstudy.stats.metrics import Metrics
@@ -61,7 +61,7 @@ class _Input(NamedTuple):
     end: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Formula:
     """Gives one number for each selection."""
 
@@ -115,7 +115,7 @@ class Formula:
         return results[self.slot].reshape(arrays[0].shape)
 
 
-@dataclass(frozen=True)
+@frozen
 class Constraint:
     """One comparison. Its margin is positive where it holds with room to spare."""
 

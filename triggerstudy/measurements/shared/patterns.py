@@ -1,13 +1,13 @@
 """Groups entries by which decisions fired, so that all further work is done once for each pattern."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from triggerstudy.base.columns import Array, take
+from triggerstudy.base.frozen import frozen
 from triggerstudy.run.class_counting import sums_by_with_classes
 from triggerstudy.run.entries import Entries
 from triggerstudy.run.groupings import Grouping
@@ -19,7 +19,7 @@ _BYTES_AT_ONCE = 8  # each takes eight times its room as a label
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # any large odd number
 
 
-@dataclass(frozen=True)
+@frozen
 class Patterns:
     """The distinct patterns of decisions among some entries. They are the same for any weights."""
 

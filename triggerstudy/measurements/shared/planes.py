@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.frozen import frozen
 from triggerstudy.display.canvas import Canvas, NothingToDraw
 from triggerstudy.display.drawing import Kinds
 from triggerstudy.display.marks import (
@@ -79,7 +80,7 @@ class Bands(Protocol):
     def efficiency(self) -> Band | None: ...
 
 
-@dataclass(frozen=True)
+@frozen
 class Series:
     """A line through a curve or through selections, and a marked selection; either may be absent."""
 

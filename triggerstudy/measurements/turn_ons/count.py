@@ -1,12 +1,13 @@
 """Counts the entries of turn-ons in cells: by bin, by mass where there is a peak, and by outcome."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
 from triggerstudy.base.errors import Place, StudyError
+from triggerstudy.base.frozen import frozen
 from triggerstudy.expressions.program import Slot, Values
 from triggerstudy.run.entries import Entries
 from triggerstudy.run.grouped_entries import ObjectEntries
@@ -21,7 +22,7 @@ from triggerstudy.stats.weight_classes import WeightClasses
 SUB_BINS = 48  # in each bin of x
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Spectrum(Accumulator):
     """The denominator within each bin, over which a fit averages its model. The arrays' shape is (bin, sub-bin)."""
 
@@ -43,7 +44,7 @@ class Spectrum(Accumulator):
         return (self.abs_w * values).sum(axis=1) / np.where(sizes > 0, sizes, np.nan)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class BinsTally(Accumulator):
     cells: CellSums
     prescales: Array | None  # the sum of the prescales of each bin's entries; None without a prescale
@@ -78,7 +79,7 @@ class BinsTally(Accumulator):
         return np.maximum(self.prescales / np.maximum(entries, 1), 1)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class RegionTally(Accumulator):
     by_bin: BinsTally
     overall: BinsTally | None  # all bins as one, if that does not follow from `by_bin`
@@ -88,13 +89,13 @@ class RegionTally(Accumulator):
         return self.overall or self.by_bin.as_one_bin()
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class TurnOnTally(Accumulator):
     everywhere: RegionTally
     regions: dict[str, RegionTally]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class TurnOnsTally(Accumulator):
     turn_ons: dict[str, TurnOnTally]
 
@@ -125,7 +126,7 @@ class _Rows(NamedTuple):
     classes: WeightClasses | None
 
 
-@dataclass(frozen=True)
+@frozen
 class BookedTurnOn:
     """One turn-on, compiled for one sample.
 
@@ -216,7 +217,7 @@ class BookedTurnOn:
         return BinsTally(cells, np.bincount(bin_number, rows.prescale, bins).astype(float), by_class)
 
 
-@dataclass(frozen=True)
+@frozen
 class TurnOnCounter:
     turn_ons: dict[str, BookedTurnOn]
 

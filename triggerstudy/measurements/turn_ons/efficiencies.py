@@ -1,12 +1,12 @@
 """A turn-on's tallies to its efficiency in each bin: counted, or with the background under a peak subtracted."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.frozen import frozen
 from triggerstudy.measurements.shared.performance import blind_spot_note, noted
 from triggerstudy.measurements.turn_ons.count import BinsTally
 from triggerstudy.stats import intervals, peaks
@@ -26,7 +26,7 @@ class Outcomes(NamedTuple):
     counted: Array
 
 
-@dataclass(frozen=True)
+@frozen
 class Efficiencies:
     """Of some samples together, in each bin. `events`, `offset` and `scale` are as in `fits.FitBins`."""
 

@@ -1,13 +1,13 @@
 """Turn-ons in the files that the field's tools read: ROOT and correctionlib."""
 
 import json
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.frozen import frozen
 from triggerstudy.display.names import UniqueNames, harmless
 from triggerstudy.display.outputs import write_text
 from triggerstudy.display.staging import Staging
@@ -25,7 +25,7 @@ _ROOT_INTERVALS = {
 _ROOT_CLOPPER_PEARSON = "kFCP"
 
 
-@dataclass(frozen=True)
+@frozen
 class _Efficiency:
     """One sample's curve, and the name that it has in both files."""
 
@@ -34,7 +34,7 @@ class _Efficiency:
     sample: str
 
 
-@dataclass(frozen=True)
+@frozen
 class _Axis:
     name: str
     label: str

@@ -1,11 +1,11 @@
 """Compares an imported menu's emulation with the stored decisions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from triggerstudy.base.frozen import frozen
 from triggerstudy.expressions.program import Slot, Values
 from triggerstudy.measurements.menus.level1.imported import BoundMenu
 from triggerstudy.measurements.menus.level1.result import Agreement, SeedAgreement
@@ -16,7 +16,7 @@ from triggerstudy.stats.accumulator import Accumulator
 _EVENTS_LISTED = 5
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Differences(Accumulator):
     """The events on which one seed's two decisions differ. Only the first few of them are listed."""
 
@@ -35,7 +35,7 @@ class Differences(Accumulator):
         return type(self)(self.only_emulated + other.only_emulated, self.only_stored + other.only_stored, kept)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class AgreementTally(Accumulator):
     """The number of events that were compared, and the differences of each seed that has any."""
 
@@ -48,7 +48,7 @@ class _Decisions(NamedTuple):
     stored: Slot
 
 
-@dataclass(frozen=True)
+@frozen
 class AgreementCounter:
     """Counts where the two decisions of each seed differ."""
 

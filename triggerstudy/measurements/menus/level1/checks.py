@@ -3,9 +3,9 @@
 import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 
 from triggerstudy.base.errors import StudyError, Text, error_at
+from triggerstudy.base.frozen import frozen
 from triggerstudy.config.scope import Scope
 from triggerstudy.expressions.syntax import names_in, parse
 from triggerstudy.measurements.menus.layers import listed
@@ -29,7 +29,7 @@ _CROSSINGS = range(-hardware.FARTHEST_BX, hardware.FARTHEST_BX + 1)
 _ANY_VERSION = hardware.FIRST_WITH_MUONS_AT_VERTEX  # it only chooses the muons' angles, which no check reads
 
 
-@dataclass(frozen=True)
+@frozen
 class Checks:
     """What is checked of an imported menu, or of one that `translate` has written.
 

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
 from typing import TypeVar
 
 from triggerstudy.base import limits
 from triggerstudy.base.errors import StudyError, error_at, suggest
+from triggerstudy.base.frozen import frozen
 from triggerstudy.measurements.menus.level1 import hardware
 from triggerstudy.measurements.menus.level1.menu_xml import Cut, Seed
 
@@ -18,7 +18,7 @@ _COMPARISONS = {".ge.": ">=", ".eq.": "=="}
 _END = "the end"
 
 
-@dataclass(frozen=True)
+@frozen
 class Leg:
     """One object that a seed asks for."""
 
@@ -29,7 +29,7 @@ class Leg:
     cuts: tuple[Cut, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Combination:
     """A function of several objects."""
 
@@ -38,14 +38,14 @@ class Combination:
     cuts: tuple[Cut, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class External:
     """A signal from outside the trigger's calorimeter and muon systems."""
 
     name: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Gate:
     """AND, OR or XOR of several conditions, or NOT of one."""
 

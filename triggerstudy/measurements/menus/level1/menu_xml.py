@@ -2,11 +2,11 @@
 
 import math
 import re
-from dataclasses import dataclass
 from functools import lru_cache
 
 from triggerstudy.base import limits
 from triggerstudy.base.errors import Text, error_at
+from triggerstudy.base.frozen import frozen
 from triggerstudy.config import document, loading
 from triggerstudy.measurements.menus.level1 import hardware
 from triggerstudy.measurements.menus.level1.xml_elements import Element, root_element
@@ -14,7 +14,7 @@ from triggerstudy.measurements.menus.level1.xml_elements import Element, root_el
 _MENUS_KEPT = 4
 
 
-@dataclass(frozen=True)
+@frozen
 class Cut:
     """A named cut on an object or a function. Its type decides whether the limits or the data count."""
 
@@ -25,7 +25,7 @@ class Cut:
     data: Text
 
 
-@dataclass(frozen=True)
+@frozen
 class Requirement:
     """What a name such as MU22 or MU3-1 stands for."""
 
@@ -35,7 +35,7 @@ class Requirement:
     bx: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Seed:
     """One algorithm of a menu, with the cuts and objects that its expression names."""
 
@@ -46,7 +46,7 @@ class Seed:
     requirements: dict[str, Requirement]
 
 
-@dataclass(frozen=True)
+@frozen
 class MenuXml:
     """What is needed of a menu's file."""
 

@@ -1,10 +1,11 @@
 """How files store level-1 objects, and the defines that give them one form: MU, EG, TAU, JET, HTT and so on."""
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 from string import Template
 
+from triggerstudy.base.frozen import frozen
 from triggerstudy.measurements.menus.level1 import hardware
 from triggerstudy.measurements.menus.level1.hardware import NotEmulable
 from triggerstudy.run.booking import Booking
@@ -14,7 +15,7 @@ FindBranch = Callable[[str], str | None]  # from a branch's usual name to its sp
 SUM = "SUM"
 
 
-@dataclass(frozen=True)
+@frozen
 class Format:
     """One way to store one kind of object. In the formulas of its fields, a branch is `$name`."""
 
