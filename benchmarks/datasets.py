@@ -100,7 +100,7 @@ def copy_with_new_uuid(original, copy):
 
 def studies():
     found = {path.stem: path.read_text() for path in HERE.glob("studies/*.yaml")}
-    head, paths = found["menu"].split("menus:\n")
+    head, _ = found["menu"].split("menus:\n")
     found["compare"] = (
         found["menu"] + "  tighter:\n    extends: benchmark\n    paths: {Mu18: null, MET75: {prescale: 10}}\n"
     )
@@ -117,7 +117,17 @@ def studies():
     more = ["electron: any(Electron.pt > 8)", "b tag: any(Jet.btag > 0.1)", "vertices: PV_npvs < 50"]
     more += ["central: min(abs(jet.eta)) < 2"]
     found["ten_cuts"] = found["cuts"] + "".join(f"  {cut}\n" for cut in more)
+    counts = [f"count(jet.pt > {32 + 2 * i} and abs(jet.eta) < 2.4) >= 1" for i in range(5)]
+    sums = [f"sum(Jet.pt[Jet.pt > {20 + i}]) > 100" for i in range(15)]
+    found["thirty_cuts"] = found["ten_cuts"] + "".join(f"  cut {i}: {cut}\n" for i, cut in enumerate(counts + sums))
     found["misspelt"] = found["cuts"].replace("MET_pt", "MET_tp")
+    found["free_menu"] = with_free_thresholds(found["menu"], r"((?:pt|HT) > )(\d+)", budget="100 kHz")
+    return found
+
+
+def with_free_thresholds(study, pattern, budget):
+    """A study of one menu, in which the thresholds that match a pattern become parameters to optimise."""
+    head, paths = study.split("menus:\n")
     parameters = []
 
     def freed(match):
@@ -127,10 +137,9 @@ def studies():
         parameters.append(f"  t{len(parameters)}: {{value: {value}, {grid}}}\n")
         return f"{match[1]}t{len(parameters) - 1}"
 
-    free = re.sub(r"((?:pt|HT) > )(\d+)", freed, paths)
-    optimize = "optimize: {menu: benchmark, subject_to: [rate <= 100 kHz]}\n"
-    found["free_menu"] = f"{head}parameters:\n{''.join(parameters)}menus:\n{free}{optimize}"
-    return found
+    free = re.sub(pattern, freed, paths)
+    optimize = f"optimize: {{menu: benchmark, subject_to: [rate <= {budget}]}}\n"
+    return f"{head}parameters:\n{''.join(parameters)}menus:\n{free}{optimize}"
 
 
 def flat_table(folder):

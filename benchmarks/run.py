@@ -23,7 +23,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import wide_menu
-from datasets import HERE, Events, Home, flat_table
+from datasets import HERE, Events, Home, flat_table, with_free_thresholds
 
 CORES = len(os.sched_getaffinity(0))
 THOUSAND = Events(10**3)
@@ -270,10 +270,26 @@ def features():
         "A menu of 200 expressions": ours("run", narrow / "expressions.yaml"),
         "Ten cuts, `--no-plots`": ours("run", ten),
         "Ten cuts, with plots and report": ours("run", ten)[:-1],
+        "Thirty cuts, with plots and report": ours("run", narrow / "thirty_cuts.yaml")[:-1],
     }
     heading("On a million events", "Seconds", "MB")
     for name, timing in in_turn(commands).items():
         row(name, timing.seconds, round(timing.megabytes))
+
+
+def wide_menu_to_optimise(folder):
+    """With the first threshold of its 30 dearest paths free, and a budget of nine tenths of its rate."""
+    paths = wide_menu.drawn_paths(seed=1)
+    text = wide_menu.as_study(paths)
+    study = folder / "free_wide.yaml"
+    study.write_text(text)
+    once(ours("run", study))
+    menu = json.loads((OUT / "results.json").read_text())["menus"]["benchmark"]
+    rates = {name: row["rate"]["value"] for (name, row), path in zip(menu["paths"].items(), paths) if path.legs}
+    dearest = "|".join(sorted(rates, key=rates.get, reverse=True)[:30])
+    budget = f"{0.9 * menu['total']['rate']['value']:.0f} Hz"
+    study.write_text(with_free_thresholds(text, rf"((?:{dearest}): any\(a\.pt >= )(\d+)", budget))
+    return study
 
 
 def optimizer():
@@ -291,6 +307,9 @@ def optimizer():
         timing, test = optimized(OUT / "flat.yaml")
         figures = f"{test['efficiency']['value']:.3f}", f"{test['background_efficiency']['value']:.2e}"
         row(f"Six variables at {budget:.3e}, and a front of {front}", timing.seconds, round(timing.megabytes), *figures)
+    timing, test = optimized(wide_menu_to_optimise(folder), rounds=1)
+    figures = f"{test['efficiency']['value']:.4f}", f"{test['rate']['value'] / 1e6:.1f} MHz"
+    row("30 thresholds of the menu of 300 paths", timing.seconds, round(timing.megabytes), *figures)
     timing, test = optimized(folder / "free_menu.yaml", rounds=1)
     figures = f"{test['efficiency']['value']:.4f}", f"{test['rate']['value'] / 1e3:.1f} kHz"
     row("The menu's 30 thresholds, and a front of 12", timing.seconds, round(timing.megabytes), *figures)
