@@ -133,3 +133,24 @@ def test_candidates_of_lhcb_and_belle_ii_are_made_into_events(tmp_path, candidat
     study = load(tmp_path, starter_study("s.root"))
     assert list(study.config.samples["signal"].event_id) == ids
     assert study.run().cuts.selection.samples["signal"].total == SIZE / 4
+
+
+@pytest.mark.parametrize("label", [0, 1])
+def test_a_labelled_file_may_hold_only_one_kind_of_event(tmp_path, label):
+    write("a.root", pt=spread(20, 80), isSignal=np.full(SIZE, label))
+    study = load(tmp_path, starter_study(labelled="a.root"))
+    assert study.config.parameters["cut_pt"].value == 32
+    study.run()
+
+
+def test_a_first_cut_keeps_the_signal_where_most_of_it_has_one_value(tmp_path):
+    write("s.root", isolation=np.where(EVERY < 850, 0, spread(0, 3)))
+    write("b.root", isolation=spread(0, 3))
+    results = load(tmp_path, starter_study("s.root", "b.root")).run()
+    assert results.cuts.selection.efficiency.value == pytest.approx(0.85)
+
+
+def test_variables_are_told_from_bookkeeping_by_their_names(tmp_path):
+    names = ["nn_score", "prunedMass", "runNumber", "LS", "__weird__", "nJet"]
+    write("s.root", **dict.fromkeys(names, spread(20, 80)))
+    assert set(load(tmp_path, starter_study("s.root")).config.cuts) == {"nn_score", "prunedMass"}

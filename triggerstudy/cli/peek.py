@@ -161,7 +161,7 @@ class Peek:
         for sample in samples:
             values = self._study.evaluate(f"1.0 * `{branch.name}`", sample, max_events=_EVENTS, progress=False)
             values = ak.fill_none(values, math.nan)
-            parts.append(values if branch.lists else ak.unflatten(values, 1))
+            parts.append(values if branch.lists else ak.from_regular(values[:, np.newaxis]))
         return ak.concatenate(parts)
 
 
@@ -173,6 +173,8 @@ def _share(counts: dict[str, Any], samples: list[str]) -> float:
 
 def _variable(branch: Branch, signal_lists: Any, background_lists: Any) -> Variable | None:
     """None if the signal has no two different values."""
+    if len(signal_lists) == 0:  # as where a label is false in all the events that were looked at
+        signal_lists, background_lists = background_lists, signal_lists
     placeholders = sorted({*_placeholders_in(signal_lists), *_placeholders_in(background_lists)})
     signal = _highest(signal_lists, placeholders)
     background = _highest(background_lists, placeholders)
@@ -219,10 +221,25 @@ def _grid(signal: Array, keep_above: bool, has_fractions: bool) -> Grid:
     step = 10.0 ** math.floor(math.log10((high - low) / _LEAST_STEPS))
     if not has_fractions:
         step = max(step, 1)
-    threshold = float(np.quantile(signal, 1 - _SIGNAL_KEPT if keep_above else _SIGNAL_KEPT))
+    value = _starting_threshold(signal, step, keep_above, has_fractions)
     return Grid(
-        value=round(threshold / step) * step,
-        min=math.floor(low / step) * step,
-        max=math.ceil(high / step) * step,
+        value=value,
+        min=min(value, math.floor(low / step) * step),
+        max=max(value, math.ceil(high / step) * step),
         step=step,
     )
+
+
+def _starting_threshold(signal: Array, step: float, keep_above: bool, is_strict: bool) -> float:
+    """The multiple of the step that keeps most nearly the wanted share.
+
+    The one nearest to the quantile may keep nothing, as `isolation < 0` does where most of the signal has 0.
+    """
+
+    def miss(threshold: float) -> float:
+        margin = signal - threshold if keep_above else threshold - signal
+        return abs(float(np.mean(margin > 0 if is_strict else margin >= 0)) - _SIGNAL_KEPT)
+
+    quantile = float(np.quantile(signal, 1 - _SIGNAL_KEPT if keep_above else _SIGNAL_KEPT))
+    nearest = round(quantile / step)
+    return min((steps * step for steps in (nearest, nearest - 1, nearest + 1)), key=miss)

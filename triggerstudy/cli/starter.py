@@ -27,8 +27,10 @@ _MOST_BRANCHES_TRIED = 30
 _NAMED_FILES = re.compile(r"(?P<name>\w[\w+-]*)=(?P<files>.*)")
 _WEIGHTS = ("genWeight", "weight", "EventWeight", "eventWeight", "mcWeight", "Weight", "evtWeight")
 _LABEL = re.compile(r"(?i)is_?sig(nal)?|signal|label|target|truth")
-_BOOKKEEPING = re.compile(r"(?i).*(weight|run|lumi|event|evt|orbit|idx|index|fbits|funiqueid).*")
-_NOT_MEASURED = re.compile(r"(?i).*(gen|truth|lhe|^mc|^particle|time|htxs|^n[A-Z]|_size).*")
+_BOOKKEEPING = re.compile(
+    r"(?i).*(weight|(?<![pt])run|lumi|event|evt|orbit|idx|index|fbits|funiqueid).*|ls|__\w+__"  # but not pruned
+)
+_NOT_MEASURED = re.compile(r"(?i).*(gen|truth|lhe|^mc|^particle|time|htxs|^n(?-i:[A-Z])|_size).*")
 _ENERGY = re.compile(r"(?i)(.*[_.])?(pt|et|met|ht|e|m|mass)(_?\d)?|.*(Et|Pt)")
 _USUAL = re.compile(r"(?i)(Analysis)?(Muon|Electron|Jet|MET|MissingET|PuppiMET)s?(AuxDyn)?[_.](pt|met)")
 
