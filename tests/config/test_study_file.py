@@ -2,7 +2,9 @@ import contextlib
 import json
 
 import jsonschema
+import numpy as np
 import pytest
+import uproot
 from helpers import PROJECT, error_of, load, write
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -246,3 +248,27 @@ def test_any_edit_gives_a_result_or_our_own_error(folder, edits):
         study = load(folder, text)
         assert study.check(workers=1)
         assert "Samples" in repr(study.run(workers=1))
+
+
+def test_an_open_tree_is_not_taken_for_a_sample_without_events(tmp_path):
+    with uproot.open(write(tmp_path / "a.root", x=np.arange(3.0))) as file:
+        sample = {"role": "data", "events": file["Events"]}
+        assert ".arrays()" in error_of(lambda: Study({"samples": {"s": sample}}))
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({"files": "a.root", "events": {"x": [1]}}, "either files or events; remove one"),
+        ({"files": "a.root", "is_signal": "x"}, "either role or is_signal; remove one"),
+        ({"files": {"a.root": "Events"}}, "expected text, found keys and values"),
+    ],
+)
+def test_a_samples_error_names_its_cause(keys, words):
+    assert words in error_of(lambda: Study({"samples": {"s": {"role": "data", **keys}}}))
+
+
+def test_none_removes_a_samples_key_whether_or_not_it_has_one(tmp_path):
+    study = load(tmp_path, HEAD)
+    assert study.replace(samples={"s": {"weight": None}}).config.samples["s"].weight is None
+    assert "Did you mean weight?" in error_of(lambda: study.replace(samples={"s": {"wieght": None}}))

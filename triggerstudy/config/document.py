@@ -111,6 +111,10 @@ def _events(value: Any, place: Place) -> Any:
         return events_of_frame(value, place)
     if not isinstance(value, Mapping):
         return value
+    # A tree that uproot has opened is a mapping too, whose branches awkward would take for empty columns.
+    if any(isinstance(column, Mapping) and not isinstance(column, dict) for column in value.values()):
+        message = f"this {type(value).__name__} does not hold arrays. Name the file under `files`, or give"
+        raise StudyError(f"{message} the tree's .arrays().", place)
     import awkward
 
     try:

@@ -30,7 +30,6 @@ SHORT_FOR = {
     "categories": "where",
     "labels": "label",
 }
-_WORDS_FOR_TYPES = {type(None): "nothing", list: "a list"}
 
 
 def _text(value: Any) -> Text:
@@ -38,7 +37,9 @@ def _text(value: Any) -> Text:
         return value
     if isinstance(value, str):
         return Text(value)
-    found = _WORDS_FOR_TYPES.get(type(value), "keys and values")
+    if value is None:
+        raise ValueError("expected text, found nothing.")
+    found = "a list" if isinstance(value, list) else "keys and values"
     raise ValueError(f"expected text, found {found}. Text that starts with [ or {{, or holds ': ', needs quotes.")
 
 

@@ -7,6 +7,7 @@ from triggerstudy.base import limits
 from triggerstudy.base.errors import Place, StudyError, Text, error_at, without_secrets
 from triggerstudy.config import document
 from triggerstudy.config.keys import SHORT_FOR
+from triggerstudy.config.samples import Sample
 
 INCLUDED_SECTIONS = ("parameters", "define", "functions", "menus")
 
@@ -63,11 +64,13 @@ def _read_mapping(name: Text) -> dict[Text, Any]:
     return content
 
 
-def updated(data: Any, changes: Any, section: str = "") -> Any:
-    """The changes merged in key by key. None removes a key."""
+def updated(data: Any, changes: Any, keys: tuple[str, ...] = ()) -> Any:
+    """The changes merged in key by key. None removes a key. `keys` lead from the top of the study to the data."""
     if not isinstance(changes, dict):
         return changes
     merged = dict(data) if isinstance(data, dict) else {}
+    section = keys[-1] if keys else ""
+    is_sample = keys[:-1] == ("samples",)
     for key, change in changes.items():
         old = merged.get(key)
         # `muon_pt: 26` changes only the value of `muon_pt: {value: 24, min: 10, max: 60}`.
@@ -78,10 +81,11 @@ def updated(data: Any, changes: Any, section: str = "") -> Any:
                 old = {bare_key: old}
             else:
                 change = {bare_key: change}
-        if change is None and key in merged:
-            del merged[key]
+        # Any other None stays: it switches off an inherited path, or is reported as a slip.
+        if change is None and (key in merged or (is_sample and key in Sample.model_fields)):
+            merged.pop(key, None)
         else:
-            merged[key] = updated(old, change, key)
+            merged[key] = updated(old, change, (*keys, key))
     return merged
 
 

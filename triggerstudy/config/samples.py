@@ -68,18 +68,22 @@ class Sample(Keys):
     @classmethod
     def _arrays_as_files(cls, data: Any) -> Any:
         """An array under `files` is taken as `events`."""
-        if isinstance(data, dict) and not isinstance(data.get("files"), str | list | None):
+        if isinstance(data, dict) and not isinstance(data.get("files"), str | list | dict | None):
             return {"events" if key == "files" else key: value for key, value in data.items()}
         return data
 
     @model_validator(mode="after")
     def _check_events(self) -> Self:
         self.refuse_empty_keys()
-        if (self.role is None) == (self.is_signal is None):
+        if self.role is not None and self.is_signal is not None:
+            raise ValueError("a sample has either role or is_signal; remove one.")
+        if self.role is None and self.is_signal is None:
             raise ValueError("a sample needs either role (signal, background or data) or is_signal.")
         has_files = bool(self.files)
         has_events = self.events is not None
-        if has_files == has_events:
+        if has_files and has_events:
+            raise ValueError("a sample has either files or events; remove one.")
+        if not has_files and not has_events:
             raise ValueError("a sample needs files (or, in Python, events).")
         if not self.files and (self.tree or self.friends):
             raise ValueError("tree and friends have a meaning only beside files.")
