@@ -144,6 +144,9 @@ def test_value(text, expected):
         ("count((Jet.pt > 30) * Jet.id) > 1", "weight"),
         ("sum(Jet.pt[(Jet.pt > 30) * Jet.id]) > 1", "weight"),
         ("bits + 1 > 0", "2**63"),
+        ("a * 4000000000 * 4000000000 > 0", "product of integers"),
+        ("any(-Jet.id * 4000000000 * 4000000000 > 0)", "product of integers"),
+        ("a > 4294967296 * 2147483648", "product of integers"),
         ("max(bits, a) > 0", "2**63"),
         ("min(a, bits) > 0", "2**63"),
         ("where(ok, bits, -1) > 0", "2**63"),
@@ -233,3 +236,24 @@ def test_a_trees_aliases_are_defines_that_the_study_can_replace():
         builder = ProgramBuilder()
         slot = builder.add(Compiler(BranchLookup(schema, {}, "a.root"), defines, {}).condition(Text("hard")))
         assert builder.build().run(Chunk({"px": Column(np.array([1, 3], "float32"))}, 0, 2))[slot].tolist() == expected
+
+
+def test_large_integers_whose_products_fit_are_exact():
+    events = {"a": np.array([2**62 - 1, 2, -(2**62)]), "b": np.array([2, 2**62 - 1, 2])}
+    assert study_of(events).evaluate("a * b").tolist() == [2**63 - 2, 2**63 - 2, -(2**63)]
+
+
+@pytest.mark.parametrize(
+    ("default", "holds"),
+    [
+        ("-9223372036854775809", "absent < -9e18"),
+        ("('a')", "absent == 'a'"),
+        ("'x.nan'", "absent == 'x.nan'"),
+        ("+2", "absent == 2"),
+        ("FALSE", "not absent"),
+        (".NaN", "not absent == absent"),
+    ],
+)
+def test_spellings_of_a_default(default, holds):
+    sample = {"role": "data", "events": EVENTS, "defaults": {"absent": default}}
+    assert Study({"samples": {"s": sample}}).evaluate(holds).tolist() == [T] * 4

@@ -215,3 +215,9 @@ print(results.cuts["c"].alone.samples["s"].passed)
 """
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, timeout=120)
     assert done.stdout == "899000\n", done.stderr
+
+
+def test_small_integers_do_not_wrap_in_a_python_function():
+    events = {"a": np.array([3, 200], "uint8"), "b": np.array([5, 100], "uint8")}
+    study = Study({"samples": {"s": {"role": "data", "events": events}}}, functions={"f": lambda a, b: 2 * a - 2 * b})
+    assert study.evaluate("f(a, b)").tolist() == [-4, 200]

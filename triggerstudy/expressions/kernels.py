@@ -50,6 +50,27 @@ def in_dtype(ufunc: np.ufunc, *operands: Any, dtype: str) -> Any:
     return ufunc(*map(np.asarray, operands), dtype=dtype, casting="unsafe")
 
 
+def multiply(left: Any, right: Any, dtype: str) -> Any:
+    """A product of integers that does not fit 64 bits stops the run, and does not wrap."""
+    result = in_dtype(np.multiply, left, right, dtype=dtype)
+    if dtype == "int64" and _size_limit(left) * _size_limit(right) >= 2**63:
+        # Wrapping changes a product by a multiple of 2**64, which is far more than a float's rounding.
+        error = in_dtype(np.multiply, left, right, dtype="float64") - result
+        if np.any(np.abs(error) > 2.0**63):
+            raise BadValues("a product of integers reaches 2**63, and does not fit. Multiply the first by 1.0")
+    return result
+
+
+def _size_limit(integers: Any) -> int:
+    """None of them is further from zero than this. Of a small type, that is known without looking at the values."""
+    values = np.asarray(integers)
+    if values.itemsize < 4:
+        return 2**16
+    if values.dtype == np.int32:
+        return 2**31
+    return max(int(values.max(initial=0)), -int(values.min(initial=0)))
+
+
 def cast(values: Any, dtype: str) -> Array:
     return np.asarray(values).astype(dtype)
 

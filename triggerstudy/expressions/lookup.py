@@ -181,14 +181,16 @@ def _offsets(lengths: str) -> Node:
 
 def default_value(text: Text) -> Node:
     """The constant that an entry of a sample's `defaults` gives."""
-    match parse(Text(text.replace(".nan", "nan"), text.place)):
-        case forms.Number(value=value):
+    in_lower_case = text.strip().lower()  # YAML also has TRUE and .NaN
+    if in_lower_case in ("true", "false"):
+        return graph.constant(in_lower_case == "true")
+    if in_lower_case in ("nan", "-nan", ".nan", "-.nan"):
+        return graph.MISSING
+    match parse(text):
+        case forms.Number(value=value) | forms.Unary(operator="+", operand=forms.Number(value=value)):
             return graph.constant(value)
-        case forms.Quote():
-            return graph.text(text.strip()[1:-1])
+        case forms.Quote(words=words):
+            return graph.text(words)
         case forms.Unary(operator="-", operand=forms.Number(value=value)):
-            return graph.constant(-value)
-        case forms.Name(dotted=name) | forms.Unary(operator="-", operand=forms.Name(dotted=name)):
-            if name.lower() == "nan":
-                return graph.MISSING
+            return graph.constant(-value if value <= 2**63 else -float(value))  # as other numbers beyond 64 bits
     raise error_at(text, "a default is true, false, a number, nan, or text in quotes.")

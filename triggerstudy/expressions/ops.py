@@ -70,7 +70,7 @@ STAND_IN = Op("stand-in", kernels.not_flat, Shape.STRUCTURE)  # which `search` r
 
 ADD = from_ufunc(np.add, symmetry=1)
 SUBTRACT = from_ufunc(np.subtract, symmetry=-1)
-MULTIPLY = from_ufunc(np.multiply, symmetry=1)
+MULTIPLY = Op("multiply", kernels.multiply, takes_dtype=True, symmetry=1)
 DIVIDE = from_ufunc(np.divide)
 REMAINDER = from_ufunc(np.mod)
 POWER = Op("power", kernels.power)

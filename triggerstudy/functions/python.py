@@ -92,7 +92,7 @@ class PythonFunction:
         try:
             # OpenMP, which scikit-learn and XGBoost use, hangs in a forked process if it wants more threads than one.
             with self._thread_pools.limit(limits=1):
-                result = self.function(*inputs)
+                result = self.function(*map(_widened, inputs))
         except Exception as error:
             if is_lack_of_memory(error):
                 raise
@@ -130,6 +130,13 @@ def apart_from_python(
     if of_files:
         other_changes["functions"] = of_files
     return other_changes, kept | added
+
+
+def _widened(value: Array | str) -> Array | str:
+    """Small integers as int64, since numpy would wrap `a - b` at the type in which the branches happen to be stored."""
+    if isinstance(value, str) or value.dtype.kind not in "iu" or value.itemsize == 8:
+        return value
+    return value.astype(np.int64)
 
 
 def _position(error: Exception) -> str:
