@@ -18,6 +18,10 @@ from triggerstudy.stats.estimate import Estimate
         ((1, 0.832, 1), "%", "100 +0 −17 %"),
         ((28.6e6, 28.585e6, 28.6e6), "Hz", "28.600 +0 −0.015 MHz"),
         ((3e-12, 0, 4.33e-4), "%", "< 0.043 %"),
+        ((6.8e3, 6.6e3, 270e3), "Hz", "6.8 +260 −0 kHz"),
+        ((400, 390, 270e3), "Hz", "0.40 +270 −0 kHz"),
+        ((5e3, 0, 8.8e6), "Hz", "< 8.8 MHz"),
+        ((-5e3, 0, 50), "Hz", "< 50 Hz"),
         ((0.5, 0.1, 30.5), "", "0.5 +30.0 −0.4"),
         ((1.23456e-9, 1.23336e-9, 1.23576e-9), "", "1.2346e-09 ± 1.2e-12"),
     ],
@@ -46,6 +50,11 @@ def test_a_change_in_a_fraction_is_in_points():
     for text in (table.text(), table.html(), table.latex().partition("midrule")[2]):
         assert "points" in text and "%" not in text
     assert "-0.064," in table.csv()
+
+
+@pytest.mark.parametrize("value", [0.3, -0.3, 1e-11])
+def test_a_change_that_is_lost_in_its_error_has_the_errors_unit_and_no_sign(value):
+    assert Quantity(Estimate(value, -15e3, 15e3), "Hz", change=True).text() == "0 ± 15 kHz"
 
 
 def test_a_number_without_an_error_has_four_digits():

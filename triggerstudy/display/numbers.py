@@ -9,6 +9,8 @@ from triggerstudy.base.frozen import frozen
 from triggerstudy.stats.digits import Digits, Systematic, digits_of, is_lower_limit
 from triggerstudy.stats.estimate import Estimate
 
+_LOST_IN_ERROR = 10  # a value is, if its interval reaches so many times as far from zero
+
 
 @dataclass(frozen=True, slots=True)
 class Marked:
@@ -108,13 +110,19 @@ class Quantity:
         highest = 1 if self.unit == "%" else math.inf
         return min(max(value, 0), highest)
 
+    def _size(self) -> float:
+        """What the unit has to suit: the value, or if that is lost in its error, the farther end of the interval."""
+        value = abs(self._clipped_value())
+        farther_end = max(abs(self.estimate.high), abs(self.estimate.low))
+        return farther_end if farther_end > _LOST_IN_ERROR * value else value
+
     def _unit_to_show(self) -> _ShownUnit:
         if self.unit in ("%", "points"):
             # From 50 % to 44 % is a fall of 6 points, and of 12 %.
             return _ShownUnit("points" if self.change else self.unit, 100)
         if self.unit != "Hz":
             return _ShownUnit(self.unit, 1)
-        size = abs(self.estimate.value) or self.estimate.high  # a rate of zero shows its upper limit
+        size = self._size()
         if size >= 1e6:
             return _ShownUnit("MHz", 1e-6)
         if size >= 1e3:

@@ -84,7 +84,8 @@ def digits_of(
         decimals = size.decimals(value)
         if decimals is not None:  # the first error that is not zero sets the digits
             errors = tuple(each.written(decimals) for each in sizes)
-            return Digits(sign + _written_value(value, decimals, size), errors)
+            written = _written_value(value, decimals, size)
+            return Digits(written if float(written.lstrip(MINUS)) == 0 else sign + written, errors)
     return Digits(sign + _significant(value, 6))
 
 
@@ -125,7 +126,13 @@ class _Sizes(NamedTuple):
 
 
 def _written_value(value: float, decimals: int, error: _Sizes) -> str:
-    """A whole number at an end of its interval is a bound, and needs no row of zeros: 100 +0 −0.014."""
+    """With the decimals of its error, unless it lies at an end of its interval.
+
+    There a whole number is a bound, and needs no row of zeros: 100 +0 −0.014. A value that its upper error dwarfs is
+    still well known from below, and keeps two digits: 6.8 +260 −0.
+    """
+    if error.is_one_sided and error.up * _NEXT_TO_NOTHING <= value and error.down <= value < error.up:
+        decimals = max(decimals, _decimals_for_two_digits(value))
     if decimals > 0 and error.is_one_sided and float(round(value, decimals)).is_integer():
         return _fixed(value, 0)
     return _fixed(value, decimals)
