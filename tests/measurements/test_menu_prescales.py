@@ -141,3 +141,9 @@ def test_nanoaods_bits_are_prescaled_again_only_on_request(study_with):
     assert "would prescale it twice" in error_of(study_with(**nanoaod).check)
     assert totals(study_with(**nanoaod, on_stored_bits=True))["2p0E34"] == pytest.approx(140)
     assert totals(study_with(paths={"L1_*": {}}, branches=bits))["2p0E34"] == pytest.approx(140)
+
+
+@pytest.mark.slow
+def test_the_plot_of_rates_says_when_it_lacks_the_tables_prescales(study_with):
+    legend = study_with().run().menus["m"].plot("rates").get_legend()
+    assert "before its table's prescales" in legend.get_title().get_text()

@@ -162,3 +162,13 @@ def test_a_scaling_line_gives_offline_thresholds(tmp_path):
 )
 def test_an_offline_threshold_needs_one_line_and_one_threshold(path, words):
     assert words in error_of(lambda: with_turn_on({"A": path}).check())
+
+
+def test_each_menus_extrapolation_says_whose_it_is():
+    assert "Rate of m extrapolated in mu" in run(PILE_UP).text()
+
+
+@pytest.mark.slow
+def test_a_plot_says_when_no_path_fires():
+    profile = run({"by": "run"}, {"never": "mu > 99"}).menus["m"].rate_vs["v"]
+    assert profile.plot().get_legend().get_title().get_text() == "No path fires"

@@ -163,3 +163,28 @@ def test_disagreeing_events_are_listed(tmp_path):
         (8, 3, 3, "HLT_X", 2),
     ]
     assert len(study.disagreements("m", "x > 1")) == 0
+
+
+def test_the_numbers_of_disagreeing_events_are_printed_as_they_are_typed():
+    events = ak.Array({"run": [325175], "event": [1234567890], "a": [True], "b": [False]})
+    listed = Study({"samples": {"d": {"role": "data", "events": events}}}).disagreements("a", "b")
+    assert "325175" in str(listed) and "1234567890" in str(listed)
+    assert listed.to_pandas()["event"].tolist() == [1234567890]
+
+
+def varied_menu():
+    paths = {"met": "met > 30", "never": "met < 0"}
+    variations = {"scale": {"up": {"define": {"met": "1.1 * met"}}}}
+    return Study({"samples": two_samples(), "menus": {"m": {"paths": paths}}, "variations": variations}).run()
+
+
+def test_a_change_between_runs_says_that_it_lacks_the_systematic_errors():
+    results = varied_menu()
+    assert "statistical alone" in triggerstudy.compare({"old": results, "new": results}).text()
+
+
+@pytest.mark.slow
+def test_no_systematic_bar_hides_the_arrow_of_a_limit():
+    ax = varied_menu().menus["m"].plot("rates", x_log=True)
+    bars = [bar for lines in ax.collections if lines.get_gid() == "systematic" for bar in lines.get_segments()]
+    assert {round(bar[0, 1]) for bar in bars if len(bar) == 2} == {0}

@@ -1,7 +1,10 @@
 """The table of a list of events."""
 
-from triggerstudy.display.shown import tables_of
-from triggerstudy.display.table import Table
+from dataclasses import replace
+
+from triggerstudy.display.shown import summary_of, tables_of
+from triggerstudy.display.summary import Summary
+from triggerstudy.display.table import Cell, Table
 from triggerstudy.measurements.events.result import EventList
 
 
@@ -14,3 +17,13 @@ def event_tables(events: EventList) -> list[Table]:
             columns[heading] = values
     title = f"{len(events):,} events on which {events.first} and {events.second} disagree, before any prescales"
     return [Table("disagreements", title, columns)]
+
+
+@summary_of.register
+def _events_summary(events: EventList) -> Summary:
+    """The numbers are there to be copied and searched for, so they have no commas between their thousands."""
+    (table,) = event_tables(events)
+    columns: dict[str, list[Cell]] = {}
+    for heading, cells in table.columns.items():
+        columns[heading] = [None if cell is None else str(cell) for cell in cells]
+    return Summary([replace(table, columns=columns)])

@@ -20,6 +20,7 @@ _UNPAIRED = (
     "Errors are unpaired, because these are separate runs. If they read the same events, the errors are too large: put "
     "the menus in one study."
 )
+_STATISTICAL_ONLY = "The changes' errors are statistical alone, without those from the variations."
 _RAW_EVENTS = (
     "Raw events are those that became more or less likely to pass, each counted as one whatever its weight and "
     "prescale. The change in efficiency is after weights and prescales."
@@ -88,8 +89,16 @@ def change_tables(comparison: Comparison) -> list[Table]:
     tables = filled(_figures_table(comparison), _samples_table(comparison))
     if tables:
         is_paired = all(difference.change.paired for difference in comparison.differences.values())
-        tables[0] = tables[0].with_notes([_PAIRED if is_paired else _UNPAIRED])
+        notes = [_PAIRED if is_paired else _UNPAIRED]
+        if not is_paired and _has_systematics(comparison):
+            notes.append(_STATISTICAL_ONLY)
+        tables[0] = tables[0].with_notes(notes)
     return tables
+
+
+def _has_systematics(comparison: Comparison) -> bool:
+    totals = [selection.total for selection in comparison.entrants.values()]
+    return any(getattr(total, figure).systematic for total in totals for figure in COMPARED)
 
 
 def _figures_table(comparison: Comparison) -> Table:

@@ -78,7 +78,8 @@ def draw_rates(menu: Menu, canvas: Canvas) -> None:
     if path_limits:
         style: dict[str, Any] = {"markersize": 14, "markeredgewidth": 2, "color": RED, "gid": KEY_ENTRY}
         ax.plot(list(path_limits.values()), list(path_limits), "|", label="The path's own limit", **style)
-    _legend_beside(canvas, canvas.label(menu.name))
+    label = canvas.label(menu.name)
+    _legend_beside(canvas, f"{label},\nbefore its table's prescales" if menu.columns else label)
 
 
 def _limits_of_paths(limits: Sequence[Limit], paths: list[str]) -> dict[int, float]:
@@ -231,4 +232,10 @@ def _draw_row_points(
     if is_limit.any():
         limits = values.high[is_limit]
         ax.errorbar(limits, rows[is_limit], xerr=LIMIT_ARROW * limits, xuplims=True, fmt="|", capsize=2, **style)
-    draw_outer_bars(ax, rows, total_intervals_of(estimates), look.colour, horizontal=True)
+    # A bar from a limit down to zero would hide its arrow, so it has one only if a variation lifts it.
+    with_bars = [each if not limit or _can_rise(each) else Estimate() for each, limit in zip(estimates, is_limit)]
+    draw_outer_bars(ax, rows, total_intervals_of(with_bars), look.colour, horizontal=True)
+
+
+def _can_rise(estimate: Estimate) -> bool:
+    return estimate.systematic is not None and estimate.systematic.up > 0

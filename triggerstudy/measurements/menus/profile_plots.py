@@ -196,6 +196,8 @@ def _draw_paths(profile: RateProfile, canvas: Canvas, panel: _Panel, with_fits: 
         panel.draw_bins(profile, bins, look, label, shift)
     if len(shown) < len(firing):
         return f"The highest {len(shown)} of {len(profile.paths)} paths"
+    if not firing:
+        return "No path fires"
     if len(firing) < len(profile.paths):
         return f"The {len(firing)} of {len(profile.paths)} paths that fire"
     return None

@@ -43,11 +43,11 @@ def _profile_data(profile: RateProfile) -> DataTables:
     return tables
 
 
-def extrapolation_table(profile: RateProfile, stem: str) -> Table:
+def extrapolation_table(profile: RateProfile, stem: str, menu: str = "the menu") -> Table:
     """A line for the whole menu and for each path, with a column for each value asked for. Without any, it is empty."""
     fits = joined({WHOLE_MENU: profile.fit}, profile.path_fits) if profile.fit else {}
     rows = [{"Path": path, **_extrapolated(profile, fit), "Best shape": fit.shape} for path, fit in fits.items()]
-    title = f"{LABELS[profile.quantity]} extrapolated in {profile.x_label}"
+    title = f"{LABELS[profile.quantity]} of {menu} extrapolated in {profile.x_label}"
     return Table.of(f"{stem}_extrapolated", title, rows, [_BAND])
 
 

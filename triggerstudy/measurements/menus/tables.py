@@ -118,7 +118,8 @@ def menu_tables(menu: Menu) -> list[Table]:
     """The paths, the groups, and the working points that were asked for."""
     stem = f"menu_{menu.name}"
     tables = [_paths_table(menu), column_totals(menu.columns, menu.name)]
-    tables += [extrapolation_table(profile, f"{stem}_rate_vs_{name}") for name, profile in menu.rate_vs.items()]
+    for name, profile in menu.rate_vs.items():
+        tables.append(extrapolation_table(profile, f"{stem}_rate_vs_{name}", menu.name))
     tables += import_tables(menu.name, menu.agreement, menu.not_emulated, menu.paths)
     tables.append(_groups_table(menu.groups, f"{stem}_groups", f"Groups of {menu.name}"))
     thresholds = working_points(path_curves(menu), f"{stem}_thresholds", "Path")
