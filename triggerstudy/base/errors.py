@@ -3,7 +3,7 @@
 import difflib
 import errno
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import field
 from functools import wraps
@@ -33,6 +33,7 @@ _SHARED_LINK_TOKEN = re.compile(rf"(?<={re.escape(SHARED_LINK)})[^/\s]+(?=/)")
 _EXCERPT_MARGIN = 60  # characters shown on each side of a fault
 _LONGEST_NAME_COMPARED = 200  # difflib's time is quadratic
 _MOST_CHOICES_LISTED = 25
+_MOST_NAMES_LISTED = 8
 _MOST_FILES_LISTED = 3
 
 
@@ -159,6 +160,13 @@ def excerpt(text: str, span: Span) -> str:
     indent = start - first
     width = min(stop - first, len(line)) - indent
     return f"\n    {line}\n    {' ' * indent}{'^' * max(1, width)}"
+
+
+def listed(names: Sequence[str], most: int = _MOST_NAMES_LISTED) -> str:
+    """The first few names, and the number of the rest."""
+    shown = ", ".join(names[:most])
+    rest = len(names) - most
+    return f"{shown} and {rest:,} more" if rest > 0 else shown
 
 
 def suggest(name: str, choices: Iterable[str]) -> str:

@@ -7,6 +7,7 @@ from itertools import product
 
 import numpy as np
 
+from triggerstudy.base.errors import listed
 from triggerstudy.display.data_tables import DataTables
 from triggerstudy.display.excerpts import coarse_to_fine
 from triggerstudy.display.numbers import Quantity
@@ -15,7 +16,6 @@ from triggerstudy.display.summary import Summary
 from triggerstudy.display.table import Cells, Table, filled, joined, stacked
 from triggerstudy.grid_scan.figures import label_of, unit_for
 from triggerstudy.grid_scan.result import GridScan, shown_figures
-from triggerstudy.measurements.menus.layers import listed
 from triggerstudy.measurements.shared.context import context_of
 from triggerstudy.measurements.shared.input_tables import record_summary
 from triggerstudy.measurements.shared.point_tables import points_table, pooling_notes, pools_signal_points

@@ -7,11 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from triggerstudy.base.columns import Array
-from triggerstudy.base.errors import Place, StudyError, Text, error_at
+from triggerstudy.base.errors import Place, StudyError, Text, error_at, listed
 from triggerstudy.config.settings import Settings
 from triggerstudy.expressions.graph import Node
 from triggerstudy.measurements.menus.full_menu import FullMenu, full_menu
-from triggerstudy.measurements.menus.layers import listed
 from triggerstudy.measurements.menus.spec import MenuSpec
 from triggerstudy.measurements.shared.formulas import Constraint, Formula, split_name
 from triggerstudy.measurements.shared.goals import GoalCompiler

@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from triggerstudy.base.columns import Array
+from triggerstudy.base.errors import listed
 from triggerstudy.base.frozen import frozen
 from triggerstudy.measurements.menus.booked import BookedMenu
 from triggerstudy.measurements.menus.cost import cost_name, cost_strata
 from triggerstudy.measurements.menus.count import MOST_PATHS_WITH_OVERLAP_ERRORS, MenuTally
 from triggerstudy.measurements.menus.full_menu import FullMenu
-from triggerstudy.measurements.menus.layers import listed
 from triggerstudy.measurements.menus.level1.agreement import agreement_of, not_emulated_of
 from triggerstudy.measurements.menus.level1.tables import left_out_note
 from triggerstudy.measurements.menus.profiles import ProfileMaker

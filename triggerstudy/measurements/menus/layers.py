@@ -6,14 +6,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from triggerstudy.base import limits
-from triggerstudy.base.errors import Text, error_at, suggest
+from triggerstudy.base.errors import Text, error_at, listed, suggest
 from triggerstudy.base.frozen import frozen
 from triggerstudy.measurements.menus.prescale_table import PrescaleTable, read_prescale_table
 from triggerstudy.measurements.menus.spec import MenuSpec, OfflineSpec, SeedSpec
 from triggerstudy.measurements.menus.stored_bits import StoredBits, cut_of, has_wildcard, matches, without_version
 
 _OR = re.compile(r"\s+(?:or|OR)\s+")
-_MOST_NAMES_LISTED = 8
 
 
 @frozen
@@ -162,13 +161,6 @@ class Layers:
         if lacking:
             message = f"the table has no row for {listed(lacking)}.{suggest(lacking[0], table.rows)}"
             raise error_at(table.file, f"{message} Give each a prescale in the menu, or set it to null to remove it.")
-
-
-def listed(names: Sequence[str], most: int = _MOST_NAMES_LISTED) -> str:
-    """The first few names, and the number of the rest."""
-    shown = ", ".join(names[:most])
-    rest = len(names) - most
-    return f"{shown} and {rest:,} more" if rest > 0 else shown
 
 
 def _has_cut(path: SeedSpec | None) -> bool:

@@ -4,11 +4,10 @@ import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 
-from triggerstudy.base.errors import StudyError, Text, error_at
+from triggerstudy.base.errors import StudyError, Text, error_at, listed
 from triggerstudy.base.frozen import frozen
 from triggerstudy.config.scope import Scope
 from triggerstudy.expressions.syntax import names_in, parse
-from triggerstudy.measurements.menus.layers import listed
 from triggerstudy.measurements.menus.level1 import hardware
 from triggerstudy.measurements.menus.level1.low_thresholds import LowThresholds
 from triggerstudy.measurements.menus.level1.storage import (
