@@ -29,6 +29,8 @@ histograms:
 categories:
   muons: {by: "min(count(Muon), 3)", x_label: "Muons, up to three"}
   pile-up: {x: PV_npvs, bins: [10, 20, 28, 36, 44, 60]}
+  Few jets: count(Jet) <= 3
+  Many jets: count(Jet) > 3
 
 variations:
   Muon momentum:
