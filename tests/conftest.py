@@ -2,11 +2,18 @@ import os
 
 import matplotlib
 import pytest
+from matplotlib import pyplot
 
 import triggerstudy
 
 matplotlib.use("agg")
 os.environ["COLUMNS"] = "120"  # what is printed must not depend on the terminal that runs the tests
+
+
+@pytest.fixture(autouse=True)
+def no_figures_left_open():
+    yield
+    pyplot.close("all")
 
 
 @pytest.fixture(scope="session")

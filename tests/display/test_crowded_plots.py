@@ -11,12 +11,6 @@ STYLES = {"plain": {}, "CMS": {"experiment": "CMS", "label": "Preliminary", "ene
 SMALL_AND_LARGE = pytest.mark.parametrize(("count", "style"), [(2, "plain"), (2, "CMS"), (20, "plain"), (20, "CMS")])
 
 
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    pyplot.close("all")
-
-
 def long_names(count, stem="HLT_Mu17_TrkIsoVVL_Mu8_TrkIsoVVL_DZ_Mass3p8_PFDiJet30"):
     return [f"{stem}_v{number}" for number in range(count)]
 

@@ -4,7 +4,6 @@ import awkward as ak
 import numpy as np
 import pytest
 from helpers import lists, study_of
-from matplotlib import pyplot
 from matplotlib.patches import StepPatch
 
 from triggerstudy import Results
@@ -13,12 +12,6 @@ RANDOM = np.random.default_rng(1)
 NORMAL = RANDOM.normal(size=750)
 POSITIVE = RANDOM.uniform(5, 6, 750)
 FLT_MAX = float(np.finfo("float32").max)
-
-
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    pyplot.close("all")
 
 
 def with_repeats(real, *values):

@@ -4,7 +4,6 @@ import dataclasses
 
 import numpy as np
 import pytest
-from matplotlib import pyplot
 from matplotlib.colors import to_hex
 from matplotlib.text import Text
 
@@ -24,12 +23,6 @@ POINTS = {
     "b": SAMPLES["b"],
 }
 THRESHOLD = {"t": {"value": 500, "min": 0, "max": 900, "step": 100}}
-
-
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    pyplot.close("all")
 
 
 def study(samples=SAMPLES, **keys):

@@ -40,12 +40,6 @@ def results():
     return study(labels=LABELS, style={"text": r"$\mu$ channel"}).run()
 
 
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    pyplot.close("all")
-
-
 def legend(ax):
     """Each entry's colour, by its text less any AUC."""
     found = {}

@@ -13,12 +13,6 @@ from triggerstudy import Study, StudyError
 LONG = r"Isolated $\mu$ with $p_T^\mathrm{miss}$ and a rather long explanation, number {}"
 
 
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    pyplot.close("all")
-
-
 @cache
 def results_with(curves, experiment, is_long):
     random = np.random.default_rng(curves)

@@ -15,12 +15,6 @@ from triggerstudy import Results, Study
 FLT_MAX = float(np.finfo("float32").max)
 
 
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    pyplot.close("all")
-
-
 def texts(ax):
     legend = ax.get_legend()
     return [text.get_text() for text in (*ax.texts, *(legend.texts if legend else ()))]

@@ -6,7 +6,6 @@ import awkward as ak
 import numpy as np
 import pytest
 from helpers import csv_frame, error_of, random_events
-from matplotlib import pyplot
 
 from triggerstudy import Results, Study
 from triggerstudy.display.numbers import Quantity
@@ -24,12 +23,6 @@ VARIATIONS = {
     "scale": {"up": {"define": {"met": "1.3 * met"}}, "down": {"define": {"met": "0.7 * met"}}},
     "size": {"up": {"weight": "1.1"}},
 }
-
-
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    pyplot.close("all")
 
 
 def sample(name, role, **keys):
