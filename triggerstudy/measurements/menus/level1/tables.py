@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
+from triggerstudy.base.errors import listed
 from triggerstudy.display.shown import tables_of
 from triggerstudy.display.table import Cells, Table, filled
 from triggerstudy.measurements.menus.level1.result import Agreement
@@ -23,7 +24,7 @@ def left_out_note(not_emulated: Mapping[str, str], measured: Collection[str]) ->
     left_out = [name for name in not_emulated if name not in measured]
     if not left_out:
         return ""
-    seeds = left_out[0] if len(left_out) == 1 else f"{left_out[0]} and {len(left_out) - 1} more"
+    seeds = listed(left_out, most=1)
     return f"Seeds that are neither emulated nor stored are left out of the menu's figures: {seeds}."
 
 
