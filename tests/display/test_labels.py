@@ -63,6 +63,21 @@ def test_a_variable_has_its_label_and_unit_on_every_axis(results):
     assert results.scans["jets"].plot("distribution").get_xlabel() == "max($p_T$) [GeV]"
 
 
+def test_the_unit_of_a_sample_follows_its_label():
+    run = study(labels={"s": {"label": "$m$ = 125", "unit": "GeV"}, "b2": {"unit": "TeV"}}).run()
+    assert {"$m$ = 125 GeV", "b2 TeV"} <= set(legend(run.histograms["h"].plot("log")))
+    ax = run.histograms["h"].plot("log", labels={"b1": {"label": "Cosmic rays above 1", "unit": "PeV"}})
+    assert "Cosmic rays above 1 PeV" in legend(ax)
+
+
+def test_a_sample_with_the_name_of_a_variable_leaves_the_unit_to_the_axis():
+    samples = {"met": {"role": "signal", "events": ak.Array(random_events(0, 300, 2))}}
+    run = Study({"samples": samples, "histograms": KEYS["histograms"], "labels": {"met": {"unit": "GeV"}}}).run()
+    ax = run.histograms["h"].plot("log")
+    assert ax.get_xlabel() == "met [GeV]"
+    assert list(legend(ax)) == ["met"]
+
+
 def test_a_unit_does_not_pass_to_an_expression_that_may_have_another():
     histograms = {"h": {"x": "met / 1000 + met_2", "bins": [0, 1, 200]}}
     run = study(histograms=histograms, define={"met_2": "met"}, labels={"met": LABELS["met"]}).run()
@@ -178,7 +193,7 @@ def test_an_argument_without_effect_is_refused_before_the_axes_are_touched(resul
         ("s: {colour: }", "needs quotes"),
         (r"s: $\mu_{$", "cannot typeset"),
         ("s: 5 $", "that no other closes"),
-        ("s: {unit: GeV}", "s is a sample, and no plot has a use for its unit"),
+        ("s: {log: true}", "s is a sample, and no plot has a use for its log"),
         ("met: {text: Red}", "met is a variable"),
         ("rate: {unit: kHz}", "rate is a figure"),
         ("met: {range: [0, 5], log: true}", "must lie above 0"),

@@ -86,7 +86,7 @@ class LabelSpec(Keys):
 
     label: Typeset | None = Field(default=None, description="Shown in place of the name; $...$ is mathematics")
     colour: Colour = Field(default=None, description="One of matplotlib's names, or a code in quotes")
-    unit: Typeset | None = Field(default=None, description="Follows the label on an axis, in brackets")
+    unit: Typeset | None = Field(default=None, description="Follows the label: on an axis, in brackets")
     range: Range | None = Field(default=None, description="The ends of each axis that shows it")
     log: bool | None = Field(default=None, description="Whether each axis that shows it is logarithmic")
     text: Typeset | None = Field(default=None, description="A line on its own plots, in place of that of `style`")

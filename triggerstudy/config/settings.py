@@ -173,6 +173,10 @@ class Settings(Keys):
         """Each group of names, other than samples, that plots show side by side and so give different colours."""
         return [list(self.variations)]
 
+    def names_with_unit_in_legends(self) -> list[str]:
+        """The names that no axis shows, so that a unit follows the label itself."""
+        return [str(name) for name in self.samples]
+
     def scope(self, menu: Scope | None = None, sample: Sample | None = None, shift: ShiftSpec | None = None) -> Scope:
         """What names mean: the study's, replaced by a menu's own, then by a sample's own, and then varied."""
         scope = Scope({name: parameter.value for name, parameter in self.parameters.items()}, self.define)

@@ -104,9 +104,9 @@ class Canvas:
         label = self.labels.get(name, "label")
         if name == self._only_series:
             label = self._options.label or label
-        if label:
-            return wrapped(label, most)
-        return usual or plain(name, most)
+        unit = self.labels.get(name, "unit") if name in self.style.units_in_legends else None
+        text = wrapped(label, most) if label else usual or plain(name, most)
+        return f"{text} {unit}" if unit else text
 
     def look(self, name: str, number: int = 0, variable: str | None = None) -> Look:
         """The look that a name has in all plots. One that the study does not list gets that of `number`.

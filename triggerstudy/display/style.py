@@ -57,6 +57,7 @@ class PlotStyle:
     text: str | None = None
     labels: dict[str, Labelling] = field(default_factory=dict)
     looks: dict[str, int] = field(default_factory=dict)  # each name's number for `look_of`, the same in all plots
+    units_in_legends: list[str] = field(default_factory=list)  # the names whose unit follows their label there
     signal_points: int = 0  # the number of samples with a `point`, which figures of the signal pool
 
     @classmethod
@@ -73,6 +74,7 @@ class PlotStyle:
             text=style.text,
             labels={str(name): Labelling(**spec.model_dump()) for name, spec in settings.labels.items()},
             looks=_numbered_looks(settings),
+            units_in_legends=settings.names_with_unit_in_legends(),
             signal_points=sum(bool(settings.samples[name].point) for name in settings.with_role("signal")),
         )
 

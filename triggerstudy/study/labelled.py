@@ -23,7 +23,7 @@ _OF_SERIES = ("label", "colour")
 _OF_AXIS = ("label", "unit", "range", "log")
 _OF_BOTH = (*_OF_AXIS, "colour", "text")
 
-SAMPLE = Kind("sample", _OF_SERIES)
+SAMPLE = Kind("sample", (*_OF_SERIES, "unit"))
 ROLE = Kind("role", _OF_SERIES)
 CUT = Kind("cut", _OF_BOTH)
 SCAN = Kind("scan", _OF_BOTH)
@@ -75,6 +75,11 @@ class Labelled(NamedTuple):
 
     def usable_keys(self, name: str) -> list[str]:
         return list(dict.fromkeys(chain.from_iterable(kind.keys for kind in self.kinds_of(name))))
+
+    def samples_without_axis(self) -> list[str]:
+        """Those that share no name with a cut, a variable or the like, whose axis would take the name's unit."""
+        named = self._replace(path_patterns=())  # a stored bit has no axis
+        return [str(name) for name in self.names[SAMPLE] if "range" not in named.usable_keys(name)]
 
     def choices(self) -> Iterable[str]:
         """What a misspelt name may have meant."""

@@ -55,6 +55,9 @@ class StudyConfig(Settings):
         groups += [list(names[kind]) for kind in kinds]
         return groups + super().series_names()
 
+    def names_with_unit_in_legends(self) -> list[str]:
+        return self.labelled().samples_without_axis()
+
     def labelled(self, schemas: Collection[Schema] = ()) -> labelled.Labelled:
         """All that `labels` can name. With the `schemas` of the files, the paths that patterns pick are known too."""
         menus = [full_menu(self, self.menus, name) for name in self.menus]
