@@ -143,3 +143,11 @@ def test_signal_points_and_searches(count, style):
     assert_clear(best.profiles[pt])
     assert_clear(searched.scan({pt: None}), "efficiency", "rate")
     assert_clear(searched.scan({pt: None, eta: [0.5, 0.6, 1, 2.5]}), "efficiency", "rate")
+
+
+def test_menus_that_accept_the_same_events_can_all_be_seen():
+    menus = {name: {"paths": {"P": f"x > {cut}"}} for name, cut in {"A": 20, "B": 30, "C": 20}.items()}
+    ax = study(next(iter(STYLES)), menus=menus).run().menus.plot("roc")
+    under, apart, on_top = (bars.lines[0].get_markersize() for bars in ax.containers)
+    assert under > 1.5 * on_top
+    assert apart == on_top

@@ -53,6 +53,8 @@ ALL_CUTS_LOOK = Look("black", "*", "-")
 _GOAL = "goal"  # the figure that stands in for the efficiency, where series hold an optimiser's goal under that name
 _COMPLETION_LABEL = "Straight to the corner, for the AUC"
 _COMPLETION: dict[str, Any] = {"linewidth": 0.9, "linestyle": (0, (1, 1.5)), "zorder": 1.5}
+_NESTED_MARK_STEP = 0.9  # how much larger a mark is drawn for each one that lies on top of it
+_MOST_NESTED_MARKS = 3
 _AT_CORNER = 1e-3
 _NOISY_PURITY = 0.01  # below this fraction of its highest efficiency, a curve's purity sets no axis
 
@@ -196,7 +198,8 @@ def draw_plane(
             label += f" (AUC {auc:.3f})"
         if each.series.look and _is_in_legend(ax, label):
             label = ""  # the whole selection, which each of the curves brings along
-        _draw_series(ax, each, look, label)
+        hidden = sum(_marks_coincide(each, later) for later in placed[number - earlier + 1 :])
+        _draw_series(ax, each, look, label, mark_scale=1 + min(hidden, _MOST_NESTED_MARKS) * _NESTED_MARK_STEP)
         if has_auc:
             is_completed |= _draw_completion(ax, each.line, look)
     draw_limits(ax, limits, x=plane.x, y=plane.y)
@@ -278,7 +281,14 @@ def _reach(interval: Interval, with_errors: bool) -> Array:
     return np.concatenate(interval) if with_errors else interval.value
 
 
-def _draw_series(ax: "Axes", placed: _Placed, look: Look, label: str) -> None:
+def _marks_coincide(one: _Placed, other: _Placed) -> bool:
+    """As those of two menus that accept the same events. The lower one is then drawn larger, so that it shows."""
+    if one.mark is None or other.mark is None:
+        return False
+    return all(np.allclose(own.value, theirs.value, rtol=1e-3, atol=0) for own, theirs in zip(one.mark, other.mark))
+
+
+def _draw_series(ax: "Axes", placed: _Placed, look: Look, label: str, mark_scale: float) -> None:
     if placed.line:
         is_drawn = np.isfinite(placed.line.x.value + placed.line.y.value)
         if ax.get_xscale() == "log":
@@ -294,7 +304,7 @@ def _draw_series(ax: "Axes", placed: _Placed, look: Look, label: str) -> None:
             _draw_band(ax, outer.x.at(is_drawn), outer.y.at(is_drawn), facecolor=look.colour, **OUTER_BAND)
             label_outer_errors(ax)
     if placed.mark:
-        _draw_mark(ax, placed.mark, look)
+        _draw_mark(ax, placed.mark, look, mark_scale)
     if placed.outer_mark:
         x, y = placed.outer_mark
         draw_outer_bars(ax, x.value, y, look.colour)
@@ -326,9 +336,10 @@ def _clockwise(outline: Array) -> Array:
     return outline if area > 0 else outline[::-1]
 
 
-def _draw_mark(ax: "Axes", mark: _Points, look: Look) -> None:
+def _draw_mark(ax: "Axes", mark: _Points, look: Look, scale: float) -> None:
     x, y = mark
     style = {"marker": look.marker, "color": look.colour, **CHOSEN_POINT}
+    style["markersize"] *= scale
     if look == ALL_CUTS_LOOK:
         style["markersize"] *= 2  # a star has little ink
     if np.isinf(y.value).any():  # no background passes: a lower limit
