@@ -277,3 +277,34 @@ def test_the_split_follows_the_seed_and_the_files_not_their_names_order_or_chunk
     assert (again.parameters, again.train.samples["s"].passed) == (first.parameters, first.train.samples["s"].passed)
     totals = {study.replace(statistics={"seed": seed}).optimize().train.samples["s"].total for seed in range(4)}
     assert len(totals) > 1 and all(900 < total < 1100 for total in totals)
+
+
+@pytest.mark.parametrize("is_exhaustive", [True, False])
+@pytest.mark.parametrize("switch", [{"prescale": 0}, {"seed": "Off"}])
+def test_a_path_that_is_switched_off_keeps_its_threshold(monkeypatch, switch, is_exhaustive):
+    monkeypatch.setattr(exhaustive.ExhaustiveSearch, "is_affordable", is_exhaustive)
+    seeds = {"Off": {"cut": "n > 0", "prescale": 0}} if "seed" in switch else {}
+    paths = {"A": "any(Mu.pt > u)", "B": {"cut": "met > t and any(Mu.pt > u)", **switch}}
+    study = Study(
+        {
+            "samples": two_samples(500),
+            "parameters": {name: RANGES[name] for name in "tu"},
+            "menus": {"m": {"seeds": seeds, "paths": paths}},
+            "optimize": {"menu": "m", "subject_to": "background_efficiency.value <= 0.2", "front": 3},
+        }
+    )
+    best = study.optimize()
+    assert best.parameters["u"] != 20
+    assert {point.parameters["t"] for point in (best, *best.front.points)} == {12}
+    assert list(best.profiles["t"].values) == [10, 12, 25, 40, 55, 70]
+    assert "Left as they are, since their paths are switched off: t." in best.notes
+
+
+def test_a_wider_range_is_not_advised_where_the_goal_is_flat():
+    found = {}
+    for cut in ("met > t and x > 1", "met > t"):
+        keys = {"menus": {"m": {"paths": {"A": "x > 1", "B": cut}}}, "optimize": {"menu": "m", "front": 2}}
+        best = Study({"samples": two_samples(500), "parameters": {"t": RANGES["t"]}, **keys}).optimize()
+        assert best.parameters["t"] in (10, 70)
+        found[cut] = any("a wider one may do better" in note for note in best.notes)
+    assert found == {"met > t and x > 1": False, "met > t": True}

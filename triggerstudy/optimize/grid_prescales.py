@@ -59,6 +59,18 @@ class GridPrescales:
             found.append(is_fixed and all(self.menu.prescale(link) == 1 for link in chain))
         return found
 
+    @cached_property
+    def always_off(self) -> list[bool]:
+        """For each path, whether a prescale of 0 switches it off, everywhere in the grid."""
+        menu = self.menu
+        if menu is None:
+            return [False]
+        found = []
+        for chain in self._chains():
+            own, *seeds = [link.prescale not in self.grids and menu.prescale(link) == 0 for link in chain]
+            found.append(own or (bool(seeds) and all(seeds)))
+        return found
+
     def check(self) -> None:
         """Raises an error if a parameter has a value that a prescale cannot have."""
         for chain in self._chains():

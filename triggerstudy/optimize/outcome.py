@@ -93,7 +93,8 @@ def optimized(
     )
     grid_points = size_of({name: grid.allowed for name, grid in setup.grids.items()})
     record = record_fields(sums, definition)
-    record["notes"] += remarks.notes(problem, objective, setup.grids, best, start)
+    profiles = _profiles(problem, objective, setup, best.point)
+    record["notes"] += remarks.notes(problem, objective, setup.grids, best, start, profiles)
     return Optimization(
         **record,
         goal=problem.goal.text,
@@ -110,7 +111,7 @@ def optimized(
         all_events=_performance(best_on_all),
         path_rates=_path_rates(problem, setup, best.point),
         front=front,
-        profiles=_profiles(problem, objective, setup, best.point),
+        profiles=profiles,
         verdict=remarks.verdict(objective, best, start, goals),
         goal_estimates=goals,
         background_events=float(objective.background_events(best.train)[0]),
@@ -190,10 +191,12 @@ def _profiles(problem: Problem, objective: Objective, setup: _Setup, best: Indic
     setup.train.move(best)
     setup.test.move(best)
     variables = {end: str(window.variable) for window in setup.windows for end in (window.lower, window.upper)}
+    held = problem.held_parameters()
     profiles = {}
     for name, best_value in values_at(setup.grids, best).items():
         grid = setup.grids[name]
-        finite_indices = grid.allowed[np.isfinite(grid.values[grid.allowed])]
+        in_range = np.arange(len(grid.values)) if name in held else grid.allowed
+        finite_indices = in_range[np.isfinite(grid.values[in_range])]
         stride = len(finite_indices) // _MOST_PROFILE_VALUES + 1
         indices = np.union1d(finite_indices[::stride], best[name])
         train = setup.train.scan({name: indices})

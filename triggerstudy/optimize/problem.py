@@ -74,6 +74,7 @@ class Problem(Measurement[Normalised]):
         self._menu_names = self.menu.own_names if self.menu else None
         self._grids = _grids(settings, start=settings.scope(self._menu_names).values())
         self._used: set[str] = set()  # the parameters that reach the selection, which booking finds
+        self._in_effect: set[str] = set()  # those of them that reach a path which is not switched off
         self.definitions: dict[str, Definition] = {}  # of each cut or path, which booking finds too
 
         self._goals = GoalCompiler(settings, self._menu_names, self.paths, counts_data=False)
@@ -100,7 +101,14 @@ class Problem(Measurement[Normalised]):
 
     def free_grids(self) -> dict[str, ParameterGrid]:
         """Those of the parameters that have a range and reach the selection. They are known once it is booked."""
-        return {name: grid for name, grid in self._grids.items() if name in self._used}
+        grids = {name: grid for name, grid in self._grids.items() if name in self._used}
+        for name in self.held_parameters():
+            grids[name] = replace(grids[name], allowed=np.array([grids[name].start]))
+        return grids
+
+    def held_parameters(self) -> list[str]:
+        """Those that reach only paths which are switched off. No event could speak for another value of theirs."""
+        return [name for name in self._grids if name in self._used - self._in_effect]
 
     def background_budget(self, efficiency: float) -> Constraint:
         """A limit on the central value of the background's efficiency."""
@@ -125,8 +133,11 @@ class Problem(Measurement[Normalised]):
         else:
             add_path_definitions(self.definitions, booking, self.menu, self.paths)
         variables = [self._variable(text, booking) for text in self.spec.variables]
-        for condition in conditions:
-            self._used |= condition.passes.parameters & self._grids.keys()
+        for condition, is_off in zip(conditions, GridPrescales(self.menu, self._grids).always_off, strict=True):
+            reached = condition.passes.parameters & self._grids.keys()
+            self._used |= reached
+            if not is_off:
+                self._in_effect |= reached
         if booking.sample.role == "data":
             return None
         # Samples may define a name differently, so a parameter may yet be used by a later one.
@@ -163,6 +174,7 @@ class Problem(Measurement[Normalised]):
         prescales = GridPrescales(self.menu, self._grids)
         prescales.check()
         self._used |= prescales.parameters
+        self._in_effect |= prescales.parameters
         return conditions
 
     def _with_first_files_paths(self, menu: FullMenu, booking: Booking) -> FullMenu:

@@ -1,7 +1,10 @@
 """What an optimisation says in words: its verdict, its notes, and why it has no answer."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
+
+import numpy as np
 
 from triggerstudy.base.errors import StudyError
 from triggerstudy.base.frozen import frozen
@@ -11,6 +14,7 @@ from triggerstudy.optimize.grid_points import GridPoints
 from triggerstudy.optimize.grids import Grids, Indices, values_at
 from triggerstudy.optimize.objective import INELIGIBLE, Objective, Solution
 from triggerstudy.optimize.problem import Problem
+from triggerstudy.optimize.result import Profile
 from triggerstudy.optimize.scanner import Scanner
 from triggerstudy.stats.estimate import Estimate
 
@@ -62,7 +66,14 @@ def verdict(objective: Objective, best: Measured, start: Measured, goals: dict[s
     return sentence
 
 
-def notes(problem: Problem, objective: Objective, grids: Grids, best: Measured, start: Measured) -> list[str]:
+def notes(
+    problem: Problem,
+    objective: Objective,
+    grids: Grids,
+    best: Measured,
+    start: Measured,
+    profiles: Mapping[str, Profile],
+) -> list[str]:
     """What a reader should know before using the result."""
     found = notes_on(problem.menu)
     for constraint in objective.broken(best.test, with_margin=False):
@@ -75,7 +86,10 @@ def notes(problem: Problem, objective: Objective, grids: Grids, best: Measured, 
             "The goal is far higher on the training half than on the test half, so the choice follows a fluctuation. "
             "Raise `min_background_events` under optimize, or free fewer parameters."
         )
-    at_ends = _at_ends_of_ranges(grids, best.point)
+    held = problem.held_parameters()
+    if held:
+        found.append(f"Left as they are, since their paths are switched off: {', '.join(held)}.")
+    at_ends = [name for name in _at_ends_of_ranges(grids, best.point) if not _is_flat(profiles[name])]
     if at_ends:
         found.append(f"At an end of its range, so a wider one may do better: {', '.join(at_ends)}.")
     if not problem.constraints and problem.goal_is_signal_only:
@@ -89,6 +103,11 @@ def _is_overtrained(objective: Objective, best: Measured) -> bool:
     test = goal_estimate(objective.goal, best.test).interval
     sigma = math.hypot(train.down, test.up) / best.test.population.method.z
     return bool(train.value - test.value > _OVERTRAINED_SIGMAS * sigma)
+
+
+def _is_flat(profile: Profile) -> bool:
+    """Whether the goal is the same all along the range, as for a path that adds nothing."""
+    return len(np.unique(profile.train)) == 1
 
 
 def _at_ends_of_ranges(grids: Grids, point: Indices) -> list[str]:
