@@ -51,7 +51,9 @@ def study(sample, **keys):
 
 
 @pytest.mark.parametrize("sample", [{}, {"weight": "w"}])
-def test_each_shift_has_the_sums_of_an_event_loop(sample):
+@pytest.mark.parametrize("fewest_rows_for_sparse", [0, 10_000])
+def test_each_shift_has_the_sums_of_an_event_loop(monkeypatch, sample, fewest_rows_for_sparse):
+    monkeypatch.setattr(groupings, "_FEWEST_ROWS_FOR_SPARSE", fewest_rows_for_sparse)
     histograms = {"jets": {"x": "Jet.pt", "bins": [0, 30, 90]}}
     results = study(sample, cuts=CUTS, histograms=histograms, variations=SHIFTS).run(chunk_size=500)
     events = EVENTS["s"]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,8 @@ from triggerstudy.base.frozen import frozen
 _MOST_KEPT_ROWS = 6_000_000  # beyond these, hundreds of cuts are sorted again for the shifts, to save memory
 _MOST_JOINT_GROUPS = 8192  # whose sums still lie in a fast cache
 _CROWDED = 0.2  # the share of the rows in one group, from which each addition to it must often wait for the last
-_LANES = 8  # among which such a group is dealt out
+_LANES = 16  # among which such a group is dealt out
+_FEWEST_ROWS_FOR_SPARSE = 20_000  # with fewer, loading scipy.sparse takes longer than it saves
 
 
 @frozen(eq=False)
@@ -56,13 +58,26 @@ class Bundle:
         self._shape = [len(member.counts) for member in members]
         joint = members[0]
         if len(members) > 1:
-            labels = np.ravel_multi_index([np.asarray(member.labels) for member in members], self._shape)
+            labels = np.array(joint.labels, np.intp)
+            for member in members[1:]:
+                labels *= len(member.counts)
+                labels += np.asarray(member.labels)
             joint = Grouping(joint.rows, labels, occurrences(labels, math.prod(self._shape)).astype(float))
         self._crowded = None
         self.grouping = joint
         if _has_plain_labels(joint) and joint.counts.max() > _CROWDED * joint.counts.sum():
             self._crowded = int(joint.counts.argmax())
             self.grouping = _dealt_out(joint, self._crowded)
+        self._sparse_row = None
+        if joint.labels is not None and len(joint.labels) >= _FEWEST_ROWS_FOR_SPARSE and len(joint.counts) > 1:
+            self._sparse_row = _as_sparse_row(self.grouping)
+
+    def add_up(self, pairs: Array) -> Array:
+        """What its own grouping's `add_up` gives."""
+        if self._sparse_row is None:
+            return self.grouping.add_up(pairs)
+        self._sparse_row.data = pairs if self.grouping.times is None else pairs * self.grouping.times
+        return self._sparse_row.toarray()[0]
 
     def of_members(self, totals: Array) -> list[Array]:
         """From the sums of its own grouping to those of each member. All have the shape (weight, group)."""
@@ -101,6 +116,22 @@ def _has_plain_labels(grouping: Grouping) -> bool:
     return grouping.labels is not None and grouping.times is None and len(grouping.counts) > 1
 
 
+def _as_sparse_row(grouping: Grouping) -> Any:
+    """A matrix of one row, with a column for each group, and an entry for each of the grouping's rows.
+
+    Making it dense adds up each column's entries. np.add.at takes half as long again, checking the labels each time.
+    """
+    from scipy.sparse import csr_array
+
+    assert grouping.labels is not None
+    columns = grouping.labels.astype(np.int32, copy=False)
+    ends = np.array([0, len(columns)], np.int32)
+    entries = np.broadcast_to(0j, len(columns))  # which take no memory, and are replaced for each shift
+    row = csr_array((entries, columns, ends), shape=(1, len(grouping.counts)))
+    row.check_format()
+    return row
+
+
 def _dealt_out(grouping: Grouping, group: int) -> Grouping:
     """With the rows of one group dealt out to further groups at the end, which halves the time of a pass."""
     assert grouping.labels is not None
@@ -108,7 +139,7 @@ def _dealt_out(grouping: Grouping, group: int) -> Grouping:
     to_lanes = np.arange(to_first_lane, to_first_lane + _LANES, dtype=np.min_scalar_type(to_first_lane + _LANES))
     steps = np.tile(to_lanes, len(grouping.labels) // _LANES + 1)[: len(grouping.labels)]
     steps *= grouping.labels == group
-    labels = np.add(grouping.labels, steps, dtype=np.intp)
+    labels = np.add(grouping.labels, steps, dtype=np.int32)
     # Only the sums of all its parts are used, so the group may as well keep its count.
     return Grouping(grouping.rows, labels, np.pad(grouping.counts, (0, _LANES)))
 

@@ -12,7 +12,7 @@ from triggerstudy.base.errors import Place, StudyError
 from triggerstudy.base.frozen import frozen
 from triggerstudy.expressions.program import Slot, Values
 from triggerstudy.run.entries import TOTALS, Entries
-from triggerstudy.run.groupings import Grouping, bundled, weights_and_squares
+from triggerstudy.run.groupings import Bundle, Grouping, bundled, weights_and_squares
 from triggerstudy.stats.sums import Sums
 
 
@@ -105,7 +105,7 @@ class ShiftedWeights:
         bundles = bundled(groupings)
         totals = [np.empty((len(self._shifts), len(bundle.grouping.counts)), complex) for bundle in bundles]
         for number, shift in enumerate(self._shifts):
-            sums = _add_up([bundle.grouping for bundle in bundles], shift.shifted(self._values, self._whole))
+            sums = _add_up(bundles, shift.shifted(self._values, self._whole))
             for of_bundle, own in zip(totals, sums):
                 of_bundle[number] = own
 
@@ -117,16 +117,16 @@ class ShiftedWeights:
         return found
 
 
-def _add_up(groupings: Sequence[Grouping], weights: Array | float) -> list[Array]:
-    """The sums of each grouping under one shift. Neighbours that have the same rows share their weights."""
+def _add_up(bundles: Sequence[Bundle], weights: Array | float) -> list[Array]:
+    """The sums of each bundle under one shift. Neighbours that have the same rows share their weights."""
     if not isinstance(weights, np.ndarray):
-        return [grouping.of_ones() * complex(weights, weights**2) for grouping in groupings]
+        return [bundle.grouping.of_ones() * complex(weights, weights**2) for bundle in bundles]
     pairs = weights_and_squares(weights)
     sums = []
-    for _, neighbours in groupby(groupings, key=lambda grouping: id(grouping.rows)):
+    for _, neighbours in groupby(bundles, key=lambda bundle: id(bundle.grouping.rows)):
         first, *others = neighbours
-        of_rows = first.pick(pairs)
-        sums += [grouping.add_up(of_rows) for grouping in (first, *others)]
+        of_rows = first.grouping.pick(pairs)
+        sums += [bundle.add_up(of_rows) for bundle in (first, *others)]
     return sums
 
 
