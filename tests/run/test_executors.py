@@ -125,7 +125,7 @@ own_pool = executors.Engine._pool
 own_result = executors._result_or_file_error
 
 def result(task):
-    if task.func.__name__ == "tally_portion":
+    if task.func.__name__ == "tally_portions":
         os.write(1, b"%d\\n" % os.getpid())
         ACTION
     return own_result(task)

@@ -24,6 +24,7 @@ from triggerstudy.base.errors import OutOfMemoryError, StudyError, memory_guard
 
 T = TypeVar("T")
 KILLED_WORKER = "a worker was killed, perhaps for lack of memory. Try fewer --workers."
+_SECONDS_BETWEEN_THREAD_SWITCHES = 0.0002  # in the parent of a pool. Python's usual is 0.005.
 
 
 def cores() -> int:
@@ -50,7 +51,7 @@ def local_pool(workers: int, fork: bool) -> Iterator[Executor]:
     # The BLAS's own threads would fight the workers for the cores.
     with memory_guard(), _blas().limit(limits=1):
         if fork:
-            with closing(_ForkedPool(workers)) as processes:
+            with _quick_thread_switches(), closing(_ForkedPool(workers)) as processes:
                 processes.start()
                 yield processes
         else:
@@ -60,6 +61,17 @@ def local_pool(workers: int, fork: bool) -> Iterator[Executor]:
                 threads.shutdown()
             finally:
                 threads.shutdown(wait=False, cancel_futures=True)
+
+
+@contextmanager
+def _quick_thread_switches() -> Iterator[None]:
+    """A process stands idle until a thread of its parent has had several turns, to take its result and hand it more."""
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(_SECONDS_BETWEEN_THREAD_SWITCHES)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(usual)
 
 
 @cache

@@ -5,7 +5,9 @@ import io
 import pickle
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from functools import partial
+from functools import partial, reduce
+from itertools import chain
+from operator import add
 
 import numpy as np
 
@@ -16,6 +18,7 @@ from triggerstudy.files.cache import Cache, DiskCache
 from triggerstudy.files.headers import version_of
 from triggerstudy.files.quick_look import spread_spans
 from triggerstudy.files.ranges import Portion, Span, portions
+from triggerstudy.run.batches import Batch, Task, batches_of, entries_in
 from triggerstudy.run.entries import Origin
 from triggerstudy.run.executors import Engine
 from triggerstudy.run.inputs import InputFile, SampleInputs
@@ -29,16 +32,23 @@ from triggerstudy.run.survey import forks_for
 _LARGEST_REUSED_BYTES = 33_000_000  # just under glibc's limit
 
 
+def tally_portions(plan: Plan, task: Task, chunk_size: int, cache: Cache | None) -> Tally:
+    """The one function that threads, processes and clusters all run."""
+    return reduce(add, (tally_portion(plan, portion, chunk_size, cache) for portion in task))
+
+
 def tally_portion(plan: Plan, portion: Portion, chunk_size: int, cache: Cache | None) -> Tally:
-    """The one task that threads, processes and clusters all run."""
     total = None
     first_rows = None if plan.event_ids is None else plan.event_ids.first_rows
     for piece in portion.pieces(cache, first_rows):
         origin = Origin(portion.range.source.name, portion.range.identity, piece.first_entry)
-        tally = plan.tally(piece.chunk, chunk_size, origin)
-        total = tally if total is None else total + tally
+        total = _added(total, plan.tally(piece.chunk, chunk_size, origin))
     assert total is not None
     return total
+
+
+def _added(total: Tally | None, tally: Tally) -> Tally:
+    return tally if total is None else total + tally
 
 
 @frozen
@@ -116,35 +126,49 @@ class EventLoop:
     def _read(self, jobs: list[_Job]) -> None:
         events = sum(job.entries for job in jobs)
         forks = forks_for([job.file.source for job in jobs], self.cache, events) if self.small_tallies else 0
-        results = self.engine.map(self._tasks(jobs), forks, meanwhile=_load_scipy)
+        batches = self._batches(jobs, self.engine.processes(forks))
+        results = self.engine.map(self._tasks(jobs, batches), forks, meanwhile=_load_scipy)
         with progress_bar("Reading events", events, self.options.progress) as advance, closing(results):
-            for job in jobs:
-                self._collect(job, results, advance)
+            for job, of_job in zip(jobs, batches):
+                self._collect(job, of_job, results, advance)
             next(results, None)  # lets the workers end
 
-    def _tasks(self, jobs: list[_Job]) -> Iterator[Callable[[], Tally]]:
+    def _batches(self, jobs: list[_Job], processes: int) -> list[list[Batch]]:
+        """Those of each job."""
+        entries_left = sum(job.entries for job in jobs)
+        batches = []
         for job in jobs:
+            file = job.file
+            with_margin = job.plan.event_ids is not None
+            own = list(portions(file.source, file.header, file.layout, self.chunk_size, job.spans, with_margin))
+            batches.append(batches_of(own, entries_left, processes))
+            entries_left -= job.entries
+        return batches
+
+    def _tasks(self, jobs: list[_Job], batches: list[list[Batch]]) -> Iterator[Callable[[], Tally]]:
+        for job, of_job in zip(jobs, batches):
             plan = job.plan if self.kept is None else self.kept.used_by(job.plan)
-            for portion in self._portions(job):
-                yield partial(tally_portion, plan, portion, self.chunk_size, self.cache)
+            for task in chain.from_iterable(of_job):
+                yield partial(tally_portions, plan, task, self.chunk_size, self.cache)
 
-    def _portions(self, job: _Job) -> Iterator[Portion]:
-        file = job.file
-        with_margin = job.plan.event_ids is not None
-        return portions(file.source, file.header, file.layout, self.chunk_size, job.spans, with_margin)
-
-    def _collect(self, job: _Job, results: Iterator[Tally | FileError], advance: Callable[[int], None]) -> None:
+    def _collect(
+        self, job: _Job, batches: list[Batch], results: Iterator[Tally | FileError], advance: Callable[[int], None]
+    ) -> None:
         """A file joins its sample only when it is whole, so that one that fails midway leaves no trace."""
         total = None
         failure = None
-        for portion, result in zip(self._portions(job), results):
-            if not isinstance(result, FileError):
-                total = result if total is None else total + result
-            elif self.options.skip_bad_files:
-                failure = failure or result
-            else:
-                raise result
-            advance(portion.entries)
+        for batch in batches:
+            of_batch = None
+            for task, result in zip(batch, results):
+                if not isinstance(result, FileError):
+                    of_batch = _added(of_batch, result)
+                elif self.options.skip_bad_files:
+                    failure = failure or result
+                else:
+                    raise result
+                advance(entries_in(task))
+            if of_batch is not None:
+                total = _added(total, of_batch)
         if failure is not None:
             job.sample.inputs.skip(job.file.source, failure)
             return

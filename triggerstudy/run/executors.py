@@ -73,6 +73,11 @@ class Engine:
                 for future in running:
                     future.cancel()
 
+    def processes(self, forks: int) -> int:
+        """How many `map` would fork for tasks that repay so many. It is 0 if threads or an executor would do them."""
+        processes = min(self.workers or cores(), forks)
+        return processes if self.executor is None and processes > 1 and can_fork() else 0
+
     def _most_in_flight(self, workers: int) -> int:
         """Finished results wait in memory for those before them, so no more are started than keep the workers busy."""
         if self.executor is None or self.workers is not None:
@@ -84,8 +89,8 @@ class Engine:
     def _pool(self, workers: int, forks: int) -> AbstractContextManager[Executor]:
         if self.executor is not None:
             return nullcontext(Delivering(self.executor))
-        processes = min(workers, forks)
-        if processes > 1 and can_fork():
+        processes = self.processes(forks)
+        if processes:
             return local_pool(processes, fork=True)
         return local_pool(workers, fork=False)
 
