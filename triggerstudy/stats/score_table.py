@@ -154,9 +154,15 @@ class ScoreCells:
     @classmethod
     def of(cls, scores: Array, strict: bool, most_cells: int) -> "ScoreCells":
         """Enough for equal weights, for which it does not matter which score lies in which cell."""
-        ordered = missing_as_lowest(scores)
+        # The missing scores, which may be most, are sorted last and only counted. One −inf stands in for them all.
+        ordered = np.concatenate([[-np.inf], scores], dtype=np.result_type(scores, -np.inf))
         ordered.sort()
-        return cls.of_ordered(ordered, strict, most_cells)
+        first_missing = int(ordered.searchsorted(ordered.dtype.type(np.nan)))
+        if first_missing == len(ordered):
+            return cls.of_ordered(ordered[1:], strict, most_cells)
+        cells = cls.of_ordered(ordered[:first_missing], strict, most_cells)
+        cells.counts[0] += len(scores) - first_missing
+        return cells
 
     @classmethod
     def labelled(cls, scores: Array, strict: bool, most_cells: int) -> tuple["ScoreCells", Array]:

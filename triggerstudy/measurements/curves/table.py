@@ -20,6 +20,7 @@ from triggerstudy.stats.trend_guard import FEW_IN_A_TAIL
 
 _AT_EACH_END = FEW_IN_A_TAIL + 1
 _AT_BOTH_ENDS = 2 * _AT_EACH_END
+_SAMPLED_ONE_IN = 64
 
 
 @frozen(eq=False)
@@ -39,6 +40,7 @@ class ExtremeScores(Accumulator):
             if len(own) <= _AT_BOTH_ENDS:
                 kept.append(own)
                 continue
+            own = _without_middle(own)
             own.sort()  # np.partition is no faster, and thirty times slower where many scores tie
             kept += [own[:_AT_EACH_END], own[-_AT_EACH_END:]]
         return cls(counts, np.concatenate(kept))
@@ -130,6 +132,17 @@ class CurveTable(Accumulator):
         scores = np.repeat(found.edges, np.minimum(counts, _AT_BOTH_ENDS).astype(np.intp))
         scored = replace(self.extremes, n=counts.sum(keepdims=True))
         return ExtremeScores.of(scored, scores, np.array([len(scores)]))
+
+
+def _without_middle(scores: Array) -> Array:
+    """Far fewer scores, with the same lowest and highest. Only those beyond a sample's extremes can displace them."""
+    sample = np.sort(scores[::_SAMPLED_ONE_IN])
+    if len(sample) < _AT_BOTH_ENDS:
+        return scores
+    low = sample[_AT_EACH_END - 1]
+    high = sample[-_AT_EACH_END]
+    beyond = scores[(scores < low) | (scores > high)]
+    return np.concatenate([beyond, np.repeat([low, high], _AT_EACH_END)])
 
 
 def _rows_by_class(units: Entries, order: Array) -> Array:

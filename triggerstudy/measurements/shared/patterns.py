@@ -87,7 +87,10 @@ def patterns_of(
     of_patterns[quiet_patterns:] = packed.take(examples, axis=1).T
     pattern_bins = np.concatenate([np.arange(quiet_patterns), labels.take(examples)])
     labels[busy] = quiet_patterns + kinds
-    counts = np.bincount(labels, minlength=len(of_patterns)).astype(float)
+    if bins is None:  # the quiet entries need no counting, which is slow where most labels are equal
+        counts = np.append(len(labels) - len(busy), np.bincount(kinds)).astype(float)
+    else:
+        counts = np.bincount(labels, minlength=len(of_patterns)).astype(float)
     return Patterns(of_patterns, count, pattern_bins, np.pad(examples, (quiet_patterns, 0)), labels, counts)
 
 
