@@ -143,7 +143,7 @@ def test_the_report_of_many_samples_or_cuts_takes_little_memory(tmp_path, monkey
         "cuts": {f"c{i}": f"x > {i / 500}" for i in range(cuts)},
     }
     results = Study(study).run()
-    monkeypatch.setattr(outputs.saving, "to_json", lambda result: "")
+    monkeypatch.setattr(outputs.saving, "as_bytes", lambda result: b"")
     tracemalloc.start()
     page = results.save(tmp_path)
     _, peak = tracemalloc.get_traced_memory()

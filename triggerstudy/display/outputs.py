@@ -137,12 +137,12 @@ def _write_json(result: Shown, name: str, staging: Staging) -> None:
     # A result that is drawn again beside the user's copy of it leaves that copy alone.
     is_users_copy = not staging.earlier.may_write(name) and _holds(staging.earlier.folder / name, result)
     if not is_users_copy:
-        write_text(staging.folder / name, saving.to_json(result))
+        (staging.folder / name).write_bytes(saving.as_bytes(result))
 
 
 def _holds(path: Path, result: Shown) -> bool:
     try:
-        return saving.to_json(saving.from_json(type(result), path)) == saving.to_json(result)
+        return saving.as_bytes(saving.from_json(type(result), path)) == saving.as_bytes(result)
     except StudyError:
         return False
 

@@ -26,12 +26,17 @@ def kind_of(result_type: type) -> str:
 
 def to_json(result: Any) -> str:
     """The result as one line of JSON, with null for what is undefined or infinite."""
+    return as_bytes(result).decode()
+
+
+def as_bytes(result: Any) -> bytes:
+    """The same in UTF-8, as it is saved."""
     content = {"format": FORMAT} | _plain(result)
     try:
         # Five times faster than `json` at writing floats.
-        return pydantic_core.to_json(content, fallback=_as_list).decode() + "\n"
+        return pydantic_core.to_json(content, fallback=_as_list) + b"\n"
     except pydantic_core.PydanticSerializationError:  # a file's name, or a text in it, may not be valid UTF-8
-        return json.dumps(content, allow_nan=False, separators=(",", ":"), default=_as_list) + "\n"
+        return json.dumps(content, allow_nan=False, separators=(",", ":"), default=_as_list).encode() + b"\n"
 
 
 def _as_list(values: Array) -> Any:

@@ -83,8 +83,9 @@ def refuse_users_files(earlier: Manifest, names: Iterable[str]) -> None:
 def _publish(hidden: Path, earlier: Manifest) -> None:
     folder = earlier.folder
     written = {path.relative_to(hidden).as_posix(): checksum(path) for path in hidden.rglob("*") if path.is_file()}
+    of_user = [name for name in written if not earlier.may_write(name)]
     # Nothing is lost where the file that is there has the very same content.
-    different = [name for name in written if not _has_checksum(folder / name, written[name])]
+    different = [name for name in of_user if not _has_checksum(folder / name, written[name])]
     refuse_users_files(earlier, different)
 
     # A study is never removed: it is an input too, and a result that was loaded cannot write it again.
