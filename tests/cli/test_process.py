@@ -29,6 +29,20 @@ def test_the_public_names_load_and_help_needs_no_numerical_library():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
+def test_numpys_seldom_used_modules_wait_until_a_function_of_the_users_needs_them():
+    code = """
+import sys
+from triggerstudy.cli.process import tuned_process
+with tuned_process():
+    import numpy, scipy.special
+    print("numpy.f2py.rules" in sys.modules, "unittest" in sys.modules)
+    from numpy.testing import assert_equal
+    assert_equal(numpy.f2py.get_include(), numpy.f2py.get_include())
+    print("numpy.f2py.rules" in sys.modules, "unittest" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False False\nTrue True\n"
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [

@@ -42,8 +42,7 @@ def decompress(blocks: memoryview, wanted: int) -> Any:
 
 
 def is_one_zlib_block(blocks: memoryview, unpacked: int) -> bool:
-    header = _header(blocks)
-    return header.codec == _ZLIB and header.unpacked == unpacked
+    return blocks[:2] == _ZLIB and _header(blocks).unpacked == unpacked
 
 
 def zlib_before(block: memoryview, ending: Array) -> Array | None:
@@ -103,7 +102,8 @@ class Blocks:
 
 def _header(block: memoryview) -> _BlockHeader:
     """Two letters for the codec, a byte for its version, and three bytes for each size."""
-    header = _BlockHeader(bytes(block[:2]), int.from_bytes(block[3:6], "little"), int.from_bytes(block[6:9], "little"))
+    stored = bytes(block[:_HEADER_BYTES])  # which is cut faster than a view
+    header = _BlockHeader(stored[:2], int.from_bytes(stored[3:6], "little"), int.from_bytes(stored[6:], "little"))
     if not header.unpacked:
         raise ValueError("a compressed block is empty")
     return header

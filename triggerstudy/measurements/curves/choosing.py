@@ -18,7 +18,7 @@ from triggerstudy.stats.sums import Sums
 NO_LEVEL = -1
 _RESAMPLES = 64
 # A resample chooses among the levels this far from the true choice: every near one, and ever fewer further away.
-_DISTANCES = np.unique(np.rint(1.18 ** np.arange(120)).astype(np.int64))
+_DISTANCES = np.array(sorted({round(1.18**power) for power in range(120)}))
 
 
 class Choice(NamedTuple):
@@ -133,7 +133,7 @@ def _between(cells: Sums, passing_cells: Array) -> Sums:
     return cells.mapped(lambda values: np.add.reduceat(np.concatenate([[0], values, [0]]), starts))
 
 
-def _resampled(steps: Sums, random: np.random.Generator) -> Sums:
+def _resampled(steps: Sums, random: "np.random.Generator") -> Sums:
     """With the shape (resample, step). Each resample has the total weight of the real events."""
     effective_events = np.fmin(steps.w**2 / steps.w2x2, steps.n) + 1e-6  # so that rounding errors decide no tie
     effective_events = np.maximum(np.rint(np.nan_to_num(effective_events)), 1)
