@@ -1,5 +1,6 @@
 """Rows that are sorted into groups, which is the part of counting that is the same for any weights."""
 
+import copy
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -76,8 +77,9 @@ class Bundle:
         """What its own grouping's `add_up` gives."""
         if self._sparse_row is None:
             return self.grouping.add_up(pairs)
-        self._sparse_row.data = pairs if self.grouping.times is None else pairs * self.grouping.times
-        return self._sparse_row.toarray()[0]
+        row = copy.copy(self._sparse_row)  # or every bundle would hold on to its last weights
+        row.data = pairs if self.grouping.times is None else pairs * self.grouping.times
+        return row.toarray()[0]
 
     def of_members(self, totals: Array) -> list[Array]:
         """From the sums of its own grouping to those of each member. All have the shape (weight, group)."""
