@@ -24,6 +24,7 @@ def frozen(cls: Any = None, /, *, eq: bool = True, kw_only: bool = False) -> Any
     """`eq` and `kw_only` mean what they do for `dataclass`."""
 
     def as_dataclass(plain_class: Any) -> Any:
+        plain_class.__doc__ = plain_class.__doc__ or plain_class.__name__  # `dataclass` is slow to make one up
         made: Any = dataclass(plain_class, repr=False, eq=False, kw_only=kw_only)
         if made.__repr__ is object.__repr__:
             made.__repr__ = _as_text

@@ -28,6 +28,7 @@ def tuned_process() -> Iterator[None]:
     """Tunes the process for one command. It must be entered before numpy is imported, and is never undone."""
     # The work is spread over workers of our own; the BLAS's would only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # it would look for them in every installed package
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)  # start-up makes many objects and no garbage
     sys.meta_path.insert(0, _LoadedOnFirstUse())
     if sys.platform == "linux":

@@ -63,13 +63,14 @@ class Plan:
         if self.event_ids is not None:
             chunk = replace(chunk, event_starts=chunk.start + self.event_ids.first_rows(chunk))
         origin = replace(origin, texts=chunk.texts())
+        nans = _nans(chunk)  # now, while the columns are still in the processor's cache
         total = None
         for piece, values in self.program.run_in_pieces(chunk, most_events):
             own_origin = replace(origin, first_entry=origin.first_entry + piece.start)
             tally = self._tally(values, _entries_of(piece, own_origin))
             total = tally if total is None else total + tally
         assert total is not None
-        return replace(total, nans=_nans(chunk))
+        return replace(total, nans=nans)
 
     def empty_tally(self) -> Tally:
         return self.tally(self.program.empty_chunk(), 1, Origin())
