@@ -25,7 +25,7 @@ from triggerstudy.run.inputs import InputFile, SampleInputs
 from triggerstudy.run.kept_decisions import KeptDecisions
 from triggerstudy.run.normalisation import SampleTally
 from triggerstudy.run.options import CHUNK_EVENTS, RunOptions
-from triggerstudy.run.plan import Plan, Tally
+from triggerstudy.run.plan import Plan, Tally, added
 from triggerstudy.run.progress import progress_bar
 from triggerstudy.run.survey import forks_for
 
@@ -42,13 +42,9 @@ def tally_portion(plan: Plan, portion: Portion, chunk_size: int, cache: Cache | 
     first_rows = None if plan.event_ids is None else plan.event_ids.first_rows
     for piece in portion.pieces(cache, first_rows):
         origin = Origin(portion.range.source.name, portion.range.identity, piece.first_entry)
-        total = _added(total, plan.tally(piece.chunk, chunk_size, origin))
+        total = added(total, plan.tally(piece.chunk, chunk_size, origin))
     assert total is not None
     return total
-
-
-def _added(total: Tally | None, tally: Tally) -> Tally:
-    return tally if total is None else total + tally
 
 
 @frozen
@@ -161,14 +157,14 @@ class EventLoop:
             of_batch = None
             for task, result in zip(batch, results):
                 if not isinstance(result, FileError):
-                    of_batch = _added(of_batch, result)
+                    of_batch = added(of_batch, result)
                 elif self.options.skip_bad_files:
                     failure = failure or result
                 else:
                     raise result
                 advance(entries_in(task))
             if of_batch is not None:
-                total = _added(total, of_batch)
+                total = added(total, of_batch)
         if failure is not None:
             job.sample.inputs.skip(job.file.source, failure)
             return

@@ -59,10 +59,7 @@ class Bundle:
         self._shape = [len(member.counts) for member in members]
         joint = members[0]
         if len(members) > 1:
-            labels = np.array(joint.labels, np.intp)
-            for member in members[1:]:
-                labels *= len(member.counts)
-                labels += np.asarray(member.labels)
+            labels = np.ravel_multi_index([np.asarray(member.labels) for member in members], self._shape)
             joint = Grouping(joint.rows, labels, occurrences(labels, math.prod(self._shape)).astype(float))
         self._crowded = None
         self.grouping = joint

@@ -35,6 +35,11 @@ class Tally(Accumulator):
     requirements_met: dict[str, int] = field(default_factory=dict)
 
 
+def added(total: Tally | None, tally: Tally) -> Tally:
+    """`total` is None before the first tally."""
+    return tally if total is None else total + tally
+
+
 @frozen
 class EventSlots:
     """The values that decide which events a sample holds, and what they are normalised by. Each may be absent."""
@@ -67,8 +72,7 @@ class Plan:
         total = None
         for piece, values in self.program.run_in_pieces(chunk, most_events):
             own_origin = replace(origin, first_entry=origin.first_entry + piece.start)
-            tally = self._tally(values, _entries_of(piece, own_origin))
-            total = tally if total is None else total + tally
+            total = added(total, self._tally(values, _entries_of(piece, own_origin)))
         assert total is not None
         return replace(total, nans=nans)
 

@@ -18,6 +18,7 @@ from triggerstudy.stats.sums import Sums
 NO_LEVEL = -1
 _RESAMPLES = 64
 # A resample chooses among the levels this far from the true choice: every near one, and ever fewer further away.
+# np.unique would load numpy.ma at start-up, as an unquoted np.random.Generator below would load numpy.random.
 _DISTANCES = np.array(sorted({round(1.18**power) for power in range(120)}))
 
 
